@@ -1,0 +1,12 @@
+/* Upsweep: data-parallel primitives for GPUs and CPUs. Plan once, run many times. */
+#ifndef UPSWEEP_H
+#define UPSWEEP_H
+
+#include "upsweep/device.h"
+#include "upsweep/plan.h"
+#include "upsweep/reduce.h"
+#include "upsweep/scan.h"
+#include "upsweep/status.h"
+#include "upsweep/types.h"
+
+#endif
