@@ -22,9 +22,6 @@ extern "C" {
 /** A handle. 0 is never a live plan, and a destroyed plan's number is never used again. */
 typedef uint64_t ups_plan;
 
-/** The capacity of a plan whose descriptor leaves it zero. */
-#define UPS_DEFAULT_CAPACITY ((size_t)1 << 24)
-
 /** Device memory in stream order, as from cudaMallocAsync or an array library's pool. */
 typedef struct ups_allocator {
     /** Returns memory aligned to 16 bytes and usable on `stream`, or NULL if there is none. */

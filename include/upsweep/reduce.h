@@ -23,7 +23,7 @@ typedef struct ups_reduce_desc {
     ups_type accumulator;
     ups_op op;
     int components;       /**< Values interleaved in an item, each reduced apart. Default: 1. */
-    size_t capacity;      /**< Items to reserve scratch for. Default: UPS_DEFAULT_CAPACITY. */
+    size_t capacity;      /**< Items to reserve scratch for. Default: 64 MiB of input. */
     const ups_code *code; /**< Optional. */
     uint64_t reserved[8];
 } ups_reduce_desc;

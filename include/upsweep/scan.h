@@ -24,7 +24,7 @@ typedef struct ups_scan_desc {
     int components;       /**< Values interleaved in an item, each scanned apart. Default: 1. */
     bool exclusive;       /**< out[i] leaves out in[i]. */
     bool reverse;         /**< From the end: out[i] = in[i] op ... op in[count - 1]. */
-    size_t capacity;      /**< Items to reserve scratch for. Default: UPS_DEFAULT_CAPACITY. */
+    size_t capacity;      /**< Items to reserve scratch for. Default: 64 MiB of input. */
     const ups_code *code; /**< Optional. */
     uint64_t reserved[8];
 } ups_scan_desc;

@@ -1,0 +1,71 @@
+set(sources
+    runtime/cache.c runtime/checks.c runtime/device.c runtime/manager.c runtime/memory.c
+    runtime/operator.c runtime/plan.c runtime/program.c runtime/status.c runtime/system.c
+    runtime/text.c runtime/trace.c runtime/types.c
+    cpu/compile.c cpu/cpu.c cpu/pipeline.c cpu/threads.c
+    scan/scan.c scan/scan_cpu.c
+    reduce/reduce.c reduce/reduce_cpu.c)
+
+set(cuda_sources
+    cuda/compile.c cuda/driver.c cuda/gpu.c cuda/kernel.c cuda/memory.c cuda/nvrtc_library.c
+    cuda/run.c cuda/scratch.c
+    scan/scan_cuda.c
+    reduce/reduce_cuda.c)
+
+# What a plan may compile at run time.
+file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     generic/*.h cpu/loops.h cpu/user_loops.c */*.cu */*.cuh */*launch.h)
+list(JOIN embedded "," embedded_list)
+add_custom_command(
+  OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} -D ROOT=${CMAKE_CURRENT_SOURCE_DIR} -D FILES=${embedded_list}
+          -D OUTPUT=embedded.c -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${embedded} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  VERBATIM)
+
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+include_directories(${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+add_compile_options(-ffp-contract=off)
+
+# The built-in loops, once for each SIMD level. cpu/cpu.c lists the same flags.
+function(add_level name)
+  add_library(upsweep_${name} OBJECT cpu/simd/level.c)
+  target_compile_definitions(upsweep_${name} PRIVATE UPS_LEVEL=${name})
+  target_compile_options(upsweep_${name} PRIVATE ${ARGN} -fno-trapping-math -fno-math-errno)
+  set(objects ${objects} $<TARGET_OBJECTS:upsweep_${name}> PARENT_SCOPE)
+endfunction()
+
+set(objects $<TARGET_OBJECTS:upsweep_core>)
+add_level(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_level(avx2 -mavx2)
+  add_level(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+endif()
+
+add_library(upsweep_core OBJECT ${sources} embedded.c)
+target_link_libraries(upsweep_core PRIVATE OpenMP::OpenMP_C)
+target_compile_definitions(upsweep_core PRIVATE
+  UPS_PLATFORM="${CMAKE_SYSTEM_PROCESSOR}"
+  UPS_TUNING=$<BOOL:${UPSWEEP_TUNING}>
+  UPS_HAVE_CUDA=$<BOOL:${UPSWEEP_CUDA_INCLUDES}>
+  UPS_HAVE_NVTX=$<AND:$<BOOL:${UPSWEEP_CUDA_INCLUDES}>,$<BOOL:${UPSWEEP_NVTX_INCLUDE}>>)
+if(UPSWEEP_CUDA_INCLUDES)
+  target_sources(upsweep_core PRIVATE ${cuda_sources})
+  target_include_directories(upsweep_core SYSTEM PRIVATE ${UPSWEEP_CUDA_INCLUDES})
+else()
+  target_sources(upsweep_core PRIVATE cuda/absent.c)
+endif()
+
+add_library(upsweep SHARED ${objects})
+add_library(upsweep_static STATIC ${objects})
+foreach(library upsweep upsweep_static)
+  add_library(upsweep::${library} ALIAS ${library})
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${library} PRIVATE ${OpenMP_C_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
+  set_target_properties(${library} PROPERTIES
+    OUTPUT_NAME upsweep
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endforeach()

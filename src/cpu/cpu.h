@@ -1,0 +1,25 @@
+/* The CPU as a device. */
+#ifndef UPS_CPU_CPU_H
+#define UPS_CPU_CPU_H
+
+#include "cpu/level.h"
+#include "runtime/device.h"
+
+typedef struct ups_cpu {
+    ups_device device;
+    const ups_level *level;
+    const char *const *level_flags; /* What the C compiler needs for that level; ends with NULL. */
+    size_t cache_bytes;             /* Outputs larger than this are written past the caches. */
+} ups_cpu;
+
+/* The threads worth starting to move this many bytes. */
+int ups_cpu_threads_for(const ups_cpu *cpu, size_t bytes);
+
+/* The back end's compiler, and what it means for cache keys. A loaded module is a ups_image. */
+void ups_cpu_describe_toolchain(ups_cpu *cpu);
+ups_status ups_cpu_compile(ups_device *device, const ups_file *files, size_t file_count,
+                           const char *main_file, ups_text *binary);
+ups_status ups_cpu_load(ups_device *device, const ups_text *binary, void **loaded);
+void ups_cpu_unload(ups_device *device, void *loaded);
+
+#endif

@@ -1,0 +1,135 @@
+#include "cpu/pipeline.h"
+
+#include "runtime/numbers.h"
+
+#include <string.h>
+
+static ups_status compile_user_loops(ups_pipeline *pipeline, ups_plan_base *plan,
+                                     const ups_code *code)
+{
+    ups_program program = {.main_file = "cpu/user_loops.c", .code = code};
+    ups_operator_define(pipeline->op, &program);
+    UPS_TRY(ups_module_acquire(&pipeline->module, plan->device, &program, &plan->compiled));
+    void *library = ((ups_image *)pipeline->module->loaded)->library;
+    pipeline->on_accumulators = ups_library_symbol(library, "ups_user_loops");
+    pipeline->transform =
+        (ups_transform_loop *)ups_library_symbol(library, "ups_user_transform_loop");
+    return UPS_OK;
+}
+
+ups_status ups_pipeline_init(ups_pipeline *pipeline, ups_plan_base *plan, const ups_operator *op,
+                             const ups_code *code)
+{
+    pipeline->cpu = (const ups_cpu *)plan->device;
+    pipeline->op = op;
+    /* A multiple of 16 items keeps whole vectors in every block but the last. */
+    pipeline->buffer_items = UPS_BLOCK_BYTES / ups_max(op->acc_size, op->out_size) / 16 * 16;
+    if (op->op == UPS_CUSTOM || op->transforms)
+        UPS_TRY(compile_user_loops(pipeline, plan, code));
+
+    if (op->op == UPS_CUSTOM) {
+        const bool same = ups_same_bits(op->in.type, op->acc.type);
+        pipeline->on_input = same ? pipeline->on_accumulators : NULL;
+    } else {
+        const ups_level *level = pipeline->cpu->level;
+        pipeline->on_accumulators = level->loops(op->fold, op->acc.type, op->acc.type);
+        if (!op->transforms)
+            pipeline->on_input = level->loops(op->fold, op->in.type, op->acc.type);
+    }
+    if (op->transforms)
+        pipeline->on_input = NULL;
+    return UPS_OK;
+}
+
+void ups_pipeline_destroy(ups_pipeline *pipeline, ups_device *device)
+{
+    ups_module_release(pipeline->module, device);
+}
+
+ups_status ups_pipeline_count(const ups_call *call, size_t *count)
+{
+    *count = call->count_at ? *call->count_at : call->count;
+    return *count <= call->count ? UPS_OK : ups_fail_fault(UPS_FAULT_COUNT);
+}
+
+void ups_pipeline_convert(const ups_pipeline *pipeline, void *to, ups_value_type to_type,
+                          const void *from, ups_value_type from_type, size_t count)
+{
+    const size_t values = count * pipeline->op->components;
+    if (ups_same_bits(to_type.type, from_type.type))
+        memcpy(to, from, values * to_type.size);
+    else
+        pipeline->cpu->level->convert(to, to_type.type, from, from_type.type, values);
+}
+
+ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                             size_t count)
+{
+    const size_t offset = first * pipeline->op->in_size;
+    return (ups_block){
+        .in = (const char *)call->in + offset,
+        .other = call->other ? (const char *)call->other + offset : NULL,
+        .count = count,
+        .components = pipeline->op->components,
+        .params = call->params,
+    };
+}
+
+ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                              size_t count, ups_buffer *buffers)
+{
+    const ups_operator *op = pipeline->op;
+    ups_block block = ups_pipeline_input(pipeline, call, first, count);
+    if (pipeline->transform) {
+        pipeline->transform(buffers[0].bytes, &block, first);
+        block.other = NULL;
+    } else {
+        ups_pipeline_convert(pipeline, buffers[0].bytes, op->acc, block.in, op->in, count);
+    }
+    block.in = buffers[0].bytes;
+    if (block.other) {
+        ups_pipeline_convert(pipeline, buffers[1].bytes, op->acc, block.other, op->in, count);
+        block.other = buffers[1].bytes;
+    }
+    return block;
+}
+
+ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                            size_t count, ups_buffer *buffers)
+{
+    return pipeline->on_input ? ups_pipeline_input(pipeline, call, first, count)
+                              : ups_pipeline_buffer(pipeline, call, first, count, buffers);
+}
+
+void ups_pipeline_join(const ups_pipeline *pipeline, const ups_call *call, void *total,
+                       const void *left, const void *right)
+{
+    const ups_operator *op = pipeline->op;
+    ups_item pair[2];
+    memcpy(pair, left, op->acc_size);
+    memcpy((char *)pair + op->acc_size, right, op->acc_size);
+    const ups_block block = {pair, NULL, 2, op->components, call->params};
+    pipeline->on_accumulators->fold(total, &block);
+}
+
+void ups_pipeline_absorb(const ups_pipeline *pipeline, const ups_call *call, void *total,
+                         bool first, const ups_block *block)
+{
+    const ups_loops *loops = pipeline->on_input ? pipeline->on_input : pipeline->on_accumulators;
+    ups_item sum;
+    loops->fold(first ? total : &sum, block);
+    if (!first)
+        ups_pipeline_join(pipeline, call, total, total, &sum);
+}
+
+void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                       size_t count, void *total)
+{
+    ups_buffer buffers[2];
+    const size_t step = pipeline->on_input ? count : pipeline->buffer_items;
+    for (size_t done = 0; done < count; done += step) {
+        const ups_block block =
+            ups_pipeline_read(pipeline, call, first + done, ups_min(step, count - done), buffers);
+        ups_pipeline_absorb(pipeline, call, total, done == 0, &block);
+    }
+}

@@ -1,0 +1,63 @@
+/*
+ * An operator on the CPU. Its loops read the caller's array where they can. Otherwise each block
+ * is first converted, or transformed, into a buffer that stays in the L1 cache.
+ */
+#ifndef UPS_CPU_PIPELINE_H
+#define UPS_CPU_PIPELINE_H
+
+#include "cpu/cpu.h"
+#include "runtime/operator.h"
+
+typedef struct ups_pipeline {
+    const ups_cpu *cpu;
+    const ups_operator *op;
+    const ups_loops *on_accumulators;
+    const ups_loops *on_input; /* NULL if the input goes through a buffer. */
+    ups_transform_loop *transform;
+    ups_module *module;
+    size_t buffer_items;
+} ups_pipeline;
+
+typedef struct ups_buffer {
+    _Alignas(64) char margin_before[UPS_BLOCK_MARGIN];
+    char bytes[UPS_BLOCK_BYTES];
+    char margin_after[UPS_BLOCK_MARGIN];
+} ups_buffer;
+
+/* `op` must outlive the pipeline. */
+ups_status ups_pipeline_init(ups_pipeline *pipeline, ups_plan_base *plan, const ups_operator *op,
+                             const ups_code *code);
+void ups_pipeline_destroy(ups_pipeline *pipeline, ups_device *device);
+
+/* Gives the count that a call really has. */
+ups_status ups_pipeline_count(const ups_call *call, size_t *count);
+
+/* Converts `count` items, or copies them if they are structs. */
+void ups_pipeline_convert(const ups_pipeline *pipeline, void *to, ups_value_type to_type,
+                          const void *from, ups_value_type from_type, size_t count);
+
+/* The items from `first` on, where the caller keeps them. */
+ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                             size_t count);
+
+/* The same as accumulators in `buffers`, of which a dot product needs two. */
+ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                              size_t count, ups_buffer *buffers);
+
+/* Whichever of those two the pipeline uses. */
+ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                            size_t count, ups_buffer *buffers);
+
+/* Writes left op right to `total`, which may be either of them. */
+void ups_pipeline_join(const ups_pipeline *pipeline, const ups_call *call, void *total,
+                       const void *left, const void *right);
+
+/* Folds a block that was read onto `total`, or into it if the block is the first. */
+void ups_pipeline_absorb(const ups_pipeline *pipeline, const ups_call *call, void *total,
+                         bool first, const ups_block *block);
+
+/* Folds at least one item of the call into an accumulator. */
+void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                       size_t count, void *total);
+
+#endif

@@ -1,0 +1,201 @@
+/* Instantiates the built-in loops for the SIMD level that UPS_LEVEL names. */
+#include "cpu/level.h"
+
+#include "cpu/simd/target.h"
+#include "generic/codes.h"
+#include "generic/half.h"
+#include "runtime/types.h"
+
+UPS_INLINE bool any_bit_set(const void *vector)
+{
+    uint64_t words[UPS_VECTOR_BYTES / 8];
+    uint64_t bits = 0;
+    memcpy(words, vector, sizeof words);
+    for (size_t i = 0; i < UPS_VECTOR_BYTES / 8; i++)
+        bits |= words[i];
+    return bits != 0;
+}
+
+#define UPS_IS_FLOAT 0
+#define UPS_IS_UNSIGNED 1
+
+#define UPS_T uint8_t
+#define UPS_SIZE 1
+#define UPS_LOWEST 0
+#define UPS_HIGHEST UINT8_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T uint16_t
+#define UPS_SIZE 2
+#define UPS_LOWEST 0
+#define UPS_HIGHEST UINT16_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T uint32_t
+#define UPS_SIZE 4
+#define UPS_LOWEST 0
+#define UPS_HIGHEST UINT32_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T uint64_t
+#define UPS_SIZE 8
+#define UPS_LOWEST 0
+#define UPS_HIGHEST UINT64_MAX
+#include "cpu/simd/type.h"
+
+#undef UPS_IS_UNSIGNED
+#define UPS_IS_UNSIGNED 0
+
+#define UPS_T int8_t
+#define UPS_SIZE 1
+#define UPS_LOWEST INT8_MIN
+#define UPS_HIGHEST INT8_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T int16_t
+#define UPS_SIZE 2
+#define UPS_LOWEST INT16_MIN
+#define UPS_HIGHEST INT16_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T int32_t
+#define UPS_SIZE 4
+#define UPS_LOWEST INT32_MIN
+#define UPS_HIGHEST INT32_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T int64_t
+#define UPS_SIZE 8
+#define UPS_LOWEST INT64_MIN
+#define UPS_HIGHEST INT64_MAX
+#include "cpu/simd/type.h"
+
+#define UPS_T uint64_t
+#define UPS_OUT_T uint64_t
+
+#define UPS_IN_T int8_t
+#define UPS_WIDEN cvtepi8_epi64
+#define UPS_WIDEN_FROM __m128i
+#include "cpu/simd/widening.h"
+
+#define UPS_IN_T uint8_t
+#define UPS_WIDEN cvtepu8_epi64
+#define UPS_WIDEN_FROM __m128i
+#include "cpu/simd/widening.h"
+
+#define UPS_IN_T int16_t
+#define UPS_WIDEN cvtepi16_epi64
+#define UPS_WIDEN_FROM __m128i
+#include "cpu/simd/widening.h"
+
+#define UPS_IN_T uint16_t
+#define UPS_WIDEN cvtepu16_epi64
+#define UPS_WIDEN_FROM __m128i
+#include "cpu/simd/widening.h"
+
+#define UPS_IN_T int32_t
+#define UPS_WIDEN cvtepi32_epi64
+#define UPS_WIDEN_FROM ups_half_ints
+#include "cpu/simd/widening.h"
+
+#define UPS_IN_T uint32_t
+#define UPS_WIDEN cvtepu32_epi64
+#define UPS_WIDEN_FROM ups_half_ints
+#include "cpu/simd/widening.h"
+
+#undef UPS_T
+#undef UPS_OUT_T
+#undef UPS_IS_FLOAT
+#define UPS_IS_FLOAT 1
+
+#define UPS_T float
+#define UPS_SIZE 4
+#define UPS_LOWEST (-INFINITY)
+#define UPS_HIGHEST INFINITY
+#include "cpu/simd/type.h"
+
+#define UPS_T double
+#define UPS_SIZE 8
+#define UPS_LOWEST (-HUGE_VAL)
+#define UPS_HIGHEST HUGE_VAL
+#include "cpu/simd/type.h"
+
+#define UPS_T ups_f16
+#define UPS_READ ups_from_f16
+#include "cpu/simd/convert.h"
+#undef UPS_T
+
+#define UPS_T ups_bf16
+#define UPS_READ ups_from_bf16
+#include "cpu/simd/convert.h"
+#undef UPS_T
+
+#define UPS_T double
+#define UPS_OUT_T float
+#define UPS_NARROW cvtpd_ps
+#define UPS_IN_T float
+#define UPS_WIDEN cvtps_pd
+#define UPS_WIDEN_FROM ups_half_floats
+#include "cpu/simd/widening.h"
+
+static const struct {
+    void (*convert)(void *to, ups_type to_type, const void *from, size_t count);
+    const ups_loops *const *operators;
+    const ups_loops *const *wrapping_operators;
+    const ups_loops *widening_sum;
+} types[] = {
+    [UPS_I8] = {convert_int8_t, operators_int8_t, operators_uint8_t, &loops_widening_int8_t},
+    [UPS_U8] = {convert_uint8_t, operators_uint8_t, NULL, &loops_widening_uint8_t},
+    [UPS_I16] = {convert_int16_t, operators_int16_t, operators_uint16_t, &loops_widening_int16_t},
+    [UPS_U16] = {convert_uint16_t, operators_uint16_t, NULL, &loops_widening_uint16_t},
+    [UPS_I32] = {convert_int32_t, operators_int32_t, operators_uint32_t, &loops_widening_int32_t},
+    [UPS_U32] = {convert_uint32_t, operators_uint32_t, NULL, &loops_widening_uint32_t},
+    [UPS_I64] = {convert_int64_t, operators_int64_t, operators_uint64_t, NULL},
+    [UPS_U64] = {convert_uint64_t, operators_uint64_t, NULL, NULL},
+    [UPS_F16] = {convert_ups_f16, NULL, NULL, NULL},
+    [UPS_BF16] = {convert_ups_bf16, NULL, NULL, NULL},
+    [UPS_F32] = {convert_float, operators_float, NULL, &loops_widening_float},
+    [UPS_F64] = {convert_double, operators_double, NULL, NULL},
+};
+
+static const ups_loops *loops(ups_op fold, ups_type in, ups_type acc)
+{
+    if (ups_same_bits(in, acc)) {
+        const ups_loops *own = types[acc].operators[fold];
+        return own ? own : types[acc].wrapping_operators[fold];
+    }
+    const bool widens = ups_type_size(acc) == 8 && ups_is_float(in) == ups_is_float(acc);
+    return fold == UPS_SUM && widens ? types[in].widening_sum : NULL;
+}
+
+static void convert(void *to, ups_type to_type, const void *from, ups_type from_type, size_t count)
+{
+    types[from_type].convert(to, to_type, from, count);
+}
+
+static void stream(void *to, const void *from, size_t bytes)
+{
+    size_t done = 0;
+#ifdef UPS_STREAM_STORE
+    /* Only whole cache lines: a streaming store to part of one is slower than a plain store. */
+    enum { LINE = 64 };
+    done = -(uintptr_t)to % LINE < bytes ? -(uintptr_t)to % LINE : bytes;
+    memcpy(to, from, done);
+    for (const size_t end = done + (bytes - done) / LINE * LINE; done < end;
+         done += UPS_VECTOR_BYTES) {
+        ups_stream_vector values;
+        memcpy(&values, (const char *)from + done, sizeof values);
+        UPS_STREAM_STORE((ups_stream_vector *)((char *)to + done), values);
+    }
+#endif
+    memcpy((char *)to + done, (const char *)from + done, bytes - done);
+}
+
+static void finish_streaming(void)
+{
+#ifdef UPS_STREAM_STORE
+    _mm_sfence();
+#endif
+}
+
+const ups_level UPS_PASTE(ups_level_, UPS_LEVEL) = {loops, convert, stream, finish_streaming};

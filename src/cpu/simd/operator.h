@@ -1,0 +1,28 @@
+/*
+ * The loops of one built-in operator on one type. From type.h or widening.h:
+ *
+ *   UPS_T, UPS_SIZE, UPS_IS_FLOAT   the accumulator
+ *   UPS_IN_T, UPS_OUT_T             what is read, and what a scan writes
+ *   UPS_WIDEN, UPS_WIDEN_FROM       where UPS_IN_T is narrower: the x86 intrinsic and its operand
+ *   UPS_NARROW                      where UPS_OUT_T is narrower: the x86 intrinsic
+ *
+ * And for this instance alone:
+ *
+ *   UPS_OP, UPS_IDENTITY            the operator
+ *   UPS_NAME(f)                     its name for f
+ */
+
+#include "cpu/simd/fold.h"
+#include "cpu/simd/scan.h"
+
+static const ups_loops UPS_NAME(loops) = {
+    .fold = UPS_NAME(fold),
+    .scan = UPS_NAME(scan),
+#if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
+    .find = UPS_NAME(find),
+#endif
+};
+
+#undef UPS_OP
+#undef UPS_IDENTITY
+#undef UPS_NAME

@@ -1,0 +1,133 @@
+/*
+ * Scans a block with a built-in operator; operator.h lists the parameters. Each vector is scanned
+ * within its register in log steps, so only one operation a vector waits for the carry. Built-in
+ * operators commute, and have an identity to shift in.
+ */
+
+/* Wider shuffles of small lanes cost more than they save. */
+#if UPS_VECTOR_BYTES / UPS_SIZE >= 16
+#define UPS_SCAN_LANES 16
+#elif UPS_VECTOR_BYTES / UPS_SIZE == 8
+#define UPS_SCAN_LANES 8
+#elif UPS_VECTOR_BYTES / UPS_SIZE == 4
+#define UPS_SCAN_LANES 4
+#else
+#define UPS_SCAN_LANES 2
+#endif
+
+#define UPS_LANES UPS_SCAN_LANES
+#define UPS_V(f)  UPS_NAME(narrow_##f)
+#include "cpu/simd/vector.h"
+
+#define UPS_SHIFTED(v, by)                                                                         \
+    UPS_SHUFFLE(UPS_V(splat)(UPS_IDENTITY), v, UPS_SCAN_LANES, UPS_SCAN_LANES - (by), 1)
+#define UPS_REVERSED(v)  UPS_SHUFFLE(v, v, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, -1)
+#define UPS_LAST_LANE(v) UPS_SHUFFLE(v, v, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 0)
+
+UPS_INLINE void UPS_NAME(store)(UPS_OUT_T *to, UPS_V(vector) values)
+{
+#if defined(UPS_NARROW) && defined(UPS_X86)
+    const ups_half_floats converted = UPS_X86(UPS_NARROW)(values);
+#else
+    typedef UPS_OUT_T out_vector __attribute__((vector_size(UPS_SCAN_LANES * sizeof(UPS_OUT_T))));
+    const out_vector converted = __builtin_convertvector(values, out_vector);
+#endif
+    memcpy(to, &converted, sizeof converted);
+}
+
+/* Returns the next carry, which like this one is the same in every lane. */
+UPS_INLINE UPS_V(vector) UPS_NAME(scan_vector)(UPS_OUT_T *out, const UPS_IN_T *in,
+                                               UPS_V(vector) carry, bool exclusive, bool reverse)
+{
+    UPS_V(vector) sums = UPS_V(load)(in);
+    if (reverse)
+        sums = UPS_REVERSED(sums);
+    sums = UPS_V(combine)(UPS_SHIFTED(sums, 1), sums);
+#if UPS_SCAN_LANES > 2
+    sums = UPS_V(combine)(UPS_SHIFTED(sums, 2), sums);
+#endif
+#if UPS_SCAN_LANES > 4
+    sums = UPS_V(combine)(UPS_SHIFTED(sums, 4), sums);
+#endif
+#if UPS_SCAN_LANES > 8
+    sums = UPS_V(combine)(UPS_SHIFTED(sums, 8), sums);
+#endif
+    const UPS_V(vector) results = UPS_V(combine)(carry, exclusive ? UPS_SHIFTED(sums, 1) : sums);
+    UPS_NAME(store)(out, reverse ? UPS_REVERSED(results) : results);
+    return UPS_V(combine)(carry, UPS_LAST_LANE(sums));
+}
+
+static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_t count)
+{
+    enum { LANES = UPS_SCAN_LANES };
+    UPS_OUT_T *out = step.out;
+    UPS_V(vector) carry = UPS_V(splat)(step.carries ? *(UPS_T *)step.carry : UPS_IDENTITY);
+    const size_t rest = count % LANES;
+    for (size_t done = 0; done < count - rest; done += LANES) {
+        const size_t at = step.reverse ? count - done - LANES : done;
+        __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
+        carry = UPS_NAME(scan_vector)(out + at, in + at, carry, step.exclusive, step.reverse);
+    }
+    if (rest > 0) {
+        const size_t at = step.reverse ? 0 : count - rest;
+        const size_t first_lane = step.reverse ? LANES - rest : 0;
+        UPS_IN_T last_in[LANES];
+        UPS_OUT_T last_out[LANES];
+        for (size_t lane = 0; lane < LANES; lane++)
+            last_in[lane] = UPS_IDENTITY;
+        memcpy(last_in + first_lane, in + at, rest * sizeof *in);
+        carry = UPS_NAME(scan_vector)(last_out, last_in, carry, step.exclusive, step.reverse);
+        memcpy(out + at, last_out + first_lane, rest * sizeof *out);
+    }
+    *(UPS_T *)step.carry = carry[0];
+}
+
+#ifndef UPS_WIDEN
+/*
+ * Interleaved items are scanned with a component in each lane. Lanes left over spill onto items
+ * that are written later, so the piece of an item that has them goes first.
+ */
+static void UPS_NAME(scan_items)(ups_scan_step step, const ups_block *block)
+{
+    enum { LANES = UPS_SCAN_LANES };
+    const ptrdiff_t components = (ptrdiff_t)block->components;
+    const ptrdiff_t count = (ptrdiff_t)block->count;
+    const ptrdiff_t stride = step.reverse ? -components : components;
+    const UPS_T *in = block->in;
+    UPS_T *out = step.out;
+    UPS_T padded[LANES + UPS_MAX_COMPONENTS + LANES] = {0};
+    UPS_T *carries = padded + LANES;
+    for (ptrdiff_t c = 0; c < components; c++)
+        carries[c] = step.carries ? ((UPS_T *)step.carry)[c] : UPS_IDENTITY;
+
+    for (ptrdiff_t piece = (components - 1) / LANES; piece >= 0; piece--) {
+        const ptrdiff_t first = step.reverse ? components - (piece + 1) * LANES : piece * LANES;
+        ptrdiff_t at = first + (step.reverse ? (count - 1) * components : 0);
+        UPS_V(vector) carry = UPS_V(load)(carries + first);
+        for (ptrdiff_t i = 0; i < count; i++, at += stride) {
+            const UPS_V(vector) next = UPS_V(combine)(carry, UPS_V(load)(in + at));
+            UPS_NAME(store)(out + at, step.exclusive ? carry : next);
+            carry = next;
+        }
+        UPS_NAME(store)(carries + first, carry);
+    }
+    memcpy(step.carry, carries, block->components * UPS_SIZE);
+}
+#endif
+
+static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
+{
+#ifndef UPS_WIDEN
+    if (block->components > 1) {
+        UPS_NAME(scan_items)(*step, block);
+        return;
+    }
+#endif
+    UPS_NAME(scan_scalars)(*step, block->in, block->count);
+}
+
+#undef UPS_SCAN_LANES
+#undef UPS_V
+#undef UPS_SHIFTED
+#undef UPS_REVERSED
+#undef UPS_LAST_LANE

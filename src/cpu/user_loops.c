@@ -1,0 +1,93 @@
+/* The loops of a user's operator and transform, compiled at plan time by the system's C compiler. */
+#include "cpu/loops.h"
+#include "generic/operands.h"
+
+#if UPS_HAS_TRANSFORM
+ups_transform_loop ups_user_transform_loop;
+
+void ups_user_transform_loop(void *restrict out, const ups_block *block, size_t first)
+{
+    const ups_in_value *in = block->in;
+    const ups_in_value *other = UPS_OP == UPS_OP_DOT ? block->other : block->in;
+    const ups_params *params = block->params;
+    const size_t count = block->count;
+    for (size_t i = 0; i < count; i++) {
+        for (int c = 0; c < UPS_COMPONENTS; c++) {
+            const size_t at = i * UPS_COMPONENTS + c;
+            ((ups_acc_value *)out)[at] = ups_user_transform(
+                ups_operand_of(in[at]), ups_operand_of(other[at]), first + i, c, params);
+        }
+    }
+}
+#endif
+
+#if UPS_OP == UPS_OP_CUSTOM
+typedef struct ups_acc {
+    ups_acc_value value[UPS_COMPONENTS];
+} ups_acc;
+
+UPS_INLINE ups_acc ups_join(ups_acc left, ups_acc right, const ups_params *params)
+{
+    for (int c = 0; c < UPS_COMPONENTS; c++)
+        left.value[c] = ups_user_combine(left.value[c], right.value[c], params);
+    return left;
+}
+
+static size_t ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from, size_t count,
+                             const ups_params *restrict params)
+{
+    for (size_t i = 0; i < count / 2; i++)
+        to[i] = ups_join(from[2 * i], from[2 * i + 1], params);
+    if (count % 2)
+        to[count / 2] = from[count - 1];
+    return (count + 1) / 2;
+}
+
+/* Joining neighbours keeps the order, and leaves the compiler independent work to vectorise. */
+static void ups_fold(void *total, const ups_block *block)
+{
+    enum { BATCH = UPS_BLOCK_BYTES / sizeof(ups_acc) };
+    ups_acc halves[2][(BATCH + 1) / 2];
+    ups_acc *sum = total;
+    for (size_t first = 0; first < block->count; first += BATCH) {
+        const ups_acc *from = (const ups_acc *)block->in + first;
+        size_t count = block->count - first < BATCH ? block->count - first : BATCH;
+        for (int turn = 0; count > 1; turn ^= 1) {
+            count = ups_join_pairs(halves[turn], from, count, block->params);
+            from = halves[turn];
+        }
+        *sum = first > 0 ? ups_join(*sum, *from, block->params) : *from;
+    }
+}
+
+UPS_INLINE void ups_scan_serially(const ups_scan_step *step, const ups_block *block, bool exclusive,
+                                  bool reverse)
+{
+    const ups_params *restrict params = block->params;
+    const ups_acc *in = block->in;
+    ups_acc *out = step->out;
+    const size_t count = block->count;
+    const size_t start = reverse ? count - 1 : 0;
+    ups_acc carry = step->carries ? *(const ups_acc *)step->carry : in[start];
+    if (!step->carries)
+        out[start] = carry;
+    for (size_t done = !step->carries; done < count; done++) {
+        const size_t i = reverse ? start - done : done;
+        const ups_acc next =
+            reverse ? ups_join(in[i], carry, params) : ups_join(carry, in[i], params);
+        out[i] = exclusive ? carry : next;
+        carry = next;
+    }
+    *(ups_acc *)step->carry = carry;
+}
+
+static void ups_scan(const ups_scan_step *step, const ups_block *block)
+{
+    if (step->reverse)
+        ups_scan_serially(step, block, step->exclusive, true);
+    else
+        ups_scan_serially(step, block, step->exclusive, false);
+}
+
+const ups_loops ups_user_loops = {.fold = ups_fold, .scan = ups_scan};
+#endif

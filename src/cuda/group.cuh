@@ -1,0 +1,82 @@
+/*
+ * A few neighbouring items, which a thread moves in as few instructions as their size allows.
+ *
+ *   UPS_GROUP  items in a group
+ */
+#ifndef UPS_CUDA_GROUP_CUH
+#define UPS_CUDA_GROUP_CUH
+
+#include "cuda/operator.cuh"
+
+/* The widest access that divides a group of this type. */
+#define UPS_GROUP_ALIGNMENT(type)                                                                  \
+    (UPS_GROUP * sizeof(type) % 16 == 0 ? 16 : UPS_GROUP * sizeof(type) & -(UPS_GROUP * sizeof(type)))
+
+typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_in)) ups_in_group {
+    ups_in items[UPS_GROUP];
+} ups_in_group;
+
+typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_out)) ups_out_group {
+    ups_out items[UPS_GROUP];
+} ups_out_group;
+
+/*
+ * Left to itself the compiler moves narrow items one by one, or packs them with 64-bit shifts.
+ * So groups go between memory and registers as 32-bit words.
+ */
+
+UPS_INLINE ups_in_group ups_load_group(const ups_in_group *from)
+{
+    enum { WIDTH = alignof(ups_in_group) };
+    if (WIDTH < 4)
+        return *from;
+    ups_in_group group;
+#pragma unroll
+    for (uint32_t at = 0; at < sizeof group; at += WIDTH) {
+        const char *source = (const char *)from + at;
+        uint4 read = {};
+        if (WIDTH == 16)
+            read = *(const uint4 *)source;
+        else if (WIDTH == 8)
+            read = make_uint4(((const uint2 *)source)->x, ((const uint2 *)source)->y, 0, 0);
+        else
+            read.x = *(const uint32_t *)source;
+        const uint32_t words[] = {ups_opaque(read.x), ups_opaque(read.y), ups_opaque(read.z),
+                                  ups_opaque(read.w)};
+        memcpy((char *)&group + at, words, WIDTH);
+    }
+    return group;
+}
+
+UPS_INLINE uint32_t ups_pack_word(const uint8_t bytes[4])
+{
+    if (UPS_OUT_SIZE == 1)
+        return __byte_perm(__byte_perm(bytes[0], bytes[1], 0x40),
+                           __byte_perm(bytes[2], bytes[3], 0x40), 0x5410);
+    uint32_t word;
+    memcpy(&word, bytes, sizeof word);
+    return ups_opaque(word);
+}
+
+UPS_INLINE void ups_store_group(ups_out_group *to, ups_out_group group)
+{
+    enum { WIDTH = alignof(ups_out_group) };
+    if (WIDTH < 4) {
+        *to = group;
+        return;
+    }
+#pragma unroll
+    for (uint32_t at = 0; at < sizeof group; at += WIDTH) {
+        const uint8_t *bytes = (const uint8_t *)&group + at;
+        char *target = (char *)to + at;
+        if (WIDTH == 16)
+            *(uint4 *)target = make_uint4(ups_pack_word(bytes), ups_pack_word(bytes + 4),
+                                          ups_pack_word(bytes + 8), ups_pack_word(bytes + 12));
+        else if (WIDTH == 8)
+            *(uint2 *)target = make_uint2(ups_pack_word(bytes), ups_pack_word(bytes + 4));
+        else
+            *(uint32_t *)target = ups_pack_word(bytes);
+    }
+}
+
+#endif

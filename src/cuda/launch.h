@@ -1,0 +1,47 @@
+/* What the host and the kernels agree on. */
+#ifndef UPS_CUDA_LAUNCH_H
+#define UPS_CUDA_LAUNCH_H
+
+#include "generic/prelude.h"
+
+#define UPS_WARP 32
+
+/* The ticket counter holds a block's ticket in these low bits, and the run's number above them. */
+#define UPS_TICKET_BITS 25
+
+/* A value that one block posts for others takes a 16-byte cell for every 8 of its bytes. */
+#define UPS_CELL_BYTES      16
+#define UPS_CELLS_FOR(size) (((size) + 7) / 8)
+
+/* A word of the mailbox holds four bytes of a result, and this once they have arrived. */
+#define UPS_DELIVERED ((uint64_t)1 << 32)
+
+/* How the blocks of one run reach each other; see exchange.cuh. */
+typedef struct ups_exchange {
+    uint64_t *tickets;
+    char *cells;
+    uint64_t nonce;
+} ups_exchange;
+
+/* Where a result goes: to device memory, to the host through the mailbox, or nowhere. */
+typedef struct ups_sink {
+    void *memory;
+    uint64_t *mailbox;
+} ups_sink;
+
+/* What stands for no items, and whether it also comes before the first one. */
+typedef enum ups_start { UPS_START_NONE, UPS_START_IDENTITY, UPS_START_INITIAL } ups_start;
+
+/* A scalar whose `_at` pointer is NULL comes by value, as a later argument of the kernel. */
+typedef struct ups_launch {
+    ups_exchange exchange;
+    uint64_t *fault;
+    const void *in;
+    uint64_t count;
+    const uint64_t *count_at;
+    const void *initial_at;
+    const void *params_at;
+    ups_start start;
+} ups_launch;
+
+#endif

@@ -1,0 +1,178 @@
+/*
+ * A plan's operator on whole items: lift an input to an accumulator, join two, finish to an output.
+ * generic/operands.h lists the definitions that it needs.
+ */
+#ifndef UPS_CUDA_OPERATOR_CUH
+#define UPS_CUDA_OPERATOR_CUH
+
+#include "generic/operands.h"
+
+#include "cuda/ptx.cuh"
+
+#define UPS_GIVES_INDEX (UPS_OP == UPS_OP_ARGMIN || UPS_OP == UPS_OP_ARGMAX)
+
+typedef struct ups_in {
+    ups_in_value value[UPS_COMPONENTS];
+} ups_in;
+
+typedef struct ups_acc {
+    ups_acc_value value[UPS_COMPONENTS];
+#if UPS_OP == UPS_OP_MINMAX
+    ups_acc_value high[UPS_COMPONENTS];
+#elif UPS_GIVES_INDEX
+    uint64_t index[UPS_COMPONENTS];
+#endif
+} ups_acc;
+
+typedef struct ups_out {
+    ups_out_value value[UPS_COMPONENTS];
+} ups_out;
+
+#if UPS_OUT_TYPE == UPS_TYPE_F16
+#define ups_out_of ups_to_f16
+#define ups_acc_of ups_from_f16
+#elif UPS_OUT_TYPE == UPS_TYPE_BF16
+#define ups_out_of ups_to_bf16
+#define ups_acc_of ups_from_bf16
+#else
+#define ups_out_of
+#define ups_acc_of
+#endif
+
+#if UPS_OP != UPS_OP_CUSTOM
+/* Signed integers add and multiply as unsigned ones, whose overflow is defined. */
+#if UPS_ACC_TYPE > UPS_TYPE_U64
+typedef ups_acc_value ups_wrapping;
+#elif UPS_ACC_SIZE == 8
+typedef uint64_t ups_wrapping;
+#else
+typedef uint32_t ups_wrapping;
+#endif
+
+UPS_INLINE ups_acc_value ups_extreme(ups_acc_value a, ups_acc_value b, bool lowest)
+{
+#if UPS_ACC_TYPE == UPS_TYPE_F32 && UPS_SM >= 80
+    return lowest ? ups_min_f32(a, b) : ups_max_f32(a, b);
+#elif UPS_ACC_TYPE > UPS_TYPE_U64
+    const ups_acc_value extreme = lowest ? fmin(a, b) : fmax(a, b); /* These put -0 below +0. */
+    return isnan(a) || isnan(b) ? NAN : extreme;
+#else
+    return (lowest ? b < a : a < b) ? b : a;
+#endif
+}
+
+UPS_INLINE ups_acc_value ups_bound(bool highest)
+{
+#if UPS_ACC_TYPE > UPS_TYPE_U64
+    return highest ? INFINITY : -INFINITY;
+#else
+    const uint64_t lowest = (ups_acc_value)-1 < 0 ? (uint64_t)1 << (8 * UPS_ACC_SIZE - 1) : 0;
+    return lowest - highest;
+#endif
+}
+
+UPS_INLINE ups_acc ups_identity(void)
+{
+    ups_acc identity;
+#pragma unroll
+    for (int c = 0; c < UPS_COMPONENTS; c++) {
+#if UPS_FOLD == UPS_OP_MIN || UPS_FOLD == UPS_OP_MAX
+        identity.value[c] = ups_bound(UPS_FOLD == UPS_OP_MIN);
+#elif UPS_FOLD == UPS_OP_AND
+        identity.value[c] = -1;
+#else
+        identity.value[c] = UPS_FOLD == UPS_OP_PRODUCT ? 1 : -0.0; /* -0 + x is always x. */
+#endif
+#if UPS_OP == UPS_OP_MINMAX
+        identity.high[c] = ups_bound(false);
+#endif
+    }
+    return identity;
+}
+#endif
+
+UPS_INLINE ups_acc_value ups_combine(ups_acc_value a, ups_acc_value b, const ups_params *params)
+{
+#if UPS_FOLD == UPS_OP_CUSTOM
+    return ups_user_combine(a, b, params);
+#elif UPS_FOLD == UPS_OP_SUM
+    return (ups_wrapping)a + (ups_wrapping)b;
+#elif UPS_FOLD == UPS_OP_PRODUCT
+    return (ups_wrapping)a * (ups_wrapping)b;
+#elif UPS_FOLD == UPS_OP_AND
+    return a & b;
+#elif UPS_FOLD == UPS_OP_OR
+    return a | b;
+#elif UPS_FOLD == UPS_OP_XOR
+    return a ^ b;
+#else
+    return ups_extreme(a, b, UPS_FOLD == UPS_OP_MIN);
+#endif
+}
+
+/* `other` matters only to a dot product. */
+UPS_INLINE ups_acc ups_lift(ups_in item, ups_in other, uint64_t index, const ups_params *params)
+{
+    ups_acc lifted;
+#pragma unroll
+    for (int c = 0; c < UPS_COMPONENTS; c++) {
+        const ups_operand x = ups_operand_of(item.value[c]);
+        const ups_operand y = ups_operand_of(other.value[c]);
+#if UPS_HAS_TRANSFORM
+        lifted.value[c] = ups_user_transform(x, y, index, c, params);
+#elif UPS_OP == UPS_OP_DOT
+        lifted.value[c] = (ups_wrapping)(ups_acc_value)x * (ups_wrapping)(ups_acc_value)y;
+#else
+        lifted.value[c] = x;
+#endif
+#if UPS_OP == UPS_OP_MINMAX
+        lifted.high[c] = lifted.value[c];
+#elif UPS_GIVES_INDEX
+        lifted.index[c] = index;
+#endif
+    }
+    return lifted;
+}
+
+/* `left` stands for the lower indices. */
+UPS_INLINE ups_acc ups_join(ups_acc left, ups_acc right, const ups_params *params)
+{
+#pragma unroll
+    for (int c = 0; c < UPS_COMPONENTS; c++) {
+        const ups_acc_value a = left.value[c];
+        const ups_acc_value b = right.value[c];
+#if UPS_GIVES_INDEX
+        /* The right one wins if it is better or NaN, unless the left one is NaN. */
+        const bool right_wins = !(UPS_OP == UPS_OP_ARGMIN ? a <= b : a >= b) && a == a;
+        left.value[c] = right_wins ? b : a;
+        left.index[c] = right_wins ? right.index[c] : left.index[c];
+#else
+        left.value[c] = ups_combine(a, b, params);
+#endif
+#if UPS_OP == UPS_OP_MINMAX
+        left.high[c] = ups_extreme(left.high[c], right.high[c], false);
+#endif
+    }
+    return left;
+}
+
+UPS_INLINE ups_out ups_finish(const ups_acc_value values[UPS_COMPONENTS])
+{
+    ups_out item;
+#pragma unroll
+    for (int c = 0; c < UPS_COMPONENTS; c++)
+        item.value[c] = ups_out_of(values[c]);
+    return item;
+}
+
+/* The reverse of finishing, for an initial value. */
+UPS_INLINE ups_acc ups_resume(ups_out item)
+{
+    ups_acc resumed;
+#pragma unroll
+    for (int c = 0; c < UPS_COMPONENTS; c++)
+        resumed.value[c] = ups_acc_of(item.value[c]);
+    return resumed;
+}
+
+#endif

@@ -1,0 +1,54 @@
+/*
+ * The total of some items, or of none.
+ *
+ * A built-in operator lets its identity stand for none, which costs nothing. A user's operator may
+ * have no identity and is never given padding, so its partial results carry a flag.
+ *
+ *   UPS_REVERSE  whether work runs from high indices to low
+ */
+#ifndef UPS_CUDA_PARTIAL_CUH
+#define UPS_CUDA_PARTIAL_CUH
+
+#include "cuda/operator.cuh"
+
+#define UPS_FLAGGED (UPS_OP == UPS_OP_CUSTOM || UPS_GIVES_INDEX)
+
+typedef struct ups_partial {
+    ups_acc total;
+#if UPS_FLAGGED
+    bool any;
+#endif
+} ups_partial;
+
+UPS_INLINE ups_partial ups_some(ups_acc total)
+{
+    ups_partial some = {total};
+#if UPS_FLAGGED
+    some.any = true;
+#endif
+    return some;
+}
+
+UPS_INLINE ups_partial ups_none(void)
+{
+    ups_partial none = {};
+#if !UPS_FLAGGED
+    none.total = ups_identity();
+#endif
+    return none;
+}
+
+/* Joins two partial results in the order in which the work meets them. */
+UPS_INLINE ups_partial ups_then(ups_partial first, ups_partial second, const ups_params *params)
+{
+#if UPS_FLAGGED
+    if (!second.any)
+        return first;
+    if (!first.any)
+        return second;
+#endif
+    return ups_some(UPS_REVERSE ? ups_join(second.total, first.total, params)
+                                : ups_join(first.total, second.total, params));
+}
+
+#endif

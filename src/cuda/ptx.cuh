@@ -1,0 +1,186 @@
+/* Instructions that CUDA C has no name for. UPS_SM is the chip whose features may be used. */
+#ifndef UPS_CUDA_PTX_CUH
+#define UPS_CUDA_PTX_CUH
+
+#include "generic/prelude.h"
+
+extern __shared__ __align__(128) char ups_shared_memory[];
+
+UPS_INLINE uint32_t ups_shared_address(const void *memory)
+{
+    return (uint32_t)__cvta_generic_to_shared(memory);
+}
+
+/*
+ * Waits until the kernel before this one has finished, and lets the next one be set up.
+ * Every kernel starts with this.
+ */
+UPS_INLINE void ups_follow_previous_kernel(void)
+{
+#if UPS_SM >= 90
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/* Hides where a word came from, and costs no instruction. */
+UPS_INLINE uint32_t ups_opaque(uint32_t word)
+{
+    asm("" : "+r"(word));
+    return word;
+}
+
+/* Given atomicAdd, the compiler would combine the warp's lanes, and so wait for the result. */
+UPS_INLINE uint64_t ups_increment_by_first_thread(uint64_t *counter)
+{
+    uint64_t before;
+    asm volatile("{ .reg .u32 zero; .reg .u64 address; mov.u32 zero, %%tid.x;"
+                 "  mad.wide.u32 address, zero, 8, %1;"
+                 "  atom.relaxed.gpu.global.add.u64 %0, [address], 1; }"
+                 : "=l"(before)
+                 : "l"(counter));
+    return before;
+}
+
+/* Another block sees both words of a cell or neither. */
+UPS_INLINE void ups_store_cell(void *cell, uint64_t low, uint64_t high)
+{
+    asm volatile("{ .reg .b128 both; mov.b128 both, {%1, %2};"
+                 "  st.relaxed.gpu.global.b128 [%0], both; }" ::"l"(cell),
+                 "l"(low), "l"(high)
+                 : "memory");
+}
+
+UPS_INLINE void ups_load_cell(const void *cell, uint64_t *low, uint64_t *high)
+{
+    asm volatile("{ .reg .b128 both; ld.relaxed.gpu.global.b128 both, [%2];"
+                 "  mov.b128 {%0, %1}, both; }"
+                 : "=l"(*low), "=l"(*high)
+                 : "l"(cell)
+                 : "memory");
+}
+
+UPS_INLINE void ups_store_to_host(uint64_t *word, uint64_t bits)
+{
+    asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(bits) : "memory");
+}
+
+#if UPS_SM >= 80
+/* These give NaN if either operand is NaN, and put -0 below +0. */
+UPS_INLINE float ups_min_f32(float a, float b)
+{
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+UPS_INLINE float ups_max_f32(float a, float b)
+{
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+/* Starts a copy from global to shared memory. */
+UPS_INLINE void ups_fetch_4(void *shared, const void *global)
+{
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(ups_shared_address(shared)),
+                 "l"(global)
+                 : "memory");
+}
+
+UPS_INLINE void ups_fetch_16(void *shared, const void *global)
+{
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(ups_shared_address(shared)),
+                 "l"(global)
+                 : "memory");
+}
+
+UPS_INLINE void ups_await_fetches(void)
+{
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}
+#endif
+
+#if UPS_SM >= 90
+/* Bulk copies are made by the copy engine. Addresses and sizes are multiples of 16. */
+
+UPS_INLINE uint64_t ups_policy(int which)
+{
+    uint64_t policy;
+    if (which == 1)
+        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+    else if (which == 2)
+        asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(policy));
+    else
+        asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+    return policy;
+}
+#ifndef UPS_HINTS
+#define UPS_HINTS 0
+#endif
+
+UPS_INLINE void ups_bulk_prefetch(const void *global, uint32_t bytes)
+{
+    if (UPS_HINTS / 100)
+    asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(global), "r"(bytes), "l"(ups_policy(UPS_HINTS / 100)) : "memory");
+    else
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+}
+
+/* `arrival` is a word of shared memory, used for this one copy. */
+UPS_INLINE void ups_bulk_fetch(void *shared, const void *global, uint32_t bytes, uint64_t *arrival)
+{
+    const uint32_t barrier = ups_shared_address(arrival);
+    asm volatile("mbarrier.init.shared.b64 [%0], 1;"
+                 "fence.proxy.async.shared::cta;"
+                 "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier),
+                 "r"(bytes)
+                 : "memory");
+    if (UPS_HINTS / 10 % 10)
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+                 " [%0], [%1], %2, [%3], %4;" ::"r"(ups_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(barrier), "l"(ups_policy(UPS_HINTS / 10 % 10))
+                 : "memory");
+    else
+    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1], %2, [%3];" ::"r"(ups_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(barrier)
+                 : "memory");
+}
+
+UPS_INLINE void ups_await_bulk_fetch(uint64_t *arrival)
+{
+    uint32_t arrived;
+    do {
+        asm volatile("{ .reg .pred done; mbarrier.try_wait.parity.shared.b64 done, [%1], 0;"
+                     "  selp.u32 %0, 1, 0, done; }"
+                     : "=r"(arrived)
+                     : "r"(ups_shared_address(arrival))
+                     : "memory");
+    } while (!arrived);
+}
+
+/* Lets the copy engine see what this thread wrote to shared memory. */
+UPS_INLINE void ups_fence_for_bulk_store(void)
+{
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/* Returns once the shared memory has been read. */
+UPS_INLINE void ups_bulk_store(void *global, const void *shared, uint32_t bytes)
+{
+    if (UPS_HINTS % 10)
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
+                 "cp.async.bulk.commit_group;"
+                 "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+                 "r"(ups_shared_address(shared)), "r"(bytes), "l"(ups_policy(UPS_HINTS % 10))
+                 : "memory");
+    else
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
+                 "cp.async.bulk.commit_group;"
+                 "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+                 "r"(ups_shared_address(shared)), "r"(bytes)
+                 : "memory");
+}
+#endif
+
+#endif

@@ -1,0 +1,215 @@
+#include "cuda/run.h"
+
+#include "runtime/numbers.h"
+
+#include <string.h>
+
+/* Polling sees a result microseconds before the driver does. A longer wait is left to the driver. */
+enum { POLL_NANOSECONDS = 1000000 };
+
+ups_status ups_run_begin(ups_run *run, ups_plan_base *plan, ups_scratch *scratch, CUstream stream)
+{
+    run->gpu = (const ups_gpu *)plan->device;
+    run->plan = plan;
+    run->stream = stream;
+    UPS_TRY(ups_gpu_enter(run->gpu, &run->entry));
+    UPS_TRY(ups_plan_take_fault(plan));
+    UPS_TRY(ups_gpu_capture_id(stream, &run->capture));
+    ups_lock(&scratch->lock);
+    run->scratch = scratch;
+    return UPS_OK;
+}
+
+void ups_run_release(ups_run *run)
+{
+    if (run->scratch)
+        ups_unlock(&run->scratch->lock);
+    if (run->borrowed)
+        run->lender->release(run->lender->context, run->borrowed, run->stream);
+    ups_gpu_leave(&run->entry);
+}
+
+/* Sets `*at` if the scalar is on the device, and `*value` if it is on the host. */
+static ups_status bind_scalar(const ups_run *run, const char *name, const void *scalar,
+                              const void **at, const void **value)
+{
+    ups_place place;
+    if (scalar) {
+        UPS_TRY(ups_gpu_locate(run->gpu, name, scalar, &place));
+        *(place == UPS_ON_GPU ? at : value) = scalar;
+    }
+    return UPS_OK;
+}
+
+ups_status ups_run_operands(ups_run *run, const ups_operator *op, const ups_call *call)
+{
+    static const ups_item unused;
+    ups_launch *launch = &run->launch;
+    const void *count_at = NULL;
+    const void *host_count = NULL;
+    UPS_TRY(bind_scalar(run, "count_at", call->count_at, &count_at, &host_count));
+    launch->count_at = count_at;
+    launch->count = host_count ? *call->count_at : call->count;
+    if (launch->count > call->count)
+        return ups_fail_fault(UPS_FAULT_COUNT);
+
+    launch->in = call->in;
+    launch->fault = (uint64_t *)run->plan->fault;
+    launch->start = op->has_identity ? UPS_START_IDENTITY : UPS_START_NONE;
+    if (call->initial)
+        launch->start = UPS_START_INITIAL;
+    run->initial = &op->identity;
+    run->params = &unused;
+    UPS_TRY(bind_scalar(run, "initial", call->initial, &launch->initial_at, &run->initial));
+    if (op->params.size > 0)
+        UPS_TRY(bind_scalar(run, "params", call->params, &launch->params_at, &run->params));
+    if (call->other)
+        UPS_TRY(ups_run_array(run, "other", call->other));
+    return ups_run_array(run, "in", call->in);
+}
+
+ups_status ups_run_array(const ups_run *run, const char *name, const void *array)
+{
+    return run->launch.count > 0 ? ups_gpu_check_array(run->gpu, name, array) : UPS_OK;
+}
+
+ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes, ups_sink *sink)
+{
+    ups_place place = UPS_ON_GPU;
+    if (to)
+        UPS_TRY(ups_gpu_locate(run->gpu, name, to, &place));
+    if (place == UPS_ON_GPU) {
+        *sink = (ups_sink){.memory = to};
+        return UPS_OK;
+    }
+    if (run->capture)
+        return ups_fail(UPS_ERROR_CAPTURE,
+                        "`%s` is on the host, so the call must wait and cannot be captured; give "
+                        "it device memory",
+                        name);
+
+    *sink = (ups_sink){.mailbox = (uint64_t *)run->scratch->mailbox->words + run->awaited_words};
+    run->awaited[run->awaited_count].to = to;
+    run->awaited[run->awaited_count++].bytes = bytes;
+    run->awaited_words += ups_divide_up(bytes, sizeof(uint32_t));
+    return UPS_OK;
+}
+
+/* Sets `*cells` to memory of the caller's, or leaves it NULL once the plan's own is large enough. */
+static ups_status find_cells(ups_run *run, const ups_workspace *workspace, size_t bytes,
+                             char **cells)
+{
+    const size_t count = run->launch.count;
+    const ups_allocator *allocator = workspace->allocator;
+    if (workspace->memory) {
+        if (workspace->bytes < bytes)
+            return ups_fail(UPS_ERROR_ARGUMENT,
+                            "the workspace has %zu bytes, and %zu items need %zu; see "
+                            "ups_plan_workspace_size",
+                            workspace->bytes, count, bytes);
+        *cells = workspace->memory;
+        return ups_gpu_check_array(run->gpu, "workspace.memory", *cells);
+    }
+    if (count <= run->plan->capacity || (allocator && bytes <= run->scratch->guest.bytes))
+        return UPS_OK;
+
+    if (allocator) {
+        /* The allocator may wait for a thread that is waiting for this plan. */
+        ups_unlock(&run->scratch->lock);
+        run->lender = allocator;
+        run->borrowed = *cells = allocator->allocate(allocator->context, bytes, run->stream);
+        ups_lock(&run->scratch->lock);
+        if (!*cells)
+            return ups_fail(UPS_ERROR_MEMORY, "the allocator had no %zu bytes of scratch", bytes);
+        UPS_TRY(ups_check_aligned((ups_span){"allocate()", *cells, bytes}, UPS_CELL_BYTES));
+        return ups_gpu_check_array(run->gpu, "allocate()", *cells);
+    }
+    if (run->capture)
+        return ups_fail(UPS_ERROR_CAPTURE,
+                        "%zu items are over the plan's capacity of %zu, and it cannot grow during "
+                        "capture; raise `capacity`, or pass a workspace",
+                        count, (size_t)run->plan->capacity);
+    return ups_scratch_grow(run->scratch, run->plan, count);
+}
+
+ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace)
+{
+    const size_t bytes = run->plan->class->workspace_size(run->plan, run->launch.count);
+    char *cells = NULL;
+    UPS_TRY(find_cells(run, workspace, bytes, &cells));
+    UPS_TRY(ups_scratch_claim(run->scratch, cells ? 0 : bytes, run->stream, run->capture,
+                              &run->lane));
+    run->scratch->nonce += 0x9e3779b97f4a7c15;
+    run->launch.exchange =
+        (ups_exchange){run->lane->tickets, cells ? cells : run->lane->cells, run->scratch->nonce};
+
+    /* Only now, with the lock held to the end, is the mailbox this run's. */
+    for (size_t i = 0; i < run->awaited_words; i++)
+        atomic_store_explicit(&run->scratch->mailbox->words[i], 0, memory_order_relaxed);
+    return UPS_OK;
+}
+
+ups_status ups_run_launch(ups_run *run, const ups_kernel *kernel, size_t blocks,
+                          size_t shared_bytes, const void *own)
+{
+    if (blocks >= (size_t)1 << UPS_TICKET_BITS)
+        return ups_fail(UPS_ERROR_ARGUMENT, "%zu items make too many tiles for one launch",
+                        (size_t)run->launch.count);
+    /* The kernel may be set up while the one before it runs; it waits before it touches memory. */
+    CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                 .value.programmaticStreamSerializationAllowed = 1};
+    const CUlaunchConfig config = {
+        .gridDimX = (unsigned)blocks,
+        .gridDimY = 1,
+        .gridDimZ = 1,
+        .blockDimX = (unsigned)kernel->threads,
+        .blockDimY = 1,
+        .blockDimZ = 1,
+        .sharedMemBytes = (unsigned)shared_bytes,
+        .hStream = run->stream,
+        .attrs = &overlap,
+        .numAttrs = run->gpu->path >= 90 && !run->capture,
+    };
+    const void *arguments[] = {&run->launch, own, run->initial, run->params};
+    return UPS_CU(LaunchKernelEx, &config, kernel->function, (void **)arguments, NULL);
+}
+
+static bool all_delivered(const ups_run *run)
+{
+    for (size_t i = run->awaited_words; i-- > 0;)
+        if (!(run->scratch->mailbox->words[i] & UPS_DELIVERED))
+            return false;
+    return true;
+}
+
+static ups_status await_results(const ups_run *run)
+{
+    const uint64_t deadline = ups_nanoseconds() + POLL_NANOSECONDS;
+    while (ups_nanoseconds() < deadline)
+        if (all_delivered(run))
+            return UPS_OK;
+    UPS_TRY(UPS_CU(StreamSynchronize, run->stream));
+    if (all_delivered(run))
+        return UPS_OK;
+    UPS_TRY(ups_plan_take_fault(run->plan));
+    return ups_fail(UPS_ERROR_DATA, "the run met bad data, which another call has reported");
+}
+
+ups_status ups_run_finish(ups_run *run)
+{
+    if (run->lane->done)
+        UPS_TRY(UPS_CU(EventRecord, run->lane->done, run->stream));
+    if (run->awaited_count == 0)
+        return UPS_OK;
+    UPS_TRY(await_results(run));
+
+    const _Atomic uint64_t *word = run->scratch->mailbox->words;
+    for (size_t i = 0; i < run->awaited_count; i++) {
+        for (size_t at = 0; at < run->awaited[i].bytes; at += sizeof(uint32_t)) {
+            const uint32_t bits = (uint32_t)*word++;
+            memcpy((char *)run->awaited[i].to + at, &bits,
+                   ups_min(sizeof bits, run->awaited[i].bytes - at));
+        }
+    }
+    return UPS_OK;
+}

@@ -1,0 +1,52 @@
+/* Scans and totals of partial results across a warp. All of its lanes take part. */
+#ifndef UPS_CUDA_WARP_CUH
+#define UPS_CUDA_WARP_CUH
+
+#include "cuda/launch.h"
+#include "cuda/partial.cuh"
+
+#define UPS_WARPS     (UPS_THREADS / UPS_WARP)
+#define UPS_ALL_LANES 0xffffffffU
+
+UPS_INLINE uint32_t ups_lane(void)
+{
+    return threadIdx.x % UPS_WARP;
+}
+
+UPS_INLINE uint32_t ups_warp(void)
+{
+    return threadIdx.x / UPS_WARP;
+}
+
+/* The partial result of lane `source`, or none if that is negative. */
+UPS_INLINE ups_partial ups_from_lane(ups_partial mine, int source)
+{
+    uint32_t words[(sizeof(ups_acc) + 3) / 4] = {};
+    memcpy(words, &mine.total, sizeof(ups_acc));
+#pragma unroll
+    for (uint32_t i = 0; i < sizeof words / 4; i++)
+        words[i] = __shfl_sync(UPS_ALL_LANES, words[i], source);
+    memcpy(&mine.total, words, sizeof(ups_acc));
+#if UPS_FLAGGED
+    mine.any = __shfl_sync(UPS_ALL_LANES, (int)mine.any, source);
+#endif
+    return source >= 0 ? mine : ups_none();
+}
+
+/* Gives each of the first `lanes` lanes the total up to and including its own. */
+UPS_INLINE ups_partial ups_warp_scan(ups_partial mine, int lanes, const ups_params *params)
+{
+    /* Unrolling would make a wide operator slow to compile, and gain it little. */
+#pragma unroll(sizeof(ups_acc) <= 16 ? 5 : 1)
+    for (int distance = 1; distance < lanes; distance *= 2)
+        mine = ups_then(ups_from_lane(mine, (int)ups_lane() - distance), mine, params);
+    return mine;
+}
+
+/* Gives every lane the total of the first `lanes` lanes. */
+UPS_INLINE ups_partial ups_warp_total(ups_partial mine, int lanes, const ups_params *params)
+{
+    return ups_from_lane(ups_warp_scan(mine, lanes, params), lanes - 1);
+}
+
+#endif

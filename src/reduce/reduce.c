@@ -1,0 +1,95 @@
+/* Checks and plans reductions. */
+#include "reduce/reduce.h"
+
+#include "runtime/trace.h"
+
+#include <upsweep/reduce.h>
+
+static const ups_reduce_class *class_of(const ups_reduce_plan *plan)
+{
+    return (const ups_reduce_class *)plan->base.class;
+}
+
+static ups_status init(ups_reduce_plan *plan, const ups_reduce_desc *desc)
+{
+    const ups_operator_desc operator_desc = {desc->type, desc->out_type,   desc->accumulator,
+                                             desc->op,   desc->components, desc->capacity,
+                                             desc->code};
+    UPS_TRY(ups_check_reserved("desc", desc->reserved));
+    UPS_TRY(ups_operator_resolve(&plan->op, &operator_desc));
+    plan->result_size = plan->op.out_size * (plan->op.op == UPS_MINMAX ? 2 : 1);
+    ups_operator_describe(&plan->op, &plan->base);
+    return class_of(plan)->init(plan, desc->code);
+}
+
+ups_status ups_plan_reduce(ups_plan *plan, ups_device *device, const ups_reduce_desc *desc)
+{
+    UPS_REQUIRE(plan);
+    *plan = 0;
+    UPS_REQUIRE(device);
+    UPS_REQUIRE(desc);
+    ups_plan_base *made;
+    UPS_TRY(ups_plan_create(&made, UPS_CLASS_FOR(device, ups_reduce), device));
+    ups_trace_begin("ups_plan_reduce");
+    const ups_status status = init((ups_reduce_plan *)made, desc);
+    ups_trace_end();
+    return ups_plan_publish(plan, made, status);
+}
+
+static ups_status check_index(const ups_operator *op, const ups_reduce_args *args)
+{
+    if (!ups_gives_index(op->op))
+        return args->value ? ups_fail(UPS_ERROR_ARGUMENT, "`value` is for argmin and argmax, not %s",
+                                      ups_op_name(op->op))
+                           : UPS_OK;
+    if (args->count > ups_type_highest(op->out.type))
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "%zu items are too many for an index of type %s; use i64", args->count,
+                        ups_type_name(op->out.type));
+    return UPS_OK;
+}
+
+static ups_status run(ups_reduce_plan *plan, const ups_reduce_args *args)
+{
+    const ups_operator *op = &plan->op;
+    UPS_TRY(ups_check_reserved("args", args->reserved));
+    UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
+    UPS_TRY(check_index(op, args));
+
+    const ups_call call = {
+        .in = args->in,
+        .other = args->other,
+        .count = args->count,
+        .count_at = args->count_at,
+        .initial = args->initial,
+        .params = args->params,
+        .stream = args->stream,
+        .workspace = &args->workspace,
+    };
+    const ups_span result = {"result", args->result, plan->result_size};
+    const ups_span value = {"value", args->value, op->acc_size};
+    UPS_TRY(ups_check_present(result, op->out.alignment));
+    UPS_TRY(ups_check_aligned(value, op->acc.alignment));
+    UPS_TRY(ups_operator_check(op, &call, (const ups_span[]){result, value}, 2));
+    if (args->count == 0)
+        UPS_TRY(ups_operator_check_start(op, &call, "reducing no items"));
+    return class_of(plan)->run(plan, &call, args->result, args->value);
+}
+
+ups_status ups_reduce_with(ups_plan plan, const ups_reduce_args *args)
+{
+    UPS_REQUIRE(args);
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, "reduce"));
+    ups_trace_begin("ups_reduce");
+    const ups_status status = run((ups_reduce_plan *)found, args);
+    ups_trace_end();
+    ups_plan_release(found);
+    return status;
+}
+
+ups_status ups_reduce(ups_plan plan, void *result, const void *in, size_t count, ups_stream stream)
+{
+    return ups_reduce_with(
+        plan, &(ups_reduce_args){.result = result, .in = in, .count = count, .stream = stream});
+}

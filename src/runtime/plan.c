@@ -1,0 +1,98 @@
+/* A plan's life, and the public calls that serve every kind of plan. */
+#include "runtime/plan.h"
+
+#include "runtime/checks.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+ups_status ups_plan_create(ups_plan_base **plan, const ups_plan_class *class, ups_device *device)
+{
+    *plan = calloc(1, class->size);
+    if (!*plan)
+        return ups_fail_memory();
+    (*plan)->class = class;
+    (*plan)->users = 1;
+    (*plan)->device = ups_device_retain(device);
+    return UPS_OK;
+}
+
+void ups_plan_release(ups_plan_base *plan)
+{
+    if (atomic_fetch_sub(&plan->users, 1) > 1)
+        return;
+    plan->class->destroy(plan);
+    ups_device_close(plan->device);
+    free(plan);
+}
+
+void ups_plan_summarize(ups_plan_base *plan, const char *format, ...)
+{
+    const size_t used = strlen(plan->summary);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(plan->summary + used, sizeof plan->summary - used, format, arguments);
+    va_end(arguments);
+}
+
+ups_status ups_fail_fault(ups_fault fault)
+{
+    static const char *const causes[] = {
+        [UPS_FAULT_COUNT] = "the count at `count_at` was above `count`, which must bound it",
+        [UPS_FAULT_EMPTY] = "the count at `count_at` was 0, and the operator has no identity; "
+                            "give it one, or pass `initial`",
+    };
+    return ups_fail(UPS_ERROR_DATA, "a run wrote nothing: %s", causes[fault]);
+}
+
+ups_status ups_plan_take_fault(ups_plan_base *plan)
+{
+    if (!plan->fault || *plan->fault == UPS_FAULT_NONE)
+        return UPS_OK;
+    const ups_fault fault = (ups_fault)atomic_exchange(plan->fault, UPS_FAULT_NONE);
+    return fault == UPS_FAULT_NONE ? UPS_OK : ups_fail_fault(fault);
+}
+
+ups_status ups_plan_check(ups_plan plan, ups_stream stream)
+{
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, NULL));
+    ups_status status = ups_stream_wait(found->device, stream);
+    if (status == UPS_OK)
+        status = ups_plan_take_fault(found);
+    ups_plan_release(found);
+    return status;
+}
+
+ups_status ups_plan_describe(ups_plan plan, ups_plan_info *info)
+{
+    UPS_REQUIRE(info);
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, NULL));
+    *info = (ups_plan_info){
+        .kind = found->class->kind,
+        .device = found->device,
+        .out_type = found->out_type,
+        .accumulator = found->accumulator,
+        .capacity = found->capacity,
+        .scratch_bytes = found->scratch_bytes,
+        .compiled = found->compiled,
+    };
+    memcpy(info->summary, found->summary, sizeof info->summary);
+    ups_plan_release(found);
+    return UPS_OK;
+}
+
+ups_status ups_plan_workspace_size(ups_plan plan, size_t count, size_t *bytes)
+{
+    UPS_REQUIRE(bytes);
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, NULL));
+    const ups_status status = ups_check_count("count", count, found->item_size);
+    if (status == UPS_OK)
+        *bytes = found->class->workspace_size ? found->class->workspace_size(found, count) : 0;
+    ups_plan_release(found);
+    return status;
+}

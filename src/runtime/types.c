@@ -1,0 +1,69 @@
+#include "runtime/types.h"
+
+#include <string.h>
+
+/* The notable values are bit patterns; for floats, the extremes are the infinities. */
+static const struct {
+    const char *name, *c_name;
+    size_t size;
+    uint64_t one, lowest, highest;
+} types[] = {
+    [UPS_DEFAULT] = {"default", NULL, 0, 0, 0, 0},
+    [UPS_I8] = {"i8", "int8_t", 1, 1, 0x80, INT8_MAX},
+    [UPS_U8] = {"u8", "uint8_t", 1, 1, 0, UINT8_MAX},
+    [UPS_I16] = {"i16", "int16_t", 2, 1, 0x8000, INT16_MAX},
+    [UPS_U16] = {"u16", "uint16_t", 2, 1, 0, UINT16_MAX},
+    [UPS_I32] = {"i32", "int32_t", 4, 1, 0x80000000, INT32_MAX},
+    [UPS_U32] = {"u32", "uint32_t", 4, 1, 0, UINT32_MAX},
+    [UPS_I64] = {"i64", "int64_t", 8, 1, 0x8000000000000000, INT64_MAX},
+    [UPS_U64] = {"u64", "uint64_t", 8, 1, 0, UINT64_MAX},
+    [UPS_F16] = {"f16", "ups_f16", 2, 0x3c00, 0xfc00, 0x7c00},
+    [UPS_BF16] = {"bf16", "ups_bf16", 2, 0x3f80, 0xff80, 0x7f80},
+    [UPS_F32] = {"f32", "float", 4, 0x3f800000, 0xff800000, 0x7f800000},
+    [UPS_F64] = {"f64", "double", 8, 0x3ff0000000000000, 0xfff0000000000000, 0x7ff0000000000000},
+    [UPS_STRUCT] = {"struct", NULL, 0, 0, 0, 0},
+};
+
+size_t ups_type_size(ups_type type)
+{
+    return (unsigned)type <= UPS_STRUCT ? types[type].size : 0;
+}
+
+const char *ups_type_name(ups_type type)
+{
+    return (unsigned)type <= UPS_STRUCT ? types[type].name : NULL;
+}
+
+const char *ups_op_name(ups_op op)
+{
+    static const char *const names[] = {
+        [UPS_SUM] = "sum",       [UPS_PRODUCT] = "product", [UPS_MIN] = "min",
+        [UPS_MAX] = "max",       [UPS_AND] = "and",         [UPS_OR] = "or",
+        [UPS_XOR] = "xor",       [UPS_CUSTOM] = "custom",   [UPS_MINMAX] = "minmax",
+        [UPS_MEAN] = "mean",     [UPS_ARGMIN] = "argmin",   [UPS_ARGMAX] = "argmax",
+        [UPS_DOT] = "dot",
+    };
+    return (unsigned)op <= UPS_DOT ? names[op] : NULL;
+}
+
+const char *ups_type_c_name(ups_type type)
+{
+    return types[type].c_name;
+}
+
+uint64_t ups_type_highest(ups_type type)
+{
+    return types[type].highest;
+}
+
+void ups_type_identity(ups_type type, ups_op op, void *value)
+{
+    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the low bytes are copied first");
+    const uint64_t bits[UPS_CUSTOM] = {
+        [UPS_PRODUCT] = types[type].one,
+        [UPS_MIN] = types[type].highest,
+        [UPS_MAX] = types[type].lowest,
+        [UPS_AND] = UINT64_MAX,
+    };
+    memcpy(value, &bits[op], types[type].size);
+}

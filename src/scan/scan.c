@@ -1,0 +1,99 @@
+/* Checks and plans scans. */
+#include "scan/scan.h"
+
+#include "runtime/numbers.h"
+#include "runtime/trace.h"
+
+#include <upsweep/scan.h>
+
+static const ups_scan_class *class_of(const ups_scan_plan *plan)
+{
+    return (const ups_scan_class *)plan->base.class;
+}
+
+static ups_status init(ups_scan_plan *plan, const ups_scan_desc *desc)
+{
+    const ups_operator_desc operator_desc = {desc->type,       desc->out_type, desc->accumulator,
+                                             desc->op,         desc->components, desc->capacity,
+                                             desc->code};
+    UPS_TRY(ups_check_reserved("desc", desc->reserved));
+    if (desc->op > UPS_CUSTOM && ups_op_name(desc->op))
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s is a reduction, and has no scan",
+                        ups_op_name(desc->op));
+    UPS_TRY(ups_operator_resolve(&plan->op, &operator_desc));
+    plan->exclusive = desc->exclusive;
+    plan->reverse = desc->reverse;
+
+    ups_plan_summarize(&plan->base, "%s%s ", plan->reverse ? "reverse " : "",
+                       plan->exclusive ? "exclusive" : "inclusive");
+    ups_operator_describe(&plan->op, &plan->base);
+    plan->base.item_size = ups_max(plan->op.in_size, plan->op.out_size);
+    UPS_TRY(ups_check_count("capacity", plan->op.capacity, plan->base.item_size));
+    return class_of(plan)->init(plan, desc->code);
+}
+
+ups_status ups_plan_scan(ups_plan *plan, ups_device *device, const ups_scan_desc *desc)
+{
+    UPS_REQUIRE(plan);
+    *plan = 0;
+    UPS_REQUIRE(device);
+    UPS_REQUIRE(desc);
+    ups_plan_base *made;
+    UPS_TRY(ups_plan_create(&made, UPS_CLASS_FOR(device, ups_scan), device));
+    ups_trace_begin("ups_plan_scan");
+    const ups_status status = init((ups_scan_plan *)made, desc);
+    ups_trace_end();
+    return ups_plan_publish(plan, made, status);
+}
+
+static ups_status run(ups_scan_plan *plan, const ups_scan_args *args)
+{
+    const ups_operator *op = &plan->op;
+    UPS_TRY(ups_check_reserved("args", args->reserved));
+    UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
+
+    const ups_call call = {
+        .in = args->in,
+        .count = args->count,
+        .count_at = args->count_at,
+        .initial = args->initial,
+        .params = args->params,
+        .stream = args->stream,
+        .workspace = &args->workspace,
+    };
+    const ups_span in = {"in", args->in, args->count * op->in_size};
+    const ups_span out = {"out", args->out, args->count * op->out_size};
+    const ups_span total = {"total", args->total, op->out_size};
+    UPS_TRY(ups_check_present(out, op->out.alignment));
+    UPS_TRY(ups_check_aligned(total, op->out.alignment));
+    UPS_TRY(ups_operator_check(op, &call, (const ups_span[]){out, total}, 2));
+    UPS_TRY(ups_check_apart(total, in));
+    if (out.start != in.start || out.bytes != in.bytes)
+        UPS_TRY(ups_check_apart(out, in));
+
+    if (args->count == 0 && !args->total && !args->count_at)
+        return UPS_OK;
+    if (plan->exclusive)
+        UPS_TRY(ups_operator_check_start(op, &call, "an exclusive scan"));
+    if (args->count == 0 && args->total)
+        UPS_TRY(ups_operator_check_start(op, &call, "the total of no items"));
+    return class_of(plan)->run(plan, &call, args->out, args->total);
+}
+
+ups_status ups_scan_with(ups_plan plan, const ups_scan_args *args)
+{
+    UPS_REQUIRE(args);
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, "scan"));
+    ups_trace_begin("ups_scan");
+    const ups_status status = run((ups_scan_plan *)found, args);
+    ups_trace_end();
+    ups_plan_release(found);
+    return status;
+}
+
+ups_status ups_scan(ups_plan plan, void *out, const void *in, size_t count, ups_stream stream)
+{
+    return ups_scan_with(plan,
+                         &(ups_scan_args){.out = out, .in = in, .count = count, .stream = stream});
+}

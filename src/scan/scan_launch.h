@@ -1,0 +1,14 @@
+/* The scan kernel's own arguments. */
+#ifndef UPS_SCAN_SCAN_LAUNCH_H
+#define UPS_SCAN_SCAN_LAUNCH_H
+
+#include "cuda/launch.h"
+
+typedef struct ups_scan_launch {
+    void *out;
+    ups_sink total;
+    uint32_t groups; /* In each thread's run. Odd, so that lanes read different banks. */
+    uint32_t lead;   /* How many tiles ahead to prefetch; 0 for none. */
+} ups_scan_launch;
+
+#endif

@@ -1,0 +1,275 @@
+/*
+ * The CUDA back end's host side and its kernels' compilation, with no GPU: the driver is the fake
+ * one. The driver starts once in a process, so each case runs in a child.
+ */
+#include "../c/support.h"
+#include "fake.h"
+
+#include <stdio.h>
+
+static int fail_allocation_in;
+static long live_allocations;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names.
+void *__real_realloc(void *memory, size_t bytes);
+void __real_free(void *memory);
+void *__wrap_realloc(void *memory, size_t bytes);
+void *__wrap_malloc(size_t bytes);
+void *__wrap_calloc(size_t count, size_t size);
+void __wrap_free(void *memory);
+
+void *__wrap_realloc(void *memory, size_t bytes)
+{
+    if (fail_allocation_in > 0 && --fail_allocation_in == 0)
+        return NULL;
+    live_allocations += memory == NULL;
+    return __real_realloc(memory, bytes);
+}
+
+void *__wrap_malloc(size_t bytes)
+{
+    return __wrap_realloc(NULL, bytes);
+}
+
+void *__wrap_calloc(size_t count, size_t size)
+{
+    void *memory = __wrap_realloc(NULL, count * size);
+    if (memory)
+        explicit_bzero(memory, count * size);
+    return memory;
+}
+
+void __wrap_free(void *memory)
+{
+    live_allocations -= memory != NULL;
+    __real_free(memory);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+static void use_fake_nvrtc(const char *version)
+{
+    set_setting("UPSWEEP_NVRTC", FAKE_NVRTC);
+    set_setting("FAKE_NVRTC_VERSION", version);
+    set_setting("UPSWEEP_CACHE_DIR", new_directory());
+}
+
+static bool finds_nvrtc(void *context)
+{
+    (void)context;
+    return ups_device_open(&device, "cuda") == UPS_OK;
+}
+
+static bool compile_every_path(void *context)
+{
+    static const ups_code structs = {
+        "typedef struct { char c[7]; } odd; typedef struct { double v[32]; } wide;"
+        "wide widen(odd x, float by) { wide w = {{x.c[0] * by}}; return w; }",
+        "a.v[0] < b.v[0] ? a : b",
+        "widen(x, *params)",
+        .type = {"odd", 7, 1},
+        .out_type = {"wide", 256, 8},
+        .params = UPS_STRUCT_OF(float),
+    };
+    static const ups_scan_desc scans[] = {
+        {UPS_U8, UPS_U64, .exclusive = true},
+        {UPS_F32, .op = UPS_MIN, .components = 3, .reverse = true},
+        {UPS_BF16, UPS_F16, .op = UPS_PRODUCT},
+        {UPS_STRUCT, UPS_STRUCT, .code = &structs},
+    };
+    static const ups_reduce_desc reductions[] = {
+        {UPS_F64, .op = UPS_MINMAX, .components = 3},
+        {UPS_F16, UPS_BF16, .op = UPS_MEAN},
+        {UPS_F32, .op = UPS_ARGMAX},
+        {UPS_I8, UPS_I32, .op = UPS_DOT},
+        {UPS_U16, .op = UPS_XOR},
+        {UPS_STRUCT, UPS_STRUCT, .code = &structs},
+    };
+    fake_gpu.chip = *(int *)context;
+    fake_gpu.shared_limit = fake_gpu.chip == 75 ? 64 << 10 : 99 << 10;
+    assert_ok(ups_device_open(&device, "cuda"));
+    for (size_t i = 0; i < COUNT_OF(scans); i++)
+        scan_plan(scans[i]);
+    for (size_t i = 0; i < COUNT_OF(reductions); i++)
+        reduce_plan(reductions[i]);
+    return fake_gpu.chip < 120 ? !fake_gpu.loaded_ptx : fake_gpu.chip == 120 || fake_gpu.loaded_ptx;
+}
+
+TEST(kernels_compile_for_every_generation)
+{
+    skip_unless(passes_in_child(finds_nvrtc, NULL));
+    int chips[] = {75, 80, 90, 120, 990};
+    for (size_t i = 0; i < COUNT_OF(chips); i++)
+        if (!passes_in_child(compile_every_path, &chips[i]))
+            fail_msg("a kernel failed for sm_%d", chips[i]);
+}
+
+typedef struct mismatch {
+    int driver, chip;
+    const char *nvrtc, *words;
+} mismatch;
+
+static bool names_the_mismatch(void *context)
+{
+    const mismatch *wrong = context;
+    fake_gpu.version = wrong->driver;
+    fake_gpu.chip = wrong->chip;
+    assert_refused(ups_device_open(&device, "cuda"), UPS_ERROR_UNAVAILABLE, wrong->words);
+
+    ups_device_info info;
+    int32_t sum;
+    assert_ok(ups_device_open(&device, "auto"));
+    assert_ok(ups_device_describe(device, &info));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){.type = UPS_I32}), &sum, (int32_t[]){1, 2}, 2, NULL));
+    return sum == 3 && strstr(info.passed_over, wrong->words) && fake_gpu.held == 0;
+}
+
+TEST(a_missing_or_mismatched_piece_is_named)
+{
+    mismatch cases[] = {
+        {0, 90, "1204", "stub"},
+        {11080, 90, "1204", "supports CUDA 11.8"},
+        {12020, 90, "1300", "NVRTC 13.0, but the driver supports only CUDA 12.2"},
+        {12020, 90, "1201", "NVRTC 12.1; install 12.4"},
+        {12020, 90, "1277", "libnvrtc-builtins.so.12.77"},
+        {12020, 90, NULL, "UPSWEEP_NVRTC"},
+        {12020, 61, "1204", "sm_61"},
+    };
+    set_setting("UPSWEEP_DEVICE", NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        use_fake_nvrtc(cases[i].nvrtc);
+        if (!cases[i].nvrtc)
+            set_setting("UPSWEEP_NVRTC", "/no/such/libnvrtc.so");
+        if (!passes_in_child(names_the_mismatch, &cases[i]))
+            fail_msg("\"%s\" was not reported", cases[i].words);
+    }
+}
+
+static bool compiles(void *context)
+{
+    fake_gpu.chip = *(int *)context;
+    assert_ok(ups_device_open(&device, "cuda"));
+    return describe(scan_plan((ups_scan_desc){.type = UPS_U32})).compiled;
+}
+
+TEST(the_cache_tells_chips_options_and_compilers_apart)
+{
+    use_fake_nvrtc("1204");
+    assert_true(passes_in_child(compiles, &(int){90}));
+    assert_false(passes_in_child(compiles, &(int){90}));
+    assert_true(passes_in_child(compiles, &(int){80}));
+    set_setting("FAKE_NVRTC_VERSION", "1205");
+    assert_true(passes_in_child(compiles, &(int){90}));
+    set_setting("UPSWEEP_GPU_PATH", "sm_80");
+    assert_true(passes_in_child(compiles, &(int){90}));
+}
+
+/* Opens a device, makes a plan, runs it past its capacity, and lets go of both. */
+static ups_status live_once(const char *name)
+{
+    const ups_scan_desc desc = {UPS_U32, .capacity = 1, .code = &(ups_code){.transform = "x"}};
+    ups_device *own = NULL;
+    ups_plan plan = 0;
+    void *array = NULL;
+    ups_status status = ups_device_open(&own, name);
+    if (status == UPS_OK)
+        status = ups_plan_scan(&plan, own, &desc);
+    if (status == UPS_OK && strcmp(name, "cuda") == 0) {
+        status = ups_alloc(own, &array, 1);
+        if (status == UPS_OK)
+            status = ups_scan(plan, array, array, 100000000, NULL);
+        ups_free(own, array);
+    }
+    ups_plan_destroy(plan);
+    ups_device_close(own);
+    return status;
+}
+
+static bool survives_each_failure(void *context)
+{
+    int *countdowns[] = {&fail_allocation_in, &fake_gpu.fail_in};
+    const long before = live_allocations;
+    int refusals = 0;
+    for (size_t i = 0; i < COUNT_OF(countdowns); i++) {
+        for (int nth = 1; *countdowns[i] == 0; nth++) {
+            *countdowns[i] = nth;
+            const ups_status status = live_once(context);
+            if (status != UPS_OK) /* Failing to read or write the cache is no error. */
+                assert_refused(status, UPS_ERROR_MEMORY, "memory");
+            refusals += status != UPS_OK;
+            assert_true(live_allocations == before && fake_gpu.held == 0);
+            assert_int_equal(fake_gpu.context_depth, 0);
+        }
+        *countdowns[i] = 0;
+    }
+    return refusals > 10 && live_once(context) == UPS_OK;
+}
+
+TEST(each_failed_allocation_is_reported_and_leaks_nothing)
+{
+    use_fake_nvrtc("1204");
+    assert_true(passes_in_child(survives_each_failure, "cuda"));
+    assert_true(passes_in_child(survives_each_failure, "cpu"));
+}
+
+static bool only_launches(void *context)
+{
+    (void)context;
+    void *array;
+    assert_ok(ups_device_open(&device, "cuda"));
+    assert_ok(ups_alloc(device, &array, 1));
+    const ups_plan scan = scan_plan((ups_scan_desc){UPS_U32, .capacity = 1000000000});
+    ups_stream streams[] = {new_stream(), new_stream()};
+    const fake_driver before = fake_gpu;
+    int runs = 0;
+    fail_allocation_in = 1;
+    for (size_t count = 1; count <= 1000000000; count *= 10)
+        assert_ok(ups_scan(scan, array, array, count, streams[runs++ % 2]));
+    return fake_gpu.launches == before.launches + runs && fake_gpu.waits == before.waits &&
+           fake_gpu.acquisitions == before.acquisitions && fail_allocation_in == 1;
+}
+
+TEST(a_run_within_capacity_only_launches)
+{
+    use_fake_nvrtc("1204");
+    assert_true(passes_in_child(only_launches, NULL));
+}
+
+static bool notices_a_reset(void *context)
+{
+    (void)context;
+    void *array;
+    assert_ok(ups_device_open(&device, "cuda"));
+    assert_ok(ups_alloc(device, &array, 1));
+    const ups_plan scan = scan_plan((ups_scan_desc){.type = UPS_U8});
+    fake_gpu.context_id++;
+    const int held = fake_gpu.held;
+    assert_refused(ups_scan(scan, array, array, 1, NULL), UPS_ERROR_DEVICE, "was reset");
+    assert_ok(ups_plan_destroy(scan));
+    return fake_gpu.launches == 0 && fake_gpu.held == held && fake_gpu.context_depth == 0;
+}
+
+TEST(a_reset_device_is_refused_and_nothing_is_freed_twice)
+{
+    use_fake_nvrtc("1204");
+    assert_true(passes_in_child(notices_a_reset, NULL));
+}
+
+static bool keeps_few_modules(void *context)
+{
+    (void)context;
+    assert_ok(ups_device_open(&device, "cuda"));
+    for (int i = 0; i < 200; i++) {
+        char text[32];
+        ups_plan plan;
+        snprintf(text, sizeof text, "x + %d", i);
+        assert_ok(ups_plan_scan(&plan, device, &(ups_scan_desc){UPS_U8, .code = &(ups_code){.transform = text}}));
+        assert_ok(ups_plan_destroy(plan));
+    }
+    return fake_gpu.held < 50;
+}
+
+TEST(idle_modules_do_not_pile_up)
+{
+    use_fake_nvrtc("1204");
+    assert_true(passes_in_child(keeps_few_modules, NULL));
+}
