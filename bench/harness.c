@@ -1,0 +1,330 @@
+#include "harness.h"
+
+#include "values.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <ftw.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MOST_PEERS = 6, BATCHES = 7, WINDOWS = 64, WINDOW_VALUES = 2048, SCRATCH_BYTES = 64 << 20 };
+
+#define BATCH_SECONDS 0.004
+#define ARRAY_BYTES   (BENCH_LARGEST_BYTES + 4096)
+
+/* One that is timed: Upsweep if it has a plan, a peer if it has a work, else the copy. */
+typedef struct contender {
+    const char *name;
+    ups_plan plan;
+    const bench_work *work;
+    size_t copy_bytes;
+    size_t scratch_bytes;
+    double error, seconds;
+} contender;
+
+static struct {
+    ups_device *device, *cpu; /* The CPU back end gives the results that all are compared with. */
+    const char *device_name, *pattern;
+    bool on_gpu;
+    ups_stream stream;
+    const bench_peer *peers[MOST_PEERS];
+    size_t peer_count;
+    FILE *json;
+    size_t rows;
+    void *in, *out, *scratch, *host_in, *wanted;
+    ups_type filled_type;
+    bench_data filled_data;
+} bench;
+
+void bench_check(ups_status status)
+{
+    if (status != UPS_OK) {
+        fprintf(stderr, "%s\n", ups_last_error());
+        exit(1);
+    }
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+void bench_start(const char *device_name, const char *pattern, const char *json_path)
+{
+    ups_device_info info;
+    bench.device_name = device_name;
+    bench.pattern = pattern;
+    bench_check(ups_device_open(&bench.device, device_name));
+    bench_check(ups_device_open(&bench.cpu, "cpu"));
+    bench_check(ups_device_describe(bench.device, &info));
+    bench_check(ups_stream_create(bench.device, &bench.stream));
+    bench.on_gpu = info.kind == UPS_DEVICE_CUDA;
+    bench_check(ups_alloc(bench.device, &bench.in, ARRAY_BYTES));
+    bench_check(ups_alloc(bench.device, &bench.out, ARRAY_BYTES));
+    bench_check(ups_alloc(bench.device, &bench.scratch, SCRATCH_BYTES));
+    bench_check(ups_alloc(bench.cpu, &bench.wanted, ARRAY_BYTES));
+    bench.host_in = bench.in;
+    if (bench.on_gpu)
+        bench_check(ups_alloc(bench.cpu, &bench.host_in, ARRAY_BYTES));
+
+    bench.json = fopen(json_path, "w");
+    if (!bench.json) {
+        perror(json_path);
+        exit(1);
+    }
+    fprintf(bench.json,
+            "{\"interface\": \"C\", \"gpu\": %s, \"model\": \"%s\", \"path\": \"%s\", "
+            "\"processors\": %d, \"rows\": [",
+            bench.on_gpu ? "true" : "false", info.model, info.code_path, info.processors);
+    printf("%s, %s, %d processors; times in microseconds\n", info.model, info.code_path,
+           info.processors);
+}
+
+void bench_add_peer(const char *library_path)
+{
+    void *library = dlopen(library_path, RTLD_NOW | RTLD_LOCAL);
+    const bench_peer *(*describe)(void) =
+        library ? (const bench_peer *(*)(void))dlsym(library, "bench_describe_peer") : NULL;
+    if (!describe || bench.peer_count == MOST_PEERS) {
+        fprintf(stderr, "cannot add %s: %s\n", library_path, describe ? "too many" : dlerror());
+        exit(1);
+    }
+    if (describe()->on_gpu == bench.on_gpu)
+        bench.peers[bench.peer_count++] = describe();
+}
+
+void bench_finish(void)
+{
+    fputs("\n]}\n", bench.json);
+    fclose(bench.json);
+}
+
+static size_t out_values(const bench_case *row)
+{
+    return (row->results ? row->results : row->count) * row->components;
+}
+
+static bool begin_row(const char *work, const char *variant, size_t count)
+{
+    char label[128];
+    snprintf(label, sizeof label, "%s/%s/%zu", work, variant, count);
+    if (fnmatch(bench.pattern, label, FNM_EXTMATCH) != 0)
+        return false;
+    printf("%-46s", label);
+    fprintf(bench.json, "%s\n{\"work\": \"%s\", \"variant\": \"%s\", \"count\": %zu",
+            bench.rows++ ? "," : "", work, variant, count);
+    return true;
+}
+
+static void fill_input(ups_type type, bench_data data)
+{
+    if (bench.filled_type == type && bench.filled_data == data)
+        return;
+    bench.filled_type = type;
+    bench.filled_data = data;
+    bench_fill(bench.host_in, type, ARRAY_BYTES / ups_type_size(type), data);
+    if (bench.on_gpu)
+        bench_check(ups_upload(bench.device, bench.in, bench.host_in, ARRAY_BYTES, bench.stream));
+}
+
+static bench_job job_on(const bench_case *row, ups_type out_type, const char *in, char *out)
+{
+    const size_t in_size = ups_type_size(row->type);
+    in += row->variant.shift * in_size;
+    return (bench_job){
+        .out = out + row->variant.shift * ups_type_size(out_type),
+        .in = in,
+        .other = row->has_other ? in + ARRAY_BYTES / 2 : NULL,
+        .count = row->count,
+        .stream = bench.stream,
+        .result_bytes = out_values(row) * ups_type_size(out_type),
+        .scratch = bench.scratch,
+        .scratch_room = SCRATCH_BYTES,
+    };
+}
+
+static double time_calls(const bench_case *row, const contender *who, bench_job *job, size_t calls)
+{
+    const double start = now();
+    for (size_t i = 0; i < calls; i++) {
+        if (who->plan)
+            bench_check(row->run(who->plan, job));
+        else if (who->work)
+            who->work->run(job);
+        else
+            bench_check(ups_copy(bench.device, bench.out, bench.in, who->copy_bytes, bench.stream));
+    }
+    bench_check(ups_stream_wait(bench.device, bench.stream));
+    return now() - start;
+}
+
+/* Compares windows spread over the output, from its first value to its last. */
+static double error_of(const bench_case *row, const contender *who, bench_job *job,
+                       const char *wanted, ups_type type)
+{
+    static uint64_t window[WINDOW_VALUES];
+    const size_t size = ups_type_size(type);
+    const size_t values = out_values(row) < WINDOW_VALUES ? out_values(row) : WINDOW_VALUES;
+    const size_t windows = values < out_values(row) ? WINDOWS : 0;
+    size_t offsets[WINDOWS + 1] = {0};
+    memset(window, 0xff, sizeof window);
+    for (size_t w = 0; w <= windows; w++) {
+        offsets[w] = (out_values(row) - values) * w / WINDOWS * size;
+        bench_check(ups_upload(bench.device, (char *)job->out + offsets[w], window, values * size, bench.stream));
+    }
+    time_calls(row, who, job, 1);
+
+    double error = 0;
+    for (size_t w = 0; w <= windows; w++) {
+        bench_check(ups_download(bench.device, window, (char *)job->out + offsets[w], values * size, bench.stream));
+        error = fmax(error, bench_difference(job->host_result ? job->host_result : window,
+                                             wanted + offsets[w], type, values));
+    }
+    return error;
+}
+
+/* A batch is long enough to hide the wait at its end. Thread pools get time to fall asleep. */
+static double seconds_per_call(const bench_case *row, const contender *who, bench_job *job)
+{
+    if (!bench.on_gpu)
+        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
+    size_t calls = 1;
+    time_calls(row, who, job, calls);
+    while (time_calls(row, who, job, calls) < BATCH_SECONDS || (bench.on_gpu && calls < 8))
+        calls *= 2;
+    double batches[BATCHES];
+    for (int i = 0; i < BATCHES; i++)
+        batches[i] = time_calls(row, who, job, calls) / (double)calls;
+    return median(batches, BATCHES);
+}
+
+static size_t add_peers(contender *field, const char *work)
+{
+    size_t count = 0;
+    for (size_t p = 0; p < bench.peer_count; p++)
+        for (const bench_work *offered = bench.peers[p]->works; offered->name; offered++)
+            if (strcmp(offered->name, work) == 0)
+                field[count++] = (contender){.name = bench.peers[p]->name, .work = offered};
+    return count;
+}
+
+static void report(const contender *field, size_t count)
+{
+    double best_peer = INFINITY;
+    fputs(", \"times\": {", bench.json);
+    for (const contender *who = field; who < field + count; who++) {
+        fprintf(bench.json, "%s\"%s\": {\"us\": %.3f, \"scratch\": %zu, \"error\": %.2g}",
+                who == field ? "" : ", ", who->name, who->seconds * 1e6, who->scratch_bytes,
+                fmin(who->error, 1));
+        printf(" %s %.2f%s |", who->name, who->seconds * 1e6, who->error > 1e-2 ? " (wrong)" : "");
+        if (who->work)
+            best_peer = fmin(best_peer, who->seconds);
+    }
+    fputs("}}", bench.json);
+    if (isfinite(best_peer))
+        printf(" ratio %.2f", best_peer / field->seconds);
+    putchar('\n');
+    fflush(stdout);
+}
+
+void bench_row(const bench_case *row)
+{
+    if (!begin_row(row->work, row->variant.name, row->count))
+        return;
+    fill_input(row->type, row->variant.data);
+    contender field[MOST_PEERS + 2] = {{.name = "Upsweep"}};
+    ups_plan checker;
+    ups_plan_info info;
+    bench_check(row->plan(&field[0].plan, bench.device, row->desc));
+    bench_check(row->plan(&checker, bench.cpu, row->desc));
+    bench_check(ups_plan_describe(checker, &info));
+    const ups_type type = info.out_type;
+    const bench_job wanted = job_on(row, type, bench.host_in, bench.wanted);
+    bench_check(row->run(checker, &wanted));
+
+    uint64_t host_result[UPS_MAX_STRUCT_BYTES / 8];
+    bench_job job = job_on(row, type, bench.in, bench.out);
+    job.host_result = row->variant.to_host ? host_result : NULL;
+    size_t count = 1 + add_peers(field + 1, row->work);
+    for (size_t i = 0; i < count; i++) {
+        memset(host_result, 0xff, sizeof host_result);
+        field[i].error = error_of(row, &field[i], &job, wanted.out, type);
+        field[i].scratch_bytes = job.scratch_used;
+    }
+    if (field[0].error > (type == UPS_F16 ? 1e-3 : 2e-7)) {
+        fprintf(stderr, "\nthe result is wrong, by %g\n", field[0].error);
+        exit(1);
+    }
+    bench_check(ups_plan_describe(field[0].plan, &info));
+    field[0].scratch_bytes = info.scratch_bytes;
+
+    /* A copy reads and writes, so half the bytes make the same traffic. */
+    const size_t traffic = row->count * row->components * ups_type_size(row->type) * (1 + row->has_other) + job.result_bytes;
+    field[count++] = (contender){.name = "copy", .copy_bytes = traffic / 32 * 16};
+    for (size_t i = 0; i < count; i++)
+        field[i].seconds = seconds_per_call(row, &field[i], &job);
+    report(field, count);
+    bench_check(ups_plan_destroy(checker));
+    bench_check(ups_plan_destroy(field[0].plan));
+}
+
+static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
+{
+    (void)about, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static double seconds_to_plan(const bench_case *row, ups_device *device)
+{
+    ups_plan plan;
+    const double start = now();
+    bench_check(row->plan(&plan, device, row->desc));
+    const double seconds = now() - start;
+    bench_check(ups_plan_destroy(plan));
+    return seconds;
+}
+
+void bench_planning(const bench_case *row)
+{
+    if (!begin_row(row->work, "plan", 0))
+        return;
+    char cache[] = "/tmp/upsweep-bench-XXXXXX";
+    const char *setting = getenv("UPSWEEP_CACHE_DIR");
+    char *usual = strdup(setting ? setting : "");
+    setenv("UPSWEEP_CACHE_DIR", mkdtemp(cache), 1);
+
+    double fresh[1 + BATCHES];
+    double loaded[1 + BATCHES];
+    for (int i = 0; i <= BATCHES; i++) {
+        ups_device *device;
+        bench_check(ups_device_open(&device, bench.device_name));
+        fresh[i] = seconds_to_plan(row, device);
+        loaded[i] = seconds_to_plan(row, device);
+        bench_check(ups_device_close(device));
+    }
+    nftw(cache, remove_entry, 4, FTW_DEPTH);
+    setenv("UPSWEEP_CACHE_DIR", usual, 1);
+    free(usual);
+
+    const contender field[] = {{"cold", .seconds = fresh[0]},
+                               {"disk", .seconds = median(fresh + 1, BATCHES)},
+                               {"loaded", .seconds = median(loaded + 1, BATCHES)}};
+    report(field, COUNT_OF(field));
+}

@@ -1,0 +1,2 @@
+add_executable(cloud cloud.c cloud_file.c)
+target_link_libraries(cloud PRIVATE upsweep m)
