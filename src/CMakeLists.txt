@@ -7,7 +7,7 @@ set(sources
     reduce/reduce.c reduce/reduce_cpu.c)
 
 set(cuda_sources
-    cuda/compile.c cuda/driver.c cuda/gpu.c cuda/kernel.c cuda/memory.c cuda/nvrtc_library.c
+    cuda/compile.c cuda/dialect.c cuda/driver.c cuda/gpu.c cuda/kernel.c cuda/memory.c cuda/nvrtc_library.c
     cuda/run.c cuda/scratch.c
     scan/scan_cuda.c
     reduce/reduce_cuda.c)

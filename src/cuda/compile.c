@@ -1,4 +1,5 @@
 /* Compiles kernels with NVRTC, and loads them. */
+#include "cuda/dialect.h"
 #include "cuda/gpu.h"
 #include "runtime/numbers.h"
 
@@ -19,6 +20,7 @@ static int list_options(const ups_gpu *gpu, const char *options[MOST_OPTIONS])
     options[count++] = gpu->path_option;
     options[count++] = "--device-as-default-execution-space"; /* Plain C needs no __device__. */
     options[count++] = "--fmad=false"; /* As on the CPU, products are rounded before they add. */
+    options[count++] = "--std=c++20"; /* For designated initialisers. */
     options[count++] = "--minimal";
     options[count++] = "--disable-warnings";
     if (gpu->nvrtc.major * 100 + gpu->nvrtc.minor >= 1209)
@@ -95,20 +97,29 @@ static nvrtcResult build(const ups_gpu *gpu, nvrtcProgram program, ups_text *bin
     return (gpu->builds_ptx ? nvrtc->GetPTX : nvrtc->GetCUBIN)(program, bytes);
 }
 
-ups_status ups_gpu_compile(ups_device *device, const ups_file *files, size_t file_count,
-                           const char *main_file, ups_text *binary)
+/* Lists every file that the program may include, the user's ones as copies in `rewritten`. */
+static void list_headers(const ups_file *files, size_t file_count, ups_text *rewritten,
+                         const char **names, const char **texts)
 {
-    const ups_gpu *gpu = (const ups_gpu *)device;
-    const size_t count = file_count + UPS_COUNT_OF(standard_headers);
-    const char **names = calloc(2 * count, sizeof *names);
-    if (!names)
-        return ups_fail_memory();
-    const char **texts = names + count;
-    for (size_t i = 0; i < count; i++) {
-        names[i] = i < file_count ? files[i].name : standard_headers[i - file_count];
-        texts[i] = i < file_count ? files[i].text : "";
+    for (size_t i = 0; i < file_count; i++) {
+        names[i] = files[i].name;
+        texts[i] = files[i].text;
+        if (i < UPS_OWN_FILES) {
+            ups_text_print(&rewritten[i], "%s", files[i].text);
+            texts[i] = rewritten[i].bytes;
+            if (!rewritten[i].failed)
+                ups_rewrite_compound_literals(rewritten[i].bytes);
+        }
     }
+    for (size_t i = 0; i < UPS_COUNT_OF(standard_headers); i++) {
+        names[file_count + i] = standard_headers[i];
+        texts[file_count + i] = "";
+    }
+}
 
+static ups_status compile(const ups_gpu *gpu, const char *main_file, const char **names,
+                          const char **texts, size_t count, ups_text *binary)
+{
     char include[128];
     snprintf(include, sizeof include, "#include \"%s\"\n", main_file);
     nvrtcProgram program = NULL;
@@ -120,6 +131,26 @@ ups_status ups_gpu_compile(ups_device *device, const ups_file *files, size_t fil
         result == NVRTC_SUCCESS ? UPS_OK : fail_nvrtc(&gpu->nvrtc, result, program);
     if (program)
         gpu->nvrtc.DestroyProgram(&program);
+    return status;
+}
+
+ups_status ups_gpu_compile(ups_device *device, const ups_file *files, size_t file_count,
+                           const char *main_file, ups_text *binary)
+{
+    const size_t count = file_count + UPS_COUNT_OF(standard_headers);
+    const char **names = calloc(2 * count, sizeof *names);
+    if (!names)
+        return ups_fail_memory();
+    ups_text rewritten[UPS_OWN_FILES] = {0};
+    list_headers(files, file_count, rewritten, names, names + count);
+
+    ups_status status = UPS_OK;
+    for (size_t i = 0; i < UPS_OWN_FILES && status == UPS_OK; i++)
+        status = ups_text_status(&rewritten[i]);
+    if (status == UPS_OK)
+        status = compile((const ups_gpu *)device, main_file, names, names + count, count, binary);
+    for (size_t i = 0; i < UPS_OWN_FILES; i++)
+        ups_text_free(&rewritten[i]);
     free(names);
     return status;
 }

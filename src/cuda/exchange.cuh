@@ -11,11 +11,12 @@
 #ifndef UPS_CUDA_EXCHANGE_CUH
 #define UPS_CUDA_EXCHANGE_CUH
 
-#include "cuda/launch.h"
-#include "cuda/partial.cuh"
+#include "cuda/warp.cuh"
 
 #define UPS_NODE_CELLS UPS_CELLS_FOR(sizeof(ups_partial))
 static_assert(UPS_NODE_CELLS * UPS_CELL_BYTES == UPS_NODE_BYTES, "the host sizes the nodes");
+
+#define UPS_TICKETS_PER_RUN ((uint64_t)1 << UPS_TICKET_BITS)
 
 typedef struct ups_ticket {
     uint32_t number;
@@ -25,53 +26,71 @@ typedef struct ups_ticket {
 /* Thread 0 draws. Work between this and sharing the ticket hides the delay. */
 UPS_INLINE uint64_t ups_draw_ticket(ups_exchange exchange)
 {
-    return threadIdx.x == 0 && gridDim.x > 1 ? ups_increment_by_first_thread(exchange.tickets) : 0;
+    return threadIdx.x == 0 ? ups_increment_by_first_thread(exchange.tickets) : 0;
 }
 
-/* Gives the whole block the ticket that thread 0 drew. The last ticket readies the next run. */
-UPS_INLINE ups_ticket ups_share_ticket(ups_exchange exchange, uint64_t drawn)
+/*
+ * Gives the whole block the ticket that thread 0 drew, through a word of shared memory. The last of
+ * the launch's `draws` readies the counter for the next run.
+ */
+UPS_INLINE ups_ticket ups_share_ticket(ups_exchange exchange, uint64_t drawn, uint32_t draws,
+                                       uint64_t *shared)
 {
-    const uint64_t per_run = (uint64_t)1 << UPS_TICKET_BITS;
-    __shared__ uint64_t shared;
     if (threadIdx.x == 0) {
-        shared = drawn;
-        if (gridDim.x > 1 && drawn % per_run == gridDim.x - 1)
-            atomicAdd((unsigned long long *)exchange.tickets, per_run - gridDim.x);
+        *shared = drawn;
+        if (drawn % UPS_TICKETS_PER_RUN == draws - 1)
+            atomicAdd((unsigned long long *)exchange.tickets, UPS_TICKETS_PER_RUN - draws);
     }
     __syncthreads();
-    const ups_ticket ticket = {(uint32_t)(shared % per_run), exchange.nonce + shared / per_run};
+    const uint32_t number = __shfl_sync(UPS_ALL_LANES, (uint32_t)*shared, 0); /* See ups_warp. */
+    const ups_ticket ticket = {(uint32_t)(number % UPS_TICKETS_PER_RUN),
+                               exchange.nonce + *shared / UPS_TICKETS_PER_RUN};
     return ticket;
 }
 
-UPS_INLINE void ups_post(ups_exchange exchange, ups_ticket ticket, uint32_t node, ups_partial sum)
+UPS_INLINE void ups_post(ups_exchange exchange, uint64_t tag, uint32_t node, ups_partial sum)
 {
     char *cells = exchange.cells + (size_t)node * UPS_NODE_BYTES;
     uint64_t words[UPS_NODE_CELLS] = {};
     memcpy(words, &sum, sizeof sum);
 #pragma unroll
     for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
-        ups_store_cell(cells + i * UPS_CELL_BYTES, words[i], ticket.tag);
+        ups_store_cell(cells + i * UPS_CELL_BYTES, words[i], tag);
 }
 
-UPS_INLINE ups_partial ups_await(ups_exchange exchange, ups_ticket ticket, uint32_t node)
+/* One reading of a node's cells. Taking it early hides its delay, and it is usually complete. */
+typedef struct ups_reading {
+    uint64_t words[UPS_NODE_CELLS], tags[UPS_NODE_CELLS];
+} ups_reading;
+
+UPS_INLINE void ups_read_node(ups_reading *reading, ups_exchange exchange, uint32_t node)
 {
     const char *cells = exchange.cells + (size_t)node * UPS_NODE_BYTES;
-    uint64_t words[UPS_NODE_CELLS];
-    for (bool whole = false; !whole;) {
-        whole = true;
 #pragma unroll
-        for (uint32_t i = 0; i < UPS_NODE_CELLS; i++) {
-            uint64_t tag;
-            ups_load_cell(cells + i * UPS_CELL_BYTES, &words[i], &tag);
-            whole &= tag == ticket.tag;
-        }
-#if UPS_BACKOFF
-        if (!whole)
-            __nanosleep(UPS_BACKOFF);
-#endif
+    for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
+        ups_load_cell(cells + i * UPS_CELL_BYTES, &reading->words[i], &reading->tags[i]);
+}
+
+/*
+ * Gives each lane that `wants` one the node that it has begun to read, and the others none. The
+ * lanes poll in step: left to diverge, they would stay apart and make every later shuffle slow.
+ */
+UPS_INLINE ups_partial ups_await(ups_reading *reading, ups_exchange exchange, uint64_t tag,
+                                 uint32_t node, bool wants)
+{
+    for (;;) {
+        bool waits = false;
+#pragma unroll
+        for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
+            waits |= wants && reading->tags[i] != tag;
+        if (!__any_sync(UPS_ALL_LANES, waits))
+            break;
+        if (waits)
+            ups_read_node(reading, exchange, node);
     }
-    ups_partial sum;
-    memcpy(&sum, words, sizeof sum);
+    ups_partial sum = ups_none();
+    if (wants)
+        memcpy(&sum, reading->words, sizeof sum);
     return sum;
 }
 

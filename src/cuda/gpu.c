@@ -144,13 +144,25 @@ ups_status ups_cuda_open(ups_device **device, int ordinal)
     }
     UPS_TRY(UPS_CU(CtxGetId, gpu->context, &gpu->context_id));
     UPS_ENTER(gpu);
+    UPS_TRY(ups_alloc(*device, &gpu->device_anchor, 1));
+    UPS_TRY(UPS_CU(MemHostAlloc, &gpu->pinned_anchor, 1, CU_MEMHOSTALLOC_DEVICEMAP));
     return UPS_CU(StreamCreate, &gpu->own_stream, CU_STREAM_NON_BLOCKING);
+}
+
+static ups_status free_holdings(ups_gpu *gpu)
+{
+    UPS_ENTER(gpu);
+    if (gpu->pinned_anchor)
+        ups_cu.MemFreeHost(gpu->pinned_anchor);
+    ups_stream_destroy(&gpu->device, gpu->own_stream);
+    return ups_free(&gpu->device, gpu->device_anchor);
 }
 
 void ups_gpu_close(ups_device *device)
 {
-    const ups_gpu *gpu = (const ups_gpu *)device;
-    ups_stream_destroy(device, gpu->own_stream);
+    ups_gpu *gpu = (ups_gpu *)device;
+    if (gpu->device_anchor)
+        free_holdings(gpu);
     if (gpu->retained && ups_driver_check_process() == UPS_OK)
         ups_cu.DevicePrimaryCtxRelease(gpu->handle);
 }

@@ -43,7 +43,7 @@ size_t ups_node_bytes(const ups_operator *op)
     /* The size of ups_partial, in which a flag is padded to the alignment of the rest. */
     size_t size = op->acc_size * (op->op == UPS_MINMAX ? 2 : 1);
     if (ups_gives_index(op->op))
-        size = ups_round_up(size, sizeof(uint64_t)) + (op->components + 1) * sizeof(uint64_t);
+        size = ups_round_up(size, sizeof(uint64_t)) + op->components * sizeof(uint64_t);
     else if (op->op == UPS_CUSTOM)
         size += op->acc.alignment;
     return UPS_CELLS_FOR(size) * UPS_CELL_BYTES;

@@ -13,6 +13,9 @@
 #define UPS_CELL_BYTES      16
 #define UPS_CELLS_FOR(size) (((size) + 7) / 8)
 
+/* The room for a slice in shared memory is this much longer than the slice. */
+#define UPS_SLICE_MARGIN 32
+
 /* A word of the mailbox holds four bytes of a result, and this once they have arrived. */
 #define UPS_DELIVERED ((uint64_t)1 << 32)
 

@@ -85,6 +85,8 @@ UPS_INLINE ups_acc ups_identity(void)
 #endif
 #if UPS_OP == UPS_OP_MINMAX
         identity.high[c] = ups_bound(false);
+#elif UPS_GIVES_INDEX
+        identity.index[c] = UINT64_MAX;
 #endif
     }
     return identity;
@@ -134,26 +136,49 @@ UPS_INLINE ups_acc ups_lift(ups_in item, ups_in other, uint64_t index, const ups
     return lifted;
 }
 
-/* `left` stands for the lower indices. */
-UPS_INLINE ups_acc ups_join(ups_acc left, ups_acc right, const ups_params *params)
+#if UPS_GIVES_INDEX
+/* A value beats another if it is better or NaN, unless the other is NaN. */
+UPS_INLINE bool ups_beats(ups_acc_value a, ups_acc_value b)
+{
+    return !(UPS_OP == UPS_OP_ARGMIN ? b <= a : b >= a) && b == b;
+}
+#endif
+
+/* `left` must be of items at lower indices than those of `right`. */
+UPS_INLINE ups_acc ups_append(ups_acc left, ups_acc right, const ups_params *params)
 {
 #pragma unroll
     for (int c = 0; c < UPS_COMPONENTS; c++) {
-        const ups_acc_value a = left.value[c];
-        const ups_acc_value b = right.value[c];
 #if UPS_GIVES_INDEX
-        /* The right one wins if it is better or NaN, unless the left one is NaN. */
-        const bool right_wins = !(UPS_OP == UPS_OP_ARGMIN ? a <= b : a >= b) && a == a;
-        left.value[c] = right_wins ? b : a;
+        const bool right_wins = ups_beats(right.value[c], left.value[c]);
+        left.value[c] = right_wins ? right.value[c] : left.value[c];
         left.index[c] = right_wins ? right.index[c] : left.index[c];
 #else
-        left.value[c] = ups_combine(a, b, params);
+        left.value[c] = ups_combine(left.value[c], right.value[c], params);
 #endif
 #if UPS_OP == UPS_OP_MINMAX
         left.high[c] = ups_extreme(left.high[c], right.high[c], false);
 #endif
     }
     return left;
+}
+
+/* The same, but a built-in operator also takes its identity, and its operands in any order. */
+UPS_INLINE ups_acc ups_join(ups_acc left, ups_acc right, const ups_params *params)
+{
+#if UPS_GIVES_INDEX
+#pragma unroll
+    for (int c = 0; c < UPS_COMPONENTS; c++) {
+        const bool right_wins = right.index[c] < left.index[c]
+                                    ? !ups_beats(left.value[c], right.value[c])
+                                    : ups_beats(right.value[c], left.value[c]);
+        left.value[c] = right_wins ? right.value[c] : left.value[c];
+        left.index[c] = right_wins ? right.index[c] : left.index[c];
+    }
+    return left;
+#else
+    return ups_append(left, right, params);
+#endif
 }
 
 UPS_INLINE ups_out ups_finish(const ups_acc_value values[UPS_COMPONENTS])

@@ -11,7 +11,7 @@
 
 #include "cuda/operator.cuh"
 
-#define UPS_FLAGGED (UPS_OP == UPS_OP_CUSTOM || UPS_GIVES_INDEX)
+#define UPS_FLAGGED (UPS_OP == UPS_OP_CUSTOM)
 
 typedef struct ups_partial {
     ups_acc total;
@@ -42,10 +42,8 @@ UPS_INLINE ups_partial ups_none(void)
 UPS_INLINE ups_partial ups_then(ups_partial first, ups_partial second, const ups_params *params)
 {
 #if UPS_FLAGGED
-    if (!second.any)
-        return first;
-    if (!first.any)
-        return second;
+    if (!(first.any && second.any))
+        return first.any ? first : second;
 #endif
     return ups_some(UPS_REVERSE ? ups_join(second.total, first.total, params)
                                 : ups_join(first.total, second.total, params));

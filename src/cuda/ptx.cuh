@@ -79,107 +79,87 @@ UPS_INLINE float ups_max_f32(float a, float b)
     return a;
 }
 
-/* Starts a copy from global to shared memory. */
-UPS_INLINE void ups_fetch_4(void *shared, const void *global)
+/*
+ * An arrival is a word of shared memory that tells when copies into shared memory have landed.
+ * Each use completes a phase, of parity 0, 1, 0 and so on, once `senders` threads have sealed it.
+ */
+UPS_INLINE void ups_init_arrival(uint64_t *arrival, uint32_t senders)
 {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(ups_shared_address(shared)),
-                 "l"(global)
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(ups_shared_address(arrival)),
+                 "r"(senders)
                  : "memory");
 }
 
+UPS_INLINE void ups_seal_arrival(uint64_t *arrival)
+{
+#if UPS_SM >= 90
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(ups_shared_address(arrival))
+                 : "memory");
+#else
+    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(ups_shared_address(arrival))
+                 : "memory");
+#endif
+}
+
+UPS_INLINE bool ups_has_arrived(uint64_t *arrival, uint32_t parity)
+{
+    uint32_t arrived;
+    asm volatile("{ .reg .pred done;"
+#if UPS_SM >= 90
+                 "  mbarrier.try_wait.parity.shared.b64 done, [%1], %2;"
+#else
+                 "  mbarrier.test_wait.parity.shared.b64 done, [%1], %2;"
+#endif
+                 "  selp.u32 %0, 1, 0, done; }"
+                 : "=r"(arrived)
+                 : "r"(ups_shared_address(arrival)), "r"(parity)
+                 : "memory");
+    return arrived;
+}
+
+/* Starts a copy from global to shared memory. */
 UPS_INLINE void ups_fetch_16(void *shared, const void *global)
 {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(ups_shared_address(shared)),
                  "l"(global)
                  : "memory");
 }
-
-UPS_INLINE void ups_await_fetches(void)
-{
-    asm volatile("cp.async.wait_all;" ::: "memory");
-}
 #endif
 
 #if UPS_SM >= 90
 /* Bulk copies are made by the copy engine. Addresses and sizes are multiples of 16. */
 
-UPS_INLINE uint64_t ups_policy(int which)
-{
-    uint64_t policy;
-    if (which == 1)
-        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    else if (which == 2)
-        asm("createpolicy.fractional.L2::evict_last.b64 %0;" : "=l"(policy));
-    else
-        asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
-    return policy;
-}
-#ifndef UPS_HINTS
-#define UPS_HINTS 0
-#endif
-
-UPS_INLINE void ups_bulk_prefetch(const void *global, uint32_t bytes)
-{
-    if (UPS_HINTS / 100)
-    asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(global), "r"(bytes), "l"(ups_policy(UPS_HINTS / 100)) : "memory");
-    else
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
-}
-
-/* `arrival` is a word of shared memory, used for this one copy. */
-UPS_INLINE void ups_bulk_fetch(void *shared, const void *global, uint32_t bytes, uint64_t *arrival)
-{
-    const uint32_t barrier = ups_shared_address(arrival);
-    asm volatile("mbarrier.init.shared.b64 [%0], 1;"
-                 "fence.proxy.async.shared::cta;"
-                 "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;" ::"r"(barrier),
-                 "r"(bytes)
-                 : "memory");
-    if (UPS_HINTS / 10 % 10)
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-                 " [%0], [%1], %2, [%3], %4;" ::"r"(ups_shared_address(shared)),
-                 "l"(global), "r"(bytes), "r"(barrier), "l"(ups_policy(UPS_HINTS / 10 % 10))
-                 : "memory");
-    else
-    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
-                 " [%0], [%1], %2, [%3];" ::"r"(ups_shared_address(shared)),
-                 "l"(global), "r"(bytes), "r"(barrier)
-                 : "memory");
-}
-
-UPS_INLINE void ups_await_bulk_fetch(uint64_t *arrival)
-{
-    uint32_t arrived;
-    do {
-        asm volatile("{ .reg .pred done; mbarrier.try_wait.parity.shared.b64 done, [%1], 0;"
-                     "  selp.u32 %0, 1, 0, done; }"
-                     : "=r"(arrived)
-                     : "r"(ups_shared_address(arrival))
-                     : "memory");
-    } while (!arrived);
-}
-
 /* Lets the copy engine see what this thread wrote to shared memory. */
-UPS_INLINE void ups_fence_for_bulk_store(void)
+UPS_INLINE void ups_fence_for_bulk(void)
 {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-/* Returns once the shared memory has been read. */
+UPS_INLINE void ups_bulk_fetch(void *shared, const void *global, uint32_t bytes, uint64_t *arrival)
+{
+    asm volatile("mbarrier.expect_tx.shared.b64 [%3], %2;"
+                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1], %2, [%3];" ::"r"(ups_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(ups_shared_address(arrival))
+                 : "memory");
+}
+
 UPS_INLINE void ups_bulk_store(void *global, const void *shared, uint32_t bytes)
 {
-    if (UPS_HINTS % 10)
-    asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;"
-                 "cp.async.bulk.commit_group;"
-                 "cp.async.bulk.wait_group.read 0;" ::"l"(global),
-                 "r"(ups_shared_address(shared)), "r"(bytes), "l"(ups_policy(UPS_HINTS % 10))
-                 : "memory");
-    else
-    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-                 "cp.async.bulk.commit_group;"
-                 "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(global),
                  "r"(ups_shared_address(shared)), "r"(bytes)
                  : "memory");
+}
+
+/* Ends this thread's batch of bulk stores, and waits until the batch before has been read. */
+UPS_INLINE void ups_end_bulk_batch(void)
+{
+    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 1;" ::: "memory");
+}
+
+UPS_INLINE void ups_await_bulk_stores(void)
+{
+    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
 #endif
 

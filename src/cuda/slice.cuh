@@ -1,134 +1,169 @@
 /*
  * A warp's slice of a tile, moved between global and shared memory. All lanes take part.
  *
- * A slice starts on a 16-byte boundary of shared memory wherever it lies in global memory, so the
- * code that works on it, and with that every float, is the same for any pointer. What the widest
- * copy cannot move goes in words.
+ * A slice is fetched in aligned 16-byte pieces, and then shifted to the start of its room. So the
+ * code that works on it, and with that every float, is the same for any pointer.
  */
 #ifndef UPS_CUDA_SLICE_CUH
 #define UPS_CUDA_SLICE_CUH
 
 #include "cuda/warp.cuh"
 
-/* The bytes at the start of a slice that can move 16 at a time. */
-UPS_INLINE uint32_t ups_wide_bytes(const void *global, uint32_t bytes)
-{
-    return (uintptr_t)global % 16 == 0 ? bytes & ~15U : 0;
-}
-
 /*
- * Copies whole words, each from the two aligned ones around its source. The first of those may
- * start before `from`; the caller leaves out any word whose second would pass the end.
+ * Copies whole words, each from the two aligned ones around its source, in rising order. `from` may
+ * overlap `to` if it lies above it.
  */
 UPS_INLINE void ups_copy_words(uint32_t *to, const char *from, uint32_t words, uint32_t alignment)
 {
-    enum { IN_FLIGHT = 8 };
+    enum { BATCH = 4 };
     const uint32_t skew = alignment < 4 ? (uintptr_t)from % 4 : 0;
-    const uint32_t *source = (const uint32_t *)(from - skew);
+    const uint32_t *source = (const uint32_t *)(from - skew) + ups_lane();
+    to += ups_lane();
 #pragma unroll 1
-    for (uint32_t first = ups_lane(); first < words; first += IN_FLIGHT * UPS_WARP) {
-        uint32_t held[IN_FLIGHT];
+    for (int left = words; left > 0; left -= BATCH * UPS_WARP) {
+        uint32_t held[BATCH];
 #pragma unroll
-        for (uint32_t k = 0; k < IN_FLIGHT; k++) {
-            const uint32_t i = min(first + k * UPS_WARP, words - 1);
-            held[k] = alignment < 4 ? __funnelshift_r(source[i], source[i + 1], 8 * skew) : source[i];
-        }
+        for (int i = 0; i < BATCH * UPS_WARP; i += UPS_WARP)
+            if (i + (int)ups_lane() < left)
+                held[i / UPS_WARP] =
+                    alignment < 4 ? __funnelshift_r(source[i], source[i + 1], 8 * skew) : source[i];
+        __syncwarp();
 #pragma unroll
-        for (uint32_t k = 0; k < IN_FLIGHT; k++)
-            if (first + k * UPS_WARP < words)
-                to[first + k * UPS_WARP] = held[k];
+        for (int i = 0; i < BATCH * UPS_WARP; i += UPS_WARP)
+            if (i + (int)ups_lane() < left)
+                to[i] = held[i / UPS_WARP];
+        source += BATCH * UPS_WARP;
+        to += BATCH * UPS_WARP;
     }
-}
-
-/* Copies between any two addresses that are aligned to `alignment`. */
-UPS_INLINE void ups_copy_narrow(char *to, const char *from, uint32_t bytes, uint32_t alignment)
-{
-    if (alignment >= 4) {
-        ups_copy_words((uint32_t *)to, from, bytes / 4, alignment);
-        return;
-    }
-    const uint32_t head = min((uint32_t)(-(uintptr_t)to % 4), bytes);
-    const uint32_t words = max((bytes - head) / 4, 1U) - 1;
-    const uint32_t edge = ups_lane() < head ? ups_lane() : ups_lane() + 4 * words;
-    if (edge < bytes)
-        to[edge] = from[edge];
-    ups_copy_words((uint32_t *)(to + head), from + head, words, alignment);
 }
 
 UPS_INLINE void ups_copy_wide(char *to, const char *from, uint32_t bytes)
 {
-    enum { IN_FLIGHT = 4, STRIDE = UPS_WARP * 16 };
+    enum { BATCH = 8, STRIDE = UPS_WARP * 16 };
 #pragma unroll 1
-    for (uint32_t first = ups_lane() * 16; first < bytes; first += IN_FLIGHT * STRIDE) {
-        uint4 held[IN_FLIGHT];
+    for (uint32_t first = ups_lane() * 16; first < bytes; first += BATCH * STRIDE) {
+        uint4 held[BATCH];
 #pragma unroll
-        for (uint32_t k = 0; k < IN_FLIGHT; k++)
+        for (uint32_t k = 0; k < BATCH; k++)
             if (first + k * STRIDE < bytes)
                 held[k] = *(const uint4 *)(from + first + k * STRIDE);
 #pragma unroll
-        for (uint32_t k = 0; k < IN_FLIGHT; k++)
+        for (uint32_t k = 0; k < BATCH; k++)
             if (first + k * STRIDE < bytes)
                 *(uint4 *)(to + first + k * STRIDE) = held[k];
     }
 }
 
-/* Asks for a slice to be brought into the L2 cache. */
-UPS_INLINE void ups_prefetch_slice(const char *global, uint32_t bytes)
+/* Readies a warp's `count` arrivals. */
+UPS_INLINE void ups_init_arrivals(uint64_t *arrivals, uint32_t count)
 {
-#if UPS_SM >= 90
-    const uint32_t skipped = -(uintptr_t)global % 16;
-    if (ups_lane() == 0 && bytes >= skipped + 16)
-        ups_bulk_prefetch(global + skipped, (bytes - skipped) & ~15U);
+#if UPS_SM >= 80
+    if (ups_lane() < count)
+        ups_init_arrival(&arrivals[ups_lane()], UPS_SM >= 90 ? 1 : UPS_WARP);
 #endif
+#if UPS_SM >= 90
+    ups_fence_for_bulk();
+#endif
+    __syncwarp();
 }
 
-/* A warp may load one slice with each `arrival`, a word of shared memory. */
-UPS_INLINE void ups_load_slice(char *shared, const char *global, uint32_t bytes, uint32_t alignment,
-                               uint64_t *arrival)
+/* Starts fetching a slice of an array that ends at `end`, into a room UPS_SLICE_MARGIN longer. */
+UPS_INLINE void ups_fetch_slice(char *room, const void *slice, uint32_t bytes, const void *end,
+                                uint64_t *arrival)
 {
-    const uint32_t wide = ups_wide_bytes(global, bytes);
+    if (bytes == 0)
+        return;
+    const uint32_t skew = (uintptr_t)slice % 16;
+    const char *source = (const char *)slice - skew;
+    uint32_t wide = (skew + bytes + 15) & ~15U;
+    if (source + wide > (const char *)end) {
+        wide -= 16;
+        if (wide + ups_lane() >= skew && wide + ups_lane() < skew + bytes)
+            room[wide + ups_lane()] = source[wide + ups_lane()];
+    }
 #if UPS_SM >= 90
     if (ups_lane() == 0 && wide > 0)
-        ups_bulk_fetch(shared, global, wide, arrival);
+        ups_bulk_fetch(room, source, wide, arrival);
 #elif UPS_SM >= 80
     for (uint32_t at = ups_lane() * 16; at < wide; at += UPS_WARP * 16)
-        ups_fetch_16(shared + at, global + at);
+        ups_fetch_16(room + at, source + at);
 #else
-    ups_copy_wide(shared, global, wide);
-#endif
-
-#if UPS_SM >= 80
-    if (alignment >= 4) {
-#pragma unroll 1
-        for (uint32_t at = wide + ups_lane() * 4; at < bytes; at += UPS_WARP * 4)
-            ups_fetch_4(shared + at, global + at);
-    } else {
-        ups_copy_narrow(shared + wide, global + wide, bytes - wide, alignment);
-    }
-    ups_await_fetches();
-#else
-    ups_copy_narrow(shared + wide, global + wide, bytes - wide, alignment);
-#endif
-    __syncwarp();
-#if UPS_SM >= 90
-    if (wide > 0)
-        ups_await_bulk_fetch(arrival);
+    ups_copy_wide(room, source, wide);
 #endif
 }
 
-UPS_INLINE void ups_store_slice(char *global, const char *shared, uint32_t bytes, uint32_t alignment)
+/* Follows all the fetches that share an arrival. */
+UPS_INLINE void ups_end_fetches(uint64_t *arrival)
 {
-    const uint32_t wide = ups_wide_bytes(global, bytes);
-#if UPS_SM >= 90
-    ups_fence_for_bulk_store();
+#if UPS_SM >= 80
+    if (UPS_SM < 90 || ups_lane() == 0)
+        ups_seal_arrival(arrival);
+#endif
+}
+
+/* `use` counts the earlier uses of the arrival. */
+UPS_INLINE void ups_await_fetches(uint64_t *arrival, uint32_t use)
+{
+#if UPS_SM >= 80
+    while (!__all_sync(UPS_ALL_LANES, ups_has_arrived(arrival, use % 2)))
+        continue;
 #endif
     __syncwarp();
-    ups_copy_narrow(global + wide, shared + wide, bytes - wide, alignment);
+}
+
+/* Shifts a slice that has arrived to the start of its room. */
+UPS_INLINE void ups_settle_slice(char *room, const void *slice, uint32_t bytes, uint32_t alignment)
+{
+    const uint32_t skew = (uintptr_t)slice % 16;
+    if (alignment < 16 && skew > 0) {
+        ups_copy_words((uint32_t *)room, room + skew, (bytes + 3) / 4, alignment);
+        __syncwarp();
+    }
+}
+
+UPS_INLINE void ups_store_slice(void *slice, const char *room, uint32_t bytes, uint32_t alignment)
+{
+    char *to = (char *)slice;
+    const uint32_t wide = (uintptr_t)to % 16 == 0 ? bytes & ~15U : 0;
 #if UPS_SM >= 90
+    ups_fence_for_bulk();
+    __syncwarp();
     if (ups_lane() == 0 && wide > 0)
-        ups_bulk_store(global, shared, wide);
+        ups_bulk_store(to, room, wide);
 #else
-    ups_copy_wide(global, shared, wide);
+    __syncwarp();
+    ups_copy_wide(to, room, wide);
+#endif
+    if (wide == bytes)
+        return;
+
+    const uint32_t head = alignment < 4 ? min((uint32_t)(-(uintptr_t)to % 4), bytes) : 0;
+    const uint32_t words = (bytes - wide - head) / 4;
+    const uint32_t edge = ups_lane() < head ? ups_lane() : wide + 4 * words + ups_lane();
+    if (alignment < 4 && edge < bytes)
+        to[edge] = room[edge];
+    ups_copy_words((uint32_t *)(to + wide + head), room + wide + head, words, alignment);
+}
+
+/*
+ * Follows a tile's stores. Their rooms are then free, except that bulk stores hold theirs until the
+ * next call.
+ */
+UPS_INLINE void ups_end_stores(void)
+{
+#if UPS_SM >= 90
+    if (ups_lane() == 0)
+        ups_end_bulk_batch();
+#endif
+    __syncwarp();
+}
+
+/* Shared memory must outlast the stores that read it. */
+UPS_INLINE void ups_await_stores(void)
+{
+#if UPS_SM >= 90
+    if (ups_lane() == 0)
+        ups_await_bulk_stores();
 #endif
 }
 

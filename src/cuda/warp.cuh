@@ -1,4 +1,4 @@
-/* Scans and totals of partial results across a warp. All of its lanes take part. */
+/* Scans of partial results across a warp. All of its lanes take part. */
 #ifndef UPS_CUDA_WARP_CUH
 #define UPS_CUDA_WARP_CUH
 
@@ -8,14 +8,22 @@
 #define UPS_WARPS     (UPS_THREADS / UPS_WARP)
 #define UPS_ALL_LANES 0xffffffffU
 
+/* Unrolling would make a wide operator slow to compile, and gain it little. */
+#if UPS_NODE_BYTES <= 48
+#define UPS_UNROLL_IF_NARROW _Pragma("unroll")
+#else
+#define UPS_UNROLL_IF_NARROW _Pragma("unroll 1")
+#endif
+
 UPS_INLINE uint32_t ups_lane(void)
 {
     return threadIdx.x % UPS_WARP;
 }
 
+/* Call it with the whole warp. The shuffle shows the compiler that branches on it keep lanes together. */
 UPS_INLINE uint32_t ups_warp(void)
 {
-    return threadIdx.x / UPS_WARP;
+    return __shfl_sync(UPS_ALL_LANES, threadIdx.x / UPS_WARP, 0);
 }
 
 /* The partial result of lane `source`, or none if that is negative. */
@@ -33,20 +41,13 @@ UPS_INLINE ups_partial ups_from_lane(ups_partial mine, int source)
     return source >= 0 ? mine : ups_none();
 }
 
-/* Gives each of the first `lanes` lanes the total up to and including its own. */
-UPS_INLINE ups_partial ups_warp_scan(ups_partial mine, int lanes, const ups_params *params)
+/* Gives each lane the total up to and including its own. */
+UPS_INLINE ups_partial ups_warp_scan(ups_partial mine, const ups_params *params)
 {
-    /* Unrolling would make a wide operator slow to compile, and gain it little. */
-#pragma unroll(sizeof(ups_acc) <= 16 ? 5 : 1)
-    for (int distance = 1; distance < lanes; distance *= 2)
+    UPS_UNROLL_IF_NARROW
+    for (int distance = 1; distance < UPS_WARP; distance *= 2)
         mine = ups_then(ups_from_lane(mine, (int)ups_lane() - distance), mine, params);
     return mine;
-}
-
-/* Gives every lane the total of the first `lanes` lanes. */
-UPS_INLINE ups_partial ups_warp_total(ups_partial mine, int lanes, const ups_params *params)
-{
-    return ups_from_lane(ups_warp_scan(mine, lanes, params), lanes - 1);
 }
 
 #endif

@@ -12,9 +12,8 @@
 #define UPS_REVERSE 0
 
 #include "cuda/arguments.cuh"
-#include "cuda/exchange.cuh"
 #include "cuda/group.cuh"
-#include "cuda/warp.cuh"
+#include "cuda/prefix.cuh"
 #include "reduce/reduce_launch.h"
 
 #define UPS_COMMUTES   (!UPS_FLAGGED)
@@ -110,14 +109,14 @@ UPS_INLINE ups_partial ups_fold_step(ups_input input, uint32_t step, const ups_p
             ups_acc total = ups_lift(items[0], factors[0], index, params);
 #pragma unroll
             for (uint32_t i = 1; i < UPS_GROUP; i++)
-                total = ups_join(total, ups_lift(items[i], factors[i], index + i, params), params);
+                total = ups_append(total, ups_lift(items[i], factors[i], index + i, params), params);
             sum = ups_then(sum, ups_some(total), params);
         }
     }
     return sum;
 }
 
-/* Gives every lane the total of this warp's share of the input. */
+/* Gives each lane a part of the total of this warp's share, in order if that matters. */
 UPS_INLINE ups_partial ups_fold_share(ups_input input, uint64_t count, const ups_params *params)
 {
     const uint32_t warps = gridDim.x * UPS_WARPS;
@@ -138,24 +137,14 @@ UPS_INLINE ups_partial ups_fold_share(ups_input input, uint64_t count, const ups
     for (uint32_t step = UPS_COMMUTES ? warp : warp * share; step < end;
          step += UPS_COMMUTES ? warps : 1) {
         const ups_partial mine = ups_fold_step(input, step, params);
-        sum = ups_then(sum, UPS_COMMUTES ? mine : ups_warp_total(mine, UPS_WARP, params), params);
+        const ups_partial through_lane = UPS_COMMUTES ? mine : ups_warp_scan(mine, params);
+        if (UPS_COMMUTES || ups_lane() == UPS_WARP - 1)
+            sum = ups_then(sum, through_lane, params);
     }
-    /* In order, every lane holds the warp's total so far, and only one may pass it on. */
-    if (!UPS_COMMUTES && ups_lane() > 0)
-        sum = ups_none();
-    return ups_warp_total(ups_then(sum, rest, params), UPS_WARP, params);
-}
-
-/* Gives the first warp the total of what each warp holds. */
-UPS_INLINE ups_partial ups_block_total(ups_partial of_warp, ups_partial *totals,
-                                       const ups_params *params)
-{
-    if (ups_lane() == 0)
-        totals[ups_warp()] = of_warp;
-    __syncthreads();
-    if (ups_warp() > 0)
-        return of_warp;
-    return ups_warp_total(ups_lane() < UPS_WARPS ? totals[ups_lane()] : ups_none(), UPS_WARPS, params);
+    if (UPS_COMMUTES)
+        return ups_then(sum, rest, params);
+    /* The last lane holds the total of the steps. It moves to the first, ahead of the loose items. */
+    return ups_then(ups_from_lane(sum, ups_lane() == 0 ? UPS_WARP - 1 : -1), rest, params);
 }
 
 UPS_INLINE void ups_conclude(ups_launch launch, ups_reduce_launch reduce, ups_partial sum,
@@ -190,17 +179,16 @@ UPS_INLINE void ups_conclude(ups_launch launch, ups_reduce_launch reduce, ups_pa
     UPS_DELIVER(reduce.result, ups_result, result);
 }
 
-/* The grid has at most one block for each thread of a block. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_reduce_kernel(ups_launch launch, ups_reduce_launch reduce, ups_given given,
                       ups_params given_params)
 {
-    __shared__ ups_partial totals[2][UPS_WARPS];
+    __shared__ uint64_t shared_ticket;
     ups_follow_previous_kernel();
     uint64_t count;
     if (!ups_read_count(launch, &count))
         return;
-    const uint64_t drawn = ups_draw_ticket(launch.exchange);
+    const uint64_t drawn = gridDim.x > 1 ? ups_draw_ticket(launch.exchange) : 0;
     const ups_params params = ups_read_params(launch, given_params);
 
     const ups_input input = {
@@ -209,18 +197,21 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         count > UPS_SPARE_ITEMS ? (count - UPS_SPARE_ITEMS) / UPS_GROUP : 0,
         ((uintptr_t)launch.in | (uintptr_t)reduce.other) % alignof(ups_in_group) == 0,
     };
-    ups_partial sum = ups_fold_share(input, count, &params);
-    const ups_ticket ticket = ups_share_ticket(launch.exchange, drawn);
-    sum = ups_block_total(sum, totals[0], &params);
+    ups_partial sum;
+    ups_block_prefix(ups_fold_share(input, count, &params), &sum, &params);
 
+    const bool is_last_thread = threadIdx.x == UPS_THREADS - 1;
     if (gridDim.x > 1) {
-        if (threadIdx.x == 0)
-            ups_post(launch.exchange, ticket, blockIdx.x, sum);
+        const ups_exchange exchange = launch.exchange;
+        const ups_ticket ticket = ups_share_ticket(exchange, drawn, gridDim.x, &shared_ticket);
+        if (is_last_thread)
+            ups_post(exchange, ticket.tag, blockIdx.x, sum);
         if (ticket.number < gridDim.x - 1)
             return;
-        sum = threadIdx.x < gridDim.x ? ups_await(launch.exchange, ticket, threadIdx.x) : ups_none();
-        sum = ups_block_total(ups_warp_total(sum, UPS_WARP, &params), totals[1], &params);
+        ups_tally tally = ups_new_tally();
+        ups_begin_tally(&tally, exchange, gridDim.x);
+        sum = ups_finish_tally(&tally, exchange, ticket.tag, gridDim.x, &params);
     }
-    if (threadIdx.x == 0)
+    if (is_last_thread)
         ups_conclude(launch, reduce, sum, count, given, &params);
 }

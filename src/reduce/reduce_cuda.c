@@ -12,7 +12,7 @@ typedef struct tuning {
 } tuning;
 
 static const tuning tunings[] = {
-    {80, 512, 2, 64},
+    {80, 256, 2, 128},
     {75, 256, 4, 64},
 };
 
@@ -64,11 +64,12 @@ static ups_status init(ups_reduce_plan *reduce, const ups_code *code)
                                    ups_node_bytes(op) > 128 ? 256 : 1024);
     const size_t group = ups_group_items(op->in_size);
     const size_t group_bytes = group * op->in_size * (op->op == UPS_DOT ? 2 : 1);
-    const size_t step_groups =
-        ups_divide_up(ups_dial("REDUCE_STEP_BYTES", tuned->step_bytes), group_bytes);
+    /* A step is unrolled, so many narrow items would be slow to compile. */
+    const size_t most_groups = (ups_gives_index(op->op) || op->op == UPS_CUSTOM ? 32 : 64) / group;
+    const size_t step_groups = ups_min(
+        ups_divide_up(ups_dial("REDUCE_STEP_BYTES", tuned->step_bytes), group_bytes), most_groups);
     plan->step_items = threads * step_groups * group;
-    plan->most_blocks = ups_min(threads, (size_t)gpu->device.processors *
-                                             ups_dial("REDUCE_BLOCKS", tuned->blocks_per_processor));
+    plan->most_blocks = ups_dial("REDUCE_BLOCKS", (size_t)gpu->device.processors * tuned->blocks_per_processor);
     plan->node_bytes = ups_node_bytes(op);
     ups_plan_summarize(&reduce->base, "; %s, up to %zu blocks of %zu threads x %zu items a step",
                        gpu->device.code_path, plan->most_blocks, threads, step_groups * group);

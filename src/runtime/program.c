@@ -6,22 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    OWN_FILES = 4,
-    IDLE_MODULES = 32, /* Kept loaded, so that a plan is cheap enough to make around one call. */
-};
+/* Kept loaded, so that a plan is cheap enough to make around one call. */
+enum { IDLE_MODULES = 32 };
 
 void ups_program_define(ups_program *program, const char *name, size_t value)
 {
     ups_text_print(&program->definitions, "#define %s %zu\n", name, value);
 }
 
-void ups_program_define_name(ups_program *program, const char *name, const char *value)
-{
-    ups_text_print(&program->definitions, "#define %s %s\n", name, value);
-}
-
-static void list_own_files(const ups_program *program, ups_file files[OWN_FILES])
+static void list_own_files(const ups_program *program, ups_file files[UPS_OWN_FILES])
 {
     const ups_code code = program->code ? *program->code : (ups_code){0};
     files[0] = (ups_file){"definitions", ups_text_string(&program->definitions)};
@@ -32,11 +25,11 @@ static void list_own_files(const ups_program *program, ups_file files[OWN_FILES]
 
 static ups_status write_key(ups_text *key, const ups_device *device, const ups_program *program)
 {
-    ups_file files[OWN_FILES];
+    ups_file files[UPS_OWN_FILES];
     list_own_files(program, files);
     ups_text_print(key, "%s\n%s\n%s\n", ups_text_string(&device->toolchain), ups_embedded_digest,
                    program->main_file);
-    for (int i = 0; i < OWN_FILES; i++)
+    for (int i = 0; i < UPS_OWN_FILES; i++)
         ups_text_append(key, files[i].text, strlen(files[i].text) + 1);
     UPS_TRY(ups_text_status(&program->definitions));
     return ups_text_status(key);
@@ -44,12 +37,12 @@ static ups_status write_key(ups_text *key, const ups_device *device, const ups_p
 
 static ups_status compile(ups_device *device, const ups_program *program, ups_text *binary)
 {
-    const size_t count = OWN_FILES + ups_embedded_count;
+    const size_t count = UPS_OWN_FILES + ups_embedded_count;
     ups_file *files = calloc(count, sizeof *files);
     if (!files)
         return ups_fail_memory();
     list_own_files(program, files);
-    memcpy(files + OWN_FILES, ups_embedded_files, ups_embedded_count * sizeof *files);
+    memcpy(files + UPS_OWN_FILES, ups_embedded_files, ups_embedded_count * sizeof *files);
     const ups_status status =
         device->backend->compile(device, files, count, program->main_file, binary);
     free(files);

@@ -20,6 +20,9 @@ extern const ups_file ups_embedded_files[];
 extern const size_t ups_embedded_count;
 extern const char ups_embedded_digest[];
 
+/* A compiler is given the program's own files first, and then the embedded ones. */
+#define UPS_OWN_FILES 4
+
 typedef struct ups_program {
     const char *main_file;
     ups_text definitions; /* Included as "definitions". */
@@ -27,7 +30,6 @@ typedef struct ups_program {
 } ups_program;
 
 void ups_program_define(ups_program *program, const char *name, size_t value);
-void ups_program_define_name(ups_program *program, const char *name, const char *value);
 
 typedef struct ups_module {
     struct ups_module *next;

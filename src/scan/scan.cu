@@ -1,44 +1,71 @@
 /*
  * The scan on a GPU: one launch, one read and one write of each item.
  *
- * A block takes a tile, each of its warps a slice of that, and each thread a run of the slice.
- * The slice waits in shared memory while its threads total their runs, learn what comes before
- * them (prefix.cuh), and scan their runs from there. So that memory stays busy during that wait,
- * each tile first asks for a later one to be brought into the L2 cache.
+ * Each warp takes a slice of its block's tile, and each thread a run of that slice. The slice waits
+ * in shared memory while its threads total their runs, learn what comes before them (tiles.cuh),
+ * and scan their runs from there.
  *
  *   UPS_EXCLUSIVE, UPS_REVERSE
+ *   UPS_IN_ROOMS, UPS_OUT_ROOMS  slices that a warp has room for. Without rooms of their own,
+ *                                outputs take the place of their inputs.
  */
 #include "cuda/arguments.cuh"
 #include "cuda/group.cuh"
-#include "cuda/prefix.cuh"
 #include "cuda/slice.cuh"
+#include "cuda/tiles.cuh"
 #include "scan/scan_launch.h"
 
-typedef struct ups_range {
-    uint64_t first;
-    uint32_t count;
-} ups_range;
+struct ups_job {
+    ups_launch launch;
+    ups_scan_launch scan;
+    ups_params params;
+    ups_out initial;
+    uint64_t count;
+    uint32_t tiles, warp;
+    uint64_t *arrivals;
+};
 
-/* A thread's items, in shared memory. */
+/* A warp's items, or a thread's, with their places in shared memory. */
 typedef struct ups_run {
-    const ups_in *in;
-    ups_out *out;
     uint64_t first;
     uint32_t count;
+    ups_in *in;
+    ups_out *out;
 } ups_run;
 
-/*
- * Cuts `count` items into pieces from the low end, and gives the one that the scan meets after
- * `index` others. So in reverse the short piece comes first, and the others stay aligned.
- */
-UPS_INLINE ups_range ups_piece(uint64_t count, uint32_t size, uint32_t pieces, uint32_t index)
+/* Pieces are cut from the low end in either direction, so that they stay aligned. */
+UPS_INLINE uint32_t ups_in_order(uint32_t index, uint32_t pieces)
 {
-    ups_range piece = {0, 0};
-    if (index < pieces) {
-        piece.first = (uint64_t)(UPS_REVERSE ? pieces - 1 - index : index) * size;
-        piece.count = count - piece.first < size ? count - piece.first : size;
-    }
-    return piece;
+    return UPS_REVERSE ? pieces - 1 - index : index;
+}
+
+UPS_INLINE ups_run ups_slice_of(const ups_job *job, uint32_t tile, uint32_t nth)
+{
+    const uint32_t items = UPS_WARP * job->scan.groups * UPS_GROUP;
+    const uint32_t index =
+        ups_in_order(tile, job->tiles) * UPS_WARPS + ups_in_order(job->warp, UPS_WARPS);
+    const uint64_t first = min((uint64_t)index * items, job->count);
+
+    const uint32_t in_bytes = items * sizeof(ups_in) + UPS_SLICE_MARGIN;
+    char *in = ups_shared_memory + (nth % UPS_IN_ROOMS * UPS_WARPS + job->warp) * in_bytes;
+    char *out = in;
+#if UPS_OUT_ROOMS > 0
+    const uint32_t out_bytes = items * sizeof(ups_out) + UPS_SLICE_MARGIN;
+    out = ups_shared_memory + (job->scan.one_each ? 1 : UPS_IN_ROOMS) * UPS_WARPS * in_bytes +
+          (nth % UPS_OUT_ROOMS * UPS_WARPS + job->warp) * out_bytes;
+#endif
+    const ups_run slice = {first, (uint32_t)min(job->count - first, (uint64_t)items), (ups_in *)in,
+                           (ups_out *)out};
+    return slice;
+}
+
+UPS_INLINE ups_run ups_run_of(const ups_job *job, ups_run slice)
+{
+    const uint32_t items = job->scan.groups * UPS_GROUP;
+    const uint32_t first = ups_in_order(ups_lane(), UPS_WARP) * items;
+    const ups_run run = {slice.first + first, min(slice.count - min(first, slice.count), items),
+                         slice.in + first, slice.out + first};
+    return run;
 }
 
 /* Moves the carry past one item, and gives that item's output. */
@@ -70,14 +97,19 @@ UPS_INLINE ups_partial ups_walk(ups_run run, ups_partial carry, bool writes,
     const uint32_t groups = run.count / UPS_GROUP;
     if (UPS_REVERSE)
         ups_walk_rest(run, &carry, writes, params);
+    /* Few warps share a processor, so each reads a group ahead to hide the delay. */
+    const ups_in_group *inputs = (const ups_in_group *)run.in;
+    ups_in_group next = ups_load_group(inputs + ups_in_order(0, max(groups, 1U)));
 #pragma unroll 1
     for (uint32_t done = 0; done < groups; done++) {
-        const uint32_t g = UPS_REVERSE ? groups - 1 - done : done;
-        const ups_in_group in = ups_load_group((const ups_in_group *)run.in + g);
+        const uint32_t g = ups_in_order(done, groups);
+        const ups_in_group in = next;
+        if (done + 1 < groups)
+            next = ups_load_group(inputs + ups_in_order(done + 1, groups));
         ups_out_group out;
 #pragma unroll
         for (uint32_t k = 0; k < UPS_GROUP; k++) {
-            const uint32_t i = UPS_REVERSE ? UPS_GROUP - 1 - k : k;
+            const uint32_t i = ups_in_order(k, UPS_GROUP);
             out.items[i] = ups_step(&carry, in.items[i], run.first + g * UPS_GROUP + i, params);
         }
         if (writes)
@@ -88,68 +120,79 @@ UPS_INLINE ups_partial ups_walk(ups_run run, ups_partial carry, bool writes,
     return carry;
 }
 
+/* Whether this thread's run comes right after the initial value. */
+UPS_INLINE bool ups_starts(const ups_job *job, uint32_t tile)
+{
+    return tile == 0 && threadIdx.x == 0 &&
+           (UPS_EXCLUSIVE || job->launch.start == UPS_START_INITIAL);
+}
+
+UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
+{
+    const ups_in *in = (const ups_in *)job->launch.in;
+    const ups_run slice = ups_slice_of(job, tile, nth);
+    uint64_t *arrival = &job->arrivals[nth % UPS_IN_ROOMS];
+    ups_fetch_slice((char *)slice.in, in + slice.first, slice.count * sizeof(ups_in),
+                    in + job->count, arrival);
+    ups_end_fetches(arrival);
+    /* Only the first tile reads the initial value, so the total may take its place. */
+    if (tile == 0 && job->launch.initial_at)
+        job->initial = *(const ups_out *)job->launch.initial_at;
+}
+
+UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
+{
+    const ups_run slice = ups_slice_of(job, tile, nth);
+    ups_await_fetches(&job->arrivals[nth % UPS_IN_ROOMS], nth / UPS_IN_ROOMS);
+    ups_settle_slice((char *)slice.in, (const ups_in *)job->launch.in + slice.first,
+                     slice.count * sizeof(ups_in), UPS_IN_ALIGNMENT);
+    const ups_partial start = ups_starts(job, tile) ? ups_some(ups_resume(job->initial)) : ups_none();
+    return ups_walk(ups_run_of(job, slice), start, false, &job->params);
+}
+
+UPS_INLINE void ups_deliver_total(const ups_job *job, ups_partial all)
+{
+    const ups_sink sink = job->scan.total;
+    const ups_out total = job->count > 0 ? ups_finish(all.total.value) : job->initial;
+    if (job->count > 0 || job->launch.start != UPS_START_NONE)
+        UPS_DELIVER(sink, ups_out, total);
+    else if (sink.memory || sink.mailbox)
+        ups_report(job->launch.fault, UPS_FAULT_EMPTY);
+}
+
+UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_partial before)
+{
+    const ups_run slice = ups_slice_of(job, tile, nth);
+    if (ups_starts(job, tile))
+        before = ups_some(ups_resume(job->initial));
+    const ups_partial through = ups_walk(ups_run_of(job, slice), before, true, &job->params);
+    ups_store_slice((ups_out *)job->scan.out + slice.first, (const char *)slice.out,
+                    slice.count * sizeof(ups_out), UPS_OUT_ALIGNMENT);
+    if (tile == job->tiles - 1 && threadIdx.x == UPS_THREADS - 1)
+        ups_deliver_total(job, through);
+    ups_end_stores();
+}
+
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_scan_kernel(ups_launch launch, ups_scan_launch scan, ups_out initial, ups_params given)
 {
-    __shared__ uint64_t arrivals[UPS_WARPS];
+    __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];
+    ups_job job;
+    job.launch = launch;
+    job.scan = scan;
+    job.initial = initial;
+    job.warp = ups_warp();
+    job.arrivals = arrivals[job.warp];
+    ups_init_arrivals(job.arrivals, UPS_IN_ROOMS);
+
     ups_follow_previous_kernel();
-    const uint64_t drawn = ups_draw_ticket(launch.exchange);
-    uint64_t count;
-    const bool is_valid = ups_read_count(launch, &count);
-    const ups_params params = ups_read_params(launch, given);
-    const ups_in *in = (const ups_in *)launch.in;
-
-    const uint32_t run_items = scan.groups * UPS_GROUP;
-    const uint32_t slice_items = UPS_WARP * run_items;
-    const uint32_t slices = is_valid ? (count + slice_items - 1) / slice_items : 0;
-    if (scan.lead > 0) {
-        /* Blocks start in about the order of their numbers, which is close enough for a hint. */
-        const ups_range later =
-            ups_piece(count, slice_items, slices, (blockIdx.x + scan.lead) * UPS_WARPS + ups_warp());
-        ups_prefetch_slice((const char *)(in + later.first), later.count * sizeof(ups_in));
-    }
-    const ups_ticket ticket = ups_share_ticket(launch.exchange, drawn);
-    if (!is_valid || (ticket.number > 0 && ticket.number * UPS_WARPS >= slices))
+    if (!ups_read_count(launch, &job.count))
         return;
-
-    /* Only the first thread reads the initial value, so the total may take its place. */
-    const bool is_first = ticket.number == 0 && threadIdx.x == 0;
-    ups_partial start = ups_none();
-    if (is_first) {
-        if (launch.initial_at)
-            initial = *(const ups_out *)launch.initial_at;
-        if (UPS_EXCLUSIVE || launch.start == UPS_START_INITIAL)
-            start = ups_some(ups_resume(initial));
-    }
-
-    const uint32_t slice_index = ticket.number * UPS_WARPS + ups_warp();
-    const ups_range slice = ups_piece(count, slice_items, slices, slice_index);
-    const uint32_t runs = (slice.count + run_items - 1) / run_items;
-    const ups_range mine = ups_piece(slice.count, run_items, runs, ups_lane());
-
-    /* Outputs of the inputs' size take their place; others get room after all the inputs. */
-    char *in_slice = ups_shared_memory + ups_warp() * slice_items * sizeof(ups_in);
-    char *out_slice = sizeof(ups_out) == sizeof(ups_in)
-                          ? in_slice
-                          : ups_shared_memory + slice_items * (UPS_WARPS * sizeof(ups_in) +
-                                                               ups_warp() * sizeof(ups_out));
-    const ups_run run = {(const ups_in *)in_slice + (uint32_t)mine.first,
-                         (ups_out *)out_slice + (uint32_t)mine.first, slice.first + mine.first,
-                         mine.count};
-
-    ups_load_slice(in_slice, (const char *)(in + slice.first), slice.count * sizeof(ups_in),
-                   UPS_IN_ALIGNMENT, &arrivals[ups_warp()]);
-    const ups_partial before =
-        ups_prefix(launch.exchange, ticket, ups_walk(run, start, false, &params), &params);
-    const ups_partial through = ups_walk(run, is_first ? start : before, true, &params);
-
-    if (count > 0 ? slice_index + 1 == slices && ups_lane() + 1 == runs : is_first) {
-        const ups_out total = count > 0 ? ups_finish(through.total.value) : initial;
-        if (count > 0 || launch.start != UPS_START_NONE)
-            UPS_DELIVER(scan.total, ups_out, total);
-        else if (scan.total.memory || scan.total.mailbox)
-            ups_report(launch.fault, UPS_FAULT_EMPTY);
-    }
-    ups_store_slice((char *)((ups_out *)scan.out + slice.first), out_slice,
-                    slice.count * sizeof(ups_out), UPS_OUT_ALIGNMENT);
+    job.params = ups_read_params(launch, given);
+    const uint32_t tile_items = UPS_THREADS * scan.groups * UPS_GROUP;
+    job.tiles = scan.tiles;
+    if (launch.count_at)
+        job.tiles = max((job.count + tile_items - 1) / tile_items, (uint64_t)1);
+    ups_run_tiles(&job, launch.exchange, job.tiles, scan.one_each, &job.params);
+    ups_await_stores();
 }

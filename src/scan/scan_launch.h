@@ -7,8 +7,9 @@
 typedef struct ups_scan_launch {
     void *out;
     ups_sink total;
+    uint32_t tiles;
     uint32_t groups; /* In each thread's run. Odd, so that lanes read different banks. */
-    uint32_t lead;   /* How many tiles ahead to prefetch; 0 for none. */
+    bool one_each;   /* There is a block for every tile, and it has room for only that one. */
 } ups_scan_launch;
 
 #endif

@@ -232,10 +232,13 @@ TEST(code_may_use_plain_c_and_any_names)
     const ups_code code = {
         "#include <stdint.h>\n#include <float.h>\n#include <limits.h>\n"
         "typedef float item, acc, in, out, run;\n"
+        "struct box { uint8_t small; float value; };\n"
+        "#define BOXED(x) (const struct box) {2 + 2, x}\n"
+        "static int yes (void) { int on = 1; if (on) { while(on){ return(int){1}; } } return 0; }\n"
         "static const float table[2] = {FLT_MAX, INFINITY};\n"
         "static inline _Bool huge(const item *restrict x) { return *x >= table[*x > INT_MAX]; }\n"
         "item combine(item left, item right) { return huge(&right) ? left : fmaxf(left, right); }",
-        "combine(a, b) // a comment at the end",
+        "combine(a, BOXED(b * yes()).value) // a comment at the end",
     };
     float highest;
     assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_F32, .code = &code}), &highest,

@@ -63,7 +63,7 @@ static bool compile_every_path(void *context)
 {
     static const ups_code structs = {
         "typedef struct { char c[7]; } odd; typedef struct { double v[32]; } wide;"
-        "wide widen(odd x, float by) { wide w = {{x.c[0] * by}}; return w; }",
+        "wide widen(odd x, float by) { if (by) { by++; } return (wide){.v = {x.c[0] * by}}; }",
         "a.v[0] < b.v[0] ? a : b",
         "widen(x, *params)",
         .type = {"odd", 7, 1},

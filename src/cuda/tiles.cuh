@@ -1,0 +1,87 @@
+/*
+ * Runs a prefix computation over tiles, at the speed of a copy.
+ *
+ * A block stays on its multiprocessor and draws tile after tile. In each turn it starts fetching
+ * one tile, totals an earlier one and posts that, and finishes a still earlier one, whose elders
+ * have had time to post theirs. So memory never stands idle while a block waits for its prefix.
+ *
+ *   UPS_AHEAD  turns from fetching a tile to totalling it
+ *   UPS_DELAY  turns from totalling it to finishing it
+ *
+ * The kernel defines `struct ups_job` and the three steps below. `nth` counts a block's own tiles.
+ */
+#ifndef UPS_CUDA_TILES_CUH
+#define UPS_CUDA_TILES_CUH
+
+#include "cuda/prefix.cuh"
+
+typedef struct ups_job ups_job;
+
+UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth);
+/* Gives the total of this thread's items. */
+UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth);
+/* `before` is the total of all items before this thread's. */
+UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_partial before);
+
+/* With `one_each`, the grid has a block for every tile, and each draws only once. */
+UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tiles, bool one_each,
+                              const ups_params *params)
+{
+    enum { FETCHED = 0, TOTALLED = UPS_AHEAD, FINISHED = UPS_AHEAD + UPS_DELAY };
+    __shared__ uint64_t shared_tickets[2];
+    uint32_t held[FINISHED + 1]; /* The block's tiles, the newest first; `tiles` stands for none. */
+    ups_partial within[UPS_DELAY + 1] = {};
+    ups_tally tally = ups_new_tally();
+#pragma unroll
+    for (uint32_t i = 0; i <= FINISHED; i++)
+        held[i] = tiles;
+
+    const uint32_t draws = gridDim.x + (one_each ? 0 : tiles);
+    const bool is_alone = one_each && gridDim.x == 1;
+    bool is_drawing = !is_alone;
+    uint64_t drawn = is_drawing ? ups_draw_ticket(exchange) : 0;
+    uint64_t tag = 0;
+#pragma unroll 1
+    for (uint32_t turn = 0;; turn++) {
+#pragma unroll
+        for (uint32_t i = FINISHED; i > 0; i--)
+            held[i] = held[i - 1];
+#pragma unroll
+        for (uint32_t i = UPS_DELAY; i > 0; i--)
+            within[i] = within[i - 1];
+        held[FETCHED] = is_alone && turn == 0 ? 0 : tiles;
+        if (is_drawing) {
+            const ups_ticket ticket =
+                ups_share_ticket(exchange, drawn, draws, &shared_tickets[turn % 2]);
+            held[FETCHED] = ticket.number;
+            tag = ticket.tag;
+            is_drawing = !one_each && ticket.number < tiles;
+        } else {
+            __syncthreads();
+        }
+        if (is_drawing)
+            drawn = ups_draw_ticket(exchange);
+        if (turn >= FINISHED && held[FINISHED] >= tiles)
+            return;
+
+        if (held[FETCHED] < tiles)
+            ups_fetch_tile(job, held[FETCHED], turn);
+        if (held[FINISHED] < tiles)
+            ups_begin_tally(&tally, exchange, held[FINISHED]);
+        if (held[TOTALLED] < tiles) {
+            ups_partial total;
+            within[0] = ups_block_prefix(ups_total_tile(job, held[TOTALLED], turn - TOTALLED),
+                                         &total, params);
+            if (threadIdx.x == UPS_THREADS - 1 && held[TOTALLED] + 1 < tiles)
+                ups_post(exchange, tag, held[TOTALLED], total);
+        }
+        if (held[FINISHED] < tiles) {
+            const ups_partial elders =
+                ups_finish_tally(&tally, exchange, tag, held[FINISHED], params);
+            ups_finish_tile(job, held[FINISHED], turn - FINISHED,
+                            ups_then(elders, within[UPS_DELAY], params));
+        }
+    }
+}
+
+#endif
