@@ -1,5 +1,5 @@
 set(sources
-    runtime/cache.c runtime/checks.c runtime/device.c runtime/manager.c runtime/memory.c
+    runtime/cache.c runtime/device.c runtime/manager.c runtime/memory.c
     runtime/operator.c runtime/plan.c runtime/program.c runtime/status.c runtime/system.c
     runtime/text.c runtime/trace.c runtime/types.c
     cpu/compile.c cpu/cpu.c cpu/pipeline.c cpu/threads.c
@@ -8,7 +8,7 @@ set(sources
 
 set(cuda_sources
     cuda/compile.c cuda/dialect.c cuda/driver.c cuda/gpu.c cuda/kernel.c cuda/memory.c cuda/nvrtc_library.c
-    cuda/run.c cuda/scratch.c
+    cuda/run.c cuda/scratch.c cuda/tiling.c
     scan/scan_cuda.c
     reduce/reduce_cuda.c)
 

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* The size of the buffers that blocks are converted through: a few of them fit the L1 cache. */
 #define UPS_BLOCK_BYTES 8192
@@ -36,7 +37,17 @@ typedef struct ups_loops {
     void (*scan)(const ups_scan_step *step, const ups_block *block);
     /* The first item whose component `c` equals `value`, or is NaN as it is; else the count. */
     size_t (*find)(const ups_block *block, size_t c, const void *value);
+    /* For min: folds with max too, in the same pass. */
+    void (*fold_extremes)(void *low, void *high, const ups_block *block);
 } ups_loops;
+
+/* One core's own prefetcher does not run far enough ahead to fill its share of the memory bus. */
+static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
+{
+    enum { DISTANCE = 2048, LINE = 64 };
+    for (size_t at = 0; at < bytes; at += LINE)
+        __builtin_prefetch((const void *)((uintptr_t)reading + DISTANCE + at));
+}
 
 /* Applies a user's transform to a block whose first item has the index `first`. */
 typedef void ups_transform_loop(void *out, const ups_block *block, size_t first);

@@ -112,16 +112,6 @@ void ups_pipeline_join(const ups_pipeline *pipeline, const ups_call *call, void 
     pipeline->on_accumulators->fold(total, &block);
 }
 
-void ups_pipeline_absorb(const ups_pipeline *pipeline, const ups_call *call, void *total,
-                         bool first, const ups_block *block)
-{
-    const ups_loops *loops = pipeline->on_input ? pipeline->on_input : pipeline->on_accumulators;
-    ups_item sum;
-    loops->fold(first ? total : &sum, block);
-    if (!first)
-        ups_pipeline_join(pipeline, call, total, total, &sum);
-}
-
 void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_t first,
                        size_t count, void *total)
 {
@@ -130,6 +120,9 @@ void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_
     for (size_t done = 0; done < count; done += step) {
         const ups_block block =
             ups_pipeline_read(pipeline, call, first + done, ups_min(step, count - done), buffers);
-        ups_pipeline_absorb(pipeline, call, total, done == 0, &block);
+        ups_item sum;
+        ups_pipeline_loops(pipeline)->fold(done > 0 ? &sum : total, &block);
+        if (done > 0)
+            ups_pipeline_join(pipeline, call, total, total, &sum);
     }
 }

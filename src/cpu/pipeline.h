@@ -44,7 +44,7 @@ ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call,
 ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call, size_t first,
                               size_t count, ups_buffer *buffers);
 
-/* Whichever of those two the pipeline uses. */
+/* Whichever of those two the pipeline uses, and the loops that read it. */
 ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, size_t first,
                             size_t count, ups_buffer *buffers);
 
@@ -52,9 +52,10 @@ ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, 
 void ups_pipeline_join(const ups_pipeline *pipeline, const ups_call *call, void *total,
                        const void *left, const void *right);
 
-/* Folds a block that was read onto `total`, or into it if the block is the first. */
-void ups_pipeline_absorb(const ups_pipeline *pipeline, const ups_call *call, void *total,
-                         bool first, const ups_block *block);
+static inline const ups_loops *ups_pipeline_loops(const ups_pipeline *pipeline)
+{
+    return pipeline->on_input ? pipeline->on_input : pipeline->on_accumulators;
+}
 
 /* Folds at least one item of the call into an accumulator. */
 void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_t first,

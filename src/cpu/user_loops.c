@@ -1,4 +1,8 @@
 /* The loops of a user's operator and transform, compiled at plan time by the system's C compiler. */
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("no-split-paths") /* It turns `a > b ? a : b` into an unpredictable branch. */
+#endif
+
 #include "cpu/loops.h"
 #include "generic/operands.h"
 
@@ -46,12 +50,13 @@ static size_t ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from,
 /* Joining neighbours keeps the order, and leaves the compiler independent work to vectorise. */
 static void ups_fold(void *total, const ups_block *block)
 {
-    enum { BATCH = UPS_BLOCK_BYTES / sizeof(ups_acc) };
+    enum { BATCH = 4096 / sizeof(ups_acc) };
     ups_acc halves[2][(BATCH + 1) / 2];
     ups_acc *sum = total;
     for (size_t first = 0; first < block->count; first += BATCH) {
         const ups_acc *from = (const ups_acc *)block->in + first;
         size_t count = block->count - first < BATCH ? block->count - first : BATCH;
+        ups_prefetch_ahead(from, BATCH * sizeof(ups_acc));
         for (int turn = 0; count > 1; turn ^= 1) {
             count = ups_join_pairs(halves[turn], from, count, block->params);
             from = halves[turn];

@@ -48,49 +48,71 @@ UPS_INLINE ups_ticket ups_share_ticket(ups_exchange exchange, uint64_t drawn, ui
     return ticket;
 }
 
-UPS_INLINE void ups_post(ups_exchange exchange, uint64_t tag, uint32_t node, ups_partial sum)
+/* Where a value is posted, and the tag that it has there. */
+typedef struct ups_spot {
+    char *cells;
+    uint64_t tag;
+} ups_spot;
+
+/* A place is used again within a run, so the tag also tells whose turn it is. */
+UPS_INLINE ups_spot ups_spot_at(ups_exchange exchange, uint64_t tag, uint32_t place, uint32_t owner)
 {
-    char *cells = exchange.cells + (size_t)node * UPS_NODE_BYTES;
+    const ups_spot spot = {exchange.cells + place * UPS_NODE_BYTES,
+                           tag + ((uint64_t)owner << (64 - UPS_TICKET_BITS))};
+    return spot;
+}
+
+UPS_INLINE void ups_post(ups_spot spot, ups_partial sum)
+{
     uint64_t words[UPS_NODE_CELLS] = {};
     memcpy(words, &sum, sizeof sum);
 #pragma unroll
     for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
-        ups_store_cell(cells + i * UPS_CELL_BYTES, words[i], tag);
+        ups_store_cell(spot.cells + i * UPS_CELL_BYTES, words[i], spot.tag);
 }
 
-/* One reading of a node's cells. Taking it early hides its delay, and it is usually complete. */
+/* A look at a spot. Taking it early hides its delay, and what it sees is usually complete. */
 typedef struct ups_reading {
+    ups_spot spot;
     uint64_t words[UPS_NODE_CELLS], tags[UPS_NODE_CELLS];
 } ups_reading;
 
-UPS_INLINE void ups_read_node(ups_reading *reading, ups_exchange exchange, uint32_t node)
+UPS_INLINE void ups_look(ups_reading *reading)
 {
-    const char *cells = exchange.cells + (size_t)node * UPS_NODE_BYTES;
 #pragma unroll
     for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
-        ups_load_cell(cells + i * UPS_CELL_BYTES, &reading->words[i], &reading->tags[i]);
+        ups_load_cell(reading->spot.cells + i * UPS_CELL_BYTES, &reading->words[i], &reading->tags[i]);
 }
 
-/*
- * Gives each lane that `wants` one the node that it has begun to read, and the others none. The
- * lanes poll in step: left to diverge, they would stay apart and make every later shuffle slow.
- */
-UPS_INLINE ups_partial ups_await(ups_reading *reading, ups_exchange exchange, uint64_t tag,
-                                 uint32_t node, bool wants)
+/* A thread that `wants` nothing reads none. */
+UPS_INLINE ups_reading ups_begin_reading(ups_spot spot, bool wants)
+{
+    const ups_partial none = ups_none();
+    ups_reading reading = {spot};
+    memcpy(reading.words, &none, sizeof none);
+#pragma unroll
+    for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
+        reading.tags[i] = spot.tag;
+    if (wants)
+        ups_look(&reading);
+    return reading;
+}
+
+/* The lanes poll in step: left to diverge, they would stay apart and make later shuffles slow. */
+UPS_INLINE ups_partial ups_await(ups_reading *reading)
 {
     for (;;) {
         bool waits = false;
 #pragma unroll
         for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
-            waits |= wants && reading->tags[i] != tag;
+            waits |= reading->tags[i] != reading->spot.tag;
         if (!__any_sync(UPS_ALL_LANES, waits))
             break;
         if (waits)
-            ups_read_node(reading, exchange, node);
+            ups_look(reading);
     }
-    ups_partial sum = ups_none();
-    if (wants)
-        memcpy(&sum, reading->words, sizeof sum);
+    ups_partial sum;
+    memcpy(&sum, reading->words, sizeof sum);
     return sum;
 }
 

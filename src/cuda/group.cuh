@@ -25,37 +25,48 @@ typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_out)) ups_out_group {
  * So groups go between memory and registers as 32-bit words.
  */
 
-UPS_INLINE ups_in_group ups_load_group(const ups_in_group *from)
+/* A group as it was read, which stays packed until it is needed. */
+typedef struct __align__(16) ups_packed_group {
+    uint32_t words[(sizeof(ups_in_group) + 3) / 4];
+} ups_packed_group;
+
+UPS_INLINE ups_packed_group ups_load_group(const ups_in_group *from)
 {
     enum { WIDTH = alignof(ups_in_group) };
-    if (WIDTH < 4)
-        return *from;
-    ups_in_group group;
+    ups_packed_group packed = {};
 #pragma unroll
-    for (uint32_t at = 0; at < sizeof group; at += WIDTH) {
+    for (uint32_t at = 0; at < sizeof *from; at += WIDTH) {
         const char *source = (const char *)from + at;
-        uint4 read = {};
+        char *target = (char *)&packed + at;
         if (WIDTH == 16)
-            read = *(const uint4 *)source;
+            *(uint4 *)target = *(const uint4 *)source;
         else if (WIDTH == 8)
-            read = make_uint4(((const uint2 *)source)->x, ((const uint2 *)source)->y, 0, 0);
+            *(uint2 *)target = *(const uint2 *)source;
+        else if (WIDTH == 4)
+            *(uint32_t *)target = *(const uint32_t *)source;
+        else if (WIDTH == 2)
+            *(uint16_t *)target = *(const uint16_t *)source;
         else
-            read.x = *(const uint32_t *)source;
-        const uint32_t words[] = {ups_opaque(read.x), ups_opaque(read.y), ups_opaque(read.z),
-                                  ups_opaque(read.w)};
-        memcpy((char *)&group + at, words, WIDTH);
+            *target = *source;
     }
+    return packed;
+}
+
+UPS_INLINE ups_in_group ups_unpack(ups_packed_group packed)
+{
+#pragma unroll
+    for (uint32_t i = 0; UPS_IN_ALIGNMENT < 4 && i < sizeof packed.words / 4; i++)
+        packed.words[i] = ups_opaque(packed.words[i]);
+    ups_in_group group;
+    memcpy(&group, &packed, sizeof group);
     return group;
 }
 
 UPS_INLINE uint32_t ups_pack_word(const uint8_t bytes[4])
 {
-    if (UPS_OUT_SIZE == 1)
-        return __byte_perm(__byte_perm(bytes[0], bytes[1], 0x40),
-                           __byte_perm(bytes[2], bytes[3], 0x40), 0x5410);
     uint32_t word;
     memcpy(&word, bytes, sizeof word);
-    return ups_opaque(word);
+    return UPS_OUT_ALIGNMENT < 4 ? ups_opaque(word) : word;
 }
 
 UPS_INLINE void ups_store_group(ups_out_group *to, ups_out_group group)

@@ -7,14 +7,23 @@
 #define UPS_WARP 32
 
 /* The ticket counter holds a block's ticket in these low bits, and the run's number above them. */
-#define UPS_TICKET_BITS 25
+#define UPS_TICKET_BITS 31
 
 /* A value that one block posts for others takes a 16-byte cell for every 8 of its bytes. */
 #define UPS_CELL_BYTES      16
 #define UPS_CELLS_FOR(size) (((size) + 7) / 8)
 
-/* The room for a slice in shared memory is this much longer than the slice. */
-#define UPS_SLICE_MARGIN 32
+/*
+ * Nodes are posted in a ring, after a checkpoint for each lap of 1,024 in it; see prefix.cuh. A
+ * launch may have as many blocks as keep every block well within one turn of the ring.
+ */
+#define UPS_RING_NODES       8192
+#define UPS_LAP_NODES        1024
+#define UPS_CHECKPOINTS      (UPS_RING_NODES / UPS_LAP_NODES)
+#define UPS_MOST_TILE_BLOCKS 300
+
+/* A slice's room in shared memory is this much longer, for its skew; copies like this alignment. */
+#define UPS_SLICE_MARGIN 128
 
 /* A word of the mailbox holds four bytes of a result, and this once they have arrived. */
 #define UPS_DELIVERED ((uint64_t)1 << 32)

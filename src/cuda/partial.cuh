@@ -38,15 +38,20 @@ UPS_INLINE ups_partial ups_none(void)
     return none;
 }
 
+/* `left` stands for the lower indices. */
+UPS_INLINE ups_partial ups_merge(ups_partial left, ups_partial right, const ups_params *params)
+{
+#if UPS_FLAGGED
+    if (!(left.any && right.any))
+        return left.any ? left : right;
+#endif
+    return ups_some(ups_join(left.total, right.total, params));
+}
+
 /* Joins two partial results in the order in which the work meets them. */
 UPS_INLINE ups_partial ups_then(ups_partial first, ups_partial second, const ups_params *params)
 {
-#if UPS_FLAGGED
-    if (!(first.any && second.any))
-        return first.any ? first : second;
-#endif
-    return ups_some(UPS_REVERSE ? ups_join(second.total, first.total, params)
-                                : ups_join(first.total, second.total, params));
+    return UPS_REVERSE ? ups_merge(second, first, params) : ups_merge(first, second, params);
 }
 
 #endif

@@ -31,49 +31,74 @@ UPS_INLINE ups_partial ups_block_prefix(ups_partial mine, ups_partial *total,
  * A block's running sum of the nodes. No block waits for another's prefix, only for totals, so no
  * chain forms. Every block adds the same groups of 32 nodes in the same order, so floats repeat
  * whichever block takes which tile.
+ *
+ * Old nodes are overwritten, which keeps the scratch small. A block that starts late takes up the
+ * sum from a checkpoint instead, which stands in for all the nodes before it.
  */
 typedef struct ups_tally {
+    ups_exchange exchange;
+    uint64_t tag;
     uint32_t nodes; /* A multiple of 32. */
     ups_partial sum;
     ups_reading reading;
 } ups_tally;
 
-UPS_INLINE ups_tally ups_new_tally(void)
+UPS_INLINE ups_tally ups_new_tally(ups_exchange exchange)
 {
-    const ups_tally tally = {0, ups_none()};
+    const ups_tally tally = {exchange, 0, 0, ups_none()};
     return tally;
 }
 
-/* Starts reading the nodes below `end` that the tally lacks, a thread each. */
-UPS_INLINE void ups_begin_tally(ups_tally *tally, ups_exchange exchange, uint32_t end)
+UPS_INLINE ups_spot ups_node(const ups_tally *tally, uint32_t node)
 {
-    if (tally->nodes + threadIdx.x < end)
-        ups_read_node(&tally->reading, exchange, tally->nodes + threadIdx.x);
+    return ups_spot_at(tally->exchange, tally->tag, UPS_CHECKPOINTS + node % UPS_RING_NODES, node);
 }
 
-/* Gives every thread the sum of the nodes below `end`. A barrier must come between two calls. */
-UPS_INLINE ups_partial ups_finish_tally(ups_tally *tally, ups_exchange exchange, uint64_t tag,
-                                        uint32_t end, const ups_params *params)
+UPS_INLINE ups_spot ups_checkpoint(const ups_tally *tally, uint32_t node)
+{
+    return ups_spot_at(tally->exchange, tally->tag, node / UPS_LAP_NODES % UPS_CHECKPOINTS, node);
+}
+
+/* Starts reading the nodes below `end` that the tally lacks, a thread each. */
+UPS_INLINE void ups_read_nodes(ups_tally *tally, uint32_t end)
+{
+    const uint32_t node = tally->nodes + threadIdx.x;
+    tally->reading = ups_begin_reading(ups_node(tally, node), node < end);
+}
+
+/* Skips to a checkpoint if the tally is far behind `end`. */
+UPS_INLINE void ups_catch_up(ups_tally *tally, uint32_t end)
+{
+    if (end - tally->nodes >= 2 * UPS_LAP_NODES) {
+        tally->nodes = (end / UPS_LAP_NODES - 1) * UPS_LAP_NODES;
+        ups_reading reading = ups_begin_reading(ups_checkpoint(tally, tally->nodes), true);
+        tally->sum = ups_await(&reading);
+    }
+}
+
+/*
+ * Follows ups_read_nodes, and gives every thread the sum of the nodes below `end`. A barrier must
+ * come between two calls.
+ */
+UPS_INLINE ups_partial ups_finish_tally(ups_tally *tally, uint32_t end, const ups_params *params)
 {
     __shared__ ups_partial groups[UPS_WARPS];
     const uint32_t warp = ups_warp();
     while (tally->nodes < end) {
-        const uint32_t node = tally->nodes + threadIdx.x;
-        const ups_partial through_lane =
-            ups_warp_scan(ups_await(&tally->reading, exchange, tag, node, node < end), params);
+        const ups_partial through_lane = ups_warp_scan(ups_await(&tally->reading), params);
         if (ups_lane() == UPS_WARP - 1)
             groups[warp] = through_lane;
         __syncthreads();
 
         const uint32_t whole = min((end - tally->nodes) / UPS_WARP, (uint32_t)UPS_WARPS);
-        tally->nodes += whole * UPS_WARP;
-        ups_begin_tally(tally, exchange, whole < UPS_WARPS ? 0 : end);
         UPS_UNROLL_IF_NARROW
         for (uint32_t group = 0; group < UPS_WARPS; group++)
             if (group < whole)
                 tally->sum = ups_then(tally->sum, groups[group], params);
+        tally->nodes += whole * UPS_WARP;
         if (whole < UPS_WARPS)
             return ups_then(tally->sum, groups[whole], params);
+        ups_read_nodes(tally, end);
         __syncthreads();
     }
     return tally->sum;

@@ -152,9 +152,6 @@ ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace)
 ups_status ups_run_launch(ups_run *run, const ups_kernel *kernel, size_t blocks,
                           size_t shared_bytes, const void *own)
 {
-    if (blocks >= (size_t)1 << UPS_TICKET_BITS)
-        return ups_fail(UPS_ERROR_ARGUMENT, "%zu items make too many tiles for one launch",
-                        (size_t)run->launch.count);
     /* The kernel may be set up while the one before it runs; it waits before it touches memory. */
     CUlaunchAttribute overlap = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                  .value.programmaticStreamSerializationAllowed = 1};

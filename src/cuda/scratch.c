@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A run that needs more than HOME_BYTES is long enough to hide the cost of an event. */
-enum { LINE_BYTES = 128, HOME_BYTES = 64 << 10 };
+enum { LINE_BYTES = 128, HOME_BYTES = 129 << 10 };
 
 static char *place_lane(ups_lane *lane, char *memory, size_t bytes)
 {

@@ -9,32 +9,17 @@
 
 #include "cuda/warp.cuh"
 
-/*
- * Copies whole words, each from the two aligned ones around its source, in rising order. `from` may
- * overlap `to` if it lies above it.
- */
-UPS_INLINE void ups_copy_words(uint32_t *to, const char *from, uint32_t words, uint32_t alignment)
+/* Reads 16 bytes of shared memory that are only aligned to `alignment`. */
+UPS_INLINE uint4 ups_read_skewed(const char *room, uint32_t at, uint32_t alignment)
 {
-    enum { BATCH = 4 };
-    const uint32_t skew = alignment < 4 ? (uintptr_t)from % 4 : 0;
-    const uint32_t *source = (const uint32_t *)(from - skew) + ups_lane();
-    to += ups_lane();
-#pragma unroll 1
-    for (int left = words; left > 0; left -= BATCH * UPS_WARP) {
-        uint32_t held[BATCH];
-#pragma unroll
-        for (int i = 0; i < BATCH * UPS_WARP; i += UPS_WARP)
-            if (i + (int)ups_lane() < left)
-                held[i / UPS_WARP] =
-                    alignment < 4 ? __funnelshift_r(source[i], source[i + 1], 8 * skew) : source[i];
-        __syncwarp();
-#pragma unroll
-        for (int i = 0; i < BATCH * UPS_WARP; i += UPS_WARP)
-            if (i + (int)ups_lane() < left)
-                to[i] = held[i / UPS_WARP];
-        source += BATCH * UPS_WARP;
-        to += BATCH * UPS_WARP;
-    }
+    const uint32_t skew = alignment < 4 ? at % 4 : 0;
+    const uint32_t *words = (const uint32_t *)(room + at - skew);
+    if (alignment >= 4)
+        return make_uint4(words[0], words[1], words[2], words[3]);
+    return make_uint4(__funnelshift_r(words[0], words[1], 8 * skew),
+                      __funnelshift_r(words[1], words[2], 8 * skew),
+                      __funnelshift_r(words[2], words[3], 8 * skew),
+                      __funnelshift_r(words[3], words[4], 8 * skew));
 }
 
 UPS_INLINE void ups_copy_wide(char *to, const char *from, uint32_t bytes)
@@ -115,34 +100,47 @@ UPS_INLINE void ups_await_fetches(uint64_t *arrival, uint32_t use)
 UPS_INLINE void ups_settle_slice(char *room, const void *slice, uint32_t bytes, uint32_t alignment)
 {
     const uint32_t skew = (uintptr_t)slice % 16;
-    if (alignment < 16 && skew > 0) {
-        ups_copy_words((uint32_t *)room, room + skew, (bytes + 3) / 4, alignment);
+    if (alignment >= 16 || skew == 0)
+        return;
+#pragma unroll 1
+    for (uint32_t row = 0; row < bytes; row += UPS_WARP * 16) {
+        const uint32_t at = min(row + ups_lane() * 16, (bytes + 15) & ~15U);
+        const uint4 piece = ups_read_skewed(room, at + skew, alignment);
         __syncwarp();
+        if (at < bytes)
+            *(uint4 *)(room + at) = piece;
     }
+#if UPS_SM >= 90
+    ups_fence_for_bulk(); /* The copy engine writes this room next. */
+#endif
+    __syncwarp();
 }
 
 UPS_INLINE void ups_store_slice(void *slice, const char *room, uint32_t bytes, uint32_t alignment)
 {
     char *to = (char *)slice;
-    const uint32_t wide = (uintptr_t)to % 16 == 0 ? bytes & ~15U : 0;
+    const uint32_t head = alignment < 16 ? min((uint32_t)(-(uintptr_t)to % 16), bytes) : 0;
+    const uint32_t wide = (bytes - head) & ~15U;
 #if UPS_SM >= 90
     ups_fence_for_bulk();
-    __syncwarp();
-    if (ups_lane() == 0 && wide > 0)
-        ups_bulk_store(to, room, wide);
-#else
-    __syncwarp();
-    ups_copy_wide(to, room, wide);
 #endif
-    if (wide == bytes)
-        return;
-
-    const uint32_t head = alignment < 4 ? min((uint32_t)(-(uintptr_t)to % 4), bytes) : 0;
-    const uint32_t words = (bytes - wide - head) / 4;
-    const uint32_t edge = ups_lane() < head ? ups_lane() : wide + 4 * words + ups_lane();
-    if (alignment < 4 && edge < bytes)
+    __syncwarp();
+    if (head > 0) {
+#pragma unroll 1
+        for (uint32_t at = head + ups_lane() * 16; at < head + wide; at += UPS_WARP * 16)
+            *(uint4 *)(to + at) = ups_read_skewed(room, at, alignment);
+    } else {
+#if UPS_SM >= 90
+        if (ups_lane() == 0 && wide > 0)
+            ups_bulk_store(to, room, wide);
+#else
+        ups_copy_wide(to, room, wide);
+#endif
+    }
+    /* The bytes before and after the aligned pieces number under 32. */
+    const uint32_t edge = ups_lane() < head ? ups_lane() : ups_lane() + wide;
+    if (edge < bytes)
         to[edge] = room[edge];
-    ups_copy_words((uint32_t *)(to + wide + head), room + wide + head, words, alignment);
 }
 
 /*

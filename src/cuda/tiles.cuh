@@ -15,6 +15,15 @@
 
 #include "cuda/prefix.cuh"
 
+/*
+ * No tile is finished until all before it are posted, and a block holds a few tickets at most. So
+ * while a block holds an unposted tile, as it always does if it fetches ahead, the others get only
+ * so far past it, and the nodes that it still has to read are not overwritten.
+ */
+static_assert(UPS_AHEAD >= 1 && 2 * UPS_LAP_NODES + UPS_MOST_TILE_BLOCKS * (UPS_AHEAD + UPS_DELAY + 1) *
+                                        (UPS_AHEAD + UPS_DELAY + 2) <= UPS_RING_NODES,
+              "the ring must outlast the slowest block");
+
 typedef struct ups_job ups_job;
 
 UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth);
@@ -31,7 +40,7 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
     __shared__ uint64_t shared_tickets[2];
     uint32_t held[FINISHED + 1]; /* The block's tiles, the newest first; `tiles` stands for none. */
     ups_partial within[UPS_DELAY + 1] = {};
-    ups_tally tally = ups_new_tally();
+    ups_tally tally = ups_new_tally(exchange);
 #pragma unroll
     for (uint32_t i = 0; i <= FINISHED; i++)
         held[i] = tiles;
@@ -40,7 +49,6 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
     const bool is_alone = one_each && gridDim.x == 1;
     bool is_drawing = !is_alone;
     uint64_t drawn = is_drawing ? ups_draw_ticket(exchange) : 0;
-    uint64_t tag = 0;
 #pragma unroll 1
     for (uint32_t turn = 0;; turn++) {
 #pragma unroll
@@ -54,7 +62,7 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
             const ups_ticket ticket =
                 ups_share_ticket(exchange, drawn, draws, &shared_tickets[turn % 2]);
             held[FETCHED] = ticket.number;
-            tag = ticket.tag;
+            tally.tag = ticket.tag;
             is_drawing = !one_each && ticket.number < tiles;
         } else {
             __syncthreads();
@@ -66,18 +74,22 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
 
         if (held[FETCHED] < tiles)
             ups_fetch_tile(job, held[FETCHED], turn);
-        if (held[FINISHED] < tiles)
-            ups_begin_tally(&tally, exchange, held[FINISHED]);
+        if (held[FINISHED] < tiles) {
+            ups_catch_up(&tally, held[FINISHED]);
+            ups_read_nodes(&tally, held[FINISHED]);
+        }
         if (held[TOTALLED] < tiles) {
             ups_partial total;
             within[0] = ups_block_prefix(ups_total_tile(job, held[TOTALLED], turn - TOTALLED),
                                          &total, params);
             if (threadIdx.x == UPS_THREADS - 1 && held[TOTALLED] + 1 < tiles)
-                ups_post(exchange, tag, held[TOTALLED], total);
+                ups_post(ups_node(&tally, held[TOTALLED]), total);
         }
         if (held[FINISHED] < tiles) {
             const ups_partial elders =
-                ups_finish_tally(&tally, exchange, tag, held[FINISHED], params);
+                ups_finish_tally(&tally, held[FINISHED], params);
+            if (threadIdx.x == 0 && held[FINISHED] % UPS_LAP_NODES == 0 && held[FINISHED] > 0)
+                ups_post(ups_checkpoint(&tally, held[FINISHED]), elders);
             ups_finish_tile(job, held[FINISHED], turn - FINISHED,
                             ups_then(elders, within[UPS_DELAY], params));
         }

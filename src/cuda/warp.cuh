@@ -9,7 +9,7 @@
 #define UPS_ALL_LANES 0xffffffffU
 
 /* Unrolling would make a wide operator slow to compile, and gain it little. */
-#if UPS_NODE_BYTES <= 48
+#if UPS_NODE_BYTES <= 16 && !UPS_FLAGGED
 #define UPS_UNROLL_IF_NARROW _Pragma("unroll")
 #else
 #define UPS_UNROLL_IF_NARROW _Pragma("unroll 1")

@@ -1,26 +1,23 @@
 /*
- * The reduction on a GPU, in one launch. Warps read the input in steps of a few groups for each
- * lane. Each block posts its total, and the block that started last gathers and finishes them.
- * Which thread takes which item depends on the count and the grid alone, so floats repeat.
+ * The reduction on a GPU, in one launch. Each warp folds slice after slice of the input in shared
+ * memory, while the next ones are fetched. Each block posts its total, and the block that started
+ * last gathers and finishes them. Which thread takes which item depends on the count and the grid
+ * alone, so floats repeat.
  *
- * Where the operator commutes, warps take steps in turn and lanes take groups in turn, which is the
- * quickest way to read. Otherwise a warp's steps and a lane's groups are neighbours, and the warp
- * joins its lanes after every step.
+ * Where the operator commutes, warps take slices in turn and each lane keeps its own total.
+ * Otherwise a warp's slices are neighbours, and it joins its lanes after each.
  *
- *   UPS_STEP_GROUPS          groups that a thread has in flight
+ *   UPS_IN_ROOMS  slices of each input that a warp has room for
  */
 #define UPS_REVERSE 0
 
 #include "cuda/arguments.cuh"
-#include "cuda/group.cuh"
 #include "cuda/prefix.cuh"
+#include "cuda/stretch.cuh"
 #include "reduce/reduce_launch.h"
 
-#define UPS_COMMUTES   (!UPS_FLAGGED)
-#define UPS_STEP_COUNT (UPS_WARP * UPS_STEP_GROUPS) /* Groups in a warp's step. */
-
-/* Items kept out of the groups, so that the aligned words around any group lie within the array. */
-#define UPS_SPARE_ITEMS (UPS_IN_ALIGNMENT < 4 ? 3 : 0)
+#define UPS_COMMUTES (UPS_OP != UPS_OP_CUSTOM)
+#define UPS_INPUTS   (UPS_OP == UPS_OP_DOT ? 2 : 1)
 
 typedef struct ups_result {
     ups_out items[UPS_OP == UPS_OP_MINMAX ? 2 : 1];
@@ -37,114 +34,55 @@ typedef ups_values ups_given;
 typedef ups_result ups_given;
 #endif
 
-typedef struct ups_input {
-    const ups_in *in, *other;
-    uint64_t groups;
-    bool is_aligned;
-} ups_input;
+/* A warp's slices: `turns` of them, from `first` on, `stride` apart. */
+typedef struct ups_share {
+    const void *in, *other;
+    uint64_t count;
+    uint32_t groups, warp;
+    uint32_t first, stride, turns;
+} ups_share;
 
-UPS_INLINE ups_in_group ups_load_misaligned(const ups_in *items)
+UPS_INLINE ups_stretch ups_slice_of(ups_share share, uint32_t turn)
 {
-    ups_in_group group;
-    if (sizeof group % 4 != 0) {
-#pragma unroll
-        for (uint32_t i = 0; i < UPS_GROUP; i++)
-            group.items[i] = items[i];
-        return group;
-    }
-    enum { WORDS = (sizeof group + 3) / 4 };
-    const uint32_t skew = UPS_IN_ALIGNMENT < 4 ? (uintptr_t)items % 4 : 0;
-    const uint32_t *aligned = (const uint32_t *)((const char *)items - skew);
-    uint32_t words[WORDS + 1];
-#pragma unroll
-    for (uint32_t i = 0; i <= WORDS; i++)
-        words[i] = i < WORDS || skew > 0 ? aligned[i] : 0;
-#pragma unroll
-    for (uint32_t i = 0; i < WORDS; i++)
-        words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
-    memcpy(&group, words, sizeof group);
-    return group;
+    const uint32_t room = (turn % UPS_IN_ROOMS * UPS_WARPS + share.warp) * UPS_INPUTS;
+    ups_stretch slice = ups_slice_at(share.count, share.groups, share.first + turn * share.stride, room);
+    if (UPS_INPUTS == 2)
+        slice.other = (ups_in *)((char *)slice.in + ups_room_bytes(share.groups, sizeof(ups_in)));
+    return slice;
 }
 
-/* Where in a step this lane's group `k` lies. */
-UPS_INLINE uint32_t ups_place(uint32_t k)
+/* Gives each lane a part of the share's total, in order if that matters. */
+UPS_INLINE ups_partial ups_fold_share(ups_share share, uint64_t *arrivals, const ups_params *params)
 {
-    return UPS_COMMUTES ? k * UPS_WARP + ups_lane() : ups_lane() * UPS_STEP_GROUPS + k;
-}
-
-/* Starts all of a step's loads before any is used. Places past `count` read the last group again. */
-UPS_INLINE void ups_load_step(ups_in_group *groups, const ups_in *items, uint32_t count,
-                              bool is_aligned)
-{
-    if (is_aligned) {
-#pragma unroll
-        for (uint32_t k = 0; k < UPS_STEP_GROUPS; k++)
-            groups[k] = ups_load_group((const ups_in_group *)items + min(ups_place(k), count - 1));
-    } else {
-#pragma unroll
-        for (uint32_t k = 0; k < UPS_STEP_GROUPS; k++)
-            groups[k] = ups_load_misaligned(items + min(ups_place(k), count - 1) * UPS_GROUP);
-    }
-}
-
-/* The total of this lane's groups in a step. */
-UPS_INLINE ups_partial ups_fold_step(ups_input input, uint32_t step, const ups_params *params)
-{
-    const uint64_t first_group = (uint64_t)step * UPS_STEP_COUNT;
-    const uint64_t first = first_group * UPS_GROUP;
-    const uint32_t count = min(input.groups - first_group, (uint64_t)UPS_STEP_COUNT);
-    ups_in_group groups[UPS_STEP_GROUPS];
-    ups_in_group others[UPS_STEP_GROUPS];
-    ups_load_step(groups, input.in + first, count, input.is_aligned);
-    if (UPS_OP == UPS_OP_DOT)
-        ups_load_step(others, input.other + first, count, input.is_aligned);
-
-    ups_partial sum = ups_none();
-#pragma unroll
-    for (uint32_t k = 0; k < UPS_STEP_GROUPS; k++) {
-        const ups_in *items = groups[k].items;
-        const ups_in *factors = UPS_OP == UPS_OP_DOT ? others[k].items : items;
-        const uint64_t index = first + ups_place(k) * UPS_GROUP;
-        if (ups_place(k) < count) {
-            ups_acc total = ups_lift(items[0], factors[0], index, params);
-#pragma unroll
-            for (uint32_t i = 1; i < UPS_GROUP; i++)
-                total = ups_append(total, ups_lift(items[i], factors[i], index + i, params), params);
-            sum = ups_then(sum, ups_some(total), params);
-        }
-    }
-    return sum;
-}
-
-/* Gives each lane a part of the total of this warp's share, in order if that matters. */
-UPS_INLINE ups_partial ups_fold_share(ups_input input, uint64_t count, const ups_params *params)
-{
-    const uint32_t warps = gridDim.x * UPS_WARPS;
-    const uint32_t warp = blockIdx.x * UPS_WARPS + ups_warp();
-    const uint32_t steps = (input.groups + UPS_STEP_COUNT - 1) / UPS_STEP_COUNT;
-    const uint32_t share = UPS_COMMUTES ? 0 : (steps + warps - 1) / warps;
-    const uint32_t end = UPS_COMMUTES ? steps : min(steps, (warp + 1) * share);
-
-    /* The last warp also takes the items left out of the groups, one to a lane. */
-    const uint64_t loose = input.groups * UPS_GROUP + ups_lane();
-    ups_partial rest = ups_none();
-    if (warp == warps - 1 && loose < count)
-        rest = ups_some(ups_lift(input.in[loose],
-                                 (UPS_OP == UPS_OP_DOT ? input.other : input.in)[loose], loose, params));
-
+    enum { AHEAD = UPS_IN_ROOMS - 1 };
     ups_partial sum = ups_none();
 #pragma unroll 1
-    for (uint32_t step = UPS_COMMUTES ? warp : warp * share; step < end;
-         step += UPS_COMMUTES ? warps : 1) {
-        const ups_partial mine = ups_fold_step(input, step, params);
-        const ups_partial through_lane = UPS_COMMUTES ? mine : ups_warp_scan(mine, params);
+    for (uint32_t fetched = 0; fetched < share.turns + AHEAD; fetched++) {
+        if (fetched < share.turns) {
+            const ups_stretch slice = ups_slice_of(share, fetched);
+            uint64_t *arrival = &arrivals[fetched % UPS_IN_ROOMS];
+            ups_fetch_items(slice.in, slice, share.in, share.count, arrival);
+            if (UPS_INPUTS == 2)
+                ups_fetch_items(slice.other, slice, share.other, share.count, arrival);
+            ups_end_fetches(arrival);
+        }
+        if (fetched < AHEAD)
+            continue;
+
+        const uint32_t turn = fetched - AHEAD;
+        const ups_stretch slice = ups_slice_of(share, turn);
+        ups_await_fetches(&arrivals[turn % UPS_IN_ROOMS], turn / UPS_IN_ROOMS);
+        ups_settle_items(slice.in, slice, share.in);
+        if (UPS_INPUTS == 2)
+            ups_settle_items(slice.other, slice, share.other);
+        ups_partial mine = ups_fold_run(ups_run_of(slice, share.groups), params);
+        if (!UPS_COMMUTES)
+            mine = ups_warp_scan(mine, params);
         if (UPS_COMMUTES || ups_lane() == UPS_WARP - 1)
-            sum = ups_then(sum, through_lane, params);
+            sum = ups_merge(sum, mine, params);
+        __syncwarp(); /* Every lane is done with the room before it is fetched into again. */
     }
-    if (UPS_COMMUTES)
-        return ups_then(sum, rest, params);
-    /* The last lane holds the total of the steps. It moves to the first, ahead of the loose items. */
-    return ups_then(ups_from_lane(sum, ups_lane() == 0 ? UPS_WARP - 1 : -1), rest, params);
+    return sum;
 }
 
 UPS_INLINE void ups_conclude(ups_launch launch, ups_reduce_launch reduce, ups_partial sum,
@@ -184,6 +122,10 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
                       ups_params given_params)
 {
     __shared__ uint64_t shared_ticket;
+    __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];
+    const uint32_t warp = ups_warp();
+    ups_init_arrivals(arrivals[warp], UPS_IN_ROOMS);
+
     ups_follow_previous_kernel();
     uint64_t count;
     if (!ups_read_count(launch, &count))
@@ -191,26 +133,31 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     const uint64_t drawn = gridDim.x > 1 ? ups_draw_ticket(launch.exchange) : 0;
     const ups_params params = ups_read_params(launch, given_params);
 
-    const ups_input input = {
-        (const ups_in *)launch.in,
-        (const ups_in *)reduce.other,
-        count > UPS_SPARE_ITEMS ? (count - UPS_SPARE_ITEMS) / UPS_GROUP : 0,
-        ((uintptr_t)launch.in | (uintptr_t)reduce.other) % alignof(ups_in_group) == 0,
+    const uint32_t place = blockIdx.x * UPS_WARPS + warp;
+    const ups_share share = {
+        .in = launch.in,
+        .other = reduce.other,
+        .count = count,
+        .groups = reduce.groups,
+        .warp = warp,
+        .first = UPS_COMMUTES ? place : place * reduce.turns,
+        .stride = UPS_COMMUTES ? gridDim.x * UPS_WARPS : 1,
+        .turns = reduce.turns,
     };
     ups_partial sum;
-    ups_block_prefix(ups_fold_share(input, count, &params), &sum, &params);
+    ups_block_prefix(ups_fold_share(share, arrivals[warp], &params), &sum, &params);
 
     const bool is_last_thread = threadIdx.x == UPS_THREADS - 1;
     if (gridDim.x > 1) {
-        const ups_exchange exchange = launch.exchange;
-        const ups_ticket ticket = ups_share_ticket(exchange, drawn, gridDim.x, &shared_ticket);
+        const ups_ticket ticket = ups_share_ticket(launch.exchange, drawn, gridDim.x, &shared_ticket);
+        ups_tally tally = ups_new_tally(launch.exchange);
+        tally.tag = ticket.tag;
         if (is_last_thread)
-            ups_post(exchange, ticket.tag, blockIdx.x, sum);
+            ups_post(ups_node(&tally, blockIdx.x), sum);
         if (ticket.number < gridDim.x - 1)
             return;
-        ups_tally tally = ups_new_tally();
-        ups_begin_tally(&tally, exchange, gridDim.x);
-        sum = ups_finish_tally(&tally, exchange, ticket.tag, gridDim.x, &params);
+        ups_read_nodes(&tally, gridDim.x);
+        sum = ups_finish_tally(&tally, gridDim.x, &params);
     }
     if (is_last_thread)
         ups_conclude(launch, reduce, sum, count, given, &params);

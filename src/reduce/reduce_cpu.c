@@ -13,7 +13,7 @@ enum { SMALLEST_PART_BYTES = 64 << 10, MOST_PARTS = 512, SUMS_BYTES = 16 << 10 }
 typedef struct cpu_reduce {
     ups_reduce_plan reduce;
     ups_pipeline pipeline;
-    ups_pipeline highs; /* For minmax, where `pipeline` finds the minimum. */
+    ups_pipeline highs; /* Joins the maxima of a minmax, as `pipeline` joins its minima. */
     size_t smallest_part, most_parts;
 } cpu_reduce;
 
@@ -28,18 +28,20 @@ typedef struct job {
 static const ups_value_type f64 = {UPS_F64, sizeof(double), sizeof(double)};
 static const ups_value_type i64 = {UPS_I64, sizeof(int64_t), sizeof(int64_t)};
 
-/* Both loops read each block while it is in the L1 cache. */
 static void fold_extremes(const job *work, size_t first, size_t count, void *low, void *high)
 {
-    const ups_pipeline *pipelines[] = {&work->plan->pipeline, &work->plan->highs};
-    void *totals[] = {low, high};
-    const size_t step = pipelines[0]->buffer_items * (pipelines[0]->on_input ? 2 : 1);
+    const ups_pipeline *pipeline = &work->plan->pipeline;
+    const size_t step = pipeline->on_input ? count : pipeline->buffer_items;
     ups_buffer buffer;
     for (size_t done = 0; done < count; done += step) {
-        const ups_block block = ups_pipeline_read(pipelines[0], work->call, first + done,
-                                                  ups_min(step, count - done), &buffer);
-        for (int end = 0; end < 2; end++)
-            ups_pipeline_absorb(pipelines[end], work->call, totals[end], done == 0, &block);
+        const ups_block block =
+            ups_pipeline_read(pipeline, work->call, first + done, ups_min(step, count - done), &buffer);
+        ups_item ends[2];
+        pipeline->on_accumulators->fold_extremes(done > 0 ? &ends[0] : low, done > 0 ? &ends[1] : high, &block);
+        if (done > 0) {
+            ups_pipeline_join(pipeline, work->call, low, low, &ends[0]);
+            ups_pipeline_join(&work->plan->highs, work->call, high, high, &ends[1]);
+        }
     }
 }
 
@@ -193,7 +195,6 @@ static ups_status init(ups_reduce_plan *reduce, const ups_code *code)
         plan->highs = plan->pipeline;
         plan->highs.on_accumulators =
             plan->pipeline.cpu->level->loops(UPS_MAX, op->acc.type, op->acc.type);
-        plan->highs.on_input = plan->pipeline.on_input ? plan->highs.on_accumulators : NULL;
     }
     plan->smallest_part = ups_round_up(SMALLEST_PART_BYTES / op->in_size, 64);
     plan->most_parts = ups_min(MOST_PARTS, SUMS_BYTES / op->acc_size);

@@ -7,6 +7,8 @@
 typedef struct ups_reduce_launch {
     const void *other;
     ups_sink result, value;
+    uint32_t groups; /* In each thread's run. */
+    uint32_t turns;  /* Slices for each warp. */
 } ups_reduce_launch;
 
 #endif

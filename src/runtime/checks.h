@@ -1,11 +1,10 @@
-/* Checks on arguments that every primitive makes. */
+/* Checks on arguments that every primitive makes. Inline, since a small run is over in 100 ns. */
 #ifndef UPS_RUNTIME_CHECKS_H
 #define UPS_RUNTIME_CHECKS_H
 
 #include "runtime/status.h"
 
-#include <stddef.h>
-#include <stdint.h>
+#include <upsweep/types.h>
 
 #define UPS_RESERVED_WORDS 8
 
@@ -16,16 +15,53 @@ typedef struct ups_span {
     size_t bytes;
 } ups_span;
 
-ups_status ups_check_reserved(const char *name, const uint64_t reserved[UPS_RESERVED_WORDS]);
+static inline ups_status ups_check_reserved(const char *name, const uint64_t reserved[UPS_RESERVED_WORDS])
+{
+    uint64_t bits = 0;
+    for (int i = 0; i < UPS_RESERVED_WORDS; i++)
+        bits |= reserved[i];
+    if (bits != 0)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "%s.reserved is not zero: zero the struct first, or, if the program was "
+                        "built for a later Upsweep than " UPS_VERSION ", upgrade the library",
+                        name);
+    return UPS_OK;
+}
 
-ups_status ups_check_count(const char *name, size_t count, size_t item_size);
+static inline ups_status ups_check_count(const char *name, size_t count, size_t item_size)
+{
+    if (count > UPS_MAX_BYTES || count * item_size > UPS_MAX_BYTES)
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s %zu is over the limit of %zu items (1 TiB)", name,
+                        count, (size_t)UPS_MAX_BYTES / item_size);
+    return UPS_OK;
+}
 
 /* The span may be absent. */
-ups_status ups_check_aligned(ups_span span, size_t alignment);
+static inline ups_status ups_check_aligned(ups_span span, size_t alignment)
+{
+    if ((uintptr_t)span.start & (alignment - 1))
+        return ups_fail(UPS_ERROR_ARGUMENT, "`%s` (%p) is not aligned to %zu bytes, as its type needs",
+                        span.name, span.start, alignment);
+    return UPS_OK;
+}
 
 /* The span may be absent only if it is empty. */
-ups_status ups_check_present(ups_span span, size_t alignment);
+static inline ups_status ups_check_present(ups_span span, size_t alignment)
+{
+    if (!span.start && span.bytes > 0)
+        return ups_fail(UPS_ERROR_ARGUMENT, "`%s` is NULL", span.name);
+    return ups_check_aligned(span, alignment);
+}
 
-ups_status ups_check_apart(ups_span a, ups_span b);
+static inline ups_status ups_check_apart(ups_span a, ups_span b)
+{
+    const uintptr_t a_start = (uintptr_t)a.start;
+    const uintptr_t b_start = (uintptr_t)b.start;
+    if (a.start && b.start && a.bytes > 0 && b.bytes > 0 && a_start < b_start + b.bytes &&
+        b_start < a_start + a.bytes)
+        return ups_fail(UPS_ERROR_ARGUMENT, "`%s` overlaps `%s`; give them separate memory", a.name,
+                        b.name);
+    return UPS_OK;
+}
 
 #endif

@@ -7,7 +7,7 @@
 #define UPS_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 
 /* Replaces this thread's message. The arguments may include the old one. */
-void ups_set_message(const char *format, ...) UPS_PRINTF(1, 2);
+void ups_set_message(const char *format, ...) UPS_PRINTF(1, 2) __attribute__((cold));
 
 #define ups_fail(status, ...) (ups_set_message(__VA_ARGS__), (status))
 

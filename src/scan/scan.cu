@@ -10,8 +10,7 @@
  *                                outputs take the place of their inputs.
  */
 #include "cuda/arguments.cuh"
-#include "cuda/group.cuh"
-#include "cuda/slice.cuh"
+#include "cuda/stretch.cuh"
 #include "cuda/tiles.cuh"
 #include "scan/scan_launch.h"
 
@@ -25,47 +24,19 @@ struct ups_job {
     uint64_t *arrivals;
 };
 
-/* A warp's items, or a thread's, with their places in shared memory. */
-typedef struct ups_run {
-    uint64_t first;
-    uint32_t count;
-    ups_in *in;
-    ups_out *out;
-} ups_run;
-
-/* Pieces are cut from the low end in either direction, so that they stay aligned. */
-UPS_INLINE uint32_t ups_in_order(uint32_t index, uint32_t pieces)
+UPS_INLINE ups_stretch ups_slice_of(const ups_job *job, uint32_t tile, uint32_t nth)
 {
-    return UPS_REVERSE ? pieces - 1 - index : index;
-}
-
-UPS_INLINE ups_run ups_slice_of(const ups_job *job, uint32_t tile, uint32_t nth)
-{
-    const uint32_t items = UPS_WARP * job->scan.groups * UPS_GROUP;
+    const uint32_t groups = job->scan.groups;
     const uint32_t index =
         ups_in_order(tile, job->tiles) * UPS_WARPS + ups_in_order(job->warp, UPS_WARPS);
-    const uint64_t first = min((uint64_t)index * items, job->count);
-
-    const uint32_t in_bytes = items * sizeof(ups_in) + UPS_SLICE_MARGIN;
-    char *in = ups_shared_memory + (nth % UPS_IN_ROOMS * UPS_WARPS + job->warp) * in_bytes;
-    char *out = in;
+    ups_stretch slice = ups_slice_at(job->count, groups, index, nth % UPS_IN_ROOMS * UPS_WARPS + job->warp);
 #if UPS_OUT_ROOMS > 0
-    const uint32_t out_bytes = items * sizeof(ups_out) + UPS_SLICE_MARGIN;
-    out = ups_shared_memory + (job->scan.one_each ? 1 : UPS_IN_ROOMS) * UPS_WARPS * in_bytes +
-          (nth % UPS_OUT_ROOMS * UPS_WARPS + job->warp) * out_bytes;
+    const uint32_t in_rooms = (job->scan.one_each ? 1 : UPS_IN_ROOMS) * UPS_WARPS;
+    const uint32_t out_room = nth % UPS_OUT_ROOMS * UPS_WARPS + job->warp;
+    slice.out = (ups_out *)(ups_shared_memory + in_rooms * ups_room_bytes(groups, sizeof(ups_in)) +
+                            out_room * ups_room_bytes(groups, sizeof(ups_out)));
 #endif
-    const ups_run slice = {first, (uint32_t)min(job->count - first, (uint64_t)items), (ups_in *)in,
-                           (ups_out *)out};
     return slice;
-}
-
-UPS_INLINE ups_run ups_run_of(const ups_job *job, ups_run slice)
-{
-    const uint32_t items = job->scan.groups * UPS_GROUP;
-    const uint32_t first = ups_in_order(ups_lane(), UPS_WARP) * items;
-    const ups_run run = {slice.first + first, min(slice.count - min(first, slice.count), items),
-                         slice.in + first, slice.out + first};
-    return run;
 }
 
 /* Moves the carry past one item, and gives that item's output. */
@@ -77,46 +48,40 @@ UPS_INLINE ups_out ups_step(ups_partial *carry, ups_in item, uint64_t index,
     return ups_finish(UPS_EXCLUSIVE ? before.value : carry->total.value);
 }
 
-/* Walks the items that do not fill a group; only the array's last run has any. */
-UPS_INLINE void ups_walk_rest(ups_run run, ups_partial *carry, bool writes, const ups_params *params)
+/* Scans the items that do not fill a group; only the array's last run has any. */
+UPS_INLINE void ups_scan_rest(ups_stretch run, ups_partial *carry, const ups_params *params)
 {
     const uint32_t rest = run.count % UPS_GROUP;
 #pragma unroll 1
     for (uint32_t done = 0; done < rest; done++) {
-        const uint32_t i = UPS_REVERSE ? run.count - 1 - done : run.count - rest + done;
-        const ups_out result = ups_step(carry, run.in[i], run.first + i, params);
-        if (writes)
-            run.out[i] = result;
+        const uint32_t i = run.count - rest + ups_in_order(done, rest);
+        run.out[i] = ups_step(carry, run.in[i], run.first + i, params);
     }
 }
 
 /* Returns the carry out of the run. */
-UPS_INLINE ups_partial ups_walk(ups_run run, ups_partial carry, bool writes,
-                                const ups_params *params)
+UPS_INLINE ups_partial ups_scan_run(ups_stretch run, ups_partial carry, const ups_params *params)
 {
     const uint32_t groups = run.count / UPS_GROUP;
-    if (UPS_REVERSE)
-        ups_walk_rest(run, &carry, writes, params);
-    /* Few warps share a processor, so each reads a group ahead to hide the delay. */
     const ups_in_group *inputs = (const ups_in_group *)run.in;
-    ups_in_group next = ups_load_group(inputs + ups_in_order(0, max(groups, 1U)));
+    if (UPS_REVERSE)
+        ups_scan_rest(run, &carry, params);
+    ups_packed_group next = ups_load_group(inputs + ups_in_order(0, max(groups, 1U)));
 #pragma unroll 1
     for (uint32_t done = 0; done < groups; done++) {
         const uint32_t g = ups_in_order(done, groups);
-        const ups_in_group in = next;
-        if (done + 1 < groups)
-            next = ups_load_group(inputs + ups_in_order(done + 1, groups));
+        const ups_in_group in = ups_unpack(next);
+        next = ups_load_group(inputs + ups_in_order(min(done + 1, groups - 1), groups));
         ups_out_group out;
 #pragma unroll
         for (uint32_t k = 0; k < UPS_GROUP; k++) {
             const uint32_t i = ups_in_order(k, UPS_GROUP);
             out.items[i] = ups_step(&carry, in.items[i], run.first + g * UPS_GROUP + i, params);
         }
-        if (writes)
-            ups_store_group((ups_out_group *)run.out + g, out);
+        ups_store_group((ups_out_group *)run.out + g, out);
     }
     if (!UPS_REVERSE)
-        ups_walk_rest(run, &carry, writes, params);
+        ups_scan_rest(run, &carry, params);
     return carry;
 }
 
@@ -129,11 +94,9 @@ UPS_INLINE bool ups_starts(const ups_job *job, uint32_t tile)
 
 UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
 {
-    const ups_in *in = (const ups_in *)job->launch.in;
-    const ups_run slice = ups_slice_of(job, tile, nth);
+    const ups_stretch slice = ups_slice_of(job, tile, nth);
     uint64_t *arrival = &job->arrivals[nth % UPS_IN_ROOMS];
-    ups_fetch_slice((char *)slice.in, in + slice.first, slice.count * sizeof(ups_in),
-                    in + job->count, arrival);
+    ups_fetch_items(slice.in, slice, job->launch.in, job->count, arrival);
     ups_end_fetches(arrival);
     /* Only the first tile reads the initial value, so the total may take its place. */
     if (tile == 0 && job->launch.initial_at)
@@ -142,12 +105,11 @@ UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
 
 UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
 {
-    const ups_run slice = ups_slice_of(job, tile, nth);
+    const ups_stretch slice = ups_slice_of(job, tile, nth);
     ups_await_fetches(&job->arrivals[nth % UPS_IN_ROOMS], nth / UPS_IN_ROOMS);
-    ups_settle_slice((char *)slice.in, (const ups_in *)job->launch.in + slice.first,
-                     slice.count * sizeof(ups_in), UPS_IN_ALIGNMENT);
-    const ups_partial start = ups_starts(job, tile) ? ups_some(ups_resume(job->initial)) : ups_none();
-    return ups_walk(ups_run_of(job, slice), start, false, &job->params);
+    ups_settle_items(slice.in, slice, job->launch.in);
+    const ups_partial sum = ups_fold_run(ups_run_of(slice, job->scan.groups), &job->params);
+    return ups_starts(job, tile) ? ups_then(ups_some(ups_resume(job->initial)), sum, &job->params) : sum;
 }
 
 UPS_INLINE void ups_deliver_total(const ups_job *job, ups_partial all)
@@ -162,10 +124,10 @@ UPS_INLINE void ups_deliver_total(const ups_job *job, ups_partial all)
 
 UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_partial before)
 {
-    const ups_run slice = ups_slice_of(job, tile, nth);
+    const ups_stretch slice = ups_slice_of(job, tile, nth);
     if (ups_starts(job, tile))
         before = ups_some(ups_resume(job->initial));
-    const ups_partial through = ups_walk(ups_run_of(job, slice), before, true, &job->params);
+    const ups_partial through = ups_scan_run(ups_run_of(slice, job->scan.groups), before, &job->params);
     ups_store_slice((ups_out *)job->scan.out + slice.first, (const char *)slice.out,
                     slice.count * sizeof(ups_out), UPS_OUT_ALIGNMENT);
     if (tile == job->tiles - 1 && threadIdx.x == UPS_THREADS - 1)
@@ -173,7 +135,7 @@ UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_p
     ups_end_stores();
 }
 
-extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1)
     ups_scan_kernel(ups_launch launch, ups_scan_launch scan, ups_out initial, ups_params given)
 {
     __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];
@@ -189,10 +151,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     if (!ups_read_count(launch, &job.count))
         return;
     job.params = ups_read_params(launch, given);
-    const uint32_t tile_items = UPS_THREADS * scan.groups * UPS_GROUP;
-    job.tiles = scan.tiles;
-    if (launch.count_at)
-        job.tiles = max((job.count + tile_items - 1) / tile_items, (uint64_t)1);
+    job.tiles = __umul64hi(job.count - (job.count > 0), scan.per_item) + 1;
     ups_run_tiles(&job, launch.exchange, job.tiles, scan.one_each, &job.params);
     ups_await_stores();
 }

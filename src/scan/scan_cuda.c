@@ -1,54 +1,37 @@
 /* Shapes and launches scan.cu. One kernel serves every count: only the length of a run varies. */
 #include "cuda/run.h"
+#include "cuda/tiling.h"
 #include "runtime/numbers.h"
 #include "scan/scan.h"
 #include "scan/scan_launch.h"
 
-typedef struct tuning {
-    int chip; /* The row serves this chip and later ones. */
-    size_t threads;
-    size_t blocks_per_processor;
-    size_t ahead, delay; /* See tiles.cuh. */
-} tuning;
-
-static const tuning tunings[] = {
-    {90, 256, 1, 1, 2},
-    {80, 256, 1, 1, 1},
-    {75, 256, 2, 0, 0},
+static const ups_tuning tunings[] = {
+    {.chip = 90, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+    {.chip = 80, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+    {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
 typedef struct cuda_scan {
     ups_scan_plan scan;
     ups_kernel kernel;
     ups_scratch scratch;
-    tuning tuned;
-    size_t in_rooms, out_rooms;
-    size_t row_items; /* One group for each thread. A tile is an odd number of rows. */
-    size_t most_rows;
-    size_t most_blocks;
-    size_t node_bytes;
-    size_t turns, once_tiles, once_rows, alone_rows;
+    ups_tiling tiling;
+    ups_rooms rooms;       /* Of a block that takes tile after tile. */
+    ups_rooms single_room; /* Of a block that takes one. */
+    size_t single_rows;    /* The most for which that is the quicker way. */
+    size_t single_blocks;
 } cuda_scan;
 
-static size_t shared_bytes(const cuda_scan *plan, size_t rows, bool one_each)
+static ups_scan_launch shape_for(const cuda_scan *plan, size_t count, size_t *tiles)
 {
-    const ups_operator *op = &plan->scan.op;
-    const size_t margins = plan->tuned.threads / UPS_WARP * UPS_SLICE_MARGIN;
-    const size_t in_rooms = one_each ? 1 : plan->in_rooms;
-    const size_t out_rooms = one_each ? plan->out_rooms > 0 : plan->out_rooms;
-    return in_rooms * (rows * plan->row_items * op->in_size + margins) +
-           out_rooms * (rows * plan->row_items * op->out_size + margins);
-}
-
-/* A short input is spread thinly, a tile to a block. A long one gets the longest tiles. */
-static ups_scan_launch shape_for(const cuda_scan *plan, size_t count)
-{
-    const size_t all_rows = ups_max(ups_divide_up(count, plan->row_items), 1);
-    size_t rows = (all_rows <= plan->alone_rows ? all_rows : ups_divide_up(all_rows, plan->once_tiles)) | 1;
-    const bool one_each = rows <= plan->once_rows;
+    const ups_tiling *tiling = &plan->tiling;
+    const size_t all_rows = ups_tiling_all_rows(tiling, count);
+    size_t rows = ups_tiling_spread(tiling, all_rows, plan->single_blocks);
+    const bool one_each = rows <= plan->single_rows;
     if (!one_each)
-        rows = ups_min(ups_divide_up(all_rows, plan->most_blocks * plan->turns) | 1, plan->most_rows);
-    return (ups_scan_launch){.tiles = (uint32_t)ups_divide_up(all_rows, rows),
+        rows = tiling->most_rows;
+    *tiles = ups_divide_up(all_rows, rows);
+    return (ups_scan_launch){.per_item = UINT64_MAX / (rows * tiling->row_items) + 1,
                              .groups = (uint32_t)rows,
                              .one_each = one_each};
 }
@@ -56,83 +39,70 @@ static ups_scan_launch shape_for(const cuda_scan *plan, size_t count)
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
     const cuda_scan *plan = (const cuda_scan *)base;
-    const size_t tiles = ups_divide_up(count, plan->most_rows * plan->row_items);
-    return ups_max(tiles, 2048) * plan->node_bytes;
+    const size_t tiles = ups_divide_up(count, plan->tiling.most_rows * plan->tiling.row_items);
+    return ups_tiling_scratch(&plan->tiling, ups_max(tiles, plan->single_blocks));
 }
 
 static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void *total)
 {
     cuda_scan *plan = (cuda_scan *)scan;
-    ups_sink total_sink;
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &scan->base, &plan->scratch, call->stream));
     UPS_TRY(ups_run_operands(&run, &scan->op, call));
     UPS_TRY(ups_run_array(&run, "out", out));
-    UPS_TRY(ups_run_result(&run, "total", total, scan->op.out_size, &total_sink));
+    size_t tiles;
+    ups_scan_launch own = shape_for(plan, run.launch.count, &tiles);
+    own.out = out;
+    UPS_TRY(ups_run_result(&run, "total", total, scan->op.out_size, &own.total));
     UPS_TRY(ups_run_claim(&run, call->workspace));
 
-    ups_scan_launch own = shape_for(plan, run.launch.count);
-    own.out = out;
-    own.total = total_sink;
-    const size_t blocks = own.one_each ? own.tiles : ups_min(own.tiles, plan->most_blocks);
-    UPS_TRY(ups_run_launch(&run, &plan->kernel, blocks, shared_bytes(plan, own.groups, own.one_each), &own));
+    const size_t blocks = own.one_each ? tiles : ups_min(tiles, plan->tiling.most_blocks);
+    const ups_rooms rooms = own.one_each ? plan->single_room : plan->rooms;
+    UPS_TRY(ups_run_launch(&run, &plan->kernel, blocks,
+                           ups_tiling_shared_bytes(&plan->tiling, own.groups, rooms), &own));
     return ups_run_finish(&run);
 }
 
-static void choose_shape(cuda_scan *plan, const ups_gpu *gpu, size_t group)
+static ups_rooms rooms_for(const ups_operator *op, size_t in_rooms, size_t out_rooms)
 {
-    const ups_operator *op = &plan->scan.op;
-    const tuning *row = tunings;
-    while (row->chip > gpu->path)
-        row++;
-    tuning *tuned = &plan->tuned;
-    *tuned = (tuning){row->chip, ups_dial("SCAN_THREADS", row->threads),
-                      ups_dial("SCAN_BLOCKS", row->blocks_per_processor),
-                      ups_dial("SCAN_AHEAD", row->ahead), ups_dial("SCAN_DELAY", row->delay)};
-    plan->node_bytes = ups_node_bytes(op);
-    const size_t budget = gpu->shared_limit / tuned->blocks_per_processor - 1536 - 16 * plan->node_bytes;
-
-    /* Bulk stores keep their room for one more turn. */
-    const size_t storing = gpu->path >= 90;
-    const bool shares_rooms = op->out_size == op->in_size;
-    plan->in_rooms = tuned->ahead + tuned->delay + 1 + (shares_rooms ? storing : 0);
-    plan->out_rooms = shares_rooms ? 0 : 1 + storing;
-    plan->row_items = tuned->threads * group;
-    while (tuned->threads > UPS_WARP && shared_bytes(plan, 1, false) > budget) {
-        tuned->threads /= 2;
-        plan->row_items /= 2;
-    }
-    plan->most_rows = 1;
-    while (shared_bytes(plan, plan->most_rows + 2, false) <= budget && plan->most_rows + 2 <= ups_dial("SCAN_ROWS", 99))
-        plan->most_rows += 2;
-    plan->most_blocks = (size_t)gpu->device.processors * tuned->blocks_per_processor;
-    plan->turns = ups_dial("SCAN_TURNS", 1);
-    plan->once_tiles = ups_dial("SCAN_ONCE_TILES", (size_t)gpu->device.processors);
-    plan->once_rows = ups_dial("SCAN_ONCE_ROWS", plan->most_rows);
-    plan->alone_rows = ups_min(ups_dial("SCAN_ALONE_ROWS", 5), plan->most_rows);
+    return (ups_rooms){in_rooms + out_rooms, in_rooms * op->in_size + out_rooms * op->out_size};
 }
 
 static ups_status init(ups_scan_plan *scan, const ups_code *code)
 {
     cuda_scan *plan = (cuda_scan *)scan;
+    const ups_gpu *gpu = (const ups_gpu *)scan->base.device;
     const ups_operator *op = &scan->op;
-    const size_t group = ups_group_items(ups_max(op->in_size, op->out_size));
-    choose_shape(plan, (const ups_gpu *)scan->base.device, group);
-    ups_plan_summarize(&scan->base, "; %s, pipelined tiles, %zu threads x up to %zu items",
-                       scan->base.device->code_path, plan->tuned.threads, plan->most_rows * group);
+    const size_t widest_item = ups_max(op->in_size, op->out_size);
+    ups_tuning tuned = ups_tuning_for(gpu, tunings);
+    if (widest_item <= 2)
+        tuned.threads += tuned.threads / 2; /* Narrow items take more work for their bytes. */
+
+    /* A bulk store keeps its room for one more turn. */
+    const size_t storing = gpu->path >= 90;
+    const bool shares_rooms = op->out_size == op->in_size;
+    const size_t in_rooms = tuned.ahead + tuned.delay + 1 + (shares_rooms ? storing : 0);
+    const size_t out_rooms = shares_rooms ? 0 : 1 + storing;
+    plan->rooms = rooms_for(op, in_rooms, out_rooms);
+    plan->single_room = rooms_for(op, 1, !shares_rooms);
+    plan->tiling = ups_tiling_choose(gpu, op, tuned, widest_item, plan->rooms);
+    const ups_tiling *tiling = &plan->tiling;
+    plan->single_rows = tiling->most_rows + tiling->most_rows / 4;
+    plan->single_blocks = ups_min(2 * (size_t)gpu->device.processors, tiling->threads);
+    ups_plan_summarize(&scan->base, "; %s, pipelined tiles of %zu threads x up to %zu items",
+                       gpu->device.code_path, tiling->threads, tiling->most_rows * tiling->group);
 
     ups_program program = {.main_file = "scan/scan.cu", .code = code};
     ups_operator_define(op, &program);
+    ups_tiling_define(tiling, &program);
     ups_program_define(&program, "UPS_EXCLUSIVE", scan->exclusive);
     ups_program_define(&program, "UPS_REVERSE", scan->reverse);
-    ups_program_define(&program, "UPS_GROUP", group);
-    ups_program_define(&program, "UPS_AHEAD", plan->tuned.ahead);
-    ups_program_define(&program, "UPS_DELAY", plan->tuned.delay);
-    ups_program_define(&program, "UPS_IN_ROOMS", plan->in_rooms);
-    ups_program_define(&program, "UPS_OUT_ROOMS", plan->out_rooms);
-    ups_program_define(&program, "UPS_NODE_BYTES", plan->node_bytes);
-    UPS_TRY(ups_kernel_load(&plan->kernel, &scan->base, &program, "ups_scan_kernel",
-                            plan->tuned.threads, shared_bytes(plan, plan->most_rows, false)));
+    ups_program_define(&program, "UPS_AHEAD", tuned.ahead);
+    ups_program_define(&program, "UPS_DELAY", tuned.delay);
+    ups_program_define(&program, "UPS_IN_ROOMS", in_rooms);
+    ups_program_define(&program, "UPS_OUT_ROOMS", out_rooms);
+    UPS_TRY(ups_kernel_load(&plan->kernel, &scan->base, &program, "ups_scan_kernel", tiling->threads,
+                            ups_tiling_shared_bytes(tiling, tiling->most_rows, plan->rooms)));
     return ups_scratch_init(&plan->scratch, &scan->base);
 }
 

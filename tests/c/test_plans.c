@@ -183,8 +183,7 @@ TEST(plans_need_little_scratch_that_never_falls)
         ups_scan_desc desc = descs[i];
         desc.capacity = ((size_t)1 << 30) / item_sizes[i];
         const ups_plan plan = scan_plan(desc);
-        const bool has_room = !strstr(describe(plan).summary, "sm_75") || i < 2;
-        assert_true(describe(plan).scratch_bytes < (1 << 30) / (has_room ? 100 : 50));
+        assert_true(describe(plan).scratch_bytes < (1 << 30) / 100);
         size_t before = 0;
         for (size_t count = 0; count < (size_t)1 << 33; count += count / 8 + 1) {
             size_t bytes;
@@ -215,7 +214,7 @@ static void take_back(void *context, void *memory, ups_stream stream)
 
 TEST(plans_grow_unless_given_a_workspace_or_an_allocator)
 {
-    enum { COUNT = 3000000 };
+    enum { COUNT = 6000000 };
     const ups_plan plan = scan_plan((ups_scan_desc){UPS_U32, .capacity = 10});
     const size_t held = describe(plan).scratch_bytes;
     size_t bytes;

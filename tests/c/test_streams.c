@@ -97,6 +97,27 @@ TEST(streams_make_progress_beside_a_hog)
                          (uint32_t)(RUNS * args[i].count));
 }
 
+/* Blocks that the hog kept out start in the middle of the scan, and must pick up its sum. */
+TEST(streams_let_late_blocks_join_with_the_same_floats)
+{
+    skip_unless(on_gpu());
+    enum { COUNT = 1 << 27 };
+    const ups_plan scan = scan_plan((ups_scan_desc){UPS_F32, .accumulator = UPS_F32, .capacity = COUNT});
+    float alone;
+    float hindered;
+    ups_scan_args args = {on_device(NULL, COUNT * sizeof alone), filled(&(float){0.1F}, sizeof alone, COUNT),
+                          COUNT, new_stream(), .total = &alone};
+    assert_ok(ups_scan_with(scan, &args));
+    ups_stream hog = new_stream();
+    args.total = &hindered;
+    for (unsigned milliseconds = 1; milliseconds <= 12; milliseconds++) {
+        hog_gpu(hog, milliseconds);
+        assert_ok(ups_scan_with(scan, &args));
+        assert_true(hindered == alone);
+        assert_ok(ups_stream_wait(device, hog));
+    }
+}
+
 TEST(graphs_capture_a_first_run_as_one_launch)
 {
     skip_unless(on_gpu());

@@ -14,67 +14,107 @@ UPS_INLINE UPS_V(vector) UPS_NAME(term)(const UPS_IN_T *in, const UPS_IN_T *othe
     return other ? values * UPS_V(load)(other + at) : values;
 }
 
-UPS_INLINE void UPS_NAME(fold_rows)(UPS_V(vector) * totals, size_t columns, const UPS_IN_T *in,
-                                    const UPS_IN_T *other, size_t values)
+UPS_INLINE void UPS_NAME(clear)(UPS_V(vector) * totals, size_t columns)
+{
+    for (size_t column = 0; column <= columns; column++)
+        totals[column] = UPS_V(splat)(UPS_IDENTITY);
+}
+
+/* Takes in the four rows that start at value `first`. */
+UPS_INLINE void UPS_NAME(absorb_rows)(UPS_V(vector) * totals, size_t columns, const UPS_IN_T *in,
+                                      const UPS_IN_T *other, size_t first)
 {
     enum { LANES = UPS_VECTOR_BYTES / UPS_SIZE };
     const size_t row = columns * LANES;
-    size_t i = 0;
-    for (; i + 4 * row <= values; i += 4 * row) {
-        for (size_t column = 0; column < columns; column++) {
-            const size_t at = i + column * LANES;
-            const UPS_V(vector) upper =
-                UPS_V(combine)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
-            const UPS_V(vector) lower = UPS_V(combine)(UPS_NAME(term)(in, other, at + 2 * row),
-                                                       UPS_NAME(term)(in, other, at + 3 * row));
-            totals[column] = UPS_V(combine)(totals[column], UPS_V(combine)(upper, lower));
-        }
+    for (size_t column = 0; column < columns; column++) {
+        const size_t at = first + column * LANES;
+        ups_prefetch_ahead(in + first + 4 * column * LANES, 4 * LANES * sizeof *in);
+        if (other)
+            ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in);
+        const UPS_V(vector) upper =
+            UPS_V(combine)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
+        const UPS_V(vector) lower = UPS_V(combine)(UPS_NAME(term)(in, other, at + 2 * row),
+                                                   UPS_NAME(term)(in, other, at + 3 * row));
+        totals[column] = UPS_V(combine)(totals[column], UPS_V(combine)(upper, lower));
     }
-
-    size_t column = 0;
-    for (; i + LANES <= values; i += LANES) {
-        totals[column] = UPS_V(combine)(totals[column], UPS_NAME(term)(in, other, i));
-        column = column + 1 < columns ? column + 1 : 0;
-    }
-    if (i == values)
-        return;
-    UPS_IN_T last[LANES];
-    UPS_IN_T other_last[LANES];
-    for (size_t lane = 0; lane < LANES; lane++) {
-        last[lane] = UPS_IDENTITY;
-        other_last[lane] = 1;
-    }
-    memcpy(last, in + i, (values - i) * sizeof *in);
-    if (other)
-        memcpy(other_last, other + i, (values - i) * sizeof *in);
-    totals[column] =
-        UPS_V(combine)(totals[column], UPS_NAME(term)(last, other ? other_last : NULL, 0));
 }
 
-static void UPS_NAME(fold)(void *total, const ups_block *block)
+/* Takes in the values from `first` on, and folds the lanes into one item. */
+static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_block *block,
+                               size_t first)
 {
     enum { LANES = UPS_VECTOR_BYTES / UPS_SIZE };
-    const size_t components = block->components;
-    const size_t columns = components <= 2 ? 4 : components;
-    const size_t values = block->count * components;
-    UPS_V(vector) totals[UPS_MAX_COMPONENTS + 1];
-    for (size_t column = 0; column <= columns; column++)
-        totals[column] = UPS_V(splat)(UPS_IDENTITY);
+    const size_t columns = columns_for(block);
+    const size_t values = block->count * block->components;
+    const UPS_IN_T *in = block->in;
+    const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
+    size_t next = 0;
+    for (; first + LANES <= values; first += LANES) {
+        totals[next] = UPS_V(combine)(totals[next], UPS_NAME(term)(in, other, first));
+        next = next + 1 < columns ? next + 1 : 0;
+    }
+    if (first < values) {
+        UPS_IN_T last[LANES];
+        UPS_IN_T other_last[LANES];
+        for (size_t lane = 0; lane < LANES; lane++) {
+            last[lane] = UPS_IDENTITY;
+            other_last[lane] = 1;
+        }
+        memcpy(last, in + first, (values - first) * sizeof *in);
+        if (other)
+            memcpy(other_last, other + first, (values - first) * sizeof *in);
+        totals[next] = UPS_V(combine)(totals[next], UPS_NAME(term)(last, other ? other_last : NULL, 0));
+    }
 
-    if (UPS_OP == UPS_OP_SUM && block->other)
-        UPS_NAME(fold_rows)(totals, columns, block->in, block->other, values);
-    else
-        UPS_NAME(fold_rows)(totals, columns, block->in, NULL, values);
-
-    for (size_t half = columns * LANES / 2; half >= components; half /= 2) {
+    for (size_t half = columns * LANES / 2; half >= block->components; half /= 2) {
         for (size_t column = 0; column * LANES < half; column++) {
             UPS_V(vector) upper;
             memcpy(&upper, (UPS_T *)&totals[column] + half, sizeof upper);
             totals[column] = UPS_V(combine)(totals[column], upper);
         }
     }
-    memcpy(total, totals, components * UPS_SIZE);
+    memcpy(total, totals, block->components * UPS_SIZE);
 }
+
+static void UPS_NAME(fold)(void *total, const ups_block *block)
+{
+    const size_t columns = columns_for(block);
+    const size_t step = 4 * columns * (UPS_VECTOR_BYTES / UPS_SIZE);
+    const size_t values = block->count * block->components;
+    const UPS_IN_T *in = block->in;
+    const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
+    UPS_V(vector) totals[UPS_MAX_COMPONENTS + 1];
+    UPS_NAME(clear)(totals, columns);
+    size_t first = 0;
+    for (; first + step <= values; first += step)
+        UPS_NAME(absorb_rows)(totals, columns, in, other, first);
+    UPS_NAME(conclude)(total, totals, block, first);
+}
+
+#if UPS_OP == UPS_OP_MIN
+#define UPS_MAX_NAME(f) UPS_PASTE(f##_max_, UPS_T)
+
+static void UPS_NAME(fold_extremes)(void *low, void *high, const ups_block *block)
+{
+    const size_t columns = columns_for(block);
+    const size_t step = 4 * columns * (UPS_VECTOR_BYTES / UPS_SIZE);
+    const size_t values = block->count * block->components;
+    const UPS_IN_T *in = block->in;
+    UPS_V(vector) lows[UPS_MAX_COMPONENTS + 1];
+    UPS_V(vector) highs[UPS_MAX_COMPONENTS + 1];
+    UPS_NAME(clear)(lows, columns);
+    UPS_MAX_NAME(clear)(highs, columns);
+    size_t first = 0;
+    for (; first + step <= values; first += step) {
+        UPS_NAME(absorb_rows)(lows, columns, in, NULL, first);
+        UPS_MAX_NAME(absorb_rows)(highs, columns, in, NULL, first);
+    }
+    UPS_NAME(conclude)(low, lows, block, first);
+    UPS_MAX_NAME(conclude)(high, highs, block, first);
+}
+
+#undef UPS_MAX_NAME
+#endif
 
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
 static size_t UPS_NAME(find)(const ups_block *block, size_t c, const void *value)

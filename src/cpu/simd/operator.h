@@ -21,6 +21,9 @@ static const ups_loops UPS_NAME(loops) = {
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
     .find = UPS_NAME(find),
 #endif
+#if UPS_OP == UPS_OP_MIN
+    .fold_extremes = UPS_NAME(fold_extremes),
+#endif
 };
 
 #undef UPS_OP

@@ -11,14 +11,15 @@
 #define UPS_IN_T  UPS_T
 #define UPS_OUT_T UPS_T
 
-#define UPS_OP UPS_OP_MIN
-#define UPS_IDENTITY UPS_HIGHEST
-#define UPS_NAME(f) UPS_PASTE(f##_min_, UPS_T)
-#include "cpu/simd/operator.h"
-
 #define UPS_OP UPS_OP_MAX
 #define UPS_IDENTITY UPS_LOWEST
 #define UPS_NAME(f) UPS_PASTE(f##_max_, UPS_T)
+#include "cpu/simd/operator.h"
+
+/* After max, which its loop for both extremes uses. */
+#define UPS_OP UPS_OP_MIN
+#define UPS_IDENTITY UPS_HIGHEST
+#define UPS_NAME(f) UPS_PASTE(f##_min_, UPS_T)
 #include "cpu/simd/operator.h"
 
 #if UPS_IS_FLOAT || UPS_IS_UNSIGNED
