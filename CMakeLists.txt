@@ -7,6 +7,8 @@ project(upsweep VERSION ${version} LANGUAGES C
 
 option(UPSWEEP_CUDA "Build the CUDA back end if its headers are found" ON)
 option(UPSWEEP_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
+option(UPSWEEP_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(UPSWEEP_PYTHON "Build the Python extension" OFF)
 option(UPSWEEP_TESTS "Build the tests (needs cmocka)" OFF)
 option(UPSWEEP_BENCH "Build the benchmark (needs C++ and oneTBB; nvcc for the GPU peers)" OFF)
 option(UPSWEEP_TUNING "Let environment variables override the chip tables" OFF)
@@ -23,7 +25,9 @@ add_compile_options(
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>"
   "$<$<COMPILE_LANG_AND_ID:C,GNU>:-Wno-format-truncation>"
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${UPSWEEP_WERROR}>>:-Werror>")
-add_compile_definitions(_GNU_SOURCE)
+# A parent project without a build type still gets an optimised library.
+add_compile_options("$<$<CONFIG:>:-O3>")
+add_compile_definitions(_GNU_SOURCE=1)
 if(UPSWEEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -32,8 +36,17 @@ endif()
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 include(cmake/cuda_headers.cmake)
+include(GNUInstallDirs)
+set(UPSWEEP_SYSTEM_LIBRARIES ${OpenMP_C_LIB_NAMES} pthread ${CMAKE_DL_LIBS} m)
+list(REMOVE_DUPLICATES UPSWEEP_SYSTEM_LIBRARIES)
 
 add_subdirectory(src)
+if(UPSWEEP_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(UPSWEEP_PYTHON)
+  add_subdirectory(python)
+endif()
 if(UPSWEEP_EXAMPLES)
   add_subdirectory(examples)
 endif()

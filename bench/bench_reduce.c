@@ -7,11 +7,12 @@ static ups_status make_plan(ups_plan *plan, ups_device *device, const void *desc
 
 static ups_status run(ups_plan plan, const bench_job *job)
 {
-    return ups_reduce_with(plan, &(ups_reduce_args){.result = job->host_result ? job->host_result : job->out,
-                                                    .in = job->in,
-                                                    .count = job->count,
-                                                    .stream = job->stream,
-                                                    .other = job->other});
+    return ups_reduce_with(
+        plan, &(ups_reduce_args){.result = job->host_result ? job->host_result : job->out,
+                                 .in = job->in,
+                                 .count = job->count,
+                                 .stream = job->stream,
+                                 .other = job->other});
 }
 
 static const ups_code larger = {.combine = "a > b ? a : b"};
@@ -21,8 +22,12 @@ static const struct {
     ups_reduce_desc desc;
     unsigned coverage;
 } works[] = {
-    {"sum f32", {.type = UPS_F32}, BENCH_ALL_COUNTS | BENCH_MISALIGNED | BENCH_TO_HOST | BENCH_PLANNING},
-    {"bounding box f32", {UPS_F32, .op = UPS_MINMAX, .components = 3}, BENCH_ALL_COUNTS | BENCH_PLANNING},
+    {"sum f32",
+     {.type = UPS_F32},
+     BENCH_ALL_COUNTS | BENCH_MISALIGNED | BENCH_TO_HOST | BENCH_PLANNING},
+    {"bounding box f32",
+     {UPS_F32, .op = UPS_MINMAX, .components = 3},
+     BENCH_ALL_COUNTS | BENCH_PLANNING},
     {"min f32", {UPS_F32, .op = UPS_MIN}, 0},
     {"dot f32", {UPS_F32, .op = UPS_DOT}, 0},
     {"argmax f32", {UPS_F32, .op = UPS_ARGMAX}, BENCH_ORDERED_DATA | BENCH_PLANNING},

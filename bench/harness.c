@@ -187,13 +187,15 @@ static double error_of(const bench_case *row, const contender *who, bench_job *j
     memset(window, 0xff, sizeof window);
     for (size_t w = 0; w <= windows; w++) {
         offsets[w] = (out_values(row) - values) * w / WINDOWS * size;
-        bench_check(ups_upload(bench.device, (char *)job->out + offsets[w], window, values * size, bench.stream));
+        bench_check(ups_upload(bench.device, (char *)job->out + offsets[w], window, values * size,
+                               bench.stream));
     }
     time_calls(row, who, job, 1);
 
     double error = 0;
     for (size_t w = 0; w <= windows; w++) {
-        bench_check(ups_download(bench.device, window, (char *)job->out + offsets[w], values * size, bench.stream));
+        bench_check(ups_download(bench.device, window, (char *)job->out + offsets[w], values * size,
+                                 bench.stream));
         error = fmax(error, bench_difference(job->host_result ? job->host_result : window,
                                              wanted + offsets[w], type, values));
     }
@@ -276,7 +278,9 @@ void bench_row(const bench_case *row)
     field[0].scratch_bytes = info.scratch_bytes;
 
     /* A copy reads and writes, so half the bytes make the same traffic. */
-    const size_t traffic = row->count * row->components * ups_type_size(row->type) * (1 + row->has_other) + job.result_bytes;
+    const size_t traffic =
+        row->count * row->components * ups_type_size(row->type) * (1 + row->has_other) +
+        job.result_bytes;
     field[count++] = (contender){.name = "copy", .copy_bytes = traffic / 32 * 16};
     for (size_t i = 0; i < count; i++)
         field[i].seconds = seconds_per_call(row, &field[i], &job);

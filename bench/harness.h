@@ -15,7 +15,8 @@
 
 typedef enum bench_data { BENCH_RANDOM, BENCH_SORTED, BENCH_CONSTANT } bench_data;
 
-/* How a row departs from random data at aligned, separate addresses, with a result on the device. */
+/* How a row departs from random data at aligned, separate addresses, with a result on the device.
+ */
 typedef struct bench_variant {
     const char *name;
     bench_data data;

@@ -1,4 +1,5 @@
-/* upsweep_bench DEVICE OUT.json PATTERN [PEER.so ...], where PATTERN matches "work/variant/count". */
+/* upsweep_bench DEVICE OUT.json PATTERN [PEER.so ...], where PATTERN matches "work/variant/count".
+ */
 #include "harness.h"
 
 #include <stdio.h>

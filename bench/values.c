@@ -17,7 +17,8 @@ void bench_fill(void *values, ups_type type, size_t count, bench_data data)
     const uint64_t step = UINT64_MAX / count;
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        const uint64_t bits = data == BENCH_SORTED ? i * step : random_bits(data == BENCH_RANDOM ? i : 0);
+        const uint64_t bits =
+            data == BENCH_SORTED ? i * step : random_bits(data == BENCH_RANDOM ? i : 0);
         if (type == UPS_F64)
             ((double *)values)[i] = (double)(bits >> 11) * 0x1p-53;
         else if (type == UPS_F32)

@@ -4,7 +4,8 @@
 
 #include "harness.h"
 
-/* Integers take any bits; floats lie in [0, 1), scaled down for 16 bits so that sums stay finite. */
+/* Integers take any bits; floats lie in [0, 1), scaled down for 16 bits so that sums stay finite.
+ */
 void bench_fill(void *values, ups_type type, size_t count, bench_data data);
 
 /* The largest relative difference; for integers, 0 or infinity. */

@@ -32,7 +32,8 @@ static void lap(const char *step)
     timespec_get(&now, TIME_UTC);
     if (step)
         printf("  %-16s %9.3f ms\n", step,
-               (double)(now.tv_sec - start.tv_sec) * 1e3 + (double)(now.tv_nsec - start.tv_nsec) / 1e6);
+               (double)(now.tv_sec - start.tv_sec) * 1e3 +
+                   (double)(now.tv_nsec - start.tv_nsec) / 1e6);
     timespec_get(&start, TIME_UTC);
 }
 
@@ -72,9 +73,12 @@ int main(int argc, char **argv)
     ups_plan find_box;
     ups_plan find_centroid;
     ups_plan find_offsets;
-    check(ups_plan_reduce(&find_box, device, &(ups_reduce_desc){.type = UPS_F64, .components = 3, .op = UPS_MINMAX}));
-    check(ups_plan_reduce(&find_centroid, device, &(ups_reduce_desc){.type = UPS_F64, .components = 3, .op = UPS_MEAN}));
-    check(ups_plan_scan(&find_offsets, device, &(ups_scan_desc){.type = UPS_U64, .exclusive = true}));
+    check(ups_plan_reduce(&find_box, device,
+                          &(ups_reduce_desc){.type = UPS_F64, .components = 3, .op = UPS_MINMAX}));
+    check(ups_plan_reduce(&find_centroid, device,
+                          &(ups_reduce_desc){.type = UPS_F64, .components = 3, .op = UPS_MEAN}));
+    check(
+        ups_plan_scan(&find_offsets, device, &(ups_scan_desc){.type = UPS_U64, .exclusive = true}));
     lap("plan");
 
     void *points;
@@ -98,7 +102,9 @@ int main(int argc, char **argv)
     lap("count layers");
 
     uint64_t total;
-    check(ups_scan_with(find_offsets, &(ups_scan_args){.out = offsets, .in = offsets, .count = LAYERS, .total = &total}));
+    check(ups_scan_with(
+        find_offsets,
+        &(ups_scan_args){.out = offsets, .in = offsets, .count = LAYERS, .total = &total}));
     lap("scan");
 
     ups_device_info info;

@@ -21,10 +21,10 @@ typedef struct reader {
     FILE *file;
     size_t line_number;
     char line[LONGEST_LINE];
-    char separator;  /* Set by the first point. */
-    char decimal;    /* The mark that numbers have used so far, or 0. */
-    size_t width;    /* Fields in the header or the first point, or 0 before either. */
-    bool has_names;  /* A header named the three columns. */
+    char separator; /* Set by the first point. */
+    char decimal;   /* The mark that numbers have used so far, or 0. */
+    size_t width;   /* Fields in the header or the first point, or 0 before either. */
+    bool has_names; /* A header named the three columns. */
     size_t columns[3];
     const char *problem;
 } reader;
@@ -138,7 +138,8 @@ static void read_heading(reader *in, const row *cut)
 {
     size_t columns[3];
     int found = 0;
-    const size_t first = cut->count > 0 && strcmp(cut->fields[0], "#") == 0 && cut->separator == ' ';
+    const size_t first =
+        cut->count > 0 && strcmp(cut->fields[0], "#") == 0 && cut->separator == ' ';
     for (size_t i = cut->count; i-- > first;) {
         const char *name = cut->fields[i] + strspn(cut->fields[i], "#/ ");
         const int axis = tolower((unsigned char)name[0]) - 'x';
@@ -172,7 +173,8 @@ static bool read_point(reader *in, const row *cut, point *read)
     for (int axis = 0; axis < 3; axis++) {
         char decimal;
         if (in->columns[axis] >= cut->count ||
-            !parse_number(cut->fields[in->columns[axis]], &xyz[axis], &decimal) || !isfinite(xyz[axis]))
+            !parse_number(cut->fields[in->columns[axis]], &xyz[axis], &decimal) ||
+            !isfinite(xyz[axis]))
             return fail(in, "x, y and z must be three plain, finite numbers");
         if (decimal && in->decimal && decimal != in->decimal)
             return fail(in, "both commas and points mark decimals; leave out thousands separators");
@@ -189,7 +191,8 @@ static void read_points(reader *in, cloud *read)
     size_t room = 0;
     while (next_line(in)) {
         split(&cut, in);
-        if (in->line[strspn(in->line, " \t,;\"\x1a")] == '\0' || (is_comment(in->line) && in->separator))
+        if (in->line[strspn(in->line, " \t,;\"\x1a")] == '\0' ||
+            (is_comment(in->line) && in->separator))
             continue;
         if (!in->separator && (is_comment(in->line) || is_heading(in, &cut))) {
             read_heading(in, &cut);

@@ -62,10 +62,16 @@ add_library(upsweep_static STATIC ${objects})
 foreach(library upsweep upsweep_static)
   add_library(upsweep::${library} ALIAS ${library})
   target_include_directories(${library} INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE ${OpenMP_C_LIBRARIES} Threads::Threads ${CMAKE_DL_LIBS} m)
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  # An installed package names its libraries, since their paths are those of this machine.
+  target_link_libraries(${library} PRIVATE
+    "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES};Threads::Threads;${CMAKE_DL_LIBS};m>"
+    "$<INSTALL_INTERFACE:${UPSWEEP_SYSTEM_LIBRARIES}>")
   set_target_properties(${library} PROPERTIES
     OUTPUT_NAME upsweep
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endforeach()
+set_target_properties(upsweep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_link_options(upsweep PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -11,7 +11,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-namespace {
+namespace
+{
 
 // Sizes the scratch on a job's first call, and runs.
 template <class Call> void with_scratch(bench_job *job, Call call)

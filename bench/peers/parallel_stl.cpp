@@ -8,7 +8,8 @@
 #include <execution>
 #include <numeric>
 
-namespace {
+namespace
+{
 
 #if BENCH_PARALLEL
 constexpr auto policy = std::execution::par_unseq;
@@ -100,9 +101,10 @@ template <class T> void bounding_box(bench_job *job)
         return {{min(a.low.x, b.low.x), min(a.low.y, b.low.y), min(a.low.z, b.low.z)},
                 {max(a.high.x, b.high.x), max(a.high.y, b.high.y), max(a.high.z, b.high.z)}};
     };
-    *output<box<T>>(job) =
-        std::transform_reduce(policy, first<point<T>>(job), last<point<T>>(job), empty, join,
-                              [](point<T> p) { return box<T>{p, p}; });
+    *output<box<T>>(job) = std::transform_reduce(policy, first<point<T>>(job), last<point<T>>(job),
+                                                 empty, join, [](point<T> p) {
+                                                     return box<T>{p, p};
+                                                 });
 }
 
 void dot(bench_job *job)

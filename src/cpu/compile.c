@@ -10,12 +10,12 @@ enum { PATH_ROOM = UPS_PATH_BYTES + 64 };
 
 /* As on the GPU, integers wrap and products are rounded before they are added. */
 static const char *const flags[] = {
-    "-std=gnu11",        "-O3",
-    "-shared",           "-fPIC",
-    "-fwrapv",           "-ffp-contract=off",
-    "-fno-math-errno",   "-fno-trapping-math",
-    "-Wl,-Bsymbolic",    "-Wl,-z,defs",
-    "-Werror=implicit",  "-Werror=return-type",
+    "-std=gnu11",       "-O3",
+    "-shared",          "-fPIC",
+    "-fwrapv",          "-ffp-contract=off",
+    "-fno-math-errno",  "-fno-trapping-math",
+    "-Wl,-Bsymbolic",   "-Wl,-z,defs",
+    "-Werror=implicit", "-Werror=return-type",
 };
 
 void ups_cpu_describe_toolchain(ups_cpu *cpu)
@@ -68,8 +68,10 @@ static ups_status build(const ups_cpu *cpu, const char *directory, const char *m
 
     const ups_status status = ups_run_program(command, log);
     if (status == UPS_ERROR_UNAVAILABLE)
-        return ups_fail(status, "C text on the CPU needs a C compiler, but %s; install gcc or clang, "
-                        "or name one in UPSWEEP_CC", ups_last_error());
+        return ups_fail(status,
+                        "C text on the CPU needs a C compiler, but %s; install gcc or clang, "
+                        "or name one in UPSWEEP_CC",
+                        ups_last_error());
     UPS_TRY(status);
     if (ups_read_file(output, binary))
         return UPS_OK;

@@ -21,6 +21,7 @@ typedef struct ups_block {
     size_t count;
     size_t components;
     const void *params;
+    bool from_memory; /* The array is too large for the caches. */
 } ups_block;
 
 typedef struct ups_scan_step {
@@ -41,12 +42,16 @@ typedef struct ups_loops {
     void (*fold_extremes)(void *low, void *high, const ups_block *block);
 } ups_loops;
 
-/* One core's own prefetcher does not run far enough ahead to fill its share of the memory bus. */
-static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
+/* A core's own prefetcher does not run far enough ahead to fill its share of the memory bus. */
+static inline void ups_prefetch_ahead(const void *reading, size_t bytes, bool from_memory)
 {
-    enum { DISTANCE = 2048, LINE = 64 };
-    for (size_t at = 0; at < bytes; at += LINE)
-        __builtin_prefetch((const void *)((uintptr_t)reading + DISTANCE + at));
+    enum { NEAR = 2048, FAR = 16384, LINE = 64, INTO_L1 = 3, INTO_L2 = 2 };
+    for (size_t at = 0; at < bytes; at += LINE) {
+        if (from_memory)
+            __builtin_prefetch((const void *)((uintptr_t)reading + FAR + at), 0, INTO_L2);
+        else
+            __builtin_prefetch((const void *)((uintptr_t)reading + NEAR + at), 0, INTO_L1);
+    }
 }
 
 /* Applies a user's transform to a block whose first item has the index `first`. */

@@ -72,6 +72,7 @@ ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call,
         .count = count,
         .components = pipeline->op->components,
         .params = call->params,
+        .from_memory = call->count * pipeline->op->in_size > pipeline->cpu->cache_bytes,
     };
 }
 
@@ -87,6 +88,7 @@ ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call
         ups_pipeline_convert(pipeline, buffers[0].bytes, op->acc, block.in, op->in, count);
     }
     block.in = buffers[0].bytes;
+    block.from_memory = false;
     if (block.other) {
         ups_pipeline_convert(pipeline, buffers[1].bytes, op->acc, block.other, op->in, count);
         block.other = buffers[1].bytes;
@@ -108,7 +110,7 @@ void ups_pipeline_join(const ups_pipeline *pipeline, const ups_call *call, void 
     ups_item pair[2];
     memcpy(pair, left, op->acc_size);
     memcpy((char *)pair + op->acc_size, right, op->acc_size);
-    const ups_block block = {pair, NULL, 2, op->components, call->params};
+    const ups_block block = {pair, NULL, 2, op->components, call->params, false};
     pipeline->on_accumulators->fold(total, &block);
 }
 

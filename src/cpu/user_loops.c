@@ -1,6 +1,8 @@
-/* The loops of a user's operator and transform, compiled at plan time by the system's C compiler. */
+/* The loops of a user's operator and transform, compiled at plan time by the system's C compiler.
+ */
 #if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC optimize("no-split-paths") /* It turns `a > b ? a : b` into an unpredictable branch. */
+#pragma GCC optimize("no-split-paths") /* It turns `a > b ? a : b` into an unpredictable branch.   \
+                                        */
 #endif
 
 #include "cpu/loops.h"
@@ -56,7 +58,8 @@ static void ups_fold(void *total, const ups_block *block)
     for (size_t first = 0; first < block->count; first += BATCH) {
         const ups_acc *from = (const ups_acc *)block->in + first;
         size_t count = block->count - first < BATCH ? block->count - first : BATCH;
-        ups_prefetch_ahead(from, BATCH * sizeof(ups_acc));
+        if (block->from_memory)
+            ups_prefetch_ahead(from, BATCH * sizeof(ups_acc), true);
         for (int turn = 0; count > 1; turn ^= 1) {
             count = ups_join_pairs(halves[turn], from, count, block->params);
             from = halves[turn];

@@ -20,7 +20,7 @@ static int list_options(const ups_gpu *gpu, const char *options[MOST_OPTIONS])
     options[count++] = gpu->path_option;
     options[count++] = "--device-as-default-execution-space"; /* Plain C needs no __device__. */
     options[count++] = "--fmad=false"; /* As on the CPU, products are rounded before they add. */
-    options[count++] = "--std=c++20"; /* For designated initialisers. */
+    options[count++] = "--std=c++20";  /* For designated initialisers. */
     options[count++] = "--minimal";
     options[count++] = "--disable-warnings";
     if (gpu->nvrtc.major * 100 + gpu->nvrtc.minor >= 1209)
@@ -73,7 +73,8 @@ static ups_status fail_nvrtc(const ups_nvrtc *nvrtc, nvrtcResult result, nvrtcPr
     if (result == NVRTC_ERROR_OUT_OF_MEMORY)
         status = ups_fail_memory();
     else if (result == NVRTC_ERROR_COMPILATION)
-        status = ups_fail(UPS_ERROR_COMPILE, "NVRTC rejected the C text:\n%s", ups_text_string(&log));
+        status =
+            ups_fail(UPS_ERROR_COMPILE, "NVRTC rejected the C text:\n%s", ups_text_string(&log));
     else
         status = ups_fail(UPS_ERROR_DEVICE, "NVRTC failed: %s %s", nvrtc->GetErrorString(result),
                           ups_text_string(&log));

@@ -76,8 +76,9 @@ static ups_status start(void)
     if (result == CUDA_ERROR_NOT_INITIALIZED && ups_is_forked())
         return fail_forked();
     if (result != CUDA_SUCCESS)
-        return ups_fail(UPS_ERROR_UNAVAILABLE, "the NVIDIA driver did not start: %s (CUDA error %d)",
-                        describe(result), result);
+        return ups_fail(UPS_ERROR_UNAVAILABLE,
+                        "the NVIDIA driver did not start: %s (CUDA error %d)", describe(result),
+                        result);
     return UPS_OK;
 }
 

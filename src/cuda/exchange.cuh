@@ -81,7 +81,8 @@ UPS_INLINE void ups_look(ups_reading *reading)
 {
 #pragma unroll
     for (uint32_t i = 0; i < UPS_NODE_CELLS; i++)
-        ups_load_cell(reading->spot.cells + i * UPS_CELL_BYTES, &reading->words[i], &reading->tags[i]);
+        ups_load_cell(reading->spot.cells + i * UPS_CELL_BYTES, &reading->words[i],
+                      &reading->tags[i]);
 }
 
 /* A thread that `wants` nothing reads none. */

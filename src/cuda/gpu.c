@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The generations that kernels tell apart, with the least shared memory that a block has on each. */
+/* The generations that kernels tell apart, with the least shared memory that a block has on each.
+ */
 static const struct {
     const char *name;
     int chip;

@@ -13,7 +13,8 @@ typedef struct ups_gpu {
     bool retained; /* The context is the primary one, and ours to release. */
     unsigned long long context_id;
     CUstream own_stream; /* For setting plans up, whatever the caller's streams are doing. */
-    /* The driver cuts small allocations from large blocks; these keep one of each kind for plans. */
+    /* The driver cuts small allocations from large blocks; these keep one of each kind for plans.
+     */
     void *device_anchor, *pinned_anchor;
 
     int chip;            /* Its compute capability: 90 for 9.0. */

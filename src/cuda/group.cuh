@@ -10,15 +10,20 @@
 
 /* The widest access that divides a group of this type. */
 #define UPS_GROUP_ALIGNMENT(type)                                                                  \
-    (UPS_GROUP * sizeof(type) % 16 == 0 ? 16 : UPS_GROUP * sizeof(type) & -(UPS_GROUP * sizeof(type)))
+    (UPS_GROUP * sizeof(type) % 16 == 0 ? 16                                                       \
+                                        : UPS_GROUP * sizeof(type) & -(UPS_GROUP * sizeof(type)))
 
-typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_in)) ups_in_group {
+typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_in)) ups_in_group
+{
     ups_in items[UPS_GROUP];
-} ups_in_group;
+}
+ups_in_group;
 
-typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_out)) ups_out_group {
+typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_out)) ups_out_group
+{
     ups_out items[UPS_GROUP];
-} ups_out_group;
+}
+ups_out_group;
 
 /*
  * Left to itself the compiler moves narrow items one by one, or packs them with 64-bit shifts.
@@ -26,9 +31,11 @@ typedef struct __align__(UPS_GROUP_ALIGNMENT(ups_out)) ups_out_group {
  */
 
 /* A group as it was read, which stays packed until it is needed. */
-typedef struct __align__(16) ups_packed_group {
+typedef struct __align__(16) ups_packed_group
+{
     uint32_t words[(sizeof(ups_in_group) + 3) / 4];
-} ups_packed_group;
+}
+ups_packed_group;
 
 UPS_INLINE ups_packed_group ups_load_group(const ups_in_group *from)
 {

@@ -31,8 +31,9 @@ static ups_status load_builtins(const ups_nvrtc *nvrtc)
              nvrtc->major, nvrtc->minor);
     if (ups_library_open(path) || ups_library_open(path + name_at))
         return UPS_OK;
-    return ups_fail(UPS_ERROR_UNAVAILABLE, "NVRTC %d.%d lacks its builtins library %s; reinstall it",
-                    nvrtc->major, nvrtc->minor, path);
+    return ups_fail(UPS_ERROR_UNAVAILABLE,
+                    "NVRTC %d.%d lacks its builtins library %s; reinstall it", nvrtc->major,
+                    nvrtc->minor, path);
 }
 
 static ups_status adopt(ups_nvrtc *nvrtc, void *library, const char *name, int driver_version)

@@ -96,8 +96,9 @@ UPS_INLINE void ups_seal_arrival(uint64_t *arrival)
     asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(ups_shared_address(arrival))
                  : "memory");
 #else
-    asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(ups_shared_address(arrival))
-                 : "memory");
+    asm volatile(
+        "cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(ups_shared_address(arrival))
+        : "memory");
 #endif
 }
 

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* Polling sees a result microseconds before the driver does. A longer wait is left to the driver. */
+/* Polling sees a result microseconds before the driver does. A longer wait is left to the driver.
+ */
 enum { POLL_NANOSECONDS = 1000000 };
 
 ups_status ups_run_begin(ups_run *run, ups_plan_base *plan, ups_scratch *scratch, CUstream stream)
@@ -95,7 +96,8 @@ ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes
     return UPS_OK;
 }
 
-/* Sets `*cells` to memory of the caller's, or leaves it NULL once the plan's own is large enough. */
+/* Sets `*cells` to memory of the caller's, or leaves it NULL once the plan's own is large enough.
+ */
 static ups_status find_cells(ups_run *run, const ups_workspace *workspace, size_t bytes,
                              char **cells)
 {
@@ -137,8 +139,8 @@ ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace)
     const size_t bytes = run->plan->class->workspace_size(run->plan, run->launch.count);
     char *cells = NULL;
     UPS_TRY(find_cells(run, workspace, bytes, &cells));
-    UPS_TRY(ups_scratch_claim(run->scratch, cells ? 0 : bytes, run->stream, run->capture,
-                              &run->lane));
+    UPS_TRY(
+        ups_scratch_claim(run->scratch, cells ? 0 : bytes, run->stream, run->capture, &run->lane));
     run->scratch->nonce += 0x9e3779b97f4a7c15;
     run->launch.exchange =
         (ups_exchange){run->lane->tickets, cells ? cells : run->lane->cells, run->scratch->nonce};

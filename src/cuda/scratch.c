@@ -25,8 +25,8 @@ static ups_status retire(ups_scratch *scratch, ups_plan_base *plan)
 {
     if (!scratch->graph.used) {
         if (scratch->memory)
-            plan->scratch_bytes -= (size_t)(scratch->graph.cells - (char *)scratch->memory) +
-                                   scratch->graph.bytes;
+            plan->scratch_bytes -=
+                (size_t)(scratch->graph.cells - (char *)scratch->memory) + scratch->graph.bytes;
         ups_free(plan->device, scratch->memory);
         return UPS_OK;
     }
@@ -96,7 +96,8 @@ void ups_scratch_destroy(ups_scratch *scratch, ups_plan_base *plan)
 ups_status ups_scratch_grow(ups_scratch *scratch, ups_plan_base *plan, size_t count)
 {
     /* Growing by half at least keeps a slowly rising count from allocating on every run. */
-    const size_t roomy = ups_min(plan->capacity + plan->capacity / 2, UPS_MAX_BYTES / plan->item_size);
+    const size_t roomy =
+        ups_min(plan->capacity + plan->capacity / 2, UPS_MAX_BYTES / plan->item_size);
     return reserve(scratch, plan, ups_max(count, roomy));
 }
 

@@ -20,7 +20,7 @@ typedef struct ups_lane {
     uint64_t *tickets;
     char *cells;
     size_t bytes;
-    CUevent done;   /* Recorded after each run; NULL for the home lane. */
+    CUevent done; /* Recorded after each run; NULL for the home lane. */
     bool used;
     uint64_t owner; /* The stream, or for the graph lane the capture, of the latest run. */
 } ups_lane;

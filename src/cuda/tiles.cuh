@@ -20,8 +20,10 @@
  * while a block holds an unposted tile, as it always does if it fetches ahead, the others get only
  * so far past it, and the nodes that it still has to read are not overwritten.
  */
-static_assert(UPS_AHEAD >= 1 && 2 * UPS_LAP_NODES + UPS_MOST_TILE_BLOCKS * (UPS_AHEAD + UPS_DELAY + 1) *
-                                        (UPS_AHEAD + UPS_DELAY + 2) <= UPS_RING_NODES,
+static_assert(UPS_AHEAD >= 1 && 2 * UPS_LAP_NODES + UPS_MOST_TILE_BLOCKS *
+                                                        (UPS_AHEAD + UPS_DELAY + 1) *
+                                                        (UPS_AHEAD + UPS_DELAY + 2) <=
+                                    UPS_RING_NODES,
               "the ring must outlast the slowest block");
 
 typedef struct ups_job ups_job;
@@ -86,8 +88,7 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
                 ups_post(ups_node(&tally, held[TOTALLED]), total);
         }
         if (held[FINISHED] < tiles) {
-            const ups_partial elders =
-                ups_finish_tally(&tally, held[FINISHED], params);
+            const ups_partial elders = ups_finish_tally(&tally, held[FINISHED], params);
             if (threadIdx.x == 0 && held[FINISHED] % UPS_LAP_NODES == 0 && held[FINISHED] > 0)
                 ups_post(ups_checkpoint(&tally, held[FINISHED]), elders);
             ups_finish_tile(job, held[FINISHED], turn - FINISHED,

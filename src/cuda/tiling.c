@@ -10,10 +10,11 @@ enum {
     WIDEST_WORD = 16,
     WIDEST_GROUP = 64,
     ALONE_ROWS = 5, /* Up to this many, one block is quicker than several that must exchange. */
-    STATIC_SHARED_BYTES = 1536, /* What the system and a kernel's own variables take, nodes aside. */
+    STATIC_SHARED_BYTES =
+        1536, /* What the system and a kernel's own variables take, nodes aside. */
 };
 
-size_t ups_dial(const char *name, size_t value)
+static size_t dial(const char *name, size_t value)
 {
     char setting[64];
     snprintf(setting, sizeof setting, "UPSWEEP_%s", name);
@@ -25,9 +26,9 @@ ups_tuning ups_tuning_for(const ups_gpu *gpu, const ups_tuning *table)
 {
     while (table->chip > gpu->path)
         table++;
-    return (ups_tuning){table->chip, ups_dial("THREADS", table->threads),
-                        ups_dial("BLOCKS", table->blocks_per_processor),
-                        ups_dial("AHEAD", table->ahead), ups_dial("DELAY", table->delay)};
+    return (ups_tuning){table->chip, dial("THREADS", table->threads),
+                        dial("BLOCKS", table->blocks_per_processor), dial("AHEAD", table->ahead),
+                        dial("DELAY", table->delay)};
 }
 
 /* Enough items to fill 16-byte words, if a few do. */
@@ -65,7 +66,7 @@ ups_tiling ups_tiling_choose(const ups_gpu *gpu, const ups_operator *op, ups_tun
                           tuned.threads / UPS_WARP * tiling.node_bytes;
     while (tiling.threads > UPS_WARP && ups_tiling_shared_bytes(&tiling, 1, rooms) > budget)
         tiling.threads = ups_round_up(tiling.threads / 2, UPS_WARP);
-    while (ups_tiling_shared_bytes(&tiling, tiling.most_rows + 2, rooms) <= budget && tiling.most_rows + 2 <= ups_dial("ROWS", 99))
+    while (ups_tiling_shared_bytes(&tiling, tiling.most_rows + 2, rooms) <= budget)
         tiling.most_rows += 2;
     tiling.row_items = tiling.threads * tiling.group;
     /* Gathering a few more totals than there are threads would take a second round. */

@@ -18,7 +18,6 @@ typedef struct ups_tuning {
 
 /* Finds the GPU's row. In a build for tuning, UPSWEEP_THREADS and the like override it. */
 ups_tuning ups_tuning_for(const ups_gpu *gpu, const ups_tuning *table);
-size_t ups_dial(const char *name, size_t value);
 
 /* The shared memory that a block keeps for each item of a tile, and in how many rooms. */
 typedef struct ups_rooms {
@@ -33,7 +32,8 @@ typedef struct ups_tiling {
     size_t node_bytes;
 } ups_tiling;
 
-/* Chooses the longest tiles that fit. `widest_item` is the largest that a thread moves groups of. */
+/* Chooses the longest tiles that fit. `widest_item` is the largest that a thread moves groups of.
+ */
 ups_tiling ups_tiling_choose(const ups_gpu *gpu, const ups_operator *op, ups_tuning tuned,
                              size_t widest_item, ups_rooms rooms);
 
@@ -45,7 +45,8 @@ size_t ups_tiling_shared_bytes(const ups_tiling *tiling, size_t rows, ups_rooms 
 /* The rows that `count` items make: at least one. */
 size_t ups_tiling_all_rows(const ups_tiling *tiling, size_t count);
 
-/* The rows in a tile, if `all_rows` are spread over up to `blocks` tiles. It may be over the most. */
+/* The rows in a tile, if `all_rows` are spread over up to `blocks` tiles. It may be over the most.
+ */
 size_t ups_tiling_spread(const ups_tiling *tiling, size_t all_rows, size_t blocks);
 
 /* The scratch for that many nodes. */

@@ -20,7 +20,8 @@ UPS_INLINE uint32_t ups_lane(void)
     return threadIdx.x % UPS_WARP;
 }
 
-/* Call it with the whole warp. The shuffle shows the compiler that branches on it keep lanes together. */
+/* Call it with the whole warp. The shuffle shows the compiler that branches on it keep lanes
+ * together. */
 UPS_INLINE uint32_t ups_warp(void)
 {
     return __shfl_sync(UPS_ALL_LANES, threadIdx.x / UPS_WARP, 0);

@@ -70,8 +70,8 @@ UPS_INLINE ups_f16 ups_to_f16(double value)
     const uint32_t normal = (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
     const uint32_t finite = magnitude < ups_bits_of(0x1p-14F) ? subnormal : normal;
     const uint32_t beyond = magnitude > 0x7f800000 ? 0x7e00 : 0x7c00;
-    half.bits = (uint16_t)((magnitude < ups_bits_of(0x1p16F) ? finite : beyond) |
-                           (bits >> 16 & 0x8000));
+    half.bits =
+        (uint16_t)((magnitude < ups_bits_of(0x1p16F) ? finite : beyond) | (bits >> 16 & 0x8000));
 #endif
     return half;
 }

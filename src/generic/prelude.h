@@ -28,10 +28,10 @@ typedef unsigned long uint64_t;
 typedef long intptr_t;
 typedef unsigned long uintptr_t;
 
-#define restrict       __restrict__
-#define _Bool          bool
-#define _Alignas       alignas
-#define _Alignof       alignof
+#define restrict __restrict__
+#define _Bool bool
+#define _Alignas alignas
+#define _Alignof alignof
 #define _Static_assert static_assert
 
 #define INT8_MIN   (-128)

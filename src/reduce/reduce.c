@@ -39,9 +39,10 @@ ups_status ups_plan_reduce(ups_plan *plan, ups_device *device, const ups_reduce_
 static ups_status check_index(const ups_operator *op, const ups_reduce_args *args)
 {
     if (!ups_gives_index(op->op))
-        return args->value ? ups_fail(UPS_ERROR_ARGUMENT, "`value` is for argmin and argmax, not %s",
-                                      ups_op_name(op->op))
-                           : UPS_OK;
+        return args->value
+                   ? ups_fail(UPS_ERROR_ARGUMENT, "`value` is for argmin and argmax, not %s",
+                              ups_op_name(op->op))
+                   : UPS_OK;
     if (args->count > ups_type_highest(op->out.type))
         return ups_fail(UPS_ERROR_ARGUMENT,
                         "%zu items are too many for an index of type %s; use i64", args->count,

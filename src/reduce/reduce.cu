@@ -45,7 +45,8 @@ typedef struct ups_share {
 UPS_INLINE ups_stretch ups_slice_of(ups_share share, uint32_t turn)
 {
     const uint32_t room = (turn % UPS_IN_ROOMS * UPS_WARPS + share.warp) * UPS_INPUTS;
-    ups_stretch slice = ups_slice_at(share.count, share.groups, share.first + turn * share.stride, room);
+    ups_stretch slice =
+        ups_slice_at(share.count, share.groups, share.first + turn * share.stride, room);
     if (UPS_INPUTS == 2)
         slice.other = (ups_in *)((char *)slice.in + ups_room_bytes(share.groups, sizeof(ups_in)));
     return slice;
@@ -149,7 +150,8 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 
     const bool is_last_thread = threadIdx.x == UPS_THREADS - 1;
     if (gridDim.x > 1) {
-        const ups_ticket ticket = ups_share_ticket(launch.exchange, drawn, gridDim.x, &shared_ticket);
+        const ups_ticket ticket =
+            ups_share_ticket(launch.exchange, drawn, gridDim.x, &shared_ticket);
         ups_tally tally = ups_new_tally(launch.exchange);
         tally.tag = ticket.tag;
         if (is_last_thread)

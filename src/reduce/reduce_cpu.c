@@ -34,10 +34,11 @@ static void fold_extremes(const job *work, size_t first, size_t count, void *low
     const size_t step = pipeline->on_input ? count : pipeline->buffer_items;
     ups_buffer buffer;
     for (size_t done = 0; done < count; done += step) {
-        const ups_block block =
-            ups_pipeline_read(pipeline, work->call, first + done, ups_min(step, count - done), &buffer);
+        const ups_block block = ups_pipeline_read(pipeline, work->call, first + done,
+                                                  ups_min(step, count - done), &buffer);
         ups_item ends[2];
-        pipeline->on_accumulators->fold_extremes(done > 0 ? &ends[0] : low, done > 0 ? &ends[1] : high, &block);
+        pipeline->on_accumulators->fold_extremes(done > 0 ? &ends[0] : low,
+                                                 done > 0 ? &ends[1] : high, &block);
         if (done > 0) {
             ups_pipeline_join(pipeline, work->call, low, low, &ends[0]);
             ups_pipeline_join(&work->plan->highs, work->call, high, high, &ends[1]);
@@ -81,8 +82,8 @@ static void fold_parts(job *work)
 
 static ups_block block_of(const job *work, const void *sums)
 {
-    return (ups_block){sums, NULL, work->parts, work->plan->reduce.op.components,
-                       work->call->params};
+    return (ups_block){
+        sums, NULL, work->parts, work->plan->reduce.op.components, work->call->params, false};
 }
 
 static void join_parts(const job *work, const ups_pipeline *pipeline, const void *sums, void *total)

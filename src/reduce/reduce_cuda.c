@@ -27,7 +27,8 @@ static ups_rooms rooms_for(const ups_operator *op, size_t turns)
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
     const ups_tiling *tiling = &((const cuda_reduce *)base)->tiling;
-    return ups_tiling_scratch(tiling, ups_min(ups_tiling_all_rows(tiling, count), tiling->most_blocks));
+    return ups_tiling_scratch(tiling,
+                              ups_min(ups_tiling_all_rows(tiling, count), tiling->most_blocks));
 }
 
 static ups_status run(ups_reduce_plan *reduce, const ups_call *call, void *result, void *value)
@@ -72,7 +73,8 @@ static ups_status init(ups_reduce_plan *reduce, const ups_code *code)
     ups_operator_define(op, &program);
     ups_tiling_define(tiling, &program);
     ups_program_define(&program, "UPS_IN_ROOMS", plan->most_turns);
-    UPS_TRY(ups_kernel_load(&plan->kernel, &reduce->base, &program, "ups_reduce_kernel", tiling->threads,
+    UPS_TRY(ups_kernel_load(&plan->kernel, &reduce->base, &program, "ups_reduce_kernel",
+                            tiling->threads,
                             ups_tiling_shared_bytes(tiling, tiling->most_rows, rooms)));
     return ups_scratch_init(&plan->scratch, &reduce->base);
 }

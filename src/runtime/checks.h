@@ -15,7 +15,8 @@ typedef struct ups_span {
     size_t bytes;
 } ups_span;
 
-static inline ups_status ups_check_reserved(const char *name, const uint64_t reserved[UPS_RESERVED_WORDS])
+static inline ups_status ups_check_reserved(const char *name,
+                                            const uint64_t reserved[UPS_RESERVED_WORDS])
 {
     uint64_t bits = 0;
     for (int i = 0; i < UPS_RESERVED_WORDS; i++)
@@ -40,8 +41,9 @@ static inline ups_status ups_check_count(const char *name, size_t count, size_t 
 static inline ups_status ups_check_aligned(ups_span span, size_t alignment)
 {
     if ((uintptr_t)span.start & (alignment - 1))
-        return ups_fail(UPS_ERROR_ARGUMENT, "`%s` (%p) is not aligned to %zu bytes, as its type needs",
-                        span.name, span.start, alignment);
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "`%s` (%p) is not aligned to %zu bytes, as its type needs", span.name,
+                        span.start, alignment);
     return UPS_OK;
 }
 

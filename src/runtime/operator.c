@@ -10,15 +10,16 @@ static ups_status resolve_struct(ups_value_type *type, const ups_struct *layout,
 {
     const size_t alignment = layout->alignment;
     if (!layout->name)
-        return ups_fail(UPS_ERROR_ARGUMENT, "UPS_STRUCT needs the struct's name and layout in code.%s",
-                        field);
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "UPS_STRUCT needs the struct's name and layout in code.%s", field);
     if (layout->size == 0 || layout->size > UPS_MAX_STRUCT_BYTES)
         return ups_fail(UPS_ERROR_ARGUMENT, "code.%s.size is %zu; a struct may have 1 to %d bytes",
                         field, layout->size, UPS_MAX_STRUCT_BYTES);
     if (alignment == 0 || 16 % alignment != 0 || layout->size % alignment != 0)
-        return ups_fail(UPS_ERROR_ARGUMENT,
-                        "code.%s.alignment is %zu; it must be 1, 2, 4, 8 or 16, and divide the size",
-                        field, alignment);
+        return ups_fail(
+            UPS_ERROR_ARGUMENT,
+            "code.%s.alignment is %zu; it must be 1, 2, 4, 8 or 16, and divide the size", field,
+            alignment);
     *type = (ups_value_type){UPS_STRUCT, layout->size, alignment};
     return UPS_OK;
 }
@@ -110,9 +111,9 @@ static ups_status resolve_accumulator(ups_operator *op, ups_type named)
     UPS_TRY(resolve_type(&op->acc, named == UPS_DEFAULT ? usual : named, NULL, "accumulator"));
 
     /* Initial values and totals cross between the two types, so both must be of one family. */
-    const bool crosses = ups_takes_initial(op->op) &&
-                         (op->out.type == UPS_STRUCT ||
-                          ups_is_float(op->acc.type) != ups_is_float(op->out.type));
+    const bool crosses =
+        ups_takes_initial(op->op) &&
+        (op->out.type == UPS_STRUCT || ups_is_float(op->acc.type) != ups_is_float(op->out.type));
     const bool free_choice =
         is_arithmetic(op->fold) || op->op == UPS_CUSTOM || ups_gives_index(op->op);
     if (crosses || ups_is_half(op->acc.type) || (!free_choice && op->acc.type != usual))
@@ -126,12 +127,12 @@ static ups_status resolve_accumulator(ups_operator *op, ups_type named)
 static ups_status check_conversion(const ups_operator *op, const ups_operator_desc *desc)
 {
     const bool has_struct = op->in.type == UPS_STRUCT || op->acc.type == UPS_STRUCT;
-    const bool same_struct = op->in.type == UPS_STRUCT && desc->out_type == UPS_DEFAULT &&
-                             op->acc.type == UPS_STRUCT;
+    const bool same_struct =
+        op->in.type == UPS_STRUCT && desc->out_type == UPS_DEFAULT && op->acc.type == UPS_STRUCT;
     if (has_struct && op->components > 1)
         return ups_fail(UPS_ERROR_ARGUMENT, "structs cannot have components; use an array member");
-    if (!op->transforms && (has_struct ? !same_struct
-                                       : ups_is_float(op->in.type) && ups_is_integer(op->acc.type)))
+    if (!op->transforms &&
+        (has_struct ? !same_struct : ups_is_float(op->in.type) && ups_is_integer(op->acc.type)))
         return ups_fail(UPS_ERROR_ARGUMENT,
                         "%s does not convert to %s by itself; leave out_type zero, or give a "
                         "transform that converts it",

@@ -57,7 +57,8 @@ void ups_operator_describe(const ups_operator *op, ups_plan_base *plan);
 /* Adds the definitions that generic/operands.h asks for. */
 void ups_operator_define(const ups_operator *op, ups_program *program);
 
-/* Checks a run's inputs, and that the `outputs` lie apart from what is read while they are written. */
+/* Checks a run's inputs, and that the `outputs` lie apart from what is read while they are written.
+ */
 ups_status ups_operator_check(const ups_operator *op, const ups_call *call, const ups_span *outputs,
                               size_t output_count);
 

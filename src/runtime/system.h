@@ -1,4 +1,5 @@
-/* Everything that Upsweep asks of the operating system. A port replaces system.c and these types. */
+/* Everything that Upsweep asks of the operating system. A port replaces system.c and these types.
+ */
 #ifndef UPS_RUNTIME_SYSTEM_H
 #define UPS_RUNTIME_SYSTEM_H
 

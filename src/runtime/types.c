@@ -37,10 +37,10 @@ const char *ups_type_name(ups_type type)
 const char *ups_op_name(ups_op op)
 {
     static const char *const names[] = {
-        [UPS_SUM] = "sum",       [UPS_PRODUCT] = "product", [UPS_MIN] = "min",
-        [UPS_MAX] = "max",       [UPS_AND] = "and",         [UPS_OR] = "or",
-        [UPS_XOR] = "xor",       [UPS_CUSTOM] = "custom",   [UPS_MINMAX] = "minmax",
-        [UPS_MEAN] = "mean",     [UPS_ARGMIN] = "argmin",   [UPS_ARGMAX] = "argmax",
+        [UPS_SUM] = "sum",   [UPS_PRODUCT] = "product", [UPS_MIN] = "min",
+        [UPS_MAX] = "max",   [UPS_AND] = "and",         [UPS_OR] = "or",
+        [UPS_XOR] = "xor",   [UPS_CUSTOM] = "custom",   [UPS_MINMAX] = "minmax",
+        [UPS_MEAN] = "mean", [UPS_ARGMIN] = "argmin",   [UPS_ARGMAX] = "argmax",
         [UPS_DOT] = "dot",
     };
     return (unsigned)op <= UPS_DOT ? names[op] : NULL;

@@ -13,8 +13,8 @@ static const ups_scan_class *class_of(const ups_scan_plan *plan)
 
 static ups_status init(ups_scan_plan *plan, const ups_scan_desc *desc)
 {
-    const ups_operator_desc operator_desc = {desc->type,       desc->out_type, desc->accumulator,
-                                             desc->op,         desc->components, desc->capacity,
+    const ups_operator_desc operator_desc = {desc->type, desc->out_type,   desc->accumulator,
+                                             desc->op,   desc->components, desc->capacity,
                                              desc->code};
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
     if (desc->op > UPS_CUSTOM && ups_op_name(desc->op))

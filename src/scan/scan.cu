@@ -29,7 +29,8 @@ UPS_INLINE ups_stretch ups_slice_of(const ups_job *job, uint32_t tile, uint32_t 
     const uint32_t groups = job->scan.groups;
     const uint32_t index =
         ups_in_order(tile, job->tiles) * UPS_WARPS + ups_in_order(job->warp, UPS_WARPS);
-    ups_stretch slice = ups_slice_at(job->count, groups, index, nth % UPS_IN_ROOMS * UPS_WARPS + job->warp);
+    ups_stretch slice =
+        ups_slice_at(job->count, groups, index, nth % UPS_IN_ROOMS * UPS_WARPS + job->warp);
 #if UPS_OUT_ROOMS > 0
     const uint32_t in_rooms = (job->scan.one_each ? 1 : UPS_IN_ROOMS) * UPS_WARPS;
     const uint32_t out_room = nth % UPS_OUT_ROOMS * UPS_WARPS + job->warp;
@@ -109,7 +110,8 @@ UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
     ups_await_fetches(&job->arrivals[nth % UPS_IN_ROOMS], nth / UPS_IN_ROOMS);
     ups_settle_items(slice.in, slice, job->launch.in);
     const ups_partial sum = ups_fold_run(ups_run_of(slice, job->scan.groups), &job->params);
-    return ups_starts(job, tile) ? ups_then(ups_some(ups_resume(job->initial)), sum, &job->params) : sum;
+    return ups_starts(job, tile) ? ups_then(ups_some(ups_resume(job->initial)), sum, &job->params)
+                                 : sum;
 }
 
 UPS_INLINE void ups_deliver_total(const ups_job *job, ups_partial all)
@@ -127,7 +129,8 @@ UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_p
     const ups_stretch slice = ups_slice_of(job, tile, nth);
     if (ups_starts(job, tile))
         before = ups_some(ups_resume(job->initial));
-    const ups_partial through = ups_scan_run(ups_run_of(slice, job->scan.groups), before, &job->params);
+    const ups_partial through =
+        ups_scan_run(ups_run_of(slice, job->scan.groups), before, &job->params);
     ups_store_slice((ups_out *)job->scan.out + slice.first, (const char *)slice.out,
                     slice.count * sizeof(ups_out), UPS_OUT_ALIGNMENT);
     if (tile == job->tiles - 1 && threadIdx.x == UPS_THREADS - 1)
@@ -135,7 +138,7 @@ UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_p
     ups_end_stores();
 }
 
-extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1)
+extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_scan_kernel(ups_launch launch, ups_scan_launch scan, ups_out initial, ups_params given)
 {
     __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];

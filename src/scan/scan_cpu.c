@@ -185,7 +185,8 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
     /* See ups_loops.scan and ups_level.loops for what the built-in loops can read and write. */
     const bool needs_buffers = op->op != UPS_CUSTOM && op->components > 1;
     const bool narrows = pipeline->on_input && op->in.type == UPS_F32 && op->acc.type == UPS_F64;
-    plan->reads_input = pipeline->on_input && !needs_buffers && (!narrows || op->out.type == UPS_F32);
+    plan->reads_input =
+        pipeline->on_input && !needs_buffers && (!narrows || op->out.type == UPS_F32);
     plan->writes_output = !needs_buffers && ((narrows && plan->reads_input) ||
                                              ups_same_bits(op->acc.type, op->out.type));
     plan->exact = op->op != UPS_CUSTOM &&

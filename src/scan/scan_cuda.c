@@ -101,7 +101,8 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
     ups_program_define(&program, "UPS_DELAY", tuned.delay);
     ups_program_define(&program, "UPS_IN_ROOMS", in_rooms);
     ups_program_define(&program, "UPS_OUT_ROOMS", out_rooms);
-    UPS_TRY(ups_kernel_load(&plan->kernel, &scan->base, &program, "ups_scan_kernel", tiling->threads,
+    UPS_TRY(ups_kernel_load(&plan->kernel, &scan->base, &program, "ups_scan_kernel",
+                            tiling->threads,
                             ups_tiling_shared_bytes(tiling, tiling->most_rows, plan->rooms)));
     return ups_scratch_init(&plan->scratch, &scan->base);
 }

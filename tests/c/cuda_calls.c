@@ -100,8 +100,9 @@ void hog_gpu(ups_stream stream, unsigned milliseconds)
     ups_device_info info;
     assert_ok(ups_device_describe(device, &info));
     uint64_t nanoseconds = milliseconds * (uint64_t)1000000;
-    CALL("cuLaunchKernel", (void *, int, int, int, int, int, int, int, ups_stream, void **, void **),
-         kernel, info.processors - SPARED, 1, 1, 32, 1, 1, shared_bytes, stream,
-         (void *[]){&nanoseconds}, NULL);
+    CALL("cuLaunchKernel",
+         (void *, int, int, int, int, int, int, int, ups_stream, void **, void **), kernel,
+         info.processors - SPARED, 1, 1, 32, 1, 1, shared_bytes, stream, (void *[]){&nanoseconds},
+         NULL);
     leave_primary_context();
 }

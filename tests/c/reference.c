@@ -185,8 +185,8 @@ static void expect(ups_plan plan, size_t count, const char *name, const void *ar
 {
     const number got = read_number(type, array, index);
     if (!is_close(type, got, wanted))
-        fail_msg("%s, %zu items: %s[%zu] is %.21Lg, not %.21Lg", describe(plan).summary, count, name,
-                 index, got.real, wanted.real);
+        fail_msg("%s, %zu items: %s[%zu] is %.21Lg, not %.21Lg", describe(plan).summary, count,
+                 name, index, got.real, wanted.real);
 }
 
 static void *placed(ups_type type, size_t shift, const void *contents, size_t values)
@@ -204,7 +204,8 @@ void check_scan(ups_plan plan, ups_scan_desc desc, size_t count, size_t shift, b
     const bool in_place = ups_type_size(type) == ups_type_size(desc.type) && random_below(3) == 0;
     ups_scan_args args = {.count = count, .initial = initial};
     args.in = placed(desc.type, shift, in, values);
-    args.out = in_place ? (void *)args.in : placed(type, shift ? random_below(16) : 0, NULL, values);
+    args.out =
+        in_place ? (void *)args.in : placed(type, shift ? random_below(16) : 0, NULL, values);
     args.total = placed(type, shift, NULL, components);
     assert_ok(ups_scan_with(plan, &args));
 
@@ -237,7 +238,8 @@ static number fold_column(column values, ups_op op, ups_type type, int64_t *chan
         const size_t at = values.first + i * values.stride;
         number x = converted(type, read_number(values.type, values.in, at));
         if (values.other)
-            x = combined(UPS_PRODUCT, type, x, converted(type, read_number(values.type, values.other, at)));
+            x = combined(UPS_PRODUCT, type, x,
+                         converted(type, read_number(values.type, values.other, at)));
         const number before = sum;
         sum = combined(op, type, sum, x);
         if (sum.real != before.real)
@@ -277,7 +279,8 @@ void check_reduce(ups_plan plan, ups_reduce_desc desc, size_t count, size_t shif
     ups_reduce_args args = {.count = count};
     args.in = placed(desc.type, shift, in, values);
     args.other = other ? placed(desc.type, shift / 2, other, values) : NULL;
-    args.result = to_host ? on_host(results * ups_type_size(type)) : placed(type, shift, NULL, results);
+    args.result =
+        to_host ? on_host(results * ups_type_size(type)) : placed(type, shift, NULL, results);
     assert_ok(ups_reduce_with(plan, &args));
 
     const void *result = to_host ? args.result : fetch(args.result);

@@ -305,7 +305,8 @@ bool passes_in_child(bool (*body)(void *context), void *context)
     fflush(NULL);
     const pid_t child = fork();
     if (child == 0) {
-        setenv("CMOCKA_TEST_ABORT", "1", 1); /* A failed check must not run the rest of the suite. */
+        setenv("CMOCKA_TEST_ABORT", "1",
+               1); /* A failed check must not run the rest of the suite. */
         signal(SIGSEGV, SIG_DFL);
         alarm(60);
         _exit(body(context) ? 0 : 1);

@@ -15,7 +15,8 @@ static bool compiles(int extra, size_t capacity)
 {
     char text[32];
     snprintf(text, sizeof text, "a + b + %d", extra);
-    const ups_reduce_desc desc = {UPS_I32, .capacity = capacity, .code = &(ups_code){.combine = text}};
+    const ups_reduce_desc desc = {UPS_I32, .capacity = capacity,
+                                  .code = &(ups_code){.combine = text}};
     ups_device *own;
     ups_plan plan;
     int32_t sum;

@@ -63,10 +63,12 @@ TEST(code_keeps_operands_in_order)
 {
     const void *maps = ARRAY(affine, {2, 1}, {3, 0}, {1, 5});
     void *out = on_device(NULL, 3 * sizeof(affine));
-    assert_ok(ups_scan(scan_plan((ups_scan_desc){UPS_STRUCT, .code = &affine_code}), out, maps, 3, NULL));
+    assert_ok(
+        ups_scan(scan_plan((ups_scan_desc){UPS_STRUCT, .code = &affine_code}), out, maps, 3, NULL));
     assert_holds(out, affine, {2, 1}, {6, 3}, {6, 8});
     affine total;
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_STRUCT, .code = &affine_code}), &total, maps, 3, NULL));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_STRUCT, .code = &affine_code}), &total,
+                         maps, 3, NULL));
     assert_true(total.a == 6 && total.b == 8);
 }
 
@@ -139,9 +141,11 @@ TEST(code_takes_the_widest_struct)
         items[i] = ends(items[i - 1], items[i]);
 
     wide total;
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_STRUCT, .code = &code}), &total, array, COUNT, NULL));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_STRUCT, .code = &code}), &total, array,
+                         COUNT, NULL));
     assert_memory_equal(&total, &items[COUNT - 1], sizeof total);
-    assert_ok(ups_scan(scan_plan((ups_scan_desc){UPS_STRUCT, .code = &code}), array, array, COUNT, NULL));
+    assert_ok(
+        ups_scan(scan_plan((ups_scan_desc){UPS_STRUCT, .code = &code}), array, array, COUNT, NULL));
     assert_memory_equal(fetch(array), items, COUNT * sizeof(wide));
 }
 
@@ -156,9 +160,11 @@ TEST(code_takes_a_struct_of_odd_size_at_any_address)
             items[i] = edges(items[i - 1], items[i]);
 
         odd total;
-        assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_STRUCT, .code = &code}), &total, array, COUNT, NULL));
+        assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_STRUCT, .code = &code}), &total,
+                             array, COUNT, NULL));
         assert_memory_equal(&total, &items[COUNT - 1], sizeof total);
-        assert_ok(ups_scan(scan_plan((ups_scan_desc){UPS_STRUCT, .code = &code}), array, array, COUNT, NULL));
+        assert_ok(ups_scan(scan_plan((ups_scan_desc){UPS_STRUCT, .code = &code}), array, array,
+                           COUNT, NULL));
         assert_memory_equal(fetch(array), items, COUNT * sizeof(odd));
     }
 }
@@ -199,21 +205,24 @@ TEST(code_transforms_for_built_in_operators)
     const void *ones = filled(&(uint8_t){1}, 1, 2 * COUNT);
     const ups_code indexed = {.transform = "c == 0 ? x * i : 2"};
     void *out = on_device(NULL, 2 * COUNT * sizeof(uint64_t));
-    assert_ok(ups_scan(scan_plan((ups_scan_desc){UPS_U8, UPS_U64, .components = 2, .code = &indexed}),
-                       out, ones, COUNT, NULL));
+    assert_ok(
+        ups_scan(scan_plan((ups_scan_desc){UPS_U8, UPS_U64, .components = 2, .code = &indexed}),
+                 out, ones, COUNT, NULL));
     const uint64_t *sums = fetch(out);
     for (uint64_t i = 0; i < COUNT; i++)
         assert_true(sums[2 * i] == i * (i + 1) / 2 && sums[2 * i + 1] == 2 * (i + 1));
 
     const ups_code nearest = {"#include <math.h>", .transform = "fabsf(x - 2.25F)"};
     int64_t index;
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_F16, .op = UPS_ARGMIN, .code = &nearest}),
-                         &index, ARRAY(uint16_t, 0x3c00, 0x4000, 0x4200), 3, NULL));
+    assert_ok(
+        ups_reduce(reduce_plan((ups_reduce_desc){UPS_F16, .op = UPS_ARGMIN, .code = &nearest}),
+                   &index, ARRAY(uint16_t, 0x3c00, 0x4000, 0x4200), 3, NULL));
     assert_int_equal(index, 1);
 
     const ups_code distance = {.transform = "(x - y) * (x - y)"};
     double squared;
-    assert_ok(ups_reduce_with(reduce_plan((ups_reduce_desc){UPS_F64, .op = UPS_DOT, .code = &distance}),
+    assert_ok(ups_reduce_with(
+        reduce_plan((ups_reduce_desc){UPS_F64, .op = UPS_DOT, .code = &distance}),
         &(ups_reduce_args){&squared, ARRAY(double, 1, 5), 2, .other = ARRAY(double, 4, 1)}));
     assert_true(squared == 25);
 }
@@ -254,7 +263,8 @@ TEST(code_without_an_identity_needs_a_start)
     void *array = ARRAY(int32_t, 1, 2);
     int32_t result = 9;
     assert_refused(ups_scan(scan, array, array, 2, NULL), UPS_ERROR_ARGUMENT, "code.identity");
-    assert_refused(ups_reduce(reduce, &result, array, 0, NULL), UPS_ERROR_ARGUMENT, "code.identity");
+    assert_refused(ups_reduce(reduce, &result, array, 0, NULL), UPS_ERROR_ARGUMENT,
+                   "code.identity");
     assert_refused(ups_reduce_with(reduce, &(ups_reduce_args){&result, array, 2,
                                                               .count_at = ARRAY(uint64_t, 0)}),
                    UPS_ERROR_DATA, "no identity");
@@ -293,7 +303,8 @@ TEST(code_on_the_cpu_names_a_missing_compiler)
     ups_plan plan;
     set_setting("UPSWEEP_CC", "no such compiler; echo");
     assert_ok(ups_device_open(&cpu, "cpu"));
-    assert_refused(ups_plan_scan(&plan, cpu, &(ups_scan_desc){UPS_I32, .code = &(ups_code){.combine = "a"}}),
-                   UPS_ERROR_UNAVAILABLE, "UPSWEEP_CC");
+    assert_refused(
+        ups_plan_scan(&plan, cpu, &(ups_scan_desc){UPS_I32, .code = &(ups_code){.combine = "a"}}),
+        UPS_ERROR_UNAVAILABLE, "UPSWEEP_CC");
     assert_ok(ups_device_close(cpu));
 }

@@ -21,7 +21,8 @@ TEST(devices_open_by_name)
     assert_refused(ups_device_open(&opened, "cuda:999"), UPS_ERROR_UNAVAILABLE, "");
 
     set_setting("UPSWEEP_DEVICE", "tpu");
-    assert_refused(ups_device_open(&opened, "auto"), UPS_ERROR_ARGUMENT, "UPSWEEP_DEVICE is \"tpu\"");
+    assert_refused(ups_device_open(&opened, "auto"), UPS_ERROR_ARGUMENT,
+                   "UPSWEEP_DEVICE is \"tpu\"");
     set_setting("UPSWEEP_DEVICE", device_name);
     assert_ok(ups_device_open(&opened, NULL));
     assert_string_equal(info_of(opened).name, info_of(device).name);
@@ -68,7 +69,8 @@ static bool totals_right(ups_plan plan, const worker *self, size_t count, ups_st
 {
     uint32_t last = 0;
     return ups_scan(plan, self->out, self->ones, count, stream) == UPS_OK &&
-           ups_download(device, &last, (uint32_t *)self->out + count - 1, sizeof last, stream) == UPS_OK &&
+           ups_download(device, &last, (uint32_t *)self->out + count - 1, sizeof last, stream) ==
+               UPS_OK &&
            last == count;
 }
 
@@ -80,8 +82,10 @@ static void *work(void *context)
     bool passed = ups_stream_create(device, &stream) == UPS_OK &&
                   ups_plan_scan(&own, device, &(ups_scan_desc){UPS_U32, .capacity = 1}) == UPS_OK;
     for (size_t round = 0; round < 20 && passed; round++)
-        passed = totals_right(round % 4 ? self->shared : own, self, WORKER_ITEMS - 9000 * round, stream);
-    passed = ups_plan_destroy(own) == UPS_OK && ups_stream_destroy(device, stream) == UPS_OK && passed;
+        passed =
+            totals_right(round % 4 ? self->shared : own, self, WORKER_ITEMS - 9000 * round, stream);
+    passed =
+        ups_plan_destroy(own) == UPS_OK && ups_stream_destroy(device, stream) == UPS_OK && passed;
     self->passed = passed && (!on_gpu() || current_context() == NULL);
     return NULL;
 }
@@ -95,7 +99,8 @@ TEST(devices_serve_fresh_threads_with_own_and_shared_plans)
     if (on_gpu())
         current_context(); /* Loads the driver's functions before the threads race for them. */
     for (int i = 0; i < WORKERS; i++)
-        workers[i] = (worker){shared, ones, on_device(NULL, WORKER_ITEMS * sizeof(uint32_t)), false};
+        workers[i] =
+            (worker){shared, ones, on_device(NULL, WORKER_ITEMS * sizeof(uint32_t)), false};
     for (int i = 0; i < WORKERS; i++)
         assert_int_equal(pthread_create(&threads[i], NULL, work, &workers[i]), 0);
     for (int i = 0; i < WORKERS; i++)
@@ -143,7 +148,8 @@ TEST(devices_adopt_the_callers_context)
     assert_int_equal(sum, 7);
 
     /* A plan on the primary context leaves the caller's own one current. */
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){.type = UPS_I32}), &sum, ARRAY(int32_t, 5), 1, NULL));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){.type = UPS_I32}), &sum, ARRAY(int32_t, 5),
+                         1, NULL));
     assert_int_equal(sum, 5);
     assert_ptr_equal(current_context(), context);
     assert_ok(ups_free(adopted, array));

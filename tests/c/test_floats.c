@@ -74,7 +74,8 @@ static void check_never_steps_down(ups_plan plan, const float *in, size_t count)
     const float *out = fetch(array);
     for (size_t i = 1; i < count; i++)
         if (out[i] < out[i - 1] || (in[i] == 0 && out[i] != out[i - 1]))
-            fail_msg("out[%zu] is %.9g after %.9g, for an input of %.9g", i, out[i], out[i - 1], in[i]);
+            fail_msg("out[%zu] is %.9g after %.9g, for an input of %.9g", i, out[i], out[i - 1],
+                     in[i]);
 }
 
 TEST(floats_never_step_down_across_tile_edges)
@@ -112,13 +113,15 @@ TEST(floats_neither_stall_nor_drift)
     float result;
     assert_ok(ups_reduce(sum, &result, ones, COUNT, NULL));
     assert_true(result == COUNT);
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_F32, .op = UPS_MEAN}), &result, ones, COUNT, NULL));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_F32, .op = UPS_MEAN}), &result, ones,
+                         COUNT, NULL));
     assert_true(result == 1);
     assert_ok(ups_scan(scan_plan((ups_scan_desc){.type = UPS_F32}), ones, ones, COUNT, NULL));
     assert_ok(ups_download(device, &result, ones + COUNT - 1, sizeof result, NULL));
     assert_true(result == COUNT);
 
-    assert_ok(ups_reduce(sum, &result, filled(&(float){0.1F}, sizeof(float), TENTHS), TENTHS, NULL));
+    assert_ok(
+        ups_reduce(sum, &result, filled(&(float){0.1F}, sizeof(float), TENTHS), TENTHS, NULL));
     assert_true(result == 1000000);
 }
 
@@ -157,7 +160,8 @@ TEST(floats_of_16_bits_convert_exactly_and_round_once)
             uint16_t wanted;
             write_number(type, &wanted, 0, real_number(nearby[i]));
             if (isnan(nearby[i]) ? !isnan(read_number(type, narrow, i).real) : narrow[i] != wanted)
-                fail_msg("%a became %s %#x, not %#x", nearby[i], ups_type_name(type), narrow[i], wanted);
+                fail_msg("%a became %s %#x, not %#x", nearby[i], ups_type_name(type), narrow[i],
+                         wanted);
         }
     }
 }

@@ -17,7 +17,8 @@ static uint8_t *new_ones(void)
     uint8_t *ones = memory;
     assert_ok(ups_upload(device, ones, &(uint8_t){1}, 1, NULL));
     for (size_t done = 1; done < COUNT; done *= 2)
-        assert_ok(ups_copy(device, ones + done, ones, done < COUNT - done ? done : COUNT - done, NULL));
+        assert_ok(
+            ups_copy(device, ones + done, ones, done < COUNT - done ? done : COUNT - done, NULL));
     return ones;
 }
 
@@ -35,11 +36,13 @@ TEST(large_reductions_count_past_32_bits)
     skip_without(COUNT);
     uint8_t *ones = new_ones();
     uint64_t result;
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_U8, UPS_U64}), &result, ones, COUNT, NULL));
+    assert_ok(
+        ups_reduce(reduce_plan((ups_reduce_desc){UPS_U8, UPS_U64}), &result, ones, COUNT, NULL));
     assert_int_equal(result, 4294967301);
     assert_int_equal(count_wrong(UPS_U8, ones, "i >= 4294967296"), 5);
     assert_ok(ups_upload(device, ones + COUNT - 3, &(uint8_t){2}, 1, NULL));
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_U8, .op = UPS_ARGMAX}), &result, ones, COUNT, NULL));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){UPS_U8, .op = UPS_ARGMAX}), &result, ones,
+                         COUNT, NULL));
     assert_int_equal(result, COUNT - 3);
     assert_ok(ups_free(device, ones));
 }
@@ -48,7 +51,8 @@ TEST(large_scans_run_backward_in_place)
 {
     skip_without(COUNT);
     uint8_t *array = new_ones();
-    assert_ok(ups_scan(scan_plan((ups_scan_desc){UPS_U8, .reverse = true}), array, array, COUNT, NULL));
+    assert_ok(
+        ups_scan(scan_plan((ups_scan_desc){UPS_U8, .reverse = true}), array, array, COUNT, NULL));
     assert_int_equal(count_wrong(UPS_U8, array, "x != (uint8_t)(4294967301 - i)"), 0);
     assert_ok(ups_free(device, array));
 }

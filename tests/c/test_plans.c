@@ -50,7 +50,8 @@ TEST(plans_refuse_stale_foreign_and_wrong_kind_handles)
         assert_refused(ups_scan(unknown[i], array, array, 2, NULL), UPS_ERROR_HANDLE, "live plan");
         assert_refused(ups_plan_check(unknown[i], NULL), UPS_ERROR_HANDLE, "live plan");
     }
-    assert_refused(ups_reduce(scan, array, array, 2, NULL), UPS_ERROR_HANDLE, "a scan plan was given");
+    assert_refused(ups_reduce(scan, array, array, 2, NULL), UPS_ERROR_HANDLE,
+                   "a scan plan was given");
     assert_holds(array, float, 1, 2);
     assert_ok(ups_plan_destroy(0));
 }
@@ -60,7 +61,8 @@ TEST(plans_describe_themselves_and_outlive_their_device)
     ups_device *own;
     ups_plan plan;
     assert_ok(ups_device_open(&own, device_name));
-    assert_ok(ups_plan_scan(&plan, own, &(ups_scan_desc){UPS_F32, .reverse = true, .capacity = 99}));
+    assert_ok(
+        ups_plan_scan(&plan, own, &(ups_scan_desc){UPS_F32, .reverse = true, .capacity = 99}));
     assert_ok(ups_device_close(own));
 
     const ups_plan_info info = describe(plan);
@@ -108,7 +110,8 @@ TEST(plans_refuse_bad_descriptors)
     };
     ups_plan plan;
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_refused(ups_plan_reduce(&plan, device, &bad[i].desc), UPS_ERROR_ARGUMENT, bad[i].words);
+        assert_refused(ups_plan_reduce(&plan, device, &bad[i].desc), UPS_ERROR_ARGUMENT,
+                       bad[i].words);
     assert_refused(ups_plan_scan(&plan, device, &(ups_scan_desc){UPS_F32, .op = UPS_MEAN}),
                    UPS_ERROR_ARGUMENT, "no scan");
     assert_refused(ups_plan_scan(&plan, NULL, &(ups_scan_desc){0}), UPS_ERROR_ARGUMENT, "`device`");
@@ -131,15 +134,19 @@ TEST(plans_refuse_bad_runs_and_stay_usable)
     assert_refused(ups_scan(scan, out, in + 2, 2, NULL), refusal, "not aligned to 4");
     assert_refused(ups_scan(scan, out, in, SIZE_MAX / 4 + 2, NULL), refusal, "over the limit");
     assert_refused(ups_scan_with(scan, NULL), refusal, "`args`");
-    assert_refused(ups_scan_with(scan, &(ups_scan_args){out, in, 3, .reserved = {1}}), refusal, "reserved");
+    assert_refused(ups_scan_with(scan, &(ups_scan_args){out, in, 3, .reserved = {1}}), refusal,
+                   "reserved");
     assert_refused(ups_reduce(dot, out, in, 3, NULL), refusal, "`other` is NULL");
     assert_refused(ups_reduce(argmin, NULL, in, 3, NULL), refusal, "`result` is NULL");
-    assert_refused(ups_reduce(argmin, out, in, (size_t)1 << 31, NULL), refusal, "index of type i32");
+    assert_refused(ups_reduce(argmin, out, in, (size_t)1 << 31, NULL), refusal,
+                   "index of type i32");
     assert_refused(ups_reduce_with(argmin, &(ups_reduce_args){out, in, 3, .initial = in}), refusal,
                    "no initial value");
     if (on_gpu()) {
-        assert_refused(ups_scan(scan, out, (float[3]){0}, 3, NULL), refusal, "`in` is ordinary host");
-        assert_refused(ups_scan(scan, (float[3]){0}, in, 3, NULL), refusal, "`out` is ordinary host");
+        assert_refused(ups_scan(scan, out, (float[3]){0}, 3, NULL), refusal,
+                       "`in` is ordinary host");
+        assert_refused(ups_scan(scan, (float[3]){0}, in, 3, NULL), refusal,
+                       "`out` is ordinary host");
     }
     assert_untouched(out);
     assert_ok(ups_scan(scan, out, in, 3, NULL));
@@ -164,8 +171,9 @@ TEST(plans_report_a_count_above_its_bound)
         assert_ok(ups_stream_wait(device, NULL));
     }
     assert_refused(ups_scan_with(scan, &args), UPS_ERROR_DATA, "above `count`");
-    assert_refused(ups_reduce_with(reduce, &(ups_reduce_args){&sum, ones, BOUND, .count_at = too_many}),
-                   UPS_ERROR_DATA, "above `count`");
+    assert_refused(
+        ups_reduce_with(reduce, &(ups_reduce_args){&sum, ones, BOUND, .count_at = too_many}),
+        UPS_ERROR_DATA, "above `count`");
     assert_untouched(args.out);
     assert_int_equal(sum, 0);
 
@@ -177,7 +185,8 @@ TEST(plans_report_a_count_above_its_bound)
 
 TEST(plans_need_little_scratch_that_never_falls)
 {
-    static const ups_scan_desc descs[] = {{UPS_U8, UPS_U64}, {UPS_F32}, {UPS_F64, .components = 16}};
+    static const ups_scan_desc descs[] = {
+        {UPS_U8, UPS_U64}, {UPS_F32}, {UPS_F64, .components = 16}};
     static const size_t item_sizes[] = {1, 4, 128};
     for (size_t i = 0; i < COUNT_OF(descs); i++) {
         ups_scan_desc desc = descs[i];
@@ -229,7 +238,8 @@ TEST(plans_grow_unless_given_a_workspace_or_an_allocator)
     if (on_gpu()) {
         args.workspace = (ups_workspace){pool.memory, bytes - 1, NULL};
         assert_refused(ups_scan_with(plan, &args), UPS_ERROR_ARGUMENT, "ups_plan_workspace_size");
-        args.workspace = (ups_workspace){.allocator = &(ups_allocator){lend, take_back, &(lender){0}}};
+        args.workspace =
+            (ups_workspace){.allocator = &(ups_allocator){lend, take_back, &(lender){0}}};
         assert_refused(ups_scan_with(plan, &args), UPS_ERROR_MEMORY, "allocator");
     }
     for (size_t i = 0; i < COUNT_OF(workspaces); i++) {

@@ -104,7 +104,8 @@ static long double reduced_floats(ups_type type, ups_op op, const double *values
     void *in = on_host(count * ups_type_size(type));
     for (size_t i = 0; i < count; i++)
         write_number(type, in, i, real_number(values[i]));
-    return reduced((ups_reduce_desc){type, .op = op}, on_device(in, count * ups_type_size(type)), count)
+    return reduced((ups_reduce_desc){type, .op = op}, on_device(in, count * ups_type_size(type)),
+                   count)
         .real;
 }
 
@@ -178,7 +179,8 @@ TEST(reduce_means_integers_without_overflow)
 
 TEST(reduce_gives_the_winning_value_with_its_index)
 {
-    const ups_plan plan = reduce_plan((ups_reduce_desc){UPS_F32, .op = UPS_ARGMIN, .components = 2});
+    const ups_plan plan =
+        reduce_plan((ups_reduce_desc){UPS_F32, .op = UPS_ARGMIN, .components = 2});
     int64_t indices[2];
     float values[2];
     ups_reduce_args args = {indices, ARRAY(float, 5, 0.0F, 2, -0.0F, 2, 1), 3, .value = values};

@@ -153,7 +153,8 @@ TEST(scan_is_the_same_at_every_shift)
         const void *unshifted = NULL;
         for (size_t shift = 0; shift < 16; shift++) {
             void *out = on_device_at(shift * 7 % 16 * size, NULL, COUNT * size);
-            assert_ok(ups_scan(plan, out, on_device_at(shift * size, in, COUNT * size), COUNT, NULL));
+            assert_ok(
+                ups_scan(plan, out, on_device_at(shift * size, in, COUNT * size), COUNT, NULL));
             unshifted = shift == 0 ? fetch(out) : unshifted;
             assert_memory_equal(fetch(out), unshifted, COUNT * size);
         }

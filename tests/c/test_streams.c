@@ -83,8 +83,12 @@ TEST(streams_make_progress_beside_a_hog)
     for (int i = 0; i < 2; i++) {
         plans[i] = scan_plan((ups_scan_desc){UPS_U32, .capacity = COUNT});
         void *total = words_of(0, 1);
-        args[i] = (ups_scan_args){on_device(NULL, COUNT * sizeof(uint32_t)), ones, COUNT - 1 + (size_t)i,
-                                  new_stream(), .initial = total, .total = total};
+        args[i] = (ups_scan_args){on_device(NULL, COUNT * sizeof(uint32_t)),
+                                  ones,
+                                  COUNT - 1 + (size_t)i,
+                                  new_stream(),
+                                  .initial = total,
+                                  .total = total};
     }
     ups_stream hog = new_stream();
     for (int run = 0; run < 2 * RUNS; run++) {
@@ -102,11 +106,13 @@ TEST(streams_let_late_blocks_join_with_the_same_floats)
 {
     skip_unless(on_gpu());
     enum { COUNT = 1 << 27 };
-    const ups_plan scan = scan_plan((ups_scan_desc){UPS_F32, .accumulator = UPS_F32, .capacity = COUNT});
+    const ups_plan scan =
+        scan_plan((ups_scan_desc){UPS_F32, .accumulator = UPS_F32, .capacity = COUNT});
     float alone;
     float hindered;
-    ups_scan_args args = {on_device(NULL, COUNT * sizeof alone), filled(&(float){0.1F}, sizeof alone, COUNT),
-                          COUNT, new_stream(), .total = &alone};
+    ups_scan_args args = {on_device(NULL, COUNT * sizeof alone),
+                          filled(&(float){0.1F}, sizeof alone, COUNT), COUNT, new_stream(),
+                          .total = &alone};
     assert_ok(ups_scan_with(scan, &args));
     ups_stream hog = new_stream();
     args.total = &hindered;
@@ -125,7 +131,8 @@ TEST(graphs_capture_a_first_run_as_one_launch)
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         const size_t count = counts[i];
         const ups_plan scan = scan_plan((ups_scan_desc){UPS_U32, .capacity = count});
-        const ups_plan highest = reduce_plan((ups_reduce_desc){UPS_U32, .op = UPS_MAX, .capacity = count});
+        const ups_plan highest =
+            reduce_plan((ups_reduce_desc){UPS_U32, .op = UPS_MAX, .capacity = count});
         const void *ones = words_of(1, count);
         void *out = words_of(0, count);
         void *result = words_of(0, 1);
@@ -219,7 +226,8 @@ TEST(graphs_stay_valid_through_refusals_and_other_plans)
     begin_capture(stream);
     assert_ok(ups_stream_capture_id(device, stream, &id));
     assert_true(id != 0);
-    assert_refused(ups_scan(scan, array, array, COUNT, stream), UPS_ERROR_CAPTURE, "capacity of 1000");
+    assert_refused(ups_scan(scan, array, array, COUNT, stream), UPS_ERROR_CAPTURE,
+                   "capacity of 1000");
     assert_refused(ups_scan_with(scan, &(ups_scan_args){array, array, 9, stream, .total = &total}),
                    UPS_ERROR_CAPTURE, "`total` is on the host");
     assert_refused(ups_plan_check(scan, stream), UPS_ERROR_CAPTURE, "waits");
@@ -231,7 +239,8 @@ TEST(graphs_stay_valid_through_refusals_and_other_plans)
     pthread_join(thread, &outcome);
     assert_non_null(outcome);
     const ups_plan fresh = scan_plan((ups_scan_desc){UPS_U32, .op = UPS_MAX, .reverse = true});
-    assert_ok(ups_scan_with(scan, &(ups_scan_args){array, array, COUNT, stream, .workspace = workspace}));
+    assert_ok(
+        ups_scan_with(scan, &(ups_scan_args){array, array, COUNT, stream, .workspace = workspace}));
     assert_ok(ups_scan(fresh, array, array, COUNT, stream));
     size_t nodes;
     void *graph = end_capture(stream, &nodes);

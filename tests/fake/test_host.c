@@ -119,7 +119,8 @@ static bool names_the_mismatch(void *context)
     int32_t sum;
     assert_ok(ups_device_open(&device, "auto"));
     assert_ok(ups_device_describe(device, &info));
-    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){.type = UPS_I32}), &sum, (int32_t[]){1, 2}, 2, NULL));
+    assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){.type = UPS_I32}), &sum, (int32_t[]){1, 2},
+                         2, NULL));
     return sum == 3 && strstr(info.passed_over, wrong->words) && fake_gpu.held == 0;
 }
 
@@ -262,7 +263,8 @@ static bool keeps_few_modules(void *context)
         char text[32];
         ups_plan plan;
         snprintf(text, sizeof text, "x + %d", i);
-        assert_ok(ups_plan_scan(&plan, device, &(ups_scan_desc){UPS_U8, .code = &(ups_code){.transform = text}}));
+        assert_ok(ups_plan_scan(&plan, device,
+                                &(ups_scan_desc){UPS_U8, .code = &(ups_code){.transform = text}}));
         assert_ok(ups_plan_destroy(plan));
     }
     return fake_gpu.held < 50;

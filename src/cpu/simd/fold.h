@@ -22,15 +22,16 @@ UPS_INLINE void UPS_NAME(clear)(UPS_V(vector) * totals, size_t columns)
 
 /* Takes in the four rows that start at value `first`. */
 UPS_INLINE void UPS_NAME(absorb_rows)(UPS_V(vector) * totals, size_t columns, const UPS_IN_T *in,
-                                      const UPS_IN_T *other, size_t first)
+                                      const UPS_IN_T *other, size_t first, bool from_memory)
 {
     enum { LANES = UPS_VECTOR_BYTES / UPS_SIZE };
     const size_t row = columns * LANES;
     for (size_t column = 0; column < columns; column++) {
         const size_t at = first + column * LANES;
-        ups_prefetch_ahead(in + first + 4 * column * LANES, 4 * LANES * sizeof *in);
+        ups_prefetch_ahead(in + first + 4 * column * LANES, 4 * LANES * sizeof *in, from_memory);
         if (other)
-            ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in);
+            ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in,
+                               from_memory);
         const UPS_V(vector) upper =
             UPS_V(combine)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
         const UPS_V(vector) lower = UPS_V(combine)(UPS_NAME(term)(in, other, at + 2 * row),
@@ -63,7 +64,8 @@ static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_bl
         memcpy(last, in + first, (values - first) * sizeof *in);
         if (other)
             memcpy(other_last, other + first, (values - first) * sizeof *in);
-        totals[next] = UPS_V(combine)(totals[next], UPS_NAME(term)(last, other ? other_last : NULL, 0));
+        totals[next] =
+            UPS_V(combine)(totals[next], UPS_NAME(term)(last, other ? other_last : NULL, 0));
     }
 
     for (size_t half = columns * LANES / 2; half >= block->components; half /= 2) {
@@ -87,7 +89,7 @@ static void UPS_NAME(fold)(void *total, const ups_block *block)
     UPS_NAME(clear)(totals, columns);
     size_t first = 0;
     for (; first + step <= values; first += step)
-        UPS_NAME(absorb_rows)(totals, columns, in, other, first);
+        UPS_NAME(absorb_rows)(totals, columns, in, other, first, block->from_memory);
     UPS_NAME(conclude)(total, totals, block, first);
 }
 
@@ -106,8 +108,8 @@ static void UPS_NAME(fold_extremes)(void *low, void *high, const ups_block *bloc
     UPS_MAX_NAME(clear)(highs, columns);
     size_t first = 0;
     for (; first + step <= values; first += step) {
-        UPS_NAME(absorb_rows)(lows, columns, in, NULL, first);
-        UPS_MAX_NAME(absorb_rows)(highs, columns, in, NULL, first);
+        UPS_NAME(absorb_rows)(lows, columns, in, NULL, first, block->from_memory);
+        UPS_MAX_NAME(absorb_rows)(highs, columns, in, NULL, first, block->from_memory);
     }
     UPS_NAME(conclude)(low, lows, block, first);
     UPS_MAX_NAME(conclude)(high, highs, block, first);

@@ -22,90 +22,90 @@ UPS_INLINE size_t columns_for(const ups_block *block)
     return block->components <= 2 ? 4 : block->components;
 }
 
-#define UPS_IS_FLOAT 0
+#define UPS_IS_FLOAT    0
 #define UPS_IS_UNSIGNED 1
 
-#define UPS_T uint8_t
-#define UPS_SIZE 1
-#define UPS_LOWEST 0
+#define UPS_T       uint8_t
+#define UPS_SIZE    1
+#define UPS_LOWEST  0
 #define UPS_HIGHEST UINT8_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T uint16_t
-#define UPS_SIZE 2
-#define UPS_LOWEST 0
+#define UPS_T       uint16_t
+#define UPS_SIZE    2
+#define UPS_LOWEST  0
 #define UPS_HIGHEST UINT16_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T uint32_t
-#define UPS_SIZE 4
-#define UPS_LOWEST 0
+#define UPS_T       uint32_t
+#define UPS_SIZE    4
+#define UPS_LOWEST  0
 #define UPS_HIGHEST UINT32_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T uint64_t
-#define UPS_SIZE 8
-#define UPS_LOWEST 0
+#define UPS_T       uint64_t
+#define UPS_SIZE    8
+#define UPS_LOWEST  0
 #define UPS_HIGHEST UINT64_MAX
 #include "cpu/simd/type.h"
 
 #undef UPS_IS_UNSIGNED
 #define UPS_IS_UNSIGNED 0
 
-#define UPS_T int8_t
-#define UPS_SIZE 1
-#define UPS_LOWEST INT8_MIN
+#define UPS_T       int8_t
+#define UPS_SIZE    1
+#define UPS_LOWEST  INT8_MIN
 #define UPS_HIGHEST INT8_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T int16_t
-#define UPS_SIZE 2
-#define UPS_LOWEST INT16_MIN
+#define UPS_T       int16_t
+#define UPS_SIZE    2
+#define UPS_LOWEST  INT16_MIN
 #define UPS_HIGHEST INT16_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T int32_t
-#define UPS_SIZE 4
-#define UPS_LOWEST INT32_MIN
+#define UPS_T       int32_t
+#define UPS_SIZE    4
+#define UPS_LOWEST  INT32_MIN
 #define UPS_HIGHEST INT32_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T int64_t
-#define UPS_SIZE 8
-#define UPS_LOWEST INT64_MIN
+#define UPS_T       int64_t
+#define UPS_SIZE    8
+#define UPS_LOWEST  INT64_MIN
 #define UPS_HIGHEST INT64_MAX
 #include "cpu/simd/type.h"
 
-#define UPS_T uint64_t
+#define UPS_T     uint64_t
 #define UPS_OUT_T uint64_t
 
-#define UPS_IN_T int8_t
-#define UPS_WIDEN cvtepi8_epi64
+#define UPS_IN_T       int8_t
+#define UPS_WIDEN      cvtepi8_epi64
 #define UPS_WIDEN_FROM __m128i
 #include "cpu/simd/widening.h"
 
-#define UPS_IN_T uint8_t
-#define UPS_WIDEN cvtepu8_epi64
+#define UPS_IN_T       uint8_t
+#define UPS_WIDEN      cvtepu8_epi64
 #define UPS_WIDEN_FROM __m128i
 #include "cpu/simd/widening.h"
 
-#define UPS_IN_T int16_t
-#define UPS_WIDEN cvtepi16_epi64
+#define UPS_IN_T       int16_t
+#define UPS_WIDEN      cvtepi16_epi64
 #define UPS_WIDEN_FROM __m128i
 #include "cpu/simd/widening.h"
 
-#define UPS_IN_T uint16_t
-#define UPS_WIDEN cvtepu16_epi64
+#define UPS_IN_T       uint16_t
+#define UPS_WIDEN      cvtepu16_epi64
 #define UPS_WIDEN_FROM __m128i
 #include "cpu/simd/widening.h"
 
-#define UPS_IN_T int32_t
-#define UPS_WIDEN cvtepi32_epi64
+#define UPS_IN_T       int32_t
+#define UPS_WIDEN      cvtepi32_epi64
 #define UPS_WIDEN_FROM ups_half_ints
 #include "cpu/simd/widening.h"
 
-#define UPS_IN_T uint32_t
-#define UPS_WIDEN cvtepu32_epi64
+#define UPS_IN_T       uint32_t
+#define UPS_WIDEN      cvtepu32_epi64
 #define UPS_WIDEN_FROM ups_half_ints
 #include "cpu/simd/widening.h"
 
@@ -114,33 +114,33 @@ UPS_INLINE size_t columns_for(const ups_block *block)
 #undef UPS_IS_FLOAT
 #define UPS_IS_FLOAT 1
 
-#define UPS_T float
-#define UPS_SIZE 4
-#define UPS_LOWEST (-INFINITY)
+#define UPS_T       float
+#define UPS_SIZE    4
+#define UPS_LOWEST  (-INFINITY)
 #define UPS_HIGHEST INFINITY
 #include "cpu/simd/type.h"
 
-#define UPS_T double
-#define UPS_SIZE 8
-#define UPS_LOWEST (-HUGE_VAL)
+#define UPS_T       double
+#define UPS_SIZE    8
+#define UPS_LOWEST  (-HUGE_VAL)
 #define UPS_HIGHEST HUGE_VAL
 #include "cpu/simd/type.h"
 
-#define UPS_T ups_f16
+#define UPS_T    ups_f16
 #define UPS_READ ups_from_f16
 #include "cpu/simd/convert.h"
 #undef UPS_T
 
-#define UPS_T ups_bf16
+#define UPS_T    ups_bf16
 #define UPS_READ ups_from_bf16
 #include "cpu/simd/convert.h"
 #undef UPS_T
 
-#define UPS_T double
-#define UPS_OUT_T float
-#define UPS_NARROW cvtpd_ps
-#define UPS_IN_T float
-#define UPS_WIDEN cvtps_pd
+#define UPS_T          double
+#define UPS_OUT_T      float
+#define UPS_NARROW     cvtpd_ps
+#define UPS_IN_T       float
+#define UPS_WIDEN      cvtps_pd
 #define UPS_WIDEN_FROM ups_half_floats
 #include "cpu/simd/widening.h"
 

@@ -6,7 +6,8 @@
  */
 
 typedef UPS_T UPS_V(vector) __attribute__((vector_size(UPS_LANES * UPS_SIZE)));
-typedef UPS_PASTE(ups_mask_, UPS_SIZE) UPS_V(mask) __attribute__((vector_size(UPS_LANES * UPS_SIZE)));
+typedef UPS_PASTE(ups_mask_, UPS_SIZE) UPS_V(mask)
+    __attribute__((vector_size(UPS_LANES * UPS_SIZE)));
 
 UPS_INLINE UPS_V(vector) UPS_V(splat)(UPS_T value)
 {

@@ -1,0 +1,57 @@
+# CMake does the building; these are the commands worth remembering. Results go to build/.
+.PHONY: run test test-large lint bench install release clean
+
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+PREFIX ?= /usr/local
+BUILD := cmake --build
+VENV := .venv/bin
+
+# Paths reach the shell through the environment, so that they stay text whatever is in them.
+unexport FILE PREFIX ROWS
+MAKEOVERRIDES :=
+export USER_FILE := $(value FILE)
+export USER_PREFIX := $(value PREFIX)
+export USER_ROWS := $(value ROWS)
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+MAKEFLAGS += --no-print-directory
+
+run: release
+	@build/release/examples/cloud $${USER_FILE:+"$$USER_FILE"}
+
+install: release
+	cmake --install build/release --prefix "$$USER_PREFIX"
+
+release:
+	@cmake -S . -B build/release --log-level=NOTICE -DCMAKE_RULE_MESSAGES=OFF \
+	  -DCMAKE_TARGET_MESSAGES=OFF
+	@$(BUILD) build/release
+
+test:
+	@scripts/setup test
+	cmake -S . -B build/test -DUPSWEEP_TESTS=ON -DUPSWEEP_WERROR=ON -DUPSWEEP_PYTHON=ON \
+	  -DPython_EXECUTABLE="$$PWD/$(VENV)/python" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+	$(BUILD) build/test
+	ctest --test-dir build/test -j $(JOBS) --output-on-failure -E large_
+	cmake -S . -B build/sanitize -DUPSWEEP_TESTS=ON -DUPSWEEP_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
+	  -DCMAKE_C_FLAGS="-O1 -g1"
+	$(BUILD) build/sanitize
+	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
+	$(VENV)/pip install --quiet .
+	UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest
+
+test-large:
+	@scripts/setup test
+	cmake -S . -B build/test -DUPSWEEP_TESTS=ON
+	$(BUILD) build/test
+	ctest --test-dir build/test --verbose -R large_
+
+lint:
+	@scripts/setup test
+	scripts/lint
+
+bench:
+	@scripts/setup bench
+	scripts/bench "$${USER_ROWS:-*}"
+
+clean:
+	rm -rf build

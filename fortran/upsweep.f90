@@ -1,0 +1,319 @@
+! Upsweep's C API for Fortran 2008. Compile this file with your program; upsweep.h has the contracts.
+! Arrays and scalars go as type(c_ptr), so that host and device addresses pass alike. Strings end
+! with c_null_char.
+module upsweep
+  use, intrinsic :: iso_c_binding
+  implicit none
+
+  enum, bind(c)
+    enumerator :: UPS_OK = 0, UPS_ERROR_ARGUMENT, UPS_ERROR_HANDLE, UPS_ERROR_MEMORY
+    enumerator :: UPS_ERROR_UNAVAILABLE, UPS_ERROR_COMPILE, UPS_ERROR_CAPTURE, UPS_ERROR_DATA
+    enumerator :: UPS_ERROR_DEVICE
+  end enum
+
+  enum, bind(c)
+    enumerator :: UPS_DEFAULT = 0, UPS_I8, UPS_U8, UPS_I16, UPS_U16, UPS_I32, UPS_U32, UPS_I64
+    enumerator :: UPS_U64, UPS_F16, UPS_BF16, UPS_F32, UPS_F64, UPS_STRUCT
+  end enum
+
+  enum, bind(c)
+    enumerator :: UPS_SUM = 0, UPS_PRODUCT, UPS_MIN, UPS_MAX, UPS_AND, UPS_OR, UPS_XOR, UPS_CUSTOM
+    enumerator :: UPS_MINMAX, UPS_MEAN, UPS_ARGMIN, UPS_ARGMAX, UPS_DOT
+  end enum
+
+  enum, bind(c)
+    enumerator :: UPS_DEVICE_CPU = 1, UPS_DEVICE_CUDA
+  end enum
+
+  ! The kind of a plan's handle.
+  integer, parameter :: ups_plan = c_int64_t
+
+  ! C's ups_struct, whose name Fortran cannot tell from UPS_STRUCT.
+  type, bind(c) :: ups_struct_layout
+    type(c_ptr) :: name = c_null_ptr
+    integer(c_size_t) :: size = 0, alignment = 0
+  end type
+
+  type, bind(c) :: ups_code
+    type(c_ptr) :: source = c_null_ptr, combine = c_null_ptr, transform = c_null_ptr
+    type(c_ptr) :: identity = c_null_ptr
+    type(ups_struct_layout) :: type = ups_struct_layout(), out_type = ups_struct_layout()
+    type(ups_struct_layout) :: params = ups_struct_layout()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_allocator
+    type(c_funptr) :: allocate = c_null_funptr, release = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
+  end type
+
+  type, bind(c) :: ups_workspace
+    type(c_ptr) :: memory = c_null_ptr
+    integer(c_size_t) :: bytes = 0
+    type(c_ptr) :: allocator = c_null_ptr
+  end type
+
+  type, bind(c) :: ups_device_info
+    integer(c_int) :: kind, ordinal, processors, driver_version
+    integer(c_size_t) :: memory_bytes
+    type(c_ptr) :: name, model, code_path, compiler, cache, passed_over
+    integer(c_int64_t) :: reserved(8)
+  end type
+
+  type, bind(c) :: ups_plan_info
+    type(c_ptr) :: kind, device
+    integer(c_int) :: out_type, accumulator
+    integer(c_size_t) :: capacity, scratch_bytes
+    logical(c_bool) :: compiled
+    character(kind=c_char) :: summary(256)
+    integer(c_int64_t) :: reserved(8)
+  end type
+
+  type, bind(c) :: ups_scan_desc
+    integer(c_int) :: type = 0, out_type = 0, accumulator = 0, op = 0, components = 0
+    logical(c_bool) :: exclusive = .false., reverse = .false.
+    integer(c_size_t) :: capacity = 0
+    type(c_ptr) :: code = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_scan_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, initial = c_null_ptr, total = c_null_ptr
+    type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_reduce_desc
+    integer(c_int) :: type = 0, out_type = 0, accumulator = 0, op = 0, components = 0
+    integer(c_size_t) :: capacity = 0
+    type(c_ptr) :: code = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_reduce_args
+    type(c_ptr) :: result = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, other = c_null_ptr, value = c_null_ptr
+    type(c_ptr) :: initial = c_null_ptr, count_at = c_null_ptr, params = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  interface
+    type(c_ptr) function ups_last_error() bind(c)
+      import
+    end function
+
+    type(c_ptr) function ups_status_name(status) bind(c)
+      import
+      integer(c_int), value :: status
+    end function
+
+    type(c_ptr) function ups_version() bind(c)
+      import
+    end function
+
+    integer(c_size_t) function ups_type_size(type) bind(c)
+      import
+      integer(c_int), value :: type
+    end function
+
+    type(c_ptr) function ups_type_name(type) bind(c)
+      import
+      integer(c_int), value :: type
+    end function
+
+    type(c_ptr) function ups_op_name(op) bind(c)
+      import
+      integer(c_int), value :: op
+    end function
+
+    integer(c_int) function ups_device_open(device, name) bind(c)
+      import
+      type(c_ptr), intent(out) :: device
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
+    integer(c_int) function ups_device_adopt(device) bind(c)
+      import
+      type(c_ptr), intent(out) :: device
+    end function
+
+    integer(c_int) function ups_device_close(device) bind(c)
+      import
+      type(c_ptr), value :: device
+    end function
+
+    integer(c_int) function ups_device_describe(device, info) bind(c)
+      import
+      type(c_ptr), value :: device
+      type(ups_device_info), intent(out) :: info
+    end function
+
+    integer(c_int) function ups_device_set_threads(device, threads) bind(c)
+      import
+      type(c_ptr), value :: device
+      integer(c_int), value :: threads
+    end function
+
+    integer(c_int) function ups_gpu_count(count) bind(c)
+      import
+      integer(c_int), intent(out) :: count
+    end function
+
+    integer(c_int) function ups_add_nvrtc_directory(directory) bind(c)
+      import
+      character(kind=c_char), intent(in) :: directory(*)
+    end function
+
+    integer(c_int) function ups_alloc(device, memory, bytes) bind(c)
+      import
+      type(c_ptr), value :: device
+      type(c_ptr), intent(out) :: memory
+      integer(c_size_t), value :: bytes
+    end function
+
+    integer(c_int) function ups_free(device, memory) bind(c)
+      import
+      type(c_ptr), value :: device, memory
+    end function
+
+    integer(c_int) function ups_upload(device, to, from, bytes, stream) bind(c)
+      import
+      type(c_ptr), value :: device, to, from, stream
+      integer(c_size_t), value :: bytes
+    end function
+
+    integer(c_int) function ups_download(device, to, from, bytes, stream) bind(c)
+      import
+      type(c_ptr), value :: device, to, from, stream
+      integer(c_size_t), value :: bytes
+    end function
+
+    integer(c_int) function ups_copy(device, to, from, bytes, stream) bind(c)
+      import
+      type(c_ptr), value :: device, to, from, stream
+      integer(c_size_t), value :: bytes
+    end function
+
+    integer(c_int) function ups_stream_create(device, stream) bind(c)
+      import
+      type(c_ptr), value :: device
+      type(c_ptr), intent(out) :: stream
+    end function
+
+    integer(c_int) function ups_stream_destroy(device, stream) bind(c)
+      import
+      type(c_ptr), value :: device, stream
+    end function
+
+    integer(c_int) function ups_stream_wait(device, stream) bind(c)
+      import
+      type(c_ptr), value :: device, stream
+    end function
+
+    integer(c_int) function ups_stream_follow(device, stream, leader) bind(c)
+      import
+      type(c_ptr), value :: device, stream, leader
+    end function
+
+    integer(c_int) function ups_stream_capture_id(device, stream, id) bind(c)
+      import
+      type(c_ptr), value :: device, stream
+      integer(c_int64_t), intent(out) :: id
+    end function
+
+    integer(c_int) function ups_plan_destroy(plan) bind(c)
+      import
+      integer(ups_plan), value :: plan
+    end function
+
+    integer(c_int) function ups_plan_describe(plan, info) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_plan_info), intent(out) :: info
+    end function
+
+    integer(c_int) function ups_plan_list(plans, room, count) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plans(*)
+      integer(c_size_t), value :: room
+      integer(c_size_t), intent(out) :: count
+    end function
+
+    integer(c_int) function ups_plan_workspace_size(plan, count, bytes) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      integer(c_size_t), value :: count
+      integer(c_size_t), intent(out) :: bytes
+    end function
+
+    integer(c_int) function ups_plan_check(plan, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function ups_plan_scan(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_scan_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_scan(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_scan_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_scan_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_reduce(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_reduce_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_reduce(plan, result, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: result, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_reduce_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_reduce_args), intent(in) :: args
+    end function
+  end interface
+
+contains
+
+  ! A C string, such as that of ups_last_error, as Fortran text.
+  function ups_string(pointer) result(text)
+    type(c_ptr), intent(in) :: pointer
+    character(:), allocatable :: text
+    character(kind=c_char), pointer :: letters(:)
+    integer :: length
+
+    call c_f_pointer(pointer, letters, [huge(0)])
+    length = 0
+    do while (letters(length + 1) /= c_null_char)
+      length = length + 1
+    end do
+    allocate (character(length) :: text)
+    text = transfer(letters(:length), text)
+  end function
+
+end module

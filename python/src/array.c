@@ -1,0 +1,346 @@
+/* Arrays from the buffer protocol and from DLPack, and arrays of our own. */
+#include "core.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DIMENSIONS = 64 };
+
+const DLDataType dlpack_types[TYPE_BOOL + 1] = {
+    [UPS_I8] = {kDLInt, 8, 1},       [UPS_U8] = {kDLUInt, 8, 1},    [UPS_I16] = {kDLInt, 16, 1},
+    [UPS_U16] = {kDLUInt, 16, 1},    [UPS_I32] = {kDLInt, 32, 1},   [UPS_U32] = {kDLUInt, 32, 1},
+    [UPS_I64] = {kDLInt, 64, 1},     [UPS_U64] = {kDLUInt, 64, 1},  [UPS_F16] = {kDLFloat, 16, 1},
+    [UPS_BF16] = {kDLBfloat, 16, 1}, [UPS_F32] = {kDLFloat, 32, 1}, [UPS_F64] = {kDLFloat, 64, 1},
+    [TYPE_BOOL] = {kDLBool, 8, 1},
+};
+
+static int type_of(DLDataType wanted)
+{
+    for (int type = UPS_I8; type <= TYPE_BOOL && wanted.lanes == 1; type++)
+        if (memcmp(&dlpack_types[type], &wanted, sizeof wanted) == 0)
+            return type;
+    return 0;
+}
+
+static Array *new_array(PyObject *owner)
+{
+    Array *self = (Array *)PyType_GenericAlloc(array_type, 0);
+    if (self) {
+        self->owner = Py_NewRef(owner);
+        self->gpu = ON_CPU;
+    }
+    return self;
+}
+
+static void dealloc(PyObject *object)
+{
+    Array *self = (Array *)object;
+    PyObject *raised[3]; /* A deleter may run Python code, which a pending exception would upset. */
+    PyErr_Fetch(&raised[0], &raised[1], &raised[2]);
+    PyBuffer_Release(&self->buffer);
+    if (self->legacy && self->legacy->deleter)
+        self->legacy->deleter(self->legacy);
+    if (self->versioned && self->versioned->deleter)
+        self->versioned->deleter(self->versioned);
+    Py_XDECREF(self->shape);
+    Py_DECREF(self->owner);
+    PyErr_Restore(raised[0], raised[1], raised[2]);
+    free_object(object);
+}
+
+static PyObject *discard(Array *self)
+{
+    Py_XDECREF((PyObject *)self);
+    return NULL;
+}
+
+/* Completes an array that has its address and type. Strides, if any, are in units of `unit` bytes.
+ */
+static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const int64_t *strides,
+                             Py_ssize_t unit)
+{
+    bool compact = true;
+    self->size = 1;
+    self->shape = PyTuple_New(ndim);
+    for (int axis = ndim - 1; axis >= 0 && self->shape; axis--) {
+        if (strides && shape[axis] > 1 && strides[axis] * unit != self->size * self->itemsize)
+            compact = false;
+        self->size *= shape[axis];
+        PyObject *length = PyLong_FromLongLong(shape[axis]);
+        if (!length || PyTuple_SetItem(self->shape, axis, length) != 0)
+            return discard(self);
+    }
+    if (!self->shape)
+        return discard(self);
+    if (self->size == 0)
+        self->address = NULL;
+    const uintptr_t alignment = self->type == UPS_STRUCT ? 1 : (uintptr_t)self->itemsize;
+    self->plain = (char)(self->type != 0 && (compact || self->size == 0) &&
+                         (uintptr_t)self->address % alignment == 0);
+    return (PyObject *)self;
+}
+
+static int type_of_format(const char *format, Py_ssize_t itemsize)
+{
+    format += *format && strchr("@=<", *format);
+    if (*format == 'T')
+        return UPS_STRUCT;
+    if (!*format || format[1])
+        return 0;
+    static const char *const letters[] = {
+        [kDLInt] = "bhilqn", [kDLUInt] = "BHILQN", [kDLFloat] = "efd", [kDLBool] = "?"};
+    for (size_t code = 0; code <= kDLBool; code++)
+        if (letters[code] && strchr(letters[code], *format))
+            return type_of((DLDataType){(uint8_t)code, (uint8_t)(8 * itemsize), 1});
+    return 0;
+}
+
+PyObject *array_from_buffer(PyObject *module, PyObject *owner)
+{
+    _Static_assert(sizeof(Py_ssize_t) == sizeof(int64_t), "shapes are read as either");
+    (void)module;
+    Array *self = new_array(owner);
+    if (!self || PyObject_GetBuffer(owner, &self->buffer, PyBUF_RECORDS_RO) != 0)
+        return discard(self);
+    const Py_buffer *buffer = &self->buffer;
+    self->address = buffer->buf;
+    self->itemsize = buffer->itemsize;
+    self->type = type_of_format(buffer->format ? buffer->format : "B", buffer->itemsize);
+    self->writable = (char)!buffer->readonly;
+    return with_layout(self, buffer->ndim, buffer->shape, buffer->strides, 1);
+}
+
+static PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags)
+{
+    const int place = tensor->device.device_type;
+    if (place == kDLCUDA || place == kDLCUDAManaged) {
+        self->gpu = tensor->device.device_id;
+    } else if (place != kDLCPU && place != kDLCUDAHost) {
+        PyErr_Format(PyExc_TypeError,
+                     "the array is on DLPack device type %d; Upsweep runs on the "
+                     "CPU and on CUDA GPUs",
+                     place);
+        return discard(self);
+    }
+    self->address = (void *)((uintptr_t)tensor->data + tensor->byte_offset);
+    self->type = type_of(tensor->dtype);
+    self->itemsize = tensor->dtype.bits / 8;
+    self->writable =
+        (char)!(flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED));
+    return with_layout(self, tensor->ndim, tensor->shape, tensor->strides, self->itemsize);
+}
+
+static PyObject *with_versioned(Array *self)
+{
+    const DLManagedTensorVersioned *managed = self->versioned;
+    if (managed->version.major == DLPACK_MAJOR_VERSION)
+        return with_tensor(self, &managed->dl_tensor, managed->flags);
+    PyErr_Format(PyExc_TypeError, "the array has DLPack version %u; Upsweep reads version %d",
+                 managed->version.major, DLPACK_MAJOR_VERSION);
+    return discard(self);
+}
+
+PyObject *array_from_capsule(PyObject *module, PyObject *args)
+{
+    (void)module;
+    PyObject *owner;
+    PyObject *capsule;
+    unsigned long long stream;
+    if (!PyArg_ParseTuple(args, "OOK", &owner, &capsule, &stream))
+        return NULL;
+    const bool versioned = PyCapsule_IsValid(capsule, "dltensor_versioned");
+    void *managed = PyCapsule_GetPointer(capsule, versioned ? "dltensor_versioned" : "dltensor");
+    Array *self = managed ? new_array(owner) : NULL;
+    if (!self)
+        return NULL;
+    PyCapsule_SetName(capsule, versioned ? "used_dltensor_versioned" : "used_dltensor");
+    self->stream = stream;
+    if (versioned) {
+        self->versioned = managed;
+        return with_versioned(self);
+    }
+    self->legacy = managed;
+    return with_tensor(self, &self->legacy->dl_tensor, 0);
+}
+
+const DLPackExchangeAPI *exchange_api(PyObject *capsule)
+{
+    const DLPackExchangeAPI *api = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
+    while (api && api->version.major != DLPACK_MAJOR_VERSION)
+        api = api->prev_api;
+    return api;
+}
+
+PyObject *array_exchanged(PyObject *owner, const DLPackExchangeAPI *api, bool borrows)
+{
+    DLTensor borrowed;
+    Array *self = new_array(owner);
+    borrows = borrows && api->dltensor_from_py_object_no_sync;
+    if (!self ||
+        (borrows ? api->dltensor_from_py_object_no_sync(owner, &borrowed)
+                 : api->managed_tensor_from_py_object_no_sync(owner, &self->versioned)) != 0)
+        return discard(self);
+    if (!(borrows ? with_tensor(self, &borrowed, 0) : with_versioned(self)))
+        return NULL;
+    void *stream = NULL;
+    if (self->gpu != ON_CPU && api->current_work_stream(kDLCUDA, self->gpu, &stream) != 0)
+        return discard(self);
+    self->stream = (size_t)stream;
+    return (PyObject *)self;
+}
+
+/* Gives None if the library offers no table of our major version. */
+PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_t count)
+{
+    (void)module;
+    if (count != 2)
+        return PyErr_Format(PyExc_TypeError, "from_exchange takes an array and a capsule");
+    const DLPackExchangeAPI *api = exchange_api(args[1]);
+    if (!api)
+        return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+    return array_exchanged(args[0], api, false);
+}
+
+static int read_shape(PyObject *shape, int64_t lengths[MOST_DIMENSIONS])
+{
+    const Py_ssize_t ndim = PyTuple_Size(shape);
+    if (ndim > MOST_DIMENSIONS)
+        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", MOST_DIMENSIONS);
+    for (Py_ssize_t axis = 0; axis < ndim && !PyErr_Occurred(); axis++)
+        lengths[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
+    return PyErr_Occurred() ? -1 : (int)ndim;
+}
+
+/* The same compact memory, as other items. */
+static PyObject *cast(PyObject *object, PyObject *args)
+{
+    const Array *self = (const Array *)object;
+    int type;
+    Py_ssize_t itemsize;
+    PyObject *shape;
+    PyObject *owner;
+    int64_t lengths[MOST_DIMENSIONS];
+    if (!PyArg_ParseTuple(args, "inO!O", &type, &itemsize, &PyTuple_Type, &shape, &owner))
+        return NULL;
+    const int ndim = read_shape(shape, lengths);
+    Array *other = ndim >= 0 ? new_array(owner) : NULL;
+    if (!other)
+        return NULL;
+    other->buffer.obj = Py_NewRef(object); /* Releasing the buffer drops this reference. */
+    other->address = self->address;
+    other->gpu = self->gpu;
+    other->stream = self->stream;
+    other->writable = self->writable;
+    other->type = type;
+    other->itemsize = itemsize;
+    if (!with_layout(other, ndim, lengths, NULL, 1))
+        return NULL;
+    other->plain = (char)(other->plain && self->plain);
+    return (PyObject *)other;
+}
+
+typedef struct allocation {
+    DLManagedTensor managed;
+    int64_t shape[MOST_DIMENSIONS];
+} allocation;
+
+/* Needs no Python, so any thread may call it at any time. Devices are never closed. */
+static void delete_allocation(DLManagedTensor *managed)
+{
+    ups_free(managed->manager_ctx, managed->dl_tensor.data);
+    free(managed);
+}
+
+PyObject *array_allocate(PyObject *device, PyObject *args)
+{
+    PyObject *shape;
+    int type;
+    unsigned long long stream;
+    if (!PyArg_ParseTuple(args, "O!iK", &PyTuple_Type, &shape, &type, &stream))
+        return NULL;
+    if (type < UPS_I8 || type > TYPE_BOOL || type == UPS_STRUCT)
+        return PyErr_Format(PyExc_TypeError, "DLPack has no item type for %d", type);
+    Array *self = new_array(Py_None);
+    allocation *made = self ? calloc(1, sizeof *made) : NULL;
+    if (!made) {
+        discard(self);
+        return PyErr_NoMemory();
+    }
+    self->legacy = &made->managed;
+    self->stream = stream;
+    made->managed.manager_ctx = ((Device *)device)->device;
+    made->managed.deleter = delete_allocation;
+
+    ups_device_info info;
+    ups_device_describe(made->managed.manager_ctx, &info);
+    DLTensor *tensor = &made->managed.dl_tensor;
+    *tensor = (DLTensor){.device = {info.kind == UPS_DEVICE_CUDA ? kDLCUDA : kDLCPU, info.ordinal},
+                         .ndim = read_shape(shape, made->shape),
+                         .dtype = dlpack_types[type],
+                         .shape = made->shape};
+    size_t bytes = tensor->dtype.bits / 8;
+    for (int axis = 0; axis < tensor->ndim; axis++)
+        bytes *= (size_t)made->shape[axis];
+    if (tensor->ndim < 0)
+        return discard(self);
+
+    ups_status status;
+    WITHOUT_GIL(status, ups_alloc(made->managed.manager_ctx, &tensor->data, bytes ? bytes : 1));
+    if (status == UPS_OK)
+        return with_tensor(self, tensor, 0);
+    discard(self);
+    return none_or_raise(status);
+}
+
+static void drop_unused(PyObject *capsule)
+{
+    if (PyCapsule_IsValid(capsule, "dltensor"))
+        delete_allocation(PyCapsule_GetPointer(capsule, "dltensor"));
+}
+
+/* Hands an allocation of ours over, once. Its work is finished by then, so no stream matters. */
+static PyObject *hand_over(PyObject *object, PyObject *args, PyObject *keywords)
+{
+    (void)args, (void)keywords;
+    Array *self = (Array *)object;
+    if (!self->legacy || self->legacy->deleter != delete_allocation)
+        return PyErr_Format(PyExc_BufferError, "this memory is not Upsweep's to hand over");
+    PyObject *capsule = PyCapsule_New(self->legacy, "dltensor", drop_unused);
+    if (capsule)
+        self->legacy = NULL;
+    return capsule;
+}
+
+static PyObject *dlpack_device(PyObject *object, PyObject *unused)
+{
+    (void)unused;
+    const int gpu = ((Array *)object)->gpu;
+    return Py_BuildValue("ii", gpu == ON_CPU ? kDLCPU : kDLCUDA, gpu == ON_CPU ? 0 : gpu);
+}
+
+static PyMethodDef methods[] = {
+    {"cast", cast, METH_VARARGS, NULL},
+    {"__dlpack__", (PyCFunction)(void (*)(void))hand_over, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"__dlpack_device__", dlpack_device, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyMemberDef members[] = {
+    {"owner", T_OBJECT_EX, offsetof(Array, owner), READONLY, NULL},
+    {"address", T_ULONG, offsetof(Array, address), READONLY, NULL},
+    {"shape", T_OBJECT_EX, offsetof(Array, shape), READONLY, NULL},
+    {"size", T_PYSSIZET, offsetof(Array, size), READONLY, NULL},
+    {"itemsize", T_PYSSIZET, offsetof(Array, itemsize), READONLY, NULL},
+    {"type", T_INT, offsetof(Array, type), READONLY, NULL},
+    {"gpu", T_INT, offsetof(Array, gpu), READONLY, NULL},
+    {"plain", T_BOOL, offsetof(Array, plain), READONLY, NULL},
+    {"writable", T_BOOL, offsetof(Array, writable), READONLY, NULL},
+    {"stream", T_ULONG, offsetof(Array, stream), READONLY, NULL},
+    {NULL, 0, 0, 0, NULL},
+};
+
+static PyType_Slot slots[] = {
+    {Py_tp_dealloc, dealloc}, {Py_tp_methods, methods}, {Py_tp_members, members}, {0, NULL}};
+
+PyType_Spec array_spec = {"upsweep._core.Array", sizeof(Array), 0,
+                          Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};

@@ -1,0 +1,76 @@
+/* upsweep._core: the C API as Python objects. What a call means is decided in Python. */
+#ifndef UPS_PYTHON_CORE_H
+#define UPS_PYTHON_CORE_H
+
+#include <Python.h>
+#include <structmember.h>
+
+#include "dlpack.h"
+
+#include <upsweep.h>
+
+/* Item types: 0 for one that Upsweep lacks, a ups_type, or this. */
+enum { TYPE_BOOL = UPS_STRUCT + 1 };
+enum { ON_CPU = -1 };
+
+/* Some array's memory, which is kept alive as long as this is. */
+typedef struct Array {
+    PyObject base;
+    PyObject *owner;
+    Py_buffer buffer;
+    DLManagedTensor *legacy;
+    DLManagedTensorVersioned *versioned;
+
+    void *address;
+    PyObject *shape;
+    Py_ssize_t size, itemsize;
+    int type;
+    int gpu;    /* An ordinal, or ON_CPU. */
+    char plain; /* Of a known type, compact, aligned and in native byte order. */
+    char writable;
+    size_t stream;
+} Array;
+
+typedef struct Device {
+    PyObject base;
+    ups_device *device;
+} Device;
+
+typedef struct Plan {
+    PyObject base;
+    ups_plan plan;
+} Plan;
+
+extern PyType_Spec array_spec, device_spec, plan_spec, shortcut_spec;
+extern PyTypeObject *array_type, *device_type, *plan_type;
+
+/* Raises the exception that stands for a failed status, and returns NULL; else returns None. */
+PyObject *none_or_raise(ups_status status);
+
+/* Evaluates a call to the library with the GIL released. */
+#define WITHOUT_GIL(status, call)                                                                  \
+    do {                                                                                           \
+        PyThreadState *saved = PyEval_SaveThread();                                                \
+        (status) = (call);                                                                         \
+        PyEval_RestoreThread(saved);                                                               \
+    } while (0)
+
+/* The end of every tp_dealloc. */
+void free_object(PyObject *self);
+
+extern const DLDataType dlpack_types[TYPE_BOOL + 1];
+
+/* The table of our major version in a library's capsule, or NULL. */
+const DLPackExchangeAPI *exchange_api(PyObject *capsule);
+
+/* A borrowed array is quicker to read, and lasts only for the call that was given its owner. */
+PyObject *array_exchanged(PyObject *owner, const DLPackExchangeAPI *api, bool borrows);
+
+PyObject *array_from_buffer(PyObject *module, PyObject *owner);
+PyObject *array_from_capsule(PyObject *module, PyObject *args);
+PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *array_allocate(PyObject *device, PyObject *args);
+PyObject *plan_scan(PyObject *device, PyObject *args, PyObject *keywords);
+PyObject *plan_reduce(PyObject *device, PyObject *args, PyObject *keywords);
+
+#endif

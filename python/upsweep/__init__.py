@@ -1,0 +1,26 @@
+"""Data-parallel primitives for NumPy, PyTorch, CuPy and JAX arrays, on the CPU and CUDA GPUs.
+
+Arrays go in without copies, the work runs where they live, and the result is of the same kind.
+"""
+
+from ._core import CompileError, Error
+from ._core import version as __version__
+from ._devices import DeviceInfo, devices, set_threads
+from ._op import Op
+from ._plans import Plan, clear_plans
+from ._reduce import reduce
+from ._scan import scan
+
+__all__ = [
+    "CompileError",
+    "DeviceInfo",
+    "Error",
+    "Op",
+    "Plan",
+    "__version__",
+    "clear_plans",
+    "devices",
+    "reduce",
+    "scan",
+    "set_threads",
+]

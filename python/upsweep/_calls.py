@@ -1,0 +1,157 @@
+"""The arguments that scans and reductions share."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from ._core import Array
+from ._devices import CPU, device
+from ._libraries import NUMPY, Library, library_of, take
+from ._op import Op
+from ._plans import capture_id
+from ._recipes import Recipe
+from ._types import I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, item_type
+
+MOST_COMPONENTS = 16
+
+
+def _grouped(array: Array, op: object) -> tuple[Array, Dtype | None]:
+    if array.type == STRUCT:
+        return array, array.owner.dtype
+    if not isinstance(op, Op) or op.item is None:
+        return array, None
+    size = op.item.itemsize
+    if not array.shape or array.shape[-1] * array.itemsize != size:
+        raise ValueError(f"the last axis of shape {array.shape} is not one item of {size} bytes")
+    return array.cast(STRUCT, size, array.shape[:-1], array.owner), op.item
+
+
+def as_structs(library: Library, array: Array, op: object) -> tuple[Array, Dtype | None]:
+    """An input as the structs that it, or the Op's `item`, says it holds."""
+    if array.type == STRUCT and array.gpu == CPU:
+        dtype = array.owner.dtype
+        if array.address % 8 or dtype != dtype.newbyteorder("="):
+            array = library.view(library.compact(array.owner))
+    return _grouped(array, op)
+
+
+def along(shape: tuple[int, ...], axis: int) -> tuple[int, int, tuple[int, ...]]:
+    """The count and components of working along an axis, and the shape without it."""
+    lengths = shape or (1,)
+    index = operator.index(axis)
+    if not -len(lengths) <= index < len(lengths):
+        raise np.exceptions.AxisError(index, len(shape))
+    index %= len(lengths)
+    components = math.prod(lengths[index + 1 :])
+    if math.prod(lengths[:index]) != 1 or not 1 <= components <= MOST_COMPONENTS:
+        raise ValueError(
+            f"axis {axis} of shape {shape} is not supported: it must be the first axis longer than "
+            f"1, with 1 to {MOST_COMPONENTS} values after it in each item"
+        )
+    return lengths[index], components, lengths[:index] + lengths[index + 1 :]
+
+
+def _check_beside(name: str, library: Library, source: Array, owner: Library, array: Array) -> None:
+    if array.gpu != source.gpu:
+        raise ValueError(f"`{name}` is not on the same device as `x`")
+    if array.gpu != CPU and type(owner) is not type(library):
+        raise TypeError(f"on a GPU, `{name}` must be from the same array library as `x`")
+
+
+def second_input(other: Any, library: Library, source: Array, op: object, struct: Any) -> Array:
+    owner, array = take(other)
+    _check_beside("other", library, source, owner, array)
+    array, its_struct = as_structs(owner, array, op)
+    if (array.type, its_struct) != (source.type, struct):
+        raise TypeError("`other` must have the same dtype as `x`")
+    if array.shape != source.shape:
+        raise ValueError(f"`other` has shape {array.shape}, and `x` has {source.shape}")
+    return array
+
+
+def given_out(
+    out: Any, library: Library, source: Array, op: object, shape: tuple[int, ...], dtype: Any
+) -> tuple[Array, Any]:
+    """The memory of `out`, and the result's dtype, which is that of `out`."""
+    owner = library_of(out)
+    owner.prepare_out(out)
+    array = owner.view(out)
+    _check_beside("out", library, source, owner, array)
+    if not array.writable:
+        raise ValueError("`out` is read-only")
+    if not array.plain:
+        raise ValueError(
+            "`out` must be contiguous, aligned, in native byte order and of a known type"
+        )
+    array, struct = _grouped(array, op if len(array.shape) > len(shape) else None)
+    if array.shape != shape:
+        raise ValueError(f"`out` has shape {array.shape}, and the result has {shape}")
+    has = NAMES[array.type] if struct is None else struct
+    if dtype is not None and item_type(dtype) != item_type(has):
+        raise TypeError(f"`out` has dtype {has}, and `dtype` asks for {dtype}")
+    return array, has
+
+
+def new_result(
+    library: Library, source: Array, recipe: Recipe, shape: tuple[int, ...], to_host: bool
+) -> Array:
+    if to_host:
+        return NUMPY.new(source, shape, recipe.out_type.on_host())
+    return library.new(source, shape + recipe.tail, recipe.dtype)
+
+
+def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x: Array) -> Array:
+    """`count` values, left where they are if that is a GPU, and otherwise converted."""
+    if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        owner, array = take(value)
+        if array.gpu != CPU:
+            _check_beside(name, library, x, owner, array)
+            if of.struct is not None:
+                fits = array.size * array.itemsize == of.struct.itemsize
+            else:
+                same = array.type == of.number or (array.type, of.number) == (I64, U64)
+                fits = same and array.size == count
+            if not fits:
+                raise TypeError(f"on a GPU, `{name}` must hold exactly {count} of type {of}")
+            return array
+        if of.struct is None and hasattr(value, "tolist"):
+            value = value.tolist()
+    try:
+        values = of.encode(value).reshape(-1)
+    except OverflowError as error:
+        raise ValueError(f"`{name}` does not fit {of}: {error}") from error
+    if values.size not in (1, count):
+        raise ValueError(f"`{name}` has {values.size} values, where {count} are needed")
+    return NUMPY.view(np.resize(values, count))
+
+
+def scalars(
+    library: Library, source: Array, recipe: Recipe, components: int, *given: Any
+) -> tuple[Array | None, ...]:
+    """The initial value, the count and the parameters."""
+    initial, count, params = given
+    if params is not None and recipe.params is None:
+        raise ValueError("`params=` needs an Op that was given the dtype of its `params`")
+    if initial is not None:
+        initial = scalar("initial", initial, recipe.out_type, components, library, source)
+    if count is not None:
+        count = scalar("count", count, ItemType(U64), 1, library, source)
+    if params is not None:
+        params = scalar("params", params, item_type(recipe.params), 1, library, source)
+    return initial, count, params
+
+
+def new_workspace(library: Library, source: Array, recipe: Recipe, items: int) -> Array | None:
+    """Scratch past the plan's own comes from the array library, which so sees all that we use."""
+    size = recipe.plan.workspace_size(items)
+    return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
+
+
+def settle(library: Library, source: Array, recipe: Recipe, checks: bool) -> None:
+    """Waits for a GPU where a fault is to be raised, or the library cannot order our stream."""
+    if checks and not capture_id(source):
+        recipe.plan.check(source.stream)
+    elif library.waits:
+        device(source.gpu).wait(source.stream)

@@ -1,0 +1,73 @@
+"""Users' operators."""
+
+from typing import Any
+
+import numpy as np
+
+from ._types import Dtype
+
+
+class Op:
+    """An operator and an input transform in C text, for `scan` and `reduce` on any device.
+
+    Args:
+        combine: An associative expression in `a` and `b`. It need not commute; `a` stands for the
+            items at lower indices.
+        transform: An expression in the input `x`, its index `i` and its component `c`, applied
+            first. With "dot" it also sees `y`.
+        op: The built-in operator that follows `transform`, where there is no `combine`.
+        source: Functions and types for the expressions. A structured input's type is declared as
+            `item`, and a structured `dtype=` as `result`.
+        identity: Starts an exclusive scan, and is the result for no items. Only with `combine`.
+        params: The dtype of the call's `params=`. The expressions see `params`, a pointer to it, so
+            a new value compiles nothing.
+        item: A structured dtype to read the input's last axis as, for libraries that have none.
+            Struct results are then a last axis too: of the fields' one type, or else of bytes.
+
+    Example:
+        >>> larger = Op("fabs(a) > fabs(b) ? a : b")
+        >>> squares = Op(transform="x * x")
+    """
+
+    __slots__ = ("_key", "combine", "identity", "item", "op", "params", "source", "transform")
+
+    def __init__(
+        self,
+        combine: str | None = None,
+        *,
+        transform: str | None = None,
+        op: str = "sum",
+        source: str = "",
+        identity: Any = None,
+        params: Any = None,
+        item: Any = None,
+    ) -> None:
+        if combine is None and transform is None:
+            raise ValueError("an Op needs `combine`, `transform` or both")
+        if combine is not None and op != "sum":
+            raise ValueError("an Op takes `combine` or a built-in `op`, not both")
+        self.combine = combine
+        self.transform = transform
+        self.op = op
+        self.source = source
+        self.identity = identity
+        self.params: Dtype | None = None if params is None else np.dtype(params)
+        self.item: Dtype | None = None if item is None else np.dtype(item)
+        if self.item is not None and not self.item.names:
+            raise TypeError(f"`item` must be a structured dtype, not {self.item}")
+        with np.printoptions(floatmode="unique", threshold=1000):
+            self._key = (combine, transform, op, source, repr(identity), self.params, self.item)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if hasattr(self, "_key"):
+            raise AttributeError("an Op cannot be changed, since plans are cached by it")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Op) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key[:5])
+
+    def __repr__(self) -> str:
+        return f"Op({self.combine!r}, transform={self.transform!r}, op={self.op!r})"

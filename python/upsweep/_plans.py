@@ -1,0 +1,86 @@
+"""Where plans are kept: out of sight, or in a Plan of the caller's."""
+
+import functools
+from typing import Any, Self
+
+from ._core import Array
+from ._devices import CPU, device
+from ._recipes import Recipe, Request
+
+MOST_CACHED = 128
+
+# A graph replays its plans for as long as it lives, which we cannot see. Each capture gets plans of
+# its own, with next to no scratch, so that any two graphs can be replayed at once.
+_captured: dict[tuple[int, tuple[Any, ...]], Recipe] = {}
+
+# For each function, the plans that its shortcut has learned. It keeps 64 at most.
+routes: dict[str, dict[Any, Any]] = {}
+
+
+class Plan:
+    """Holds one plan explicitly, in place of the cache.
+
+    Pass it as `plan=`. The first call fills it, and later ones must ask for the same operation,
+    types and device; counts may differ. A graph that captured it must not outlive it, and two such
+    graphs must not be replayed at once.
+    """
+
+    def __init__(self) -> None:
+        self._held: tuple[tuple[Any, ...], Recipe] | None = None
+
+    def _recipe_for(self, request: tuple[Any, ...]) -> Recipe:
+        if self._held is None:
+            self._held = (request, Recipe(Request(*request)))
+        held, recipe = self._held
+        if held != request:
+            raise ValueError(f"this call is not the one that the Plan holds: {self.summary}")
+        return recipe
+
+    @property
+    def summary(self) -> str:
+        """The operation, algorithm and tile shape."""
+        return self._held[1].plan.describe()[0] if self._held else "no plan yet"
+
+    @property
+    def scratch_bytes(self) -> int:
+        """The device memory that the plan holds."""
+        return self._held[1].plan.describe()[3] if self._held else 0
+
+    def close(self) -> None:
+        """Frees the plan. The next call would fill it again."""
+        self._held = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Plan: {self.summary}>"
+
+
+@functools.lru_cache(MOST_CACHED)
+def cached_recipe(*request: Any) -> Recipe:
+    return Recipe(Request(*request))
+
+
+def clear_plans() -> None:
+    """Frees the cached plans, except those that a CUDA graph has captured."""
+    cached_recipe.cache_clear()
+    for known in routes.values():
+        known.clear()
+
+
+def capture_id(source: Array) -> int:
+    return 0 if source.gpu == CPU else device(source.gpu).capture_id(source.stream)
+
+
+def recipe_for(request: tuple[Any, ...], source: Array, plan: Plan | None) -> Recipe:
+    if plan is not None:
+        return plan._recipe_for(request)
+    if source.gpu == CPU or not (capture := capture_id(source)):
+        return cached_recipe(*request)
+    if (capture, request) not in _captured:
+        _captured[capture, request] = Recipe(Request(*request), capacity=1)
+    return _captured[capture, request]

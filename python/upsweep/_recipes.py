@@ -1,0 +1,146 @@
+"""Turns what a call asks for into a C plan, with the result types that NumPy would give."""
+
+from typing import Any, NamedTuple
+
+from . import _core
+from ._devices import device
+from ._libraries import Library
+from ._op import Op
+from ._types import BOOL, F16, F64, I64, STRUCT, U8, U64, Dtype, ItemType, declare, item_type
+
+OPS = ("sum", "product", "min", "max", "and", "or", "xor", "custom")
+OPS += ("minmax", "mean", "argmin", "argmax", "dot")
+_SUMS = ("sum", "product", "dot")
+# On bytes that are 0 or 1, these agree with the logical operators, identities included.
+_ON_BOOLS = {"sum": "max", "or": "max", "and": "product", "min": "product"}
+
+
+class Request(NamedTuple):
+    """All that a plan depends on. Calls pass it around as a plain tuple, which is quicker."""
+
+    kind: str
+    library: Library
+    gpu: int
+    type: int
+    struct: Dtype | None
+    components: int
+    op: str | Op
+    dtype: Any
+    accumulator: Any
+    exclusive: bool = False
+    reverse: bool = False
+
+
+def _usual_result(name: str, given: ItemType) -> ItemType:
+    is_float = F16 <= given.number <= F64
+    if name in ("argmin", "argmax"):
+        return ItemType(I64)
+    if name == "mean" and not is_float:
+        return ItemType(F64)
+    if name in _SUMS and not is_float and given.number != STRUCT:
+        return ItemType(U64 if str(given).startswith("u") else I64)
+    return given
+
+
+def _in_c(of: ItemType) -> int:
+    return U8 if of.number == BOOL else of.number
+
+
+def _leaves(dtype: Dtype) -> set[Dtype]:
+    if not dtype.base.names:
+        return {dtype.base}
+    return set().union(*(_leaves(dtype.base[field]) for field in dtype.base.names))
+
+
+def _describe_code(op: Op, given: ItemType, result: ItemType) -> dict[str, Any]:
+    code: dict[str, Any] = {"combine": op.combine, "transform": op.transform}
+    declarations = ""
+    structs = (("item", "item", given.struct), ("result", "result", result.struct))
+    for field, name, dtype in (*structs, ("params", "ups_parameters", op.params)):
+        if dtype is not None and name == "result" and result == given:
+            declarations += "typedef item result; "
+        elif dtype is not None:
+            declared = declare(name, dtype)
+            declarations += declared.text
+            code[field] = (name, dtype.itemsize, declared.alignment)
+    code["source"] = f"{declarations}\n#line 1\n{op.source}"
+    if op.identity is not None:
+        identity = result.encode(op.identity)
+        if identity.size != 1:
+            raise ValueError(f"the identity must be one {result}, not {identity.size}")
+        code["identity"] = identity.tobytes()
+    return code
+
+
+class Recipe:
+    """A plan, with what its calls need to know of it."""
+
+    __slots__ = (
+        "accumulator",
+        "capacity",
+        "dtype",
+        "name",
+        "out_type",
+        "params",
+        "plan",
+        "tail",
+    )
+
+    def __init__(self, request: Request, capacity: int = 0) -> None:
+        op = request.op
+        custom = op if isinstance(op, Op) else None
+        self.name = op if not isinstance(op, Op) else "custom" if op.combine else op.op
+        if self.name not in OPS or op == "custom":
+            names = ", ".join(repr(name) for name in OPS if name != "custom")
+            raise ValueError(f"op is {self.name!r}; it must be an Op or one of {names}")
+        given = ItemType(request.type, request.struct)
+        if given.number == STRUCT and custom is None:
+            raise TypeError(f"items of type {given} need an Op, not {op!r}")
+        self.out_type = result = self._result_type(request, given)
+        self.params = custom.params if custom else None
+
+        code = _describe_code(custom, given, result) if custom else {}
+        name = _ON_BOOLS.get(self.name, self.name) if result.number == BOOL else self.name
+        accumulator = request.accumulator
+        on = device(request.gpu)
+        self.plan: _core.Plan = (on.plan_scan if request.kind == "scan" else on.plan_reduce)(
+            type=_in_c(given),
+            out_type=0 if result == given and given.number == STRUCT else _in_c(result),
+            accumulator=0 if accumulator is None else _in_c(item_type(accumulator)),
+            op=OPS.index(name),
+            components=request.components,
+            capacity=capacity,
+            exclusive=request.exclusive,
+            reverse=request.reverse,
+            **code,
+        )
+        _, accumulator, self.capacity, _ = self.plan.describe()
+        self.accumulator = ItemType(accumulator)
+        self._choose_carrier(request)
+
+    def _result_type(self, request: Request, given: ItemType) -> ItemType:
+        if request.dtype is None:
+            return request.library.usual(_usual_result(self.name, given))
+        result = item_type(request.dtype)
+        if request.library.usual(result) != result:
+            raise TypeError(f"this array library has no {result} in its present mode")
+        is_logical = given.number == BOOL and isinstance(request.op, str)
+        if result.number == BOOL and not (is_logical and self.name != "dot"):
+            raise TypeError(f"{self.name} of {given} cannot give bool; convert the input instead")
+        is_plain = isinstance(request.op, str) and not self.name.startswith("arg")
+        if is_plain and given.number in range(F16, F64 + 1) and result.number <= U64:
+            raise TypeError(f"{given} is not rounded to {result} by itself; convert the input")
+        return result
+
+    def _choose_carrier(self, request: Request) -> None:
+        """Where structs cannot be a dtype, they are a last axis: of their fields' type, or bytes."""
+        carrier, struct = self.out_type, self.out_type.struct
+        self.tail: tuple[int, ...] = ()
+        if struct is not None:
+            op = request.op
+            is_axis = isinstance(op, Op) and op.item is not None and op.item == struct
+            if is_axis or not request.library.has_structs:
+                leaves = _leaves(struct)
+                carrier = item_type(leaves.pop()) if len(leaves) == 1 else ItemType(U8)
+                self.tail = (struct.itemsize // carrier.on_host().itemsize,)
+        self.dtype = request.library.dtype(carrier)

@@ -1,0 +1,86 @@
+"""Scans."""
+
+from typing import Any
+
+from . import _calls
+from ._libraries import NUMPY, take
+from ._op import Op
+from ._plans import Plan, recipe_for
+from ._shortcuts import with_shortcut
+from ._types import STRUCT
+
+
+@with_shortcut("scan", "exclusive", "reverse", "axis", "dtype", "accumulator")
+def scan(
+    x: Any,
+    op: str | Op = "sum",
+    *,
+    exclusive: bool = False,
+    reverse: bool = False,
+    axis: int | None = None,
+    dtype: Any = None,
+    out: Any = None,
+    accumulator: Any = None,
+    initial: Any = None,
+    params: Any = None,
+    count: Any = None,
+    check: bool = True,
+    return_total: bool = False,
+    to_host: bool = False,
+    plan: Plan | None = None,
+) -> Any:
+    """The running combination of `x`: `result[i] = x[0] op ... op x[i]`.
+
+    Args:
+        x: An array of any library that speaks DLPack or the buffer protocol, or a list.
+        op: "sum", "product", "min", "max", "and", "or", "xor", or an `Op`.
+        exclusive: Leave `x[i]` out of `result[i]`.
+        reverse: Run from the end.
+        axis: None flattens `x`. Axis 0 of an (n, k) array scans each of up to 16 columns.
+        dtype: The result's. By default that of `out`, or NumPy's: small integers sum to 64 bits.
+        out: A contiguous array to write to. It may be `x`.
+        accumulator: The dtype to combine in. Float sums and products default to float64.
+        initial: A value that comes before the first item, on the host or the device.
+        params: The value for an `Op` that has `params`, on the host or the device.
+        count: Scan only this many items, and leave the rest of the result unset. It may be a 64-bit
+            integer on the device, which is read when the work runs.
+        check: Wait, and raise if `count` was too large. It is ignored during graph capture.
+        return_total: Also return the combination of `initial` and all items.
+        to_host: Wait for that total, and return it as NumPy does.
+        plan: A `Plan` to use in place of the cache.
+
+    Returns:
+        An array of the same library and device as `x`, or that and the total.
+    """
+    library, source = take(x)
+    struct = target = None
+    if source.type == STRUCT or type(op) is not str:
+        source, struct = _calls.as_structs(library, source, op)
+    items, components = source.size, 1
+    shape: tuple[int, ...] = (items,)
+    rest: tuple[int, ...] = ()
+    if axis is not None:
+        items, components, rest = _calls.along(source.shape, axis)
+        shape = source.shape or shape
+    if out is not None:
+        target, dtype = _calls.given_out(out, library, source, op, shape, dtype)
+
+    request = ("scan", library, source.gpu, source.type, struct, components, op, dtype, accumulator)
+    recipe = recipe_for((*request, exclusive, reverse), source, plan)
+    result = target or library.new(source, shape + recipe.tail, recipe.dtype)
+    total = _calls.new_result(library, source, recipe, rest, to_host) if return_total else None
+    if initial is not None or count is not None or params is not None:
+        initial, count, params = _calls.scalars(
+            library, source, recipe, components, initial, count, params
+        )
+    scratch = (
+        _calls.new_workspace(library, source, recipe, items) if items > recipe.capacity else None
+    )
+
+    recipe.plan.scan(items, source, result, scratch, initial, count, params, total)
+    if library.waits or count is not None:
+        _calls.settle(library, source, recipe, check and count is not None)
+    scanned = library.result(result, x) if out is None else out
+    if total is None:
+        return scanned
+    return scanned, (NUMPY if to_host else library).result(total, x)

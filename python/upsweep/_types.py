@@ -1,0 +1,113 @@
+"""Item types, numbered as in C, and NumPy's structured types as C structs."""
+
+import re
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+Dtype: TypeAlias = np.dtype[Any]
+
+I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, STRUCT, BOOL = range(1, 15)
+
+NAMES = {
+    I8: "int8",
+    U8: "uint8",
+    I16: "int16",
+    U16: "uint16",
+    I32: "int32",
+    U32: "uint32",
+    I64: "int64",
+    U64: "uint64",
+    F16: "float16",
+    BF16: "bfloat16",
+    F32: "float32",
+    F64: "float64",
+    BOOL: "bool",
+}
+_NUMBERS = {name: number for number, name in NAMES.items()}
+_C_NAMES = {F32: "float", F64: "double", BOOL: "bool"} | {
+    number: f"{NAMES[number]}_t" for number in range(I8, U64 + 1)
+}
+
+
+class ItemType(NamedTuple):
+    number: int
+    struct: Dtype | None = None
+
+    def __str__(self) -> str:
+        return str(self.struct) if self.number == STRUCT else NAMES[self.number]
+
+    def on_host(self) -> Dtype:
+        """NumPy knows bfloat16 once ml_dtypes is imported."""
+        return np.dtype(NAMES[self.number]) if self.struct is None else self.struct
+
+    def encode(self, values: Any) -> np.ndarray[Any, Any]:
+        """The values as a NumPy array with this type's bits."""
+        if self.number != BF16:
+            return np.asarray(values, self.on_host())
+        bits = np.asarray(values, np.float32).view(np.uint32).astype(np.uint64)
+        return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, np.uint16)
+
+
+def unsupported(dtype: object) -> TypeError:
+    return TypeError(
+        f"Upsweep has no item type {dtype}; it takes bool, 8- to 64-bit integers, float16, "
+        "bfloat16, float32, float64, and structured types with an Op"
+    )
+
+
+def item_type(dtype: Any) -> ItemType:
+    """Reads a dtype of any array library, or anything that NumPy takes for one."""
+    name = str(dtype).removeprefix("torch.")
+    if name not in _NUMBERS:
+        resolved = np.dtype(dtype)
+        if resolved.names:
+            return ItemType(STRUCT, resolved)
+        name = resolved.name
+    if name not in _NUMBERS:
+        raise unsupported(name)
+    return ItemType(_NUMBERS[name])
+
+
+class Declaration(NamedTuple):
+    text: str
+    alignment: int
+
+
+def declare(name: str, dtype: Dtype) -> Declaration:
+    """The C text that makes `name` a type with the dtype's layout."""
+    if dtype.subdtype:
+        inner = declare(f"{name}_element", dtype.base)
+        lengths = "".join(f"[{length}]" for length in dtype.shape)
+        return Declaration(f"{inner.text}typedef {name}_element {name}{lengths}; ", inner.alignment)
+    if not dtype.names:
+        c_name = _C_NAMES.get(item_type(dtype).number)
+        if c_name is None or not dtype.isnative:
+            raise TypeError(f"C text has no type for {dtype}, the type of {name}")
+        return Declaration(f"typedef {c_name} {name}; ", dtype.itemsize)
+
+    text = members = ""
+    offsets, aligned, packed = [], [], []
+    end = packed_end = 0
+    alignment = 1
+    for field in dtype.names:
+        if not re.fullmatch(r"[A-Za-z_]\w*", field, re.ASCII):
+            raise TypeError(f"the field name {field!r} is not a name in C")
+        member = declare(f"{name}_{len(offsets)}", dtype[field])
+        text += member.text
+        members += f"{name}_{len(offsets)} {field}; "
+        offsets.append((dtype.fields or {})[field][1])
+        aligned.append(end + -end % member.alignment)
+        packed.append(packed_end)
+        end = aligned[-1] + dtype[field].itemsize
+        packed_end += dtype[field].itemsize
+        alignment = max(alignment, member.alignment)
+
+    struct = f"typedef struct {{ {members}}} {name}; "
+    if (offsets, dtype.itemsize) == (aligned, end + -end % alignment):
+        return Declaration(text + struct, alignment)
+    if (offsets, dtype.itemsize) == (packed, packed_end):
+        return Declaration(f"{text}\n#pragma pack(push, 1)\n{struct}\n#pragma pack(pop)\n", 1)
+    raise TypeError(
+        f"{dtype} has gaps that no C struct has; use numpy.lib.recfunctions.repack_fields"
+    )

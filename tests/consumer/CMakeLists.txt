@@ -1,0 +1,21 @@
+# A user's project. HOW is package, static, subdirectory or fetch; the last two need UPSWEEP_SOURCE.
+cmake_minimum_required(VERSION 3.21)
+project(consumer CXX)
+
+if(HOW STREQUAL "subdirectory")
+  add_subdirectory(${UPSWEEP_SOURCE} upsweep)
+elseif(HOW STREQUAL "fetch")
+  include(FetchContent)
+  FetchContent_Declare(upsweep GIT_REPOSITORY file://${UPSWEEP_SOURCE} GIT_TAG main)
+  FetchContent_MakeAvailable(upsweep)
+else()
+  find_package(upsweep 0.1 REQUIRED)
+endif()
+
+add_executable(consumer consumer.cpp)
+target_compile_options(consumer PRIVATE -Wall -Wextra -Wpedantic -Werror)
+if(HOW STREQUAL "static")
+  target_link_libraries(consumer PRIVATE upsweep::upsweep_static)
+else()
+  target_link_libraries(consumer PRIVATE upsweep::upsweep)
+endif()

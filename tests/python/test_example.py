@@ -1,0 +1,77 @@
+"""`make run`, and the files that it reads."""
+
+import numpy as np
+import pytest
+from support import ROOT, run
+
+CLEAN = "x,y,z\n512204.12,5403685,333.12\n512205.5,5403684.5,-2\n512206,5403686,7.25\n"
+FIGURES = """points     3
+box        512204.12 5403684.50 -2.00 to 512206.00 5403686.00 333.12
+centroid   512205.21 5403685.17 112.79
+scan total 3 points in 64 layers
+"""
+SAVED_AS = {
+    "clean": CLEAN,
+    "no header": CLEAN[6:].rstrip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "padded spaces": CLEAN.replace(",", "   ").replace("\n", " \n "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "excel": "\ufeffsep=,\r\n" + CLEAN.replace("\n", ",\r\n") + ",,,\r\n",
+    "old mac": CLEAN.replace("\n", "\r"),
+    "quoted": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "titles": "Survey 12\n\n//X,Y,Z\n" + CLEAN[6:] + "# the end\n",
+    "other columns": "".join(
+        f'"a, b",{z},{x},{y}\n' for x, y, z in (line.split(",") for line in CLEAN.split())
+    ),
+}
+UNREADABLE = {
+    "line 3": CLEAN.replace("-2", "n/a"),
+    "line 2": CLEAN.replace("512204.12", "#VALUE!"),
+    "line 1": "1,,3\n4,5,6\n",
+    "finite": CLEAN.replace("-2", "nan"),
+    "more columns": CLEAN.replace(".", ","),
+    "which columns": "id,east,north,height\n1,2,3,4\n",
+    "UTF-16": CLEAN.encode("utf-16").decode("latin-1"),
+    "no line holds a point": "x,y,z\n",
+}
+
+
+@pytest.fixture(scope="module")
+def cloud(source):
+    assert "points     4000000" in run("make", "run", cwd=source)
+    return source / "build/release/examples/cloud"
+
+
+def test_a_files_name_stays_text(source, tmp_path):
+    path = tmp_path / 'it\'s $(shell false) `a` "b";.csv'
+    path.write_text(CLEAN)
+    assert FIGURES in run("make", "run", f"FILE={path}", cwd=source)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_reads_files_as_users_save_them(cloud, tmp_path, form):
+    (tmp_path / "cloud.csv").write_bytes(SAVED_AS[form].encode())
+    assert run(cloud, tmp_path / "cloud.csv").endswith(FIGURES)
+
+
+@pytest.mark.parametrize("words", UNREADABLE)
+def test_names_what_it_cannot_read(cloud, tmp_path, words):
+    (tmp_path / "cloud.csv").write_bytes(UNREADABLE[words].encode("latin-1"))
+    assert words in run(cloud, tmp_path / "cloud.csv", status=1)
+
+
+def test_a_flat_cloud_has_one_layer(cloud, tmp_path):
+    (tmp_path / "cloud.csv").write_text("1 2 5\n3 4 5\n")
+    assert "scan total 2 points" in run(cloud, tmp_path / "cloud.csv")
+
+
+def test_a_real_survey(cloud):
+    path = ROOT.parent / "shared/data/airborne_utm.csv"
+    if not path.exists():
+        pytest.skip("the airborne LiDAR sample is not here")
+    points = np.loadtxt(path, delimiter=",", skiprows=1)
+    low, high, mean = (
+        " ".join(f"{value:.2f}" for value in figures)
+        for figures in (points.min(0), points.max(0), points.mean(0))
+    )
+    assert f"{low} to {high}\ncentroid   {mean}\nscan total {len(points)} " in run(cloud, path)

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import upsweep as ups
+from support import assert_same
+
+AFFINE = np.dtype([("a", "i4"), ("b", "i4")])
+COMPOSE = "(item){a.a * b.a, a.b * b.a + b.b}"
+MAPS = [(2, 1), (3, 0), (1, 5)]
+
+
+def test_an_operator_on_numbers(place):
+    last_set = ups.Op("b != 0 ? b : a", identity=-1)
+    x = place.put(np.int16([0, 4, 0, 7, 0]))
+    assert_same(place.get(ups.scan(x, last_set)), np.int16([0, 4, 4, 7, 7]))
+    assert_same(place.get(ups.scan(x, last_set, exclusive=True)), np.int16([-1, -1, 4, 4, 7]))
+    assert place.get(ups.reduce(x, last_set)) == 7
+
+
+def test_a_transform_with_parameters_compiles_once(place):
+    above = ups.Op(transform="x > *params", params=np.float32)
+    x = place.put(np.arange(10, dtype=np.float32))
+    with ups.Plan() as plan:
+        for limit in (2.5, place.put(np.float32(6))):
+            count = ups.reduce(x, above, params=limit, dtype=np.int64, plan=plan)
+            assert place.get(count) == (7 if isinstance(limit, float) else 3)
+    nearest = ups.Op(transform="fabsf(x - 6.8f)", op="argmin")
+    assert place.get(ups.reduce(x, nearest)) == 7
+
+
+def test_the_last_axis_as_a_struct(place):
+    compose = ups.Op(COMPOSE, item=AFFINE)
+    x = place.put(np.int32(MAPS))
+    assert_same(place.get(ups.scan(x, compose)), np.int32([(2, 1), (6, 3), (6, 8)]))
+    assert_same(place.get(ups.reduce(x, compose)), np.int32([6, 8]))
+    assert ups.reduce(x, compose, to_host=True).tolist() == (6, 8)
+    if place.library != "jax":
+        assert_same(place.get(ups.scan(x, compose, out=x))[-1], np.int32([6, 8]))
+
+
+def test_structured_arrays(place):
+    if place.library not in ("numpy", "cupy"):
+        pytest.skip("the library has no structured types")
+    x = place.put(np.int32(MAPS)).view(AFFINE).reshape(3)
+    scanned = ups.scan(x, ups.Op(COMPOSE, identity=(1, 0)), exclusive=True)
+    assert_same(place.get(scanned), np.array([(1, 0), (2, 1), (6, 3)], AFFINE))
+    assert place.get(ups.reduce(x, ups.Op(COMPOSE), initial=(5, 1))).tolist() == (30, 14)
+
+
+@pytest.mark.parametrize("align", [False, True])
+def test_packed_and_padded_structs_on_every_device(place, align):
+    inner = np.dtype([("low", "u1"), ("high", "f8")], align=align)
+    dtype = np.dtype([("flag", "?"), ("ends", inner), ("counts", "i2", (3,))], align=align)
+    items = np.zeros(5000, dtype)
+    items["counts"] = [1, 2, 3]
+    items["ends"]["high"] = np.arange(5000)
+    source = """item add(item a, item b) {
+        for (int k = 0; k < 3; k++) b.counts[k] += a.counts[k];
+        b.ends.high += a.ends.high;
+        return b;
+    }"""
+    op = ups.Op("add(a, b)", source=source, item=dtype)
+    total = ups.reduce(place.put(items.view(np.uint8).reshape(5000, -1)), op, to_host=True)
+    assert total["counts"].tolist() == [5000, 10000, 15000]
+    assert total["ends"]["high"] == 4999 * 2500
+
+
+def test_structs_in_any_layout_and_into_another_type():
+    moments = np.dtype([("count", "i8"), ("sum", "f8")])
+    op = ups.Op("(result){a.count + b.count, a.sum + b.sum}", transform="(result){1, x.b}")
+    maps = np.array(MAPS, AFFINE)
+    shifted = np.frombuffer(b"." + maps.tobytes(), AFFINE, offset=1)
+    for x in (maps, maps[::-1], maps.astype(AFFINE.newbyteorder()), shifted):
+        assert ups.reduce(x, op, dtype=moments).tolist() == (3, 6.0)
+
+
+def test_mistakes_are_named(place):
+    x = place.put(np.int32([1, 2]))
+    with pytest.raises(ups.CompileError, match="bee"):
+        ups.scan(x, ups.Op("a + bee"))
+    with pytest.raises(ValueError, match="identity"):
+        ups.scan(x, ups.Op("a + b"), exclusive=True)
+    with pytest.raises(ValueError, match="params"):
+        ups.scan(x, ups.Op("a + b * *params", params="i4"))
+    with pytest.raises(TypeError, match="not a name in C"):
+        ups.reduce(x, ups.Op("a", item=[("x; int y", "i8")]))
+    with pytest.raises(TypeError, match="gaps"):
+        ups.reduce(x, ups.Op("a", item={"names": ["a"], "formats": ["i2"], "itemsize": 8}))
+
+
+def test_ops_are_values():
+    assert ups.Op("a + b", identity=0) == ups.Op("a + b", identity=0)
+    assert ups.Op("a + b", identity=0.0) != ups.Op("a + b", identity=-0.0)
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        ups.Op("a + b").combine = "a * b"

@@ -1,0 +1,109 @@
+"""Stream order and graphs, on a GPU."""
+
+import gc
+import threading
+
+import numpy as np
+import pytest
+import upsweep as ups
+from support import Place
+
+COUNT = 1_000_000
+CYCLES = 100_000_000  # Some 50 ms.
+
+
+@pytest.fixture
+def torch():
+    return Place("torch-cuda").module
+
+
+@pytest.mark.parametrize("options", [{}, {"axis": 0}])
+def test_torch_work_goes_on_its_current_stream(torch, options):
+    x = torch.zeros(COUNT, device="cuda")
+    ups.reduce(ups.scan(x, **options), "max", **options)
+    torch.cuda.synchronize()
+    stream = torch.cuda.Stream()
+    with torch.cuda.stream(stream):
+        torch.cuda._sleep(CYCLES)
+        x.fill_(1)
+        highest = ups.reduce(ups.scan(x, **options), "max", **options)
+        assert not stream.query()
+        assert highest.item() == COUNT
+
+
+def test_cupy_work_goes_on_its_current_stream():
+    cupy = Place("cupy-cuda").module
+    code = """extern "C" __global__ void wait(long long cycles) {
+        for (long long end = clock64() + cycles; clock64() < end;) {}
+    }"""
+    x = cupy.zeros(COUNT, np.float32)
+    ups.reduce(ups.scan(x), "max")
+    x.fill(0.5)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        cupy.RawKernel(code, "wait")((1,), (1,), (np.int64(CYCLES),))
+        x.fill(1)
+        highest = ups.reduce(ups.scan(x), "max")
+        assert not stream.done
+        assert highest.item() == COUNT
+
+
+def test_jax_work_follows_what_makes_its_input():
+    place = Place("jax-cuda")
+    jax = place.module
+    slowly = jax.jit(lambda x: jax.lax.fori_loop(0, 2000, lambda _, y: y + 1, x))
+    scanned = ups.scan(slowly(place.put(np.zeros(COUNT, np.int32))))
+    assert int((scanned + 1)[-1]) == 2000 * COUNT + 1
+
+
+def test_a_graph_survives_clearing_and_dropped_plans(torch):
+    x = torch.ones(20 * COUNT, dtype=torch.int32, device="cuda")
+    plans = [ups.Plan(), ups.Plan()]
+    for plan in plans:
+        ups.reduce(x, "min", plan=plan)
+    ups.scan(x)
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        scanned, total = ups.scan(x, return_total=True)
+        plans[0].close()
+        thread = threading.Thread(target=plans[1].close)
+        thread.start()
+        thread.join()
+        ups.clear_plans()
+        first_use = ups.reduce(ups.scan(x[:COUNT]), ups.Op("a > b ? a : b /* graph */"))
+        with pytest.raises(ups.Error, match="cannot be captured"):
+            ups.reduce(x, to_host=True)
+
+    for value in (1, 2):
+        ups.clear_plans()
+        gc.collect()
+        x.fill_(value)
+        graph.replay()
+        assert scanned[-1].item() == total.item() == value * len(x)
+        assert first_use.item() == value * COUNT
+
+
+def test_two_graphs_replay_at_once(torch):
+    graphs, results = [torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()], []
+    inputs = [torch.full((8 * COUNT,), value, device="cuda") for value in (1, 2)]
+    for graph, x in zip(graphs, inputs, strict=True):
+        with torch.cuda.graph(graph):
+            results.append(ups.scan(x))
+    streams = [torch.cuda.Stream(), torch.cuda.Stream()]
+    for _ in range(50):
+        for graph, stream in zip(graphs, streams, strict=True):
+            with torch.cuda.stream(stream):
+                graph.replay()
+    torch.cuda.synchronize()
+    for result, x in zip(results, inputs, strict=True):
+        assert torch.equal(result, torch.cumsum(x, 0))
+
+
+def test_results_are_pytorchs_own_memory(torch):
+    x = torch.ones(COUNT, device="cuda")
+    before = torch.cuda.memory_allocated()
+    scanned = ups.scan(x)
+    assert torch.cuda.memory_allocated() - before >= scanned.nbytes
+    with pytest.raises(ValueError, match="same device"):
+        ups.scan(x, out=torch.ones(COUNT))
