@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST_LINE = 4096, MOST_FIELDS = 256 };
 
@@ -127,33 +128,40 @@ static bool is_comment(const char *line)
 static bool is_heading(const reader *in, const row *cut)
 {
     size_t numbers = 0;
-    for (size_t i = 0; i < cut->count; i++)
-        if (isdigit((unsigned char)cut->fields[i][strspn(cut->fields[i], "+-.")]))
+    for (size_t i = 0; i < cut->count; i++) {
+        const char *field = cut->fields[i] + strspn(cut->fields[i], "+-.#");
+        const bool is_missing = !strcasecmp(field, "nan") || !strcasecmp(field, "inf") ||
+                                !strcasecmp(field, "n/a") || !strcasecmp(field, "na");
+        if (isdigit((unsigned char)*field) || is_missing)
             numbers += i == 0 || in->has_names ? 2 : 1;
+    }
     return numbers < 2;
 }
 
-/* Accepts "x", "X (m)" and "//X". */
+/* Accepts "x", "X (m)" and "//X", and else the first of the likes of "x_utm". */
 static void read_heading(reader *in, const row *cut)
 {
-    size_t columns[3];
-    int found = 0;
-    const size_t first =
-        cut->count > 0 && strcmp(cut->fields[0], "#") == 0 && cut->separator == ' ';
-    for (size_t i = cut->count; i-- > first;) {
+    size_t columns[3] = {0};
+    int likeness[3] = {0};
+    size_t width = 0;
+    for (size_t i = 0; i < cut->count; i++) {
         const char *name = cut->fields[i] + strspn(cut->fields[i], "#/ ");
+        if (cut->separator == ' ' && strchr("([", *name))
+            continue; /* A unit, or the mark of a comment, is no column. */
         const int axis = tolower((unsigned char)name[0]) - 'x';
         if (axis >= 0 && axis < 3 && !isalnum((unsigned char)name[1])) {
-            columns[axis] = i - first;
-            found |= 1 << axis;
+            const int like = name[1] == '_' ? 1 : 2;
+            columns[axis] = like > likeness[axis] ? width : columns[axis];
+            likeness[axis] = like > likeness[axis] ? like : likeness[axis];
         }
+        width++;
     }
-    if (found == 7) {
+    const bool names_all = likeness[0] && likeness[1] && likeness[2];
+    if (names_all)
         memcpy(in->columns, columns, sizeof columns);
-        in->has_names = true;
-    }
-    if (found == 7 || !in->has_names)
-        in->width = cut->count - first;
+    if (names_all || !in->has_names)
+        in->width = width;
+    in->has_names |= names_all;
 }
 
 static bool read_point(reader *in, const row *cut, point *read)
@@ -161,12 +169,12 @@ static bool read_point(reader *in, const row *cut, point *read)
     if (!in->separator) {
         if (!in->has_names && cut->count > 3 && cut->count == in->width)
             return fail(in, "the header does not say which columns are x, y and z; name them so");
-        in->width = in->has_names && cut->separator != ' ' ? in->width : cut->count;
+        in->width = in->has_names ? in->width : cut->count;
         in->separator = cut->separator;
     }
     if (cut->count > in->width)
         return fail(in, "it has more columns than the lines before it");
-    if (cut->count < in->width && !in->has_names)
+    if (cut->count < in->width && (!in->has_names || cut->separator == ' '))
         return fail(in, "it has fewer columns than the lines before it");
 
     double xyz[3];

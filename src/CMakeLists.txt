@@ -74,4 +74,5 @@ foreach(library upsweep upsweep_static)
     ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 endforeach()
 set_target_properties(upsweep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-target_link_options(upsweep PRIVATE -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# Unloading the library would unload OpenMP under its own running threads.
+target_link_options(upsweep PRIVATE -Wl,-z,nodelete -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -49,7 +49,7 @@ typedef struct ups_device_info {
  */
 UPS_API ups_status ups_device_open(ups_device **device, const char *name);
 
-/** Opens a GPU through this thread's current CUDA context, which must outlive its plans. */
+/** Opens a GPU through this thread's current CUDA context, which must outlive it and its plans. */
 UPS_API ups_status ups_device_adopt(ups_device **device);
 
 /** Gives up the caller's use of the device. Its plans stay usable. NULL is ignored. */

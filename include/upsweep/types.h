@@ -68,7 +68,9 @@ typedef struct ups_struct {
  * A user's operator and input transform, as C text that serves both back ends.
  *
  * The text sees <stdint.h>, <stdbool.h>, <stddef.h>, <limits.h>, <float.h> and <math.h>.
- * Names that start with ups_ or UPS_ are taken. A plan copies what it needs of this struct.
+ * A GPU compiles it as CUDA C++, so that language's names (`class`, `float3`) are taken, as are
+ * those that start with ups_ or UPS_. Write macros' names in capitals, and designated initialisers
+ * in the order of the fields. A plan copies what it needs of this struct.
  */
 typedef struct ups_code {
     /** Types and functions for the expressions below. Optional. */

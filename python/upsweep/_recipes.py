@@ -8,8 +8,8 @@ from ._libraries import Library
 from ._op import Op
 from ._types import BOOL, F16, F64, I64, STRUCT, U8, U64, Dtype, ItemType, declare, item_type
 
-OPS = ("sum", "product", "min", "max", "and", "or", "xor", "custom")
-OPS += ("minmax", "mean", "argmin", "argmax", "dot")
+_SCANS = ("sum", "product", "min", "max", "and", "or", "xor", "custom")
+OPS = (*_SCANS, "minmax", "mean", "argmin", "argmax", "dot")
 _SUMS = ("sum", "product", "dot")
 # On bytes that are 0 or 1, these agree with the logical operators, identities included.
 _ON_BOOLS = {"sum": "max", "or": "max", "and": "product", "min": "product"}
@@ -133,7 +133,7 @@ class Recipe:
         return result
 
     def _choose_carrier(self, request: Request) -> None:
-        """Where structs cannot be a dtype, they are a last axis: of their fields' type, or bytes."""
+        """Structs that cannot be a dtype are a last axis of their fields' type or bytes."""
         carrier, struct = self.out_type, self.out_type.struct
         self.tail: tuple[int, ...] = ()
         if struct is not None:

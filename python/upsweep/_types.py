@@ -86,8 +86,10 @@ def declare(name: str, dtype: Dtype) -> Declaration:
             raise TypeError(f"C text has no type for {dtype}, the type of {name}")
         return Declaration(f"typedef {c_name} {name}; ", dtype.itemsize)
 
+    fields: Any = dtype.fields
     text = members = ""
-    offsets, aligned, packed = [], [], []
+    offsets: list[int] = []
+    aligned, packed = [], []
     end = packed_end = 0
     alignment = 1
     for field in dtype.names:
@@ -96,7 +98,7 @@ def declare(name: str, dtype: Dtype) -> Declaration:
         member = declare(f"{name}_{len(offsets)}", dtype[field])
         text += member.text
         members += f"{name}_{len(offsets)} {field}; "
-        offsets.append((dtype.fields or {})[field][1])
+        offsets.append(fields[field][1])
         aligned.append(end + -end % member.alignment)
         packed.append(packed_end)
         end = aligned[-1] + dtype[field].itemsize

@@ -3,7 +3,6 @@
 #include "runtime/numbers.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { PATH_ROOM = UPS_PATH_BYTES + 64 };
@@ -66,14 +65,15 @@ static ups_status build(const ups_cpu *cpu, const char *directory, const char *m
     for (const char *const *flag = cpu->level_flags; *flag; flag++)
         command[count++] = *flag;
 
-    const ups_status status = ups_run_program(command, log);
+    bool succeeded = false;
+    const ups_status status = ups_run_program(command, log, &succeeded);
     if (status == UPS_ERROR_UNAVAILABLE)
         return ups_fail(status,
                         "C text on the CPU needs a C compiler, but %s; install gcc or clang, "
                         "or name one in UPSWEEP_CC",
                         ups_last_error());
     UPS_TRY(status);
-    if (ups_read_file(output, binary))
+    if (succeeded && ups_read_file(output, binary))
         return UPS_OK;
     UPS_TRY(ups_text_status(binary));
     drop_directory(log, directory);
@@ -98,20 +98,11 @@ ups_status ups_cpu_compile(ups_device *device, const ups_file *files, size_t fil
 ups_status ups_cpu_load(ups_device *device, const ups_text *binary, void **loaded)
 {
     (void)device;
-    ups_image *image = malloc(sizeof *image);
-    if (!image)
-        return ups_fail_memory();
-    const ups_status status = ups_image_load(image, binary->bytes, binary->size);
-    if (status == UPS_OK)
-        *loaded = image;
-    else
-        free(image);
-    return status;
+    return ups_library_load(loaded, binary->bytes, binary->size);
 }
 
 void ups_cpu_unload(ups_device *device, void *loaded)
 {
     (void)device;
-    ups_image_unload(loaded);
-    free(loaded);
+    ups_library_unload(loaded);
 }

@@ -15,7 +15,7 @@ typedef struct ups_cpu {
 /* The threads worth starting to move this many bytes. */
 int ups_cpu_threads_for(const ups_cpu *cpu, size_t bytes);
 
-/* The back end's compiler, and what it means for cache keys. A loaded module is a ups_image. */
+/* The back end's compiler, and what it means for cache keys. A loaded module is a library. */
 void ups_cpu_describe_toolchain(ups_cpu *cpu);
 ups_status ups_cpu_compile(ups_device *device, const ups_file *files, size_t file_count,
                            const char *main_file, ups_text *binary);

@@ -10,7 +10,7 @@ static ups_status compile_user_loops(ups_pipeline *pipeline, ups_plan_base *plan
     ups_program program = {.main_file = "cpu/user_loops.c", .code = code};
     ups_operator_define(pipeline->op, &program);
     UPS_TRY(ups_module_acquire(&pipeline->module, plan->device, &program, &plan->compiled));
-    void *library = ((ups_image *)pipeline->module->loaded)->library;
+    void *library = pipeline->module->loaded;
     pipeline->on_accumulators = ups_library_symbol(library, "ups_user_loops");
     pipeline->transform =
         (ups_transform_loop *)ups_library_symbol(library, "ups_user_transform_loop");

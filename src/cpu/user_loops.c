@@ -52,14 +52,14 @@ static size_t ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from,
 /* Joining neighbours keeps the order, and leaves the compiler independent work to vectorise. */
 static void ups_fold(void *total, const ups_block *block)
 {
-    enum { BATCH = 4096 / sizeof(ups_acc) };
-    ups_acc halves[2][(BATCH + 1) / 2];
+    enum { UPS_BATCH = 4096 / sizeof(ups_acc) };
+    ups_acc halves[2][(UPS_BATCH + 1) / 2];
     ups_acc *sum = total;
-    for (size_t first = 0; first < block->count; first += BATCH) {
+    for (size_t first = 0; first < block->count; first += UPS_BATCH) {
         const ups_acc *from = (const ups_acc *)block->in + first;
-        size_t count = block->count - first < BATCH ? block->count - first : BATCH;
+        size_t count = block->count - first < UPS_BATCH ? block->count - first : UPS_BATCH;
         if (block->from_memory)
-            ups_prefetch_ahead(from, BATCH * sizeof(ups_acc), true);
+            ups_prefetch_ahead(from, UPS_BATCH * sizeof(ups_acc), true);
         for (int turn = 0; count > 1; turn ^= 1) {
             count = ups_join_pairs(halves[turn], from, count, block->params);
             from = halves[turn];

@@ -52,7 +52,8 @@ void ups_rewrite_compound_literals(char *text)
             is_word(type, "void") || is_owned(text, open))
             continue;
         for (char *at = open; at < type; at++)
-            *at = strchr(spaces, *at) ? *at : ' ';
+            if (!strchr(spaces, *at))
+                *at = ' ';
         *close = ' ';
     }
 }

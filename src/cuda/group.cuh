@@ -39,19 +39,19 @@ ups_packed_group;
 
 UPS_INLINE ups_packed_group ups_load_group(const ups_in_group *from)
 {
-    enum { WIDTH = alignof(ups_in_group) };
+    enum { UPS_WIDTH = alignof(ups_in_group) };
     ups_packed_group packed = {};
 #pragma unroll
-    for (uint32_t at = 0; at < sizeof *from; at += WIDTH) {
+    for (uint32_t at = 0; at < sizeof *from; at += UPS_WIDTH) {
         const char *source = (const char *)from + at;
         char *target = (char *)&packed + at;
-        if (WIDTH == 16)
+        if (UPS_WIDTH == 16)
             *(uint4 *)target = *(const uint4 *)source;
-        else if (WIDTH == 8)
+        else if (UPS_WIDTH == 8)
             *(uint2 *)target = *(const uint2 *)source;
-        else if (WIDTH == 4)
+        else if (UPS_WIDTH == 4)
             *(uint32_t *)target = *(const uint32_t *)source;
-        else if (WIDTH == 2)
+        else if (UPS_WIDTH == 2)
             *(uint16_t *)target = *(const uint16_t *)source;
         else
             *target = *source;
@@ -78,19 +78,19 @@ UPS_INLINE uint32_t ups_pack_word(const uint8_t bytes[4])
 
 UPS_INLINE void ups_store_group(ups_out_group *to, ups_out_group group)
 {
-    enum { WIDTH = alignof(ups_out_group) };
-    if (WIDTH < 4) {
+    enum { UPS_WIDTH = alignof(ups_out_group) };
+    if (UPS_WIDTH < 4) {
         *to = group;
         return;
     }
 #pragma unroll
-    for (uint32_t at = 0; at < sizeof group; at += WIDTH) {
+    for (uint32_t at = 0; at < sizeof group; at += UPS_WIDTH) {
         const uint8_t *bytes = (const uint8_t *)&group + at;
         char *target = (char *)to + at;
-        if (WIDTH == 16)
+        if (UPS_WIDTH == 16)
             *(uint4 *)target = make_uint4(ups_pack_word(bytes), ups_pack_word(bytes + 4),
                                           ups_pack_word(bytes + 8), ups_pack_word(bytes + 12));
-        else if (WIDTH == 8)
+        else if (UPS_WIDTH == 8)
             *(uint2 *)target = make_uint2(ups_pack_word(bytes), ups_pack_word(bytes + 4));
         else
             *(uint32_t *)target = ups_pack_word(bytes);

@@ -12,19 +12,19 @@ ups_status ups_run_begin(ups_run *run, ups_plan_base *plan, ups_scratch *scratch
 {
     run->gpu = (const ups_gpu *)plan->device;
     run->plan = plan;
+    run->scratch = scratch;
     run->stream = stream;
     UPS_TRY(ups_gpu_enter(run->gpu, &run->entry));
     UPS_TRY(ups_plan_take_fault(plan));
-    UPS_TRY(ups_gpu_capture_id(stream, &run->capture));
-    ups_lock(&scratch->lock);
-    run->scratch = scratch;
-    return UPS_OK;
+    return ups_gpu_capture_id(stream, &run->capture);
 }
 
 void ups_run_release(ups_run *run)
 {
-    if (run->scratch)
-        ups_unlock(&run->scratch->lock);
+    if (run->holds_lanes)
+        ups_unlock(&run->scratch->lanes_lock);
+    if (run->awaited_count > 0)
+        ups_unlock(&run->scratch->mailbox_lock);
     if (run->borrowed)
         run->lender->release(run->lender->context, run->borrowed, run->stream);
     ups_gpu_leave(&run->entry);
@@ -89,6 +89,8 @@ ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes
                         "it device memory",
                         name);
 
+    if (run->awaited_count == 0)
+        ups_lock(&run->scratch->mailbox_lock);
     *sink = (ups_sink){.mailbox = (uint64_t *)run->scratch->mailbox->words + run->awaited_words};
     run->awaited[run->awaited_count].to = to;
     run->awaited[run->awaited_count++].bytes = bytes;
@@ -96,10 +98,9 @@ ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes
     return UPS_OK;
 }
 
-/* Sets `*cells` to memory of the caller's, or leaves it NULL once the plan's own is large enough.
- */
-static ups_status find_cells(ups_run *run, const ups_workspace *workspace, size_t bytes,
-                             char **cells)
+/* Sets `*cells` if the caller provides the scratch. */
+static ups_status borrow_cells(ups_run *run, const ups_workspace *workspace, size_t bytes,
+                               char **cells)
 {
     const size_t count = run->launch.count;
     const ups_allocator *allocator = workspace->allocator;
@@ -112,20 +113,19 @@ static ups_status find_cells(ups_run *run, const ups_workspace *workspace, size_
         *cells = workspace->memory;
         return ups_gpu_check_array(run->gpu, "workspace.memory", *cells);
     }
-    if (count <= run->plan->capacity || (allocator && bytes <= run->scratch->guest.bytes))
+    if (!allocator || count <= run->plan->capacity)
         return UPS_OK;
+    run->lender = allocator;
+    run->borrowed = *cells = allocator->allocate(allocator->context, bytes, run->stream);
+    if (!*cells)
+        return ups_fail(UPS_ERROR_MEMORY, "the allocator had no %zu bytes of scratch", bytes);
+    UPS_TRY(ups_check_aligned((ups_span){"allocate()", *cells, bytes}, UPS_CELL_BYTES));
+    return ups_gpu_check_array(run->gpu, "allocate()", *cells);
+}
 
-    if (allocator) {
-        /* The allocator may wait for a thread that is waiting for this plan. */
-        ups_unlock(&run->scratch->lock);
-        run->lender = allocator;
-        run->borrowed = *cells = allocator->allocate(allocator->context, bytes, run->stream);
-        ups_lock(&run->scratch->lock);
-        if (!*cells)
-            return ups_fail(UPS_ERROR_MEMORY, "the allocator had no %zu bytes of scratch", bytes);
-        UPS_TRY(ups_check_aligned((ups_span){"allocate()", *cells, bytes}, UPS_CELL_BYTES));
-        return ups_gpu_check_array(run->gpu, "allocate()", *cells);
-    }
+static ups_status grow(ups_run *run)
+{
+    const size_t count = run->launch.count;
     if (run->capture)
         return ups_fail(UPS_ERROR_CAPTURE,
                         "%zu items are over the plan's capacity of %zu, and it cannot grow during "
@@ -138,14 +138,17 @@ ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace)
 {
     const size_t bytes = run->plan->class->workspace_size(run->plan, run->launch.count);
     char *cells = NULL;
-    UPS_TRY(find_cells(run, workspace, bytes, &cells));
+    UPS_TRY(borrow_cells(run, workspace, bytes, &cells));
+    ups_lock(&run->scratch->lanes_lock);
+    run->holds_lanes = true;
+    if (!cells && run->launch.count > run->plan->capacity)
+        UPS_TRY(grow(run));
     UPS_TRY(
         ups_scratch_claim(run->scratch, cells ? 0 : bytes, run->stream, run->capture, &run->lane));
     run->scratch->nonce += 0x9e3779b97f4a7c15;
     run->launch.exchange =
         (ups_exchange){run->lane->tickets, cells ? cells : run->lane->cells, run->scratch->nonce};
 
-    /* Only now, with the lock held to the end, is the mailbox this run's. */
     for (size_t i = 0; i < run->awaited_words; i++)
         atomic_store_explicit(&run->scratch->mailbox->words[i], 0, memory_order_relaxed);
     return UPS_OK;
@@ -198,6 +201,8 @@ ups_status ups_run_finish(ups_run *run)
 {
     if (run->lane->done)
         UPS_TRY(UPS_CU(EventRecord, run->lane->done, run->stream));
+    ups_unlock(&run->scratch->lanes_lock);
+    run->holds_lanes = false;
     if (run->awaited_count == 0)
         return UPS_OK;
     UPS_TRY(await_results(run));

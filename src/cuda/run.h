@@ -13,7 +13,8 @@ typedef struct ups_run {
     ups_entry entry;
     const ups_gpu *gpu;
     ups_plan_base *plan;
-    ups_scratch *scratch; /* Set once its lock is held. */
+    ups_scratch *scratch;
+    bool holds_lanes;
     CUstream stream;
     uint64_t capture;
     ups_lane *lane;

@@ -64,7 +64,8 @@ static ups_status reserve(ups_scratch *scratch, ups_plan_base *plan, size_t coun
 
 ups_status ups_scratch_init(ups_scratch *scratch, ups_plan_base *plan)
 {
-    scratch->lock = UPS_MUTEX_INIT;
+    scratch->mailbox_lock = UPS_MUTEX_INIT;
+    scratch->lanes_lock = UPS_MUTEX_INIT;
     scratch->nonce = ups_entropy();
     UPS_ENTER(plan->device);
     UPS_TRY(UPS_CU(EventCreate, &scratch->guest.done, CU_EVENT_DISABLE_TIMING));

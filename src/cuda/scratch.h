@@ -32,7 +32,9 @@ typedef struct ups_mailbox {
 } ups_mailbox;
 
 typedef struct ups_scratch {
-    ups_mutex lock; /* Held from a run's choice of lane to its end. */
+    ups_mutex mailbox_lock; /* Held by a run with results for the host, until it has them. */
+    ups_mutex
+        lanes_lock; /* Held from a run's choice of lane to its launch; taken after the other. */
     ups_lane home, guest, graph;
     void *memory;
     ups_text retired; /* Addresses of outgrown memory that graphs still refer to. */
@@ -44,12 +46,12 @@ typedef struct ups_scratch {
 ups_status ups_scratch_init(ups_scratch *scratch, ups_plan_base *plan);
 void ups_scratch_destroy(ups_scratch *scratch, ups_plan_base *plan);
 
-/* The rest need the GPU entered and the lock held. */
+/* The rest need the GPU entered and the lanes locked. */
 
 ups_status ups_scratch_grow(ups_scratch *scratch, ups_plan_base *plan, size_t count);
 
 /* Chooses the lane for a run that needs `bytes` of its cells, and orders the run after the last. */
 ups_status ups_scratch_claim(ups_scratch *scratch, size_t bytes, CUstream stream, uint64_t capture,
-                             ups_lane **lane);
+                             ups_lane **claimed);
 
 #endif

@@ -24,18 +24,18 @@ UPS_INLINE uint4 ups_read_skewed(const char *room, uint32_t at, uint32_t alignme
 
 UPS_INLINE void ups_copy_wide(char *to, const char *from, uint32_t bytes)
 {
-    enum { BATCH = 8, STRIDE = UPS_WARP * 16 };
+    enum { UPS_BATCH = 8, UPS_STRIDE = UPS_WARP * 16 };
 #pragma unroll 1
-    for (uint32_t first = ups_lane() * 16; first < bytes; first += BATCH * STRIDE) {
-        uint4 held[BATCH];
+    for (uint32_t first = ups_lane() * 16; first < bytes; first += UPS_BATCH * UPS_STRIDE) {
+        uint4 held[UPS_BATCH];
 #pragma unroll
-        for (uint32_t k = 0; k < BATCH; k++)
-            if (first + k * STRIDE < bytes)
-                held[k] = *(const uint4 *)(from + first + k * STRIDE);
+        for (uint32_t k = 0; k < UPS_BATCH; k++)
+            if (first + k * UPS_STRIDE < bytes)
+                held[k] = *(const uint4 *)(from + first + k * UPS_STRIDE);
 #pragma unroll
-        for (uint32_t k = 0; k < BATCH; k++)
-            if (first + k * STRIDE < bytes)
-                *(uint4 *)(to + first + k * STRIDE) = held[k];
+        for (uint32_t k = 0; k < UPS_BATCH; k++)
+            if (first + k * UPS_STRIDE < bytes)
+                *(uint4 *)(to + first + k * UPS_STRIDE) = held[k];
     }
 }
 

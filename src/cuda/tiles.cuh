@@ -38,13 +38,14 @@ UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_p
 UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tiles, bool one_each,
                               const ups_params *params)
 {
-    enum { FETCHED = 0, TOTALLED = UPS_AHEAD, FINISHED = UPS_AHEAD + UPS_DELAY };
+    enum { UPS_FETCHED = 0, UPS_TOTALLED = UPS_AHEAD, UPS_FINISHED = UPS_AHEAD + UPS_DELAY };
     __shared__ uint64_t shared_tickets[2];
-    uint32_t held[FINISHED + 1]; /* The block's tiles, the newest first; `tiles` stands for none. */
+    uint32_t
+        held[UPS_FINISHED + 1]; /* The block's tiles, the newest first; `tiles` stands for none. */
     ups_partial within[UPS_DELAY + 1] = {};
     ups_tally tally = ups_new_tally(exchange);
 #pragma unroll
-    for (uint32_t i = 0; i <= FINISHED; i++)
+    for (uint32_t i = 0; i <= UPS_FINISHED; i++)
         held[i] = tiles;
 
     const uint32_t draws = gridDim.x + (one_each ? 0 : tiles);
@@ -54,16 +55,16 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
 #pragma unroll 1
     for (uint32_t turn = 0;; turn++) {
 #pragma unroll
-        for (uint32_t i = FINISHED; i > 0; i--)
+        for (uint32_t i = UPS_FINISHED; i > 0; i--)
             held[i] = held[i - 1];
 #pragma unroll
         for (uint32_t i = UPS_DELAY; i > 0; i--)
             within[i] = within[i - 1];
-        held[FETCHED] = is_alone && turn == 0 ? 0 : tiles;
+        held[UPS_FETCHED] = is_alone && turn == 0 ? 0 : tiles;
         if (is_drawing) {
             const ups_ticket ticket =
                 ups_share_ticket(exchange, drawn, draws, &shared_tickets[turn % 2]);
-            held[FETCHED] = ticket.number;
+            held[UPS_FETCHED] = ticket.number;
             tally.tag = ticket.tag;
             is_drawing = !one_each && ticket.number < tiles;
         } else {
@@ -71,27 +72,28 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
         }
         if (is_drawing)
             drawn = ups_draw_ticket(exchange);
-        if (turn >= FINISHED && held[FINISHED] >= tiles)
+        if (turn >= UPS_FINISHED && held[UPS_FINISHED] >= tiles)
             return;
 
-        if (held[FETCHED] < tiles)
-            ups_fetch_tile(job, held[FETCHED], turn);
-        if (held[FINISHED] < tiles) {
-            ups_catch_up(&tally, held[FINISHED]);
-            ups_read_nodes(&tally, held[FINISHED]);
+        if (held[UPS_FETCHED] < tiles)
+            ups_fetch_tile(job, held[UPS_FETCHED], turn);
+        if (held[UPS_FINISHED] < tiles) {
+            ups_catch_up(&tally, held[UPS_FINISHED]);
+            ups_read_nodes(&tally, held[UPS_FINISHED]);
         }
-        if (held[TOTALLED] < tiles) {
+        if (held[UPS_TOTALLED] < tiles) {
             ups_partial total;
-            within[0] = ups_block_prefix(ups_total_tile(job, held[TOTALLED], turn - TOTALLED),
-                                         &total, params);
-            if (threadIdx.x == UPS_THREADS - 1 && held[TOTALLED] + 1 < tiles)
-                ups_post(ups_node(&tally, held[TOTALLED]), total);
+            within[0] = ups_block_prefix(
+                ups_total_tile(job, held[UPS_TOTALLED], turn - UPS_TOTALLED), &total, params);
+            if (threadIdx.x == UPS_THREADS - 1 && held[UPS_TOTALLED] + 1 < tiles)
+                ups_post(ups_node(&tally, held[UPS_TOTALLED]), total);
         }
-        if (held[FINISHED] < tiles) {
-            const ups_partial elders = ups_finish_tally(&tally, held[FINISHED], params);
-            if (threadIdx.x == 0 && held[FINISHED] % UPS_LAP_NODES == 0 && held[FINISHED] > 0)
-                ups_post(ups_checkpoint(&tally, held[FINISHED]), elders);
-            ups_finish_tile(job, held[FINISHED], turn - FINISHED,
+        if (held[UPS_FINISHED] < tiles) {
+            const ups_partial elders = ups_finish_tally(&tally, held[UPS_FINISHED], params);
+            if (threadIdx.x == 0 && held[UPS_FINISHED] % UPS_LAP_NODES == 0 &&
+                held[UPS_FINISHED] > 0)
+                ups_post(ups_checkpoint(&tally, held[UPS_FINISHED]), elders);
+            ups_finish_tile(job, held[UPS_FINISHED], turn - UPS_FINISHED,
                             ups_then(elders, within[UPS_DELAY], params));
         }
     }

@@ -55,10 +55,10 @@ UPS_INLINE ups_stretch ups_slice_of(ups_share share, uint32_t turn)
 /* Gives each lane a part of the share's total, in order if that matters. */
 UPS_INLINE ups_partial ups_fold_share(ups_share share, uint64_t *arrivals, const ups_params *params)
 {
-    enum { AHEAD = UPS_IN_ROOMS - 1 };
+    enum { UPS_TURNS_AHEAD = UPS_IN_ROOMS - 1 };
     ups_partial sum = ups_none();
 #pragma unroll 1
-    for (uint32_t fetched = 0; fetched < share.turns + AHEAD; fetched++) {
+    for (uint32_t fetched = 0; fetched < share.turns + UPS_TURNS_AHEAD; fetched++) {
         if (fetched < share.turns) {
             const ups_stretch slice = ups_slice_of(share, fetched);
             uint64_t *arrival = &arrivals[fetched % UPS_IN_ROOMS];
@@ -67,10 +67,10 @@ UPS_INLINE ups_partial ups_fold_share(ups_share share, uint64_t *arrivals, const
                 ups_fetch_items(slice.other, slice, share.other, share.count, arrival);
             ups_end_fetches(arrival);
         }
-        if (fetched < AHEAD)
+        if (fetched < UPS_TURNS_AHEAD)
             continue;
 
-        const uint32_t turn = fetched - AHEAD;
+        const uint32_t turn = fetched - UPS_TURNS_AHEAD;
         const ups_stretch slice = ups_slice_of(share, turn);
         ups_await_fetches(&arrivals[turn % UPS_IN_ROOMS], turn / UPS_IN_ROOMS);
         ups_settle_items(slice.in, slice, share.in);

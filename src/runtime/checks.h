@@ -32,8 +32,8 @@ static inline ups_status ups_check_reserved(const char *name,
 static inline ups_status ups_check_count(const char *name, size_t count, size_t item_size)
 {
     if (count > UPS_MAX_BYTES || count * item_size > UPS_MAX_BYTES)
-        return ups_fail(UPS_ERROR_ARGUMENT, "%s %zu is over the limit of %zu items (1 TiB)", name,
-                        count, (size_t)UPS_MAX_BYTES / item_size);
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s is %zu items of %zu bytes, over the limit of 1 TiB",
+                        name, count, item_size);
     return UPS_OK;
 }
 

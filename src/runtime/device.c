@@ -75,23 +75,30 @@ static ups_status open_named(ups_device **device, const char *name, const char *
                     "%s is \"%s\"; use \"auto\", \"cpu\", \"cuda\" or \"cuda:N\"", named_by, name);
 }
 
+/* A search passes over failures, which must not be left as this thread's latest. */
+static ups_status open_quietly(ups_device **device, const char *name, const char *named_by)
+{
+    char earlier[UPS_MESSAGE_BYTES];
+    snprintf(earlier, sizeof earlier, "%s", ups_last_error());
+    *device = NULL;
+    UPS_TRY(close_if_failed(device, name ? open_named(device, name, named_by)
+                                         : ups_cuda_open(device, UPS_CURRENT_CONTEXT)));
+    ups_set_message("%s", earlier);
+    return UPS_OK;
+}
+
 ups_status ups_device_open(ups_device **device, const char *name)
 {
     UPS_REQUIRE(device);
-    *device = NULL;
-    const char *named_by = "the device's name";
-    if (!name || strcmp(name, "auto") == 0) {
-        named_by = "UPSWEEP_DEVICE";
-        name = ups_setting(named_by, "auto");
-    }
-    return close_if_failed(device, open_named(device, name, named_by));
+    if (name && strcmp(name, "auto") != 0)
+        return open_quietly(device, name, "the device's name");
+    return open_quietly(device, ups_setting("UPSWEEP_DEVICE", "auto"), "UPSWEEP_DEVICE");
 }
 
 ups_status ups_device_adopt(ups_device **device)
 {
     UPS_REQUIRE(device);
-    *device = NULL;
-    return close_if_failed(device, ups_cuda_open(device, UPS_CURRENT_CONTEXT));
+    return open_quietly(device, NULL, NULL);
 }
 
 ups_status ups_device_describe(ups_device *device, ups_device_info *info)

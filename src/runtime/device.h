@@ -64,7 +64,7 @@ static inline ups_device *ups_device_retain(ups_device *device)
 #define UPS_CURRENT_CONTEXT (-1) /* In place of an ordinal. */
 
 /* On failure these may leave a half-built device, for the caller to close. */
-ups_status ups_cpu_open(ups_device **device);
+ups_status ups_cpu_open(ups_device **opened);
 ups_status ups_cuda_open(ups_device **device, int ordinal);
 
 int ups_cpu_default_threads(void);

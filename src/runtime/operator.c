@@ -146,7 +146,7 @@ static void resolve_identity(ups_operator *op, const ups_code *code)
     op->has_identity = op->op != UPS_CUSTOM || code->identity;
     for (size_t c = 0; c < op->components && op->has_identity; c++) {
         unsigned char *value = op->identity.bytes + c * type.size;
-        if (op->op == UPS_CUSTOM)
+        if (code->identity)
             memcpy(value, code->identity, type.size);
         else
             ups_type_identity(type.type, op->fold, value);

@@ -52,14 +52,18 @@ static ups_status compile(ups_device *device, const ups_program *program, ups_te
 static ups_status load(ups_module *module, ups_device *device, const ups_program *program,
                        ups_text *binary, bool *compiled)
 {
-    if (!ups_cache_find(device->cache, &module->key, binary)) {
-        UPS_TRY(compile(device, program, binary));
-        *compiled = true;
-        if (!binary->failed)
-            ups_cache_store(device->cache, &module->key, binary);
+    if (ups_cache_find(device->cache, &module->key, binary)) {
+        UPS_TRY(ups_text_status(binary));
+        const ups_status status = device->backend->load(device, binary, &module->loaded);
+        if (status == UPS_OK || status == UPS_ERROR_MEMORY)
+            return status;
+        ups_text_free(binary); /* It may come from a machine with other system libraries. */
     }
-    UPS_TRY(ups_text_status(binary));
-    return device->backend->load(device, binary, &module->loaded);
+    UPS_TRY(compile(device, program, binary));
+    UPS_TRY(device->backend->load(device, binary, &module->loaded));
+    ups_cache_store(device->cache, &module->key, binary);
+    *compiled = true;
+    return UPS_OK;
 }
 
 static void destroy(ups_module *module, ups_device *device)

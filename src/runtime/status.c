@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Long enough for a compiler's first several errors. */
-static _Thread_local char message[4096];
+static _Thread_local char message[UPS_MESSAGE_BYTES];
 
 void ups_set_message(const char *format, ...)
 {

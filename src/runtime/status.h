@@ -4,6 +4,9 @@
 
 #include <upsweep/status.h>
 
+/* Long enough for a compiler's first several errors. */
+#define UPS_MESSAGE_BYTES 4096
+
 #define UPS_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 
 /* Replaces this thread's message. The arguments may include the old one. */

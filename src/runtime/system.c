@@ -244,7 +244,7 @@ void ups_remove_directory(const char *path)
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
-ups_status ups_run_program(const char *const arguments[], ups_text *output)
+ups_status ups_run_program(const char *const arguments[], ups_text *output, bool *succeeded)
 {
     /* A file and not a pipe, whose end would never come if another thread forked meanwhile. */
     const int log = memfd_create("upsweep-log", MFD_CLOEXEC);
@@ -260,8 +260,10 @@ ups_status ups_run_program(const char *const arguments[], ups_text *output)
         posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (error == 0) {
-        while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        int ending = 0; /* It stays so if the caller ignores SIGCHLD, and the ending is lost. */
+        while (waitpid(child, &ending, 0) < 0 && errno == EINTR)
             continue;
+        *succeeded = ending == 0;
         lseek(log, 0, SEEK_SET);
         read_all(log, output);
     }
@@ -297,28 +299,31 @@ bool ups_library_file(const void *symbol, char path[UPS_PATH_BYTES], size_t *siz
     return true;
 }
 
-ups_status ups_image_load(ups_image *image, const void *bytes, size_t size)
+ups_status ups_library_load(void **library, const void *bytes, size_t size)
 {
-    /* The loader knows a library by its path, so the file stays open to keep that path unique. */
-    image->file = memfd_create("upsweep-code", MFD_CLOEXEC);
-    image->library = NULL;
-    const bool written = image->file >= 0 && write_all(image->file, bytes, size);
+    const int file = memfd_create("upsweep-code", MFD_CLOEXEC);
+    const bool written = file >= 0 && write_all(file, bytes, size);
+    *library = NULL;
     if (written) {
-        char path[32];
-        snprintf(path, sizeof path, "/proc/self/fd/%d", image->file);
-        image->library = ups_library_open(path);
+        /* The loader knows a library by its path, so each load spells its own number in "." and "".
+         */
+        static _Atomic uint64_t loads;
+        char path[192] = "/proc/self/fd/";
+        char *end = path + strlen(path);
+        for (uint64_t bits = ups_entropy() << 32 | (uint32_t)++loads, n = 64; n-- > 0; bits >>= 1)
+            end = stpcpy(end, bits & 1 ? "./" : "/");
+        snprintf(end, (size_t)(path + sizeof path - end), "%d", file);
+        *library = ups_library_open(path);
     }
-    if (image->library)
-        return UPS_OK;
-    ups_set_message("cannot load compiled code: %s",
-                    written ? ups_library_error() : strerror(errno));
-    if (image->file >= 0)
-        close(image->file);
-    return UPS_ERROR_UNAVAILABLE;
+    if (!*library)
+        ups_set_message("cannot load compiled code: %s",
+                        written ? ups_library_error() : strerror(errno));
+    if (file >= 0)
+        close(file);
+    return *library ? UPS_OK : UPS_ERROR_UNAVAILABLE;
 }
 
-void ups_image_unload(ups_image *image)
+void ups_library_unload(void *library)
 {
-    dlclose(image->library);
-    close(image->file);
+    dlclose(library);
 }

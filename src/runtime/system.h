@@ -50,7 +50,7 @@ ups_status ups_make_temporary_directory(char path[UPS_PATH_BYTES]);
 void ups_remove_directory(const char *path);
 
 /* Runs a program found on PATH, with no shell, and collects what it prints. */
-ups_status ups_run_program(const char *const arguments[], ups_text *output);
+ups_status ups_run_program(const char *const arguments[], ups_text *output, bool *succeeded);
 
 /* NULL on failure, with the reason in ups_library_error. Such a library stays loaded. */
 void *ups_library_open(const char *path);
@@ -59,13 +59,8 @@ void *ups_library_symbol(void *library, const char *name);
 /* The file that holds `symbol`, with links resolved, and its size. */
 bool ups_library_file(const void *symbol, char path[UPS_PATH_BYTES], size_t *size);
 
-/* A shared library loaded from memory, so that no directory needs to allow execution. */
-typedef struct ups_image {
-    void *library;
-    int file;
-} ups_image;
-
-ups_status ups_image_load(ups_image *image, const void *bytes, size_t size);
-void ups_image_unload(ups_image *image);
+/* Loads a shared library from memory, so that no directory needs to allow execution. */
+ups_status ups_library_load(void **library, const void *bytes, size_t size);
+void ups_library_unload(void *library);
 
 #endif

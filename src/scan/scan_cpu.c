@@ -189,8 +189,7 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
         pipeline->on_input && !needs_buffers && (!narrows || op->out.type == UPS_F32);
     plan->writes_output = !needs_buffers && ((narrows && plan->reads_input) ||
                                              ups_same_bits(op->acc.type, op->out.type));
-    plan->exact = op->op != UPS_CUSTOM &&
-                  (ups_is_integer(op->acc.type) || op->op == UPS_MIN || op->op == UPS_MAX);
+    plan->exact = op->op != UPS_CUSTOM && ups_is_integer(op->acc.type);
 
     const size_t block_bytes = pipeline->buffer_items * ups_max(op->in_size, op->out_size);
     plan->chunk_items = ups_divide_up(CHUNK_BYTES, block_bytes) * pipeline->buffer_items;

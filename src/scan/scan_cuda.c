@@ -87,7 +87,10 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
     plan->single_room = rooms_for(op, 1, !shares_rooms);
     plan->tiling = ups_tiling_choose(gpu, op, tuned, widest_item, plan->rooms);
     const ups_tiling *tiling = &plan->tiling;
+    const size_t most_shared = ups_tiling_shared_bytes(tiling, tiling->most_rows, plan->rooms);
     plan->single_rows = tiling->most_rows + tiling->most_rows / 4;
+    while (ups_tiling_shared_bytes(tiling, plan->single_rows, plan->single_room) > most_shared)
+        plan->single_rows--;
     plan->single_blocks = ups_min(2 * (size_t)gpu->device.processors, tiling->threads);
     ups_plan_summarize(&scan->base, "; %s, pipelined tiles of %zu threads x up to %zu items",
                        gpu->device.code_path, tiling->threads, tiling->most_rows * tiling->group);
@@ -102,8 +105,7 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
     ups_program_define(&program, "UPS_IN_ROOMS", in_rooms);
     ups_program_define(&program, "UPS_OUT_ROOMS", out_rooms);
     UPS_TRY(ups_kernel_load(&plan->kernel, &scan->base, &program, "ups_scan_kernel",
-                            tiling->threads,
-                            ups_tiling_shared_bytes(tiling, tiling->most_rows, plan->rooms)));
+                            tiling->threads, most_shared));
     return ups_scratch_init(&plan->scratch, &scan->base);
 }
 

@@ -143,7 +143,7 @@ static number random_value(ups_op op, size_t count)
     const uint64_t bits = random_bits();
     const long double unit = (long double)(int64_t)bits * 0x1p-63L;
     const bool rare = random_below(count / 8 + 1) == 0;
-    const uint64_t rare_bits = rare ? random_bits() & random_bits() & random_bits() : 0;
+    const uint64_t rare_bits = rare ? (uint64_t)1 << random_below(8) << 8 * random_below(8) : 0;
     switch (op) {
     case UPS_PRODUCT:
         return (number){bits | 1, copysignl(rare ? 1 + unit / 4 : 1, unit), 0};

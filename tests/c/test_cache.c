@@ -55,12 +55,13 @@ static void flip_byte(const char *path, long offset)
 TEST(cache_misses_for_new_text_but_not_for_a_new_count)
 {
     set_setting("UPSWEEP_CACHE_DIR", new_directory());
-    set_setting("TMPDIR", new_directory());
+    const char *temporary = new_directory();
+    set_setting("TMPDIR", temporary);
     assert_true(compiles(0, 10));
     assert_false(compiles(0, 100000000));
     assert_true(compiles(1, 10));
     assert_false(compiles(0, 10));
-    assert_int_equal(rmdir(getenv("TMPDIR")), 0); /* The compiler left nothing behind. */
+    assert_int_equal(rmdir(temporary), 0); /* The compiler left nothing behind. */
 }
 
 TEST(cache_recompiles_a_damaged_entry)
@@ -85,6 +86,32 @@ TEST(cache_recompiles_a_damaged_entry)
     assert_int_equal(chmod(entry, 0666), 0); /* Anyone could have put code in it. */
     assert_true(compiles(0, 0));
     assert_false(compiles(0, 0));
+}
+
+TEST(cache_keeps_nothing_from_a_compiler_that_died)
+{
+    skip_unless(!on_gpu());
+    const char *directory = new_directory();
+    char compiler[256];
+    snprintf(compiler, sizeof compiler, "%s/cc", directory);
+    FILE *script = fopen(compiler, "w");
+    fputs("#!/bin/sh\ncc \"$@\" && [ -n \"$DIE\" ] && truncate -s 5000 \"$4\" && kill -9 $$\nexit "
+          "0\n",
+          script);
+    fclose(script);
+    chmod(compiler, 0700);
+    set_setting("UPSWEEP_CACHE_DIR", directory);
+    set_setting("UPSWEEP_CC", compiler);
+    set_setting("DIE", "1");
+
+    ups_device *own;
+    ups_plan plan;
+    assert_ok(ups_device_open(&own, "cpu"));
+    const ups_reduce_desc desc = {UPS_I32, .code = &(ups_code){.combine = "a + b + 0"}};
+    assert_refused(ups_plan_reduce(&plan, own, &desc), UPS_ERROR_COMPILE, "");
+    assert_ok(ups_device_close(own));
+    set_setting("DIE", NULL);
+    assert_true(compiles(0, 0));
 }
 
 TEST(cache_is_optional)

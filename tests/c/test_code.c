@@ -2,6 +2,7 @@
 #include "reference.h"
 
 #include <math.h>
+#include <unistd.h>
 
 /* Declares C for the host, and keeps its text in `name` for the plans. */
 #define SHARED_C(name, ...)                                                                        \
@@ -240,6 +241,7 @@ TEST(code_may_use_plain_c_and_any_names)
 {
     const ups_code code = {
         "#include <stdint.h>\n#include <float.h>\n#include <limits.h>\n"
+        "#define WIDTH M_PI_2\n#define BATCH\n#define STRIDE\n#define AHEAD\n#define FINISHED\n"
         "typedef float item, acc, in, out, run;\n"
         "struct box { uint8_t small; float value; };\n"
         "#define BOXED(x) (const struct box) {2 + 2, x}\n"
@@ -294,6 +296,38 @@ TEST(code_with_a_mistake_returns_the_compilers_message)
         assert_int_equal(plan, 0);
         assert_null(strstr(ups_last_error(), "/upsweep."));
     }
+}
+
+TEST(code_widens_at_every_count)
+{
+    const ups_code code = {moments_source, "add(a, b)", "(moments){x, 0}",
+                           .out_type = UPS_STRUCT_OF(moments)};
+    const ups_plan plan = scan_plan((ups_scan_desc){UPS_U8, UPS_STRUCT, .code = &code});
+    enum { MOST = 3000000 };
+    moments total;
+    ups_scan_args args = {on_device(NULL, MOST * sizeof total), filled(&(uint8_t){1}, 1, MOST),
+                          .total = &total};
+    for (args.count = 100000; args.count <= MOST; args.count += args.count / 16) {
+        assert_ok(ups_scan_with(plan, &args));
+        assert_int_equal(total.count, args.count);
+    }
+}
+
+static bool multiplies_after_closing_files(void *context)
+{
+    int32_t product;
+    closefrom(3);
+    assert_ok(
+        ups_reduce(reduce_plan((ups_reduce_desc){UPS_I32, .code = &(ups_code){.combine = "a * b"}}),
+                   &product, context, 3, NULL));
+    return product == 24;
+}
+
+TEST(code_on_the_cpu_stays_its_own_in_a_daemon)
+{
+    skip_unless(!on_gpu());
+    reduce_plan((ups_reduce_desc){UPS_I32, .code = &(ups_code){.combine = "a + b"}});
+    assert_true(passes_in_child(multiplies_after_closing_files, (int32_t[]){2, 3, 4}));
 }
 
 TEST(code_on_the_cpu_names_a_missing_compiler)

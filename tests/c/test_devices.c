@@ -34,7 +34,9 @@ TEST(devices_say_why_auto_passed_over_a_gpu)
 {
     ups_device *opened;
     set_setting("UPSWEEP_DEVICE", NULL);
+    assert_refused(ups_device_open(&opened, "earlier"), UPS_ERROR_ARGUMENT, "earlier");
     assert_ok(ups_device_open(&opened, "auto"));
+    assert_non_null(strstr(ups_last_error(), "earlier"));
     const ups_device_info info = info_of(opened);
     assert_int_equal(info.passed_over[0] != '\0', info.kind == UPS_DEVICE_CPU);
     assert_ok(ups_device_close(opened));

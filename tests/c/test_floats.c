@@ -54,6 +54,23 @@ TEST(floats_repeat_on_any_run_and_thread_count)
     }
 }
 
+TEST(floats_keep_one_nan_on_any_thread_count)
+{
+    enum { COUNT = 1 << 20 };
+    const ups_plan plan = scan_plan((ups_scan_desc){UPS_F32, .op = UPS_MIN});
+    float *values = random_fractions(COUNT, 1);
+    values[1000] = NAN;
+    const void *in = on_device(values, COUNT * sizeof *values);
+    void *out = on_device(NULL, COUNT * sizeof *values);
+    uint64_t sums[2];
+    for (int i = 0; i < 2; i++) {
+        assert_ok(ups_device_set_threads(device, 1 + i));
+        assert_ok(ups_scan(plan, out, in, COUNT, NULL));
+        sums[i] = checksum(out, COUNT);
+    }
+    assert_int_equal(sums[0], sums[1]);
+}
+
 TEST(floats_sum_alike_at_every_shift)
 {
     enum { COUNT = 100003 };

@@ -235,7 +235,9 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         {"cuStreamGetId", get_stream_id},
         {"cuStreamSynchronize", synchronize},
     };
-    (void)flags, (void)symbolStatus;
+    (void)flags;
+    if (symbolStatus)
+        *symbolStatus = CU_GET_PROC_ADDRESS_SUCCESS;
     *pfn = succeed;
     for (size_t i = 0; i < sizeof functions / sizeof *functions; i++)
         if (strcmp(symbol, functions[i].name) == 0)

@@ -63,7 +63,8 @@ static bool compile_every_path(void *context)
 {
     static const ups_code structs = {
         "typedef struct { char c[7]; } odd; typedef struct { double v[32]; } wide;"
-        "wide widen(odd x, float by) { if (by) { by++; } return (wide){.v = {x.c[0] * by}}; }",
+        "wide widen(odd x, float by) { if (by) { by += offsetof(wide, v); } return (wide){.v = "
+        "{x.c[0] * by}}; }",
         "a.v[0] < b.v[0] ? a : b",
         "widen(x, *params)",
         .type = {"odd", 7, 1},

@@ -19,6 +19,8 @@ SAVED_AS = {
     "excel": "\ufeffsep=,\r\n" + CLEAN.replace("\n", ",\r\n") + ",,,\r\n",
     "old mac": CLEAN.replace("\n", "\r"),
     "quoted": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "units": CLEAN.replace(",", " ").replace("x y z", "X (m) Y (m) Z (m)"),
+    "errors first": "x_err,y_err,z_err," + CLEAN.replace("\n5", "\n0,0,0,5"),
     "titles": "Survey 12\n\n//X,Y,Z\n" + CLEAN[6:] + "# the end\n",
     "other columns": "".join(
         f'"a, b",{z},{x},{y}\n' for x, y, z in (line.split(",") for line in CLEAN.split())
@@ -28,6 +30,9 @@ UNREADABLE = {
     "line 3": CLEAN.replace("-2", "n/a"),
     "line 2": CLEAN.replace("512204.12", "#VALUE!"),
     "line 1": "1,,3\n4,5,6\n",
+    "line 2: x, y and z": CLEAN.replace("z\n", "z\nN/A,N/A,N/A\n"),
+    "line 2: it has more": '"x" "y" "z"\n"1" 10 20 30\n',
+    "fewer columns": "x y z i\n1 3 900\n",
     "finite": CLEAN.replace("-2", "nan"),
     "more columns": CLEAN.replace(".", ","),
     "which columns": "id,east,north,height\n1,2,3,4\n",

@@ -17,6 +17,7 @@ def test_only_the_api_is_exported(prefix):
     assert set(run("nm", "-Dj", "--defined-only", library).split()) == declared(prefix)
     dynamic = run("readelf", "-d", library)
     assert "[libupsweep.so.0]" in dynamic
+    assert "NODELETE" in dynamic
     needed = set(re.findall(r"NEEDED.*\[([a-z]+)", dynamic))
     assert needed <= {"libc", "libm", "libdl", "libpthread", "libgomp", "libomp", "ld"}
     in_archive = run("nm", "-gj", "--defined-only", library.with_suffix(".a")).split()

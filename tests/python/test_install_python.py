@@ -20,7 +20,7 @@ def assert_runs_the_readme(python):
 
 
 def test_from_a_git_url_with_nvrtc_from_its_wheel(python, source):
-    run(python, "-m", "pip", "install", f"upsweep[cu12] @ git+file://{source}")
+    run(python, "-m", "pip", "install", f"upsweep[cu12] @ git+file://localhost{source}")
     assert_runs_the_readme(python)
 
     fake_driver = ROOT / "build/test/tests/fake"
