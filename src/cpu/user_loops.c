@@ -40,9 +40,16 @@ UPS_INLINE ups_acc ups_join(ups_acc left, ups_acc right, const ups_params *param
 }
 
 static size_t ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from, size_t count,
-                             const ups_params *restrict params)
+                             bool from_memory, const ups_params *restrict params)
 {
-    for (size_t i = 0; i < count / 2; i++)
+    enum { UPS_PAIRS = (128 + sizeof(ups_acc) - 1) / sizeof(ups_acc) };
+    size_t i = 0;
+    for (; from_memory && i + UPS_PAIRS <= count / 2; i += UPS_PAIRS) {
+        ups_prefetch_ahead(from + 2 * i, sizeof(ups_acc) * 2 * UPS_PAIRS, true);
+        for (size_t k = 0; k < UPS_PAIRS; k++)
+            to[i + k] = ups_join(from[2 * (i + k)], from[2 * (i + k) + 1], params);
+    }
+    for (; i < count / 2; i++)
         to[i] = ups_join(from[2 * i], from[2 * i + 1], params);
     if (count % 2)
         to[count / 2] = from[count - 1];
@@ -58,11 +65,10 @@ static void ups_fold(void *total, const ups_block *block)
     for (size_t first = 0; first < block->count; first += UPS_BATCH) {
         const ups_acc *from = (const ups_acc *)block->in + first;
         size_t count = block->count - first < UPS_BATCH ? block->count - first : UPS_BATCH;
-        if (block->from_memory)
-            ups_prefetch_ahead(from, UPS_BATCH * sizeof(ups_acc), true);
-        for (int turn = 0; count > 1; turn ^= 1) {
-            count = ups_join_pairs(halves[turn], from, count, block->params);
-            from = halves[turn];
+        for (int turn = 0; count > 1; turn++) {
+            count = ups_join_pairs(halves[turn % 2], from, count, turn == 0 && block->from_memory,
+                                   block->params);
+            from = halves[turn % 2];
         }
         *sum = first > 0 ? ups_join(*sum, *from, block->params) : *from;
     }

@@ -54,8 +54,17 @@ UPS_INLINE ups_acc_value ups_extreme(ups_acc_value a, ups_acc_value b, bool lowe
 #if UPS_ACC_TYPE == UPS_TYPE_F32 && UPS_SM >= 80
     return lowest ? ups_min_f32(a, b) : ups_max_f32(a, b);
 #elif UPS_ACC_TYPE > UPS_TYPE_U64
-    const ups_acc_value extreme = lowest ? fmin(a, b) : fmax(a, b); /* These put -0 below +0. */
-    return isnan(a) || isnan(b) ? NAN : extreme;
+    /* If neither wins their bits are ORed, which keeps a NaN, and picks -0; max flips the signs. */
+    const uint64_t flip = lowest ? 0 : (uint64_t)1 << (8 * UPS_ACC_SIZE - 1);
+    uint64_t a_bits = 0;
+    uint64_t b_bits = 0;
+    memcpy(&a_bits, &a, sizeof a);
+    memcpy(&b_bits, &b, sizeof b);
+    const uint64_t bits = (((lowest ? b < a : a < b) ? 0 : a_bits ^ flip) |
+                           ((lowest ? a < b : b < a) ? 0 : b_bits ^ flip)) ^
+                          flip;
+    memcpy(&a, &bits, sizeof a);
+    return a;
 #else
     return (lowest ? b < a : a < b) ? b : a;
 #endif
@@ -64,7 +73,8 @@ UPS_INLINE ups_acc_value ups_extreme(ups_acc_value a, ups_acc_value b, bool lowe
 UPS_INLINE ups_acc_value ups_bound(bool highest)
 {
 #if UPS_ACC_TYPE > UPS_TYPE_U64
-    return highest ? INFINITY : -INFINITY;
+    /* By their bits, since NVRTC would work INFINITY out at run time. */
+    return ups_float_of(highest ? 0x7f800000 : 0xff800000);
 #else
     const uint64_t lowest = (ups_acc_value)-1 < 0 ? (uint64_t)1 << (8 * UPS_ACC_SIZE - 1) : 0;
     return lowest - highest;

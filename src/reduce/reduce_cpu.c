@@ -70,7 +70,13 @@ static void fold_parts(job *work)
     }
 
     const int threads = ups_cpu_threads_for(plan->pipeline.cpu, bytes);
-    if (threads > 1) {
+    /* In the caches a thread should get the same parts each time; from memory, as many as it can.
+     */
+    if (threads > 1 && bytes > plan->pipeline.cpu->cache_bytes) {
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+        for (size_t part = 0; part < work->parts; part++)
+            fold_part(work, part);
+    } else if (threads > 1) {
 #pragma omp parallel for num_threads(threads) schedule(static)
         for (size_t part = 0; part < work->parts; part++)
             fold_part(work, part);

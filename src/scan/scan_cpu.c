@@ -1,7 +1,8 @@
 /*
  * The scan on the CPU, in one trip through memory. Threads take turns at chunks that fit the L2
- * cache: a thread folds its chunk, waits for the carry, passes the next one on, and scans the chunk
- * while it prefetches its next. The chunks depend on the count alone, so floats repeat.
+ * cache: a thread folds its chunk, posts that total, adds up the totals before it, and scans the
+ * chunk while it prefetches its next. The chunks depend on the count alone, and every thread adds
+ * their totals in the same order, so floats repeat.
  */
 #include "cpu/pipeline.h"
 #include "runtime/numbers.h"
@@ -10,7 +11,16 @@
 #include <omp.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 128 << 10 };
+enum { CHUNK_BYTES = 128 << 10, BOARD_BYTES = 32 << 10, LINE_BYTES = 64 };
+
+/* By its third post after one, a thread has seen every other post twice, and so read that one. */
+enum { POSTS_PER_THREAD = 3 };
+
+/* Each has cache lines of its own. */
+typedef struct post {
+    atomic_size_t chunks; /* One more than the chunk that it is of; 0 at first. */
+    _Alignas(16) char total[];
+} post;
 
 typedef struct cpu_scan {
     ups_scan_plan scan;
@@ -19,6 +29,7 @@ typedef struct cpu_scan {
     bool writes_output; /* The loop writes values of the output type. */
     bool exact;         /* The grouping of operands does not change the result. */
     size_t chunk_items;
+    size_t post_bytes;
 } cpu_scan;
 
 typedef struct carry {
@@ -32,9 +43,8 @@ typedef struct job {
     char *out;
     size_t count, chunks;
     bool streams;
-    _Alignas(64) atomic_size_t turn; /* The chunk that `running` is the carry into. */
-    carry running;
-    carry total;
+    carry start, total;
+    char *board; /* The posts. */
 } job;
 
 /* The `index`th piece of a range, counted in the scan's direction. */
@@ -60,6 +70,11 @@ static void scan_block(const job *work, range items, carry *running, ptrdiff_t l
         plan->reads_input
             ? ups_pipeline_input(pipeline, work->call, items.first, items.count)
             : ups_pipeline_buffer(pipeline, work->call, items.first, items.count, &read);
+    if (!plan->reads_input && lead != 0) {
+        const char *upcoming = (const char *)work->call->in + items.first * op->in_size + lead;
+        for (size_t at = 0; at < items.count * op->in_size; at += LINE_BYTES)
+            __builtin_prefetch(upcoming + at, 0, 2);
+    }
     const ups_scan_step step = {
         .out = plan->writes_output && !work->streams ? out : scanned.bytes,
         .carry = &running->value,
@@ -89,28 +104,30 @@ static void scan_range(const job *work, range items, carry *running, ptrdiff_t l
         scan_block(work, piece_of(items, size, index, plan->scan.reverse), running, lead);
 }
 
-/* Returns the carry into a chunk, and leaves the carry out of it for the next. */
-static carry take_turn(job *work, size_t chunk, range items)
+static post *post_for(const job *work, size_t chunk, size_t threads)
+{
+    return (post *)(work->board + chunk % (POSTS_PER_THREAD * threads) * work->plan->post_bytes);
+}
+
+/* Adds the totals of chunks [first, end) to `sum`, as they are posted. */
+static void tally(const job *work, carry *sum, size_t first, size_t end, size_t threads)
 {
     const ups_pipeline *pipeline = &work->plan->pipeline;
-    const bool last = chunk + 1 == work->chunks;
-    ups_item sum;
-    if (!last)
-        ups_pipeline_fold(pipeline, work->call, items.first, items.count, &sum);
-    for (unsigned tries = 0; atomic_load_explicit(&work->turn, memory_order_acquire) != chunk;)
-        ups_relax(tries++);
-
-    const carry before = work->running;
-    if (last)
-        return before;
-    if (!before.present)
-        work->running = (carry){sum, true};
-    else if (work->plan->scan.reverse)
-        ups_pipeline_join(pipeline, work->call, &work->running.value, &sum, &before.value);
-    else
-        ups_pipeline_join(pipeline, work->call, &work->running.value, &before.value, &sum);
-    atomic_store_explicit(&work->turn, chunk + 1, memory_order_release);
-    return before;
+    for (size_t chunk = first; chunk < end; chunk++)
+        __builtin_prefetch(post_for(work, chunk, threads));
+    for (size_t chunk = first; chunk < end; chunk++) {
+        const post *posted = post_for(work, chunk, threads);
+        for (unsigned tries = 0;
+             atomic_load_explicit(&posted->chunks, memory_order_acquire) != chunk + 1;)
+            ups_relax(tries++);
+        if (!sum->present)
+            memcpy(&sum->value, posted->total, pipeline->op->acc_size);
+        else if (work->plan->scan.reverse)
+            ups_pipeline_join(pipeline, work->call, &sum->value, posted->total, &sum->value);
+        else
+            ups_pipeline_join(pipeline, work->call, &sum->value, &sum->value, posted->total);
+        sum->present = true;
+    }
 }
 
 static void scan_chunks(job *work, size_t thread, size_t threads)
@@ -118,12 +135,23 @@ static void scan_chunks(job *work, size_t thread, size_t threads)
     const cpu_scan *plan = work->plan;
     const bool reverse = plan->scan.reverse;
     const ptrdiff_t stride = (ptrdiff_t)(threads * plan->chunk_items * plan->scan.op.in_size);
+    carry before = work->start;
     for (size_t chunk = thread; chunk < work->chunks; chunk += threads) {
         const range items = piece_of((range){0, work->count}, plan->chunk_items, chunk, reverse);
+        const bool is_last = chunk + 1 == work->chunks;
+        if (!is_last) {
+            post *mine = post_for(work, chunk, threads);
+            ups_item total;
+            ups_pipeline_fold(&plan->pipeline, work->call, items.first, items.count, &total);
+            memcpy(mine->total, &total, plan->scan.op.acc_size);
+            atomic_store_explicit(&mine->chunks, chunk + 1, memory_order_release);
+        }
+        tally(work, &before, chunk < threads ? 0 : chunk - threads, chunk, threads);
+
         const ptrdiff_t lead = chunk + threads + 1 < work->chunks ? stride : 0;
-        carry running = take_turn(work, chunk, items);
+        carry running = before;
         scan_range(work, items, &running, reverse ? -lead : lead);
-        if (chunk + 1 == work->chunks)
+        if (is_last)
             work->total = running;
     }
     if (work->streams)
@@ -139,16 +167,24 @@ static void scan_all(job *work)
     work->streams = work->out != work->call->in && bytes > cpu->cache_bytes;
     work->chunks = ups_divide_up(work->count, plan->chunk_items);
 
-    const int threads = (int)ups_min((size_t)ups_cpu_threads_for(cpu, bytes / 2), work->chunks);
-    if (threads > 1) {
-#pragma omp parallel num_threads(threads)
-        scan_chunks(work, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
-    } else if (work->streams || (work->chunks > 1 && !plan->exact)) {
-        scan_chunks(work, 0, 1);
-    } else {
-        work->total = work->running;
+    const size_t threads =
+        ups_min(ups_min((size_t)ups_cpu_threads_for(cpu, bytes / 2), work->chunks),
+                BOARD_BYTES / (POSTS_PER_THREAD * plan->post_bytes));
+    if (threads == 1 && !work->streams && (work->chunks == 1 || plan->exact)) {
+        work->total = work->start;
         scan_range(work, (range){0, work->count}, &work->total, 0);
+        return;
     }
+
+    _Alignas(LINE_BYTES) char board[BOARD_BYTES];
+    work->board = memset(board, 0, POSTS_PER_THREAD * threads * plan->post_bytes);
+    if (threads > 1) {
+#pragma omp parallel num_threads((int)threads)
+        scan_chunks(work, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
+    } else {
+        scan_chunks(work, 0, 1);
+    }
+    work->board = NULL;
 }
 
 static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void *total)
@@ -166,9 +202,9 @@ static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void
             memmove(total, start, op->out_size);
         return UPS_OK;
     }
-    work.running.present = call->initial || scan->exclusive;
-    if (work.running.present)
-        ups_pipeline_convert(&plan->pipeline, &work.running.value, op->acc, start, op->out, 1);
+    work.start.present = call->initial || scan->exclusive;
+    if (work.start.present)
+        ups_pipeline_convert(&plan->pipeline, &work.start.value, op->acc, start, op->out, 1);
     scan_all(&work);
     if (total)
         ups_pipeline_convert(&plan->pipeline, total, op->out, &work.total.value, op->acc, 1);
@@ -193,8 +229,9 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
 
     const size_t block_bytes = pipeline->buffer_items * ups_max(op->in_size, op->out_size);
     plan->chunk_items = ups_divide_up(CHUNK_BYTES, block_bytes) * pipeline->buffer_items;
-    ups_plan_summarize(&scan->base, "; %s, chained chunks of %zu items%s",
-                       scan->base.device->code_path, plan->chunk_items,
+    plan->post_bytes = ups_round_up(sizeof(post) + op->acc_size, LINE_BYTES);
+    ups_plan_summarize(&scan->base, "; %s, chunks of %zu items%s", scan->base.device->code_path,
+                       plan->chunk_items,
                        plan->reads_input && plan->writes_output ? "" : ", buffered");
     return UPS_OK;
 }

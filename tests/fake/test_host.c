@@ -62,6 +62,7 @@ static bool finds_nvrtc(void *context)
 static bool compile_every_path(void *context)
 {
     static const ups_code structs = {
+        "static const float constants[] = {INFINITY, NAN, HUGE_VAL};"
         "typedef struct { char c[7]; } odd; typedef struct { double v[32]; } wide;"
         "wide widen(odd x, float by) { if (by) { by += offsetof(wide, v); } return (wide){.v = "
         "{x.c[0] * by}}; }",

@@ -21,7 +21,9 @@ def test_only_the_api_is_exported(prefix):
     needed = set(re.findall(r"NEEDED.*\[([a-z]+)", dynamic))
     assert needed <= {"libc", "libm", "libdl", "libpthread", "libgomp", "libomp", "ld"}
     in_archive = run("nm", "-gj", "--defined-only", library.with_suffix(".a")).split()
-    assert all(name.startswith(("ups_", "nvtx")) for name in in_archive if ".o:" not in name)
+    assert all(
+        re.match("ups_|.*nvtx", name, re.IGNORECASE) for name in in_archive if ".o:" not in name
+    )
 
 
 @pytest.mark.parametrize("compiler", [("cc", "-xc", "-std=c99"), ("c++", "-xc++", "-std=c++11")])

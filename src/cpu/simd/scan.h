@@ -83,13 +83,20 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
 }
 
 #ifndef UPS_WIDEN
+/* A full vector for each item would straddle two cache lines every time. */
+#undef UPS_V
+#define UPS_ITEM_LANES (UPS_SCAN_LANES * UPS_SIZE > 32 ? 32 / UPS_SIZE : UPS_SCAN_LANES)
+#define UPS_LANES      UPS_ITEM_LANES
+#define UPS_V(f)       UPS_NAME(item_##f)
+#include "cpu/simd/vector.h"
+
 /*
  * Interleaved items are scanned with a component in each lane. Lanes left over spill onto items
  * that are written later, so the piece of an item that has them goes first.
  */
 static void UPS_NAME(scan_items)(ups_scan_step step, const ups_block *block)
 {
-    enum { LANES = UPS_SCAN_LANES };
+    enum { LANES = UPS_ITEM_LANES };
     const ptrdiff_t components = (ptrdiff_t)block->components;
     const ptrdiff_t count = (ptrdiff_t)block->count;
     const ptrdiff_t stride = step.reverse ? -components : components;
@@ -106,13 +113,15 @@ static void UPS_NAME(scan_items)(ups_scan_step step, const ups_block *block)
         UPS_V(vector) carry = UPS_V(load)(carries + first);
         for (ptrdiff_t i = 0; i < count; i++, at += stride) {
             const UPS_V(vector) next = UPS_V(combine)(carry, UPS_V(load)(in + at));
-            UPS_NAME(store)(out + at, step.exclusive ? carry : next);
+            const UPS_V(vector) result = step.exclusive ? carry : next;
+            memcpy(out + at, &result, sizeof result);
             carry = next;
         }
-        UPS_NAME(store)(carries + first, carry);
+        memcpy(carries + first, &carry, sizeof carry);
     }
     memcpy(step.carry, carries, block->components * UPS_SIZE);
 }
+#undef UPS_ITEM_LANES
 #endif
 
 static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
