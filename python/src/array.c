@@ -1,6 +1,7 @@
 /* Arrays from the buffer protocol and from DLPack, and arrays of our own. */
 #include "core.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,8 +55,7 @@ static PyObject *discard(Array *self)
     return NULL;
 }
 
-/* Completes an array that has its address and type. Strides, if any, are in units of `unit` bytes.
- */
+/* Completes an array that has its address and type. Strides, if any, count `unit` bytes each. */
 static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const int64_t *strides,
                              Py_ssize_t unit)
 {
@@ -239,16 +239,28 @@ static PyObject *cast(PyObject *object, PyObject *args)
     return (PyObject *)other;
 }
 
+/* Memory of ours, which its Array and every library that it was shared with hold together. */
 typedef struct allocation {
     DLManagedTensor managed;
+    DLManagedTensorVersioned versioned;
+    ups_device *device;
+    atomic_size_t holders;
     int64_t shape[MOST_DIMENSIONS];
 } allocation;
 
 /* Needs no Python, so any thread may call it at any time. Devices are never closed. */
-static void delete_allocation(DLManagedTensor *managed)
+static void release_allocation(DLManagedTensor *managed)
 {
-    ups_free(managed->manager_ctx, managed->dl_tensor.data);
-    free(managed);
+    allocation *held = managed->manager_ctx;
+    if (atomic_fetch_sub(&held->holders, 1) == 1) {
+        ups_free(held->device, managed->dl_tensor.data);
+        free(held);
+    }
+}
+
+static void release_versioned(DLManagedTensorVersioned *versioned)
+{
+    release_allocation(&((allocation *)versioned->manager_ctx)->managed);
 }
 
 PyObject *array_allocate(PyObject *device, PyObject *args)
@@ -268,11 +280,12 @@ PyObject *array_allocate(PyObject *device, PyObject *args)
     }
     self->legacy = &made->managed;
     self->stream = stream;
-    made->managed.manager_ctx = ((Device *)device)->device;
-    made->managed.deleter = delete_allocation;
+    made->device = ((Device *)device)->device;
+    atomic_init(&made->holders, 1);
+    made->managed = (DLManagedTensor){.manager_ctx = made, .deleter = release_allocation};
 
     ups_device_info info;
-    ups_device_describe(made->managed.manager_ctx, &info);
+    ups_device_describe(made->device, &info);
     DLTensor *tensor = &made->managed.dl_tensor;
     *tensor = (DLTensor){.device = {info.kind == UPS_DEVICE_CUDA ? kDLCUDA : kDLCPU, info.ordinal},
                          .ndim = read_shape(shape, made->shape),
@@ -285,7 +298,11 @@ PyObject *array_allocate(PyObject *device, PyObject *args)
         return discard(self);
 
     ups_status status;
-    WITHOUT_GIL(status, ups_alloc(made->managed.manager_ctx, &tensor->data, bytes ? bytes : 1));
+    WITHOUT_GIL(status, ups_alloc(made->device, &tensor->data, bytes ? bytes : 1));
+    made->versioned = (DLManagedTensorVersioned){.version = {DLPACK_MAJOR_VERSION, 0},
+                                                 .manager_ctx = made,
+                                                 .deleter = release_versioned,
+                                                 .dl_tensor = *tensor};
     if (status == UPS_OK)
         return with_tensor(self, tensor, 0);
     discard(self);
@@ -295,19 +312,25 @@ PyObject *array_allocate(PyObject *device, PyObject *args)
 static void drop_unused(PyObject *capsule)
 {
     if (PyCapsule_IsValid(capsule, "dltensor"))
-        delete_allocation(PyCapsule_GetPointer(capsule, "dltensor"));
+        release_allocation(PyCapsule_GetPointer(capsule, "dltensor"));
+    else if (PyCapsule_IsValid(capsule, "dltensor_versioned"))
+        release_versioned(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
 }
 
-/* Hands an allocation of ours over, once. Its work is finished by then, so no stream matters. */
-static PyObject *hand_over(PyObject *object, PyObject *args, PyObject *keywords)
+/* Shares an allocation of ours. Its work is finished by then, so no stream matters. */
+static PyObject *share(PyObject *object, PyObject *args, PyObject *keywords)
 {
-    (void)args, (void)keywords;
-    Array *self = (Array *)object;
-    if (!self->legacy || self->legacy->deleter != delete_allocation)
-        return PyErr_Format(PyExc_BufferError, "this memory is not Upsweep's to hand over");
-    PyObject *capsule = PyCapsule_New(self->legacy, "dltensor", drop_unused);
+    (void)args;
+    const Array *self = (const Array *)object;
+    if (!self->legacy || self->legacy->deleter != release_allocation)
+        return PyErr_Format(PyExc_BufferError, "this memory is not Upsweep's to share");
+    allocation *held = self->legacy->manager_ctx;
+    const PyObject *version = keywords ? PyDict_GetItemString(keywords, "max_version") : NULL;
+    PyObject *capsule = version && version != Py_None
+                            ? PyCapsule_New(&held->versioned, "dltensor_versioned", drop_unused)
+                            : PyCapsule_New(&held->managed, "dltensor", drop_unused);
     if (capsule)
-        self->legacy = NULL;
+        atomic_fetch_add(&held->holders, 1);
     return capsule;
 }
 
@@ -320,7 +343,7 @@ static PyObject *dlpack_device(PyObject *object, PyObject *unused)
 
 static PyMethodDef methods[] = {
     {"cast", cast, METH_VARARGS, NULL},
-    {"__dlpack__", (PyCFunction)(void (*)(void))hand_over, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"__dlpack__", (PyCFunction)(void (*)(void))share, METH_VARARGS | METH_KEYWORDS, NULL},
     {"__dlpack_device__", dlpack_device, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -17,7 +17,7 @@ typedef struct Shortcut {
     PyObject *readers;  /* For each array class: None for the buffer protocol, or DLPack's table. */
     PyObject *keywords; /* Those that a route may depend on. */
     PyObject *routes;
-    PyObject *requires_grad;
+    PyObject *requires_grad, *is_neg;
     int scans;
 } Shortcut;
 
@@ -40,7 +40,8 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
     self->routes = Py_NewRef(read.routes);
     self->scans = read.scans;
     self->requires_grad = PyUnicode_InternFromString("requires_grad");
-    return self->requires_grad ? (PyObject *)self : NULL;
+    self->is_neg = PyUnicode_InternFromString("is_neg");
+    return self->requires_grad && self->is_neg ? (PyObject *)self : NULL;
 }
 
 static Array *read_array(PyObject *array, PyObject *reader)
@@ -51,13 +52,20 @@ static Array *read_array(PyObject *array, PyObject *reader)
     return api ? (Array *)array_exchanged(array, api, true) : NULL;
 }
 
+static bool is_false(PyObject *answer)
+{
+    const bool matches = answer == Py_False;
+    Py_XDECREF(answer);
+    return matches;
+}
+
 static bool is_usual(const Shortcut *self, PyObject *x, PyObject *reader, const Array *source)
 {
     if (!source->plain || source->type == UPS_STRUCT || source->size < 2)
         return false;
-    PyObject *tracked = reader == Py_None ? NULL : PyObject_GetAttr(x, self->requires_grad);
-    Py_XDECREF(tracked);
-    return reader == Py_None || tracked == Py_False;
+    /* A tensor's memory is not all there is to it if it has a gradient, or a pending negation. */
+    return reader == Py_None || (is_false(PyObject_GetAttr(x, self->requires_grad)) &&
+                                 is_false(PyObject_CallMethodObjArgs(x, self->is_neg, NULL)));
 }
 
 static PyObject *key_of(const Shortcut *self, PyObject *args, PyObject *keywords,

@@ -12,7 +12,7 @@ from ._libraries import NUMPY, Library, library_of, take
 from ._op import Op
 from ._plans import capture_id
 from ._recipes import Recipe
-from ._types import I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, item_type
+from ._types import I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, carrier_of, item_type
 
 MOST_COMPONENTS = 16
 
@@ -25,6 +25,10 @@ def _grouped(array: Array, op: object) -> tuple[Array, Dtype | None]:
     size = op.item.itemsize
     if not array.shape or array.shape[-1] * array.itemsize != size:
         raise ValueError(f"the last axis of shape {array.shape} is not one item of {size} bytes")
+    if array.type not in (U8, carrier_of(op.item).number):
+        raise TypeError(
+            f"items of {op.item} are read from {carrier_of(op.item)}, not {NAMES[array.type]}"
+        )
     return array.cast(STRUCT, size, array.shape[:-1], array.owner), op.item
 
 
@@ -109,22 +113,29 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
         if array.gpu != CPU:
             _check_beside(name, library, x, owner, array)
             if of.struct is not None:
-                fits = array.size * array.itemsize == of.struct.itemsize
+                fits = array.size * array.itemsize == count * of.struct.itemsize
             else:
                 same = array.type == of.number or (array.type, of.number) == (I64, U64)
                 fits = same and array.size == count
             if not fits:
                 raise TypeError(f"on a GPU, `{name}` must hold exactly {count} of type {of}")
             return array
-        if of.struct is None and hasattr(value, "tolist"):
-            value = value.tolist()
+        if of.struct is not None:
+            value = np.from_dlpack(value)
+    if of.struct is None and hasattr(value, "tolist"):
+        value = value.tolist()  # NumPy checks the range of Python's numbers only.
+    elif of.struct is not None and isinstance(value, np.ndarray) and value.dtype.names is None:
+        is_struct = value.nbytes == of.struct.itemsize
+        if not is_struct or item_type(value.dtype) not in (ItemType(U8), carrier_of(of.struct)):
+            raise TypeError(f"`{name}` must be a tuple, or an array that holds one {of}")
+        value = np.frombuffer(value.astype(value.dtype.newbyteorder("=")).tobytes(), of.struct)
     try:
         values = of.encode(value).reshape(-1)
     except OverflowError as error:
         raise ValueError(f"`{name}` does not fit {of}: {error}") from error
     if values.size not in (1, count):
         raise ValueError(f"`{name}` has {values.size} values, where {count} are needed")
-    return NUMPY.view(np.resize(values, count))
+    return NUMPY.view(np.full(count, values, values.dtype))
 
 
 def scalars(
@@ -137,9 +148,11 @@ def scalars(
     if initial is not None:
         initial = scalar("initial", initial, recipe.out_type, components, library, source)
     if count is not None:
+        count = count if hasattr(count, "__dlpack__") else operator.index(count)
         count = scalar("count", count, ItemType(U64), 1, library, source)
-    if params is not None:
-        params = scalar("params", params, item_type(recipe.params), 1, library, source)
+    if params is not None and (dtype := recipe.params) is not None:
+        values = math.prod(dtype.shape)
+        params = scalar("params", params, item_type(dtype.base), values, library, source)
     return initial, count, params
 
 

@@ -28,6 +28,11 @@ class Library:
         api = getattr(kind, "__dlpack_c_exchange_api__", None)
         self.exchange = api if type(api).__name__ == "PyCapsule" else None
 
+    @property
+    def mode(self) -> object:
+        """The settings that `usual` depends on."""
+        return None
+
     def view(self, x: Any) -> Array:
         """The array's own memory, whatever its layout, ready for work on `Array.stream`."""
         if self.exchange and (array := _core.from_exchange(x, self.exchange)):
@@ -120,7 +125,8 @@ class ArrayLike(NumPy):
         return super().view(np.asarray(memoryview(x) if isinstance(x, bytes) else x))
 
     def prepare_out(self, out: Any) -> None:
-        memoryview(out)  # A list would only be copied, and the copy written.
+        if memoryview(out).readonly:  # A list or a scalar would be copied, and the copy written.
+            raise ValueError("`out` is read-only")
 
 
 class Torch(Library):
@@ -210,6 +216,10 @@ class CuPy(Library):
 
 
 class Jax(Library):
+    @property
+    def mode(self) -> object:
+        return sys.modules["jax"].config.jax_enable_x64
+
     def compact(self, x: Any) -> Any:
         return x.ravel().reshape(x.shape)
 

@@ -22,7 +22,7 @@ class Op:
         params: The dtype of the call's `params=`. The expressions see `params`, a pointer to it, so
             a new value compiles nothing.
         item: A structured dtype to read the input's last axis as, for libraries that have none.
-            Struct results are then a last axis too: of the fields' one type, or else of bytes.
+            That axis is of the fields' one type, or of bytes. Struct results are such an axis too.
 
     Example:
         >>> larger = Op("fabs(a) > fabs(b) ? a : b")
@@ -56,12 +56,17 @@ class Op:
         if self.item is not None and not self.item.names:
             raise TypeError(f"`item` must be a structured dtype, not {self.item}")
         with np.printoptions(floatmode="unique", threshold=1000):
-            self._key = (combine, transform, op, source, repr(identity), self.params, self.item)
+            text = (combine, transform, op, source, repr(identity))
+        self._key = (*text, params is None, self.params, self.item)  # NumPy's float64 equals None.
 
     def __setattr__(self, name: str, value: Any) -> None:
         if hasattr(self, "_key"):
             raise AttributeError("an Op cannot be changed, since plans are cached by it")
         super().__setattr__(name, value)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, value in state[1].items():
+            super().__setattr__(name, value)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Op) and self._key == other._key

@@ -61,7 +61,8 @@ class Plan:
 
 
 @functools.lru_cache(MOST_CACHED)
-def cached_recipe(*request: Any) -> Recipe:
+def cached_recipe(request: tuple[Any, ...], _counted: bool) -> Recipe:
+    """A bad count leaves a fault in its plan, which calls without a count must never meet."""
     return Recipe(Request(*request))
 
 
@@ -76,11 +77,11 @@ def capture_id(source: Array) -> int:
     return 0 if source.gpu == CPU else device(source.gpu).capture_id(source.stream)
 
 
-def recipe_for(request: tuple[Any, ...], source: Array, plan: Plan | None) -> Recipe:
+def recipe_for(request: tuple[Any, ...], source: Array, plan: Plan | None, counted: bool) -> Recipe:
     if plan is not None:
         return plan._recipe_for(request)
     if source.gpu == CPU or not (capture := capture_id(source)):
-        return cached_recipe(*request)
+        return cached_recipe(request, counted)
     if (capture, request) not in _captured:
         _captured[capture, request] = Recipe(Request(*request), capacity=1)
     return _captured[capture, request]

@@ -6,7 +6,20 @@ from . import _core
 from ._devices import device
 from ._libraries import Library
 from ._op import Op
-from ._types import BOOL, F16, F64, I64, STRUCT, U8, U64, Dtype, ItemType, declare, item_type
+from ._types import (
+    BOOL,
+    F16,
+    F64,
+    I64,
+    STRUCT,
+    U8,
+    U64,
+    Dtype,
+    ItemType,
+    carrier_of,
+    declare,
+    item_type,
+)
 
 _SCANS = ("sum", "product", "min", "max", "and", "or", "xor", "custom")
 OPS = (*_SCANS, "minmax", "mean", "argmin", "argmax", "dot")
@@ -20,15 +33,35 @@ class Request(NamedTuple):
 
     kind: str
     library: Library
+    mode: object
     gpu: int
     type: int
     struct: Dtype | None
     components: int
     op: str | Op
-    dtype: Any
-    accumulator: Any
-    exclusive: bool = False
-    reverse: bool = False
+    dtype: ItemType | None
+    accumulator: ItemType | None
+    exclusive: bool
+    reverse: bool
+
+
+def request_for(
+    kind: str,
+    library: Library,
+    source: _core.Array,
+    struct: Dtype | None,
+    components: int,
+    op: str | Op,
+    dtype: Any,
+    accumulator: Any,
+    exclusive: bool = False,
+    reverse: bool = False,
+) -> tuple[Any, ...]:
+    """The fields of a Request. A dtype is no key as it is: NumPy's float64 equals None."""
+    where = (kind, library, library.mode, source.gpu, source.type, struct, components, op)
+    dtype = None if dtype is None else item_type(dtype)
+    accumulator = None if accumulator is None else item_type(accumulator)
+    return (*where, dtype, accumulator, exclusive, reverse)
 
 
 def _usual_result(name: str, given: ItemType) -> ItemType:
@@ -44,12 +77,6 @@ def _usual_result(name: str, given: ItemType) -> ItemType:
 
 def _in_c(of: ItemType) -> int:
     return U8 if of.number == BOOL else of.number
-
-
-def _leaves(dtype: Dtype) -> set[Dtype]:
-    if not dtype.base.names:
-        return {dtype.base}
-    return set().union(*(_leaves(dtype.base[field]) for field in dtype.base.names))
 
 
 def _describe_code(op: Op, given: ItemType, result: ItemType) -> dict[str, Any]:
@@ -96,17 +123,18 @@ class Recipe:
         given = ItemType(request.type, request.struct)
         if given.number == STRUCT and custom is None:
             raise TypeError(f"items of type {given} need an Op, not {op!r}")
+        if given.number == STRUCT and self.name.startswith("arg") and not request.accumulator:
+            raise TypeError(f"{self.name} of structs needs `accumulator=`, the dtype to compare in")
         self.out_type = result = self._result_type(request, given)
         self.params = custom.params if custom else None
 
         code = _describe_code(custom, given, result) if custom else {}
         name = _ON_BOOLS.get(self.name, self.name) if result.number == BOOL else self.name
-        accumulator = request.accumulator
         on = device(request.gpu)
         self.plan: _core.Plan = (on.plan_scan if request.kind == "scan" else on.plan_reduce)(
             type=_in_c(given),
             out_type=0 if result == given and given.number == STRUCT else _in_c(result),
-            accumulator=0 if accumulator is None else _in_c(item_type(accumulator)),
+            accumulator=_in_c(request.accumulator) if request.accumulator else 0,
             op=OPS.index(name),
             components=request.components,
             capacity=capacity,
@@ -119,9 +147,10 @@ class Recipe:
         self._choose_carrier(request)
 
     def _result_type(self, request: Request, given: ItemType) -> ItemType:
-        if request.dtype is None:
-            return request.library.usual(_usual_result(self.name, given))
-        result = item_type(request.dtype)
+        result = request.dtype
+        if result is None:
+            result = request.library.usual(_usual_result(self.name, given))
+            return ItemType(U8) if result.number == BOOL and isinstance(request.op, Op) else result
         if request.library.usual(result) != result:
             raise TypeError(f"this array library has no {result} in its present mode")
         is_logical = given.number == BOOL and isinstance(request.op, str)
@@ -140,7 +169,8 @@ class Recipe:
             op = request.op
             is_axis = isinstance(op, Op) and op.item is not None and op.item == struct
             if is_axis or not request.library.has_structs:
-                leaves = _leaves(struct)
-                carrier = item_type(leaves.pop()) if len(leaves) == 1 else ItemType(U8)
+                carrier = carrier_of(struct)
+                if request.library.usual(carrier) != carrier:
+                    carrier = ItemType(U8)
                 self.tail = (struct.itemsize // carrier.on_host().itemsize,)
         self.dtype = request.library.dtype(carrier)

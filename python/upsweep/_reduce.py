@@ -6,6 +6,7 @@ from . import _calls
 from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
+from ._recipes import request_for
 from ._shortcuts import with_shortcut
 from ._types import STRUCT
 
@@ -59,18 +60,8 @@ def reduce(
     if out is not None:
         target, dtype = _calls.given_out(out, library, source, op, shape, dtype)
 
-    request = (
-        "reduce",
-        library,
-        source.gpu,
-        source.type,
-        struct,
-        components,
-        op,
-        dtype,
-        accumulator,
-    )
-    recipe = recipe_for(request, source, plan)
+    request = request_for("reduce", library, source, struct, components, op, dtype, accumulator)
+    recipe = recipe_for(request, source, plan, count is not None)
     if items == 0 and initial is None and recipe.name in _NEED_ITEMS:
         raise ValueError(f"an empty array has no {recipe.name}")
     maker = NUMPY if to_host else library

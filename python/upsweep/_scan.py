@@ -6,6 +6,7 @@ from . import _calls
 from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
+from ._recipes import request_for
 from ._shortcuts import with_shortcut
 from ._types import STRUCT
 
@@ -45,6 +46,7 @@ def scan(
         count: Scan only this many items, and leave the rest of the result unset. It may be a 64-bit
             integer on the device, which is read when the work runs.
         check: Wait, and raise if `count` was too large. It is ignored during graph capture.
+            Unchecked, a later call of the same kind that has a `count` raises instead.
         return_total: Also return the combination of `initial` and all items.
         to_host: Wait for that total, and return it as NumPy does.
         plan: A `Plan` to use in place of the cache.
@@ -65,8 +67,10 @@ def scan(
     if out is not None:
         target, dtype = _calls.given_out(out, library, source, op, shape, dtype)
 
-    request = ("scan", library, source.gpu, source.type, struct, components, op, dtype, accumulator)
-    recipe = recipe_for((*request, exclusive, reverse), source, plan)
+    request = request_for(
+        "scan", library, source, struct, components, op, dtype, accumulator, exclusive, reverse
+    )
+    recipe = recipe_for(request, source, plan, count is not None)
     result = target or library.new(source, shape + recipe.tail, recipe.dtype)
     total = _calls.new_result(library, source, recipe, rest, to_host) if return_total else None
     if initial is not None or count is not None or params is not None:

@@ -10,6 +10,7 @@ from ._devices import device
 from ._libraries import NUMPY, readers, take
 from ._op import Op
 from ._plans import cached_recipe, routes
+from ._recipes import request_for
 from ._types import BF16, STRUCT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,11 +29,10 @@ def _learn(
     if axis not in (None, 0) or (isinstance(op, Op) and op.item is not None):
         return None
     _, components, rest = (0, 1, ()) if axis is None else along(source.shape, axis)
-    request: tuple[Any, ...]
-    request = (kind, library, source.gpu, source.type, None, components, op, dtype, accumulator)
-    if kind == "scan":
-        request += (direction.get("exclusive", False), direction.get("reverse", False))
-    recipe = cached_recipe(*request)
+    request = request_for(
+        kind, library, source, None, components, op, dtype, accumulator, **direction
+    )
+    recipe = cached_recipe(request, False)
     result = recipe.out_type
     if result.number == STRUCT or (result.number == BF16 and library is NUMPY):
         return None

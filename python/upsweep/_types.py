@@ -1,6 +1,7 @@
 """Item types, numbered as in C, and NumPy's structured types as C structs."""
 
 import re
+import sys
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -38,7 +39,8 @@ class ItemType(NamedTuple):
         return str(self.struct) if self.number == STRUCT else NAMES[self.number]
 
     def on_host(self) -> Dtype:
-        """NumPy knows bfloat16 once ml_dtypes is imported."""
+        if self.number == BF16 and "ml_dtypes" not in sys.modules:
+            raise TypeError("NumPy has no bfloat16 until the package ml_dtypes is imported")
         return np.dtype(NAMES[self.number]) if self.struct is None else self.struct
 
     def encode(self, values: Any) -> np.ndarray[Any, Any]:
@@ -67,6 +69,18 @@ def item_type(dtype: Any) -> ItemType:
     if name not in _NUMBERS:
         raise unsupported(name)
     return ItemType(_NUMBERS[name])
+
+
+def _leaves(dtype: Dtype) -> set[Dtype]:
+    if not dtype.base.names:
+        return {dtype.base}
+    return set().union(*(_leaves(dtype.base[field]) for field in dtype.base.names))
+
+
+def carrier_of(struct: Dtype) -> ItemType:
+    """The type of a last axis that stands for a struct: its fields' one type, or else bytes."""
+    leaves = _leaves(struct)
+    return item_type(leaves.pop()) if len(leaves) == 1 else ItemType(U8)
 
 
 class Declaration(NamedTuple):

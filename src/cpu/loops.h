@@ -45,7 +45,7 @@ typedef struct ups_loops {
 /* A core's own prefetcher does not run far enough ahead to fill its share of the memory bus. */
 static inline void ups_prefetch_ahead(const void *reading, size_t bytes, bool from_memory)
 {
-    enum { NEAR = 2048, FAR = 16384, LINE = 64, INTO_L1 = 3, INTO_L2 = 2 };
+    enum { NEAR = 4096, FAR = 16384, LINE = 64, INTO_L1 = 3, INTO_L2 = 2 };
     for (size_t at = 0; at < bytes; at += LINE) {
         if (from_memory)
             __builtin_prefetch((const void *)((uintptr_t)reading + FAR + at), 0, INTO_L2);

@@ -70,8 +70,7 @@ static void fold_parts(job *work)
     }
 
     const int threads = ups_cpu_threads_for(plan->pipeline.cpu, bytes);
-    /* In the caches a thread should get the same parts each time; from memory, as many as it can.
-     */
+    /* In the caches a thread should get the same parts each time; from memory, all it can. */
     if (threads > 1 && bytes > plan->pipeline.cpu->cache_bytes) {
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
         for (size_t part = 0; part < work->parts; part++)

@@ -119,6 +119,7 @@ def test_torch_gradients_are_neither_dropped_nor_corrupted():
     with pytest.raises(RuntimeError, match="inplace"):
         loss.backward()
     assert ups.reduce(torch.tensor([1 + 2j]).conj().imag) == -2
+    assert ups.scan(torch._neg_view(torch.arange(3.0))).tolist() == [0, -1, -3]
     with pytest.raises(TypeError, match="cannot be shared"):
         ups.reduce(torch.eye(2).to_sparse())
 
@@ -130,6 +131,10 @@ def test_jax_without_64_bits_and_under_jit():
         assert_same(np.asarray(ups.scan(x)), np.int32([100, 200, 300]))
         with pytest.raises(TypeError, match="outside jit"):
             jax.jit(lambda traced: ups.scan(traced))(x)
+        wide = ups.reduce(x, ups.Op("a", transform="(result){1e300}"), dtype=[("v", "f8")])
+        assert np.asarray(wide).view("f8") == 1e300
+    with jax.enable_x64(True):
+        assert_same(np.asarray(ups.scan(x)), np.int64([100, 200, 300]))
 
 
 class Producer:
@@ -144,7 +149,8 @@ class Producer:
         return self.values.__dlpack_device__()
 
     def __dlpack__(self, stream=None, **options):
-        assert stream is None
+        assert (stream is None) == (self.__dlpack_device__()[0] == 1)
+        options |= {} if stream is None else {"stream": stream}
         if self.legacy and options:
             raise TypeError("max_version is unknown")
         capsule = self.values.__dlpack__(**options)
@@ -169,3 +175,27 @@ def test_dlpack_views_are_read_as_they_are_meant():
     with pytest.raises(TypeError, match="no item type"):
         ups.reduce(Producer(values, (Producer.LANES_AND_TYPE, 2 << 16 | 32 << 8)))
     assert sys.getrefcount(values) == references
+
+
+def test_a_result_for_a_plain_dlpack_library_can_be_used_again(place):
+    if place.library == "jax":
+        pytest.skip("its arrays add nothing here")
+    result = ups.scan(Producer(place.put(np.int64([1, 2, 3]))))
+    for _ in range(2):
+        assert ups.reduce(result, to_host=True) == 10
+    ups.scan(result, out=result)
+    assert ups.reduce(result, to_host=True) == 15
+
+
+def test_scalar_arguments_are_never_bent_to_fit():
+    x = np.uint8([1, 2, 3])
+    with pytest.raises(ValueError, match="does not fit uint8"):
+        ups.reduce(x, "max", initial=np.int64(300))
+    with pytest.raises(TypeError, match="integer"):
+        ups.reduce(x, count=2.7)
+    with pytest.raises(ValueError, match="read-only"):
+        ups.reduce(x, out=np.uint64(0))
+    with ups.Plan() as plan:
+        ups.scan(x, plan=plan)
+        with pytest.raises(ValueError, match="not the one"):
+            ups.scan(x, plan=plan, dtype=np.dtype("f8"))

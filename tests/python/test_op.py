@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import upsweep as ups
@@ -33,6 +35,10 @@ def test_the_last_axis_as_a_struct(place):
     assert_same(place.get(ups.scan(x, compose)), np.int32([(2, 1), (6, 3), (6, 8)]))
     assert_same(place.get(ups.reduce(x, compose)), np.int32([6, 8]))
     assert ups.reduce(x, compose, to_host=True).tolist() == (6, 8)
+    twice = ups.reduce(x, compose, initial=ups.reduce(x, compose))
+    assert_same(place.get(twice), np.int32([36, 56]))
+    with pytest.raises(TypeError, match="read from int32, not float32"):
+        ups.scan(place.put(np.float32(MAPS)), compose)
     if place.library != "jax":
         assert_same(place.get(ups.scan(x, compose, out=x))[-1], np.int32([6, 8]))
 
@@ -73,6 +79,31 @@ def test_structs_in_any_layout_and_into_another_type():
         assert ups.reduce(x, op, dtype=moments).tolist() == (3, 6.0)
 
 
+def test_padding_survives_a_dtype_that_has_lost_its_aligned_flag():
+    padded = np.dtype({"names": ["k", "v"], "formats": ["i4", "f8"], "offsets": [0, 8]})
+    add = ups.Op("(item){a.k + b.k, a.v + b.v}")
+    x = np.array([(1, 1.0), (2, 2.0)], padded)
+    assert ups.reduce(x, add, initial=(10, 100.0)).tolist() == (13, 103.0)
+    assert ups.reduce([4.0], ups.Op(transform="x * params->v", params=padded), params=(1, 3)) == 12
+
+
+def test_less_usual_types(place):
+    x = place.put(np.float64([1, 2]))
+    line = ups.Op(transform="(*params)[0] * x + (*params)[1]", params=("f8", 2))
+    assert place.get(ups.reduce(x, line, params=[10, 1])) == 32
+    counted = ups.scan(place.put([True, True, False]), ups.Op("a + b"))
+    assert_same(place.get(counted), np.uint8([1, 2, 2]))
+    both = ups.Op("(result){a.n + b.n, a.s + b.s}", transform="(result){1, x}")
+    assert ups.reduce(x, both, dtype=[("n", "i8"), ("s", "f8")], to_host=True).tolist() == (2, 3)
+
+
+def test_the_argmax_of_structs_needs_a_type_to_compare_in():
+    largest = ups.Op(transform="x.b", op="argmax")
+    assert ups.reduce(np.array(MAPS, AFFINE), largest, accumulator="i4") == 2
+    with pytest.raises(TypeError, match="needs `accumulator=`"):
+        ups.reduce(np.array(MAPS, AFFINE), largest)
+
+
 def test_mistakes_are_named(place):
     x = place.put(np.int32([1, 2]))
     with pytest.raises(ups.CompileError, match="bee"):
@@ -82,13 +113,15 @@ def test_mistakes_are_named(place):
     with pytest.raises(ValueError, match="params"):
         ups.scan(x, ups.Op("a + b * *params", params="i4"))
     with pytest.raises(TypeError, match="not a name in C"):
-        ups.reduce(x, ups.Op("a", item=[("x; int y", "i8")]))
+        ups.reduce(x, ups.Op("a", item=[("x; int y", "i4"), ("z", "i4")]))
     with pytest.raises(TypeError, match="gaps"):
-        ups.reduce(x, ups.Op("a", item={"names": ["a"], "formats": ["i2"], "itemsize": 8}))
+        ups.reduce(x, ups.Op("a", item={"names": ["a"], "formats": ["i4"], "itemsize": 8}))
 
 
 def test_ops_are_values():
     assert ups.Op("a + b", identity=0) == ups.Op("a + b", identity=0)
     assert ups.Op("a + b", identity=0.0) != ups.Op("a + b", identity=-0.0)
+    assert ups.Op(transform="x") != ups.Op(transform="x", params="f8")
+    assert pickle.loads(pickle.dumps(ups.Op(COMPOSE, item=AFFINE))) == ups.Op(COMPOSE, item=AFFINE)
     with pytest.raises(AttributeError, match="cannot be changed"):
         ups.Op("a + b").combine = "a * b"

@@ -107,3 +107,14 @@ def test_results_are_pytorchs_own_memory(torch):
     assert torch.cuda.memory_allocated() - before >= scanned.nbytes
     with pytest.raises(ValueError, match="same device"):
         ups.scan(x, out=torch.ones(COUNT))
+
+
+def test_an_unchecked_bad_count_disturbs_no_call_without_one(place):
+    if not place.on_gpu:
+        pytest.skip("the CPU checks a count at once")
+    x = place.put(np.int64([1, 2, 3]))
+    ups.reduce(x, "xor", count=place.put(np.int64(4)), check=False)
+    place.get(x)
+    assert place.get(ups.reduce(x, "xor", initial=1)) == 1
+    with pytest.raises(ValueError, match="count"):
+        ups.reduce(x, "xor", count=place.put(np.int64(2)))

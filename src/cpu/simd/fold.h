@@ -1,7 +1,7 @@
 /*
  * Folds a block with a built-in operator; operator.h lists the parameters. The values are read as
- * rows of a few vectors, as wide as a whole number of items, so that each lane keeps to one
- * component. The lanes are folded in halves at the end.
+ * rows of one vector for each component, which is a whole number of items, so that each lane keeps
+ * to one component. The lanes are folded in halves at the end.
  */
 
 #define UPS_LANES (UPS_VECTOR_BYTES / UPS_SIZE)
@@ -45,7 +45,7 @@ static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_bl
                                size_t first)
 {
     enum { LANES = UPS_VECTOR_BYTES / UPS_SIZE };
-    const size_t columns = columns_for(block);
+    const size_t columns = block->components;
     const size_t values = block->count * block->components;
     const UPS_IN_T *in = block->in;
     const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
@@ -78,9 +78,8 @@ static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_bl
     memcpy(total, totals, block->components * UPS_SIZE);
 }
 
-static void UPS_NAME(fold)(void *total, const ups_block *block)
+UPS_INLINE void UPS_NAME(fold_columns)(void *total, const ups_block *block, size_t columns)
 {
-    const size_t columns = columns_for(block);
     const size_t step = 4 * columns * (UPS_VECTOR_BYTES / UPS_SIZE);
     const size_t values = block->count * block->components;
     const UPS_IN_T *in = block->in;
@@ -93,12 +92,21 @@ static void UPS_NAME(fold)(void *total, const ups_block *block)
     UPS_NAME(conclude)(total, totals, block, first);
 }
 
+static void UPS_NAME(fold)(void *total, const ups_block *block)
+{
+    /* A constant lets the compiler keep the scalars' total in a register. */
+    if (block->components == 1)
+        UPS_NAME(fold_columns)(total, block, 1);
+    else
+        UPS_NAME(fold_columns)(total, block, block->components);
+}
+
 #if UPS_OP == UPS_OP_MIN
 #define UPS_MAX_NAME(f) UPS_PASTE(f##_max_, UPS_T)
 
 static void UPS_NAME(fold_extremes)(void *low, void *high, const ups_block *block)
 {
-    const size_t columns = columns_for(block);
+    const size_t columns = block->components;
     const size_t step = 4 * columns * (UPS_VECTOR_BYTES / UPS_SIZE);
     const size_t values = block->count * block->components;
     const UPS_IN_T *in = block->in;

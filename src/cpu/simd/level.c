@@ -16,12 +16,6 @@ UPS_INLINE bool any_bit_set(const void *vector)
     return bits != 0;
 }
 
-/* Vectors in a row of fold.h: enough to hide an operation's latency, and whole items. */
-UPS_INLINE size_t columns_for(const ups_block *block)
-{
-    return block->components <= 2 ? 4 : block->components;
-}
-
 #define UPS_IS_FLOAT    0
 #define UPS_IS_UNSIGNED 1
 

@@ -27,6 +27,21 @@ UPS_INLINE UPS_V(vector) UPS_V(load)(const UPS_IN_T *from)
 #endif
 }
 
+#if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
+/* The bits of `a` where it wins outright, and else those of `b`. */
+UPS_INLINE UPS_V(mask) UPS_V(pick)(UPS_V(vector) a, UPS_V(vector) b)
+{
+#if !UPS_IS_FLOAT || !defined(UPS_X86) || UPS_LANES * UPS_SIZE != UPS_VECTOR_BYTES
+    const UPS_V(mask) a_wins = UPS_OP == UPS_OP_MIN ? a < b : b < a;
+    return ((UPS_V(mask))a & a_wins) | ((UPS_V(mask))b & ~a_wins);
+#elif UPS_SIZE == 4
+    return (UPS_V(mask))(UPS_OP == UPS_OP_MIN ? UPS_X86(min_ps)(a, b) : UPS_X86(max_ps)(a, b));
+#else
+    return (UPS_V(mask))(UPS_OP == UPS_OP_MIN ? UPS_X86(min_pd)(a, b) : UPS_X86(max_pd)(a, b));
+#endif
+}
+#endif
+
 UPS_INLINE UPS_V(vector) UPS_V(combine)(UPS_V(vector) a, UPS_V(vector) b)
 {
 #if UPS_OP == UPS_OP_SUM
@@ -40,15 +55,13 @@ UPS_INLINE UPS_V(vector) UPS_V(combine)(UPS_V(vector) a, UPS_V(vector) b)
 #elif UPS_OP == UPS_OP_XOR
     return a ^ b;
 #else
-    typedef UPS_V(mask) mask;
-    const mask a_wins = UPS_OP == UPS_OP_MIN ? a < b : b < a;
 #if UPS_IS_FLOAT
+    typedef UPS_V(mask) mask;
     /* If neither wins their bits are ORed, which keeps a NaN, and picks -0; max flips the signs. */
-    const mask b_wins = UPS_OP == UPS_OP_MIN ? b < a : a < b;
     const mask flip = (mask)UPS_V(splat)(UPS_OP == UPS_OP_MIN ? 0.0 : -0.0);
-    return (UPS_V(vector))(((((mask)a ^ flip) & ~b_wins) | (((mask)b ^ flip) & ~a_wins)) ^ flip);
+    return (UPS_V(vector))(((UPS_V(pick)(a, b) ^ flip) | (UPS_V(pick)(b, a) ^ flip)) ^ flip);
 #else
-    return (UPS_V(vector))(((mask)a & a_wins) | ((mask)b & ~a_wins));
+    return (UPS_V(vector))UPS_V(pick)(a, b);
 #endif
 #endif
 }
