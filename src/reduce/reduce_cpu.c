@@ -72,7 +72,7 @@ static void fold_parts(job *work)
     const int threads = ups_cpu_threads_for(plan->pipeline.cpu, bytes);
     /* In the caches a thread should get the same parts each time; from memory, all it can. */
     if (threads > 1 && bytes > plan->pipeline.cpu->cache_bytes) {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+#pragma omp parallel for num_threads(threads) schedule(guided)
         for (size_t part = 0; part < work->parts; part++)
             fold_part(work, part);
     } else if (threads > 1) {
