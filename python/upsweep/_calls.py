@@ -113,7 +113,7 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
         if array.gpu != CPU:
             _check_beside(name, library, x, owner, array)
             if of.struct is not None:
-                fits = array.size * array.itemsize == count * of.struct.itemsize
+                fits = array.size * array.itemsize == of.struct.itemsize
             else:
                 same = array.type == of.number or (array.type, of.number) == (I64, U64)
                 fits = same and array.size == count
@@ -150,9 +150,8 @@ def scalars(
     if count is not None:
         count = count if hasattr(count, "__dlpack__") else operator.index(count)
         count = scalar("count", count, ItemType(U64), 1, library, source)
-    if params is not None and (dtype := recipe.params) is not None:
-        values = math.prod(dtype.shape)
-        params = scalar("params", params, item_type(dtype.base), values, library, source)
+    if params is not None:
+        params = scalar("params", params, item_type(recipe.params), 1, library, source)
     return initial, count, params
 
 

@@ -53,6 +53,8 @@ class Op:
         self.identity = identity
         self.params: Dtype | None = None if params is None else np.dtype(params)
         self.item: Dtype | None = None if item is None else np.dtype(item)
+        if self.params is not None and self.params.shape:
+            raise TypeError("`params` cannot be an array; make it a field of a structured dtype")
         if self.item is not None and not self.item.names:
             raise TypeError(f"`item` must be a structured dtype, not {self.item}")
         with np.printoptions(floatmode="unique", threshold=1000):

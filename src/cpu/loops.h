@@ -43,15 +43,11 @@ typedef struct ups_loops {
 } ups_loops;
 
 /* A core's own prefetcher does not run far enough ahead to fill its share of the memory bus. */
-static inline void ups_prefetch_ahead(const void *reading, size_t bytes, bool from_memory)
+static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
 {
-    enum { NEAR = 4096, FAR = 16384, LINE = 64, INTO_L1 = 3, INTO_L2 = 2 };
-    for (size_t at = 0; at < bytes; at += LINE) {
-        if (from_memory)
-            __builtin_prefetch((const void *)((uintptr_t)reading + FAR + at), 0, INTO_L2);
-        else
-            __builtin_prefetch((const void *)((uintptr_t)reading + NEAR + at), 0, INTO_L1);
-    }
+    enum { AHEAD = 4096, LINE = 64 };
+    for (size_t at = 0; at < bytes; at += LINE)
+        __builtin_prefetch((const void *)((uintptr_t)reading + AHEAD + at));
 }
 
 /* Applies a user's transform to a block whose first item has the index `first`. */

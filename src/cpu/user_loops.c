@@ -45,7 +45,7 @@ static size_t ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from,
     enum { UPS_PAIRS = (128 + sizeof(ups_acc) - 1) / sizeof(ups_acc) };
     size_t i = 0;
     for (; from_memory && i + UPS_PAIRS <= count / 2; i += UPS_PAIRS) {
-        ups_prefetch_ahead(from + 2 * i, sizeof(ups_acc) * 2 * UPS_PAIRS, true);
+        ups_prefetch_ahead(from + 2 * i, sizeof(ups_acc) * 2 * UPS_PAIRS);
         for (size_t k = 0; k < UPS_PAIRS; k++)
             to[i + k] = ups_join(from[2 * (i + k)], from[2 * (i + k) + 1], params);
     }

@@ -89,8 +89,10 @@ def test_padding_survives_a_dtype_that_has_lost_its_aligned_flag():
 
 def test_less_usual_types(place):
     x = place.put(np.float64([1, 2]))
-    line = ups.Op(transform="(*params)[0] * x + (*params)[1]", params=("f8", 2))
-    assert place.get(ups.reduce(x, line, params=[10, 1])) == 32
+    line = ups.Op(transform="params->k[0] * x + params->k[1]", params=[("k", "f8", 2)])
+    assert place.get(ups.reduce(x, line, params=([10, 1],))) == 32
+    with pytest.raises(TypeError, match="cannot be an array"):
+        ups.Op(transform="x", params=("f8", 2))
     counted = ups.scan(place.put([True, True, False]), ups.Op("a + b"))
     assert_same(place.get(counted), np.uint8([1, 2, 2]))
     both = ups.Op("(result){a.n + b.n, a.s + b.s}", transform="(result){1, x}")

@@ -22,16 +22,15 @@ UPS_INLINE void UPS_NAME(clear)(UPS_V(vector) * totals, size_t columns)
 
 /* Takes in the four rows that start at value `first`. */
 UPS_INLINE void UPS_NAME(absorb_rows)(UPS_V(vector) * totals, size_t columns, const UPS_IN_T *in,
-                                      const UPS_IN_T *other, size_t first, bool from_memory)
+                                      const UPS_IN_T *other, size_t first)
 {
     enum { LANES = UPS_VECTOR_BYTES / UPS_SIZE };
     const size_t row = columns * LANES;
     for (size_t column = 0; column < columns; column++) {
         const size_t at = first + column * LANES;
-        ups_prefetch_ahead(in + first + 4 * column * LANES, 4 * LANES * sizeof *in, from_memory);
+        ups_prefetch_ahead(in + first + 4 * column * LANES, 4 * LANES * sizeof *in);
         if (other)
-            ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in,
-                               from_memory);
+            ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in);
         const UPS_V(vector) upper =
             UPS_V(combine)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
         const UPS_V(vector) lower = UPS_V(combine)(UPS_NAME(term)(in, other, at + 2 * row),
@@ -88,7 +87,7 @@ UPS_INLINE void UPS_NAME(fold_columns)(void *total, const ups_block *block, size
     UPS_NAME(clear)(totals, columns);
     size_t first = 0;
     for (; first + step <= values; first += step)
-        UPS_NAME(absorb_rows)(totals, columns, in, other, first, block->from_memory);
+        UPS_NAME(absorb_rows)(totals, columns, in, other, first);
     UPS_NAME(conclude)(total, totals, block, first);
 }
 
@@ -116,8 +115,8 @@ static void UPS_NAME(fold_extremes)(void *low, void *high, const ups_block *bloc
     UPS_MAX_NAME(clear)(highs, columns);
     size_t first = 0;
     for (; first + step <= values; first += step) {
-        UPS_NAME(absorb_rows)(lows, columns, in, NULL, first, block->from_memory);
-        UPS_MAX_NAME(absorb_rows)(highs, columns, in, NULL, first, block->from_memory);
+        UPS_NAME(absorb_rows)(lows, columns, in, NULL, first);
+        UPS_MAX_NAME(absorb_rows)(highs, columns, in, NULL, first);
     }
     UPS_NAME(conclude)(low, lows, block, first);
     UPS_MAX_NAME(conclude)(high, highs, block, first);
