@@ -202,13 +202,15 @@ static double error_of(const bench_case *row, const contender *who, bench_job *j
     return error;
 }
 
-/* A batch is long enough to hide the wait at its end. Thread pools get time to fall asleep. */
+/* A batch is long enough to hide the wait at its end. */
 static double seconds_per_call(const bench_case *row, const contender *who, bench_job *job)
 {
-    if (!bench.on_gpu)
-        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
     size_t calls = 1;
-    time_calls(row, who, job, calls);
+    /* On the CPU, the last thread pool gets time to fall asleep, and this one to spread out. */
+    const double warm = now() + (bench.on_gpu ? 0 : 0.12);
+    do
+        time_calls(row, who, job, calls);
+    while (now() < warm);
     while (time_calls(row, who, job, calls) < BATCH_SECONDS || (bench.on_gpu && calls < 8))
         calls *= 2;
     double batches[BATCHES];

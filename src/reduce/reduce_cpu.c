@@ -6,9 +6,11 @@
 #include "reduce/reduce.h"
 #include "runtime/numbers.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum { SMALLEST_PART_BYTES = 64 << 10, MOST_PARTS = 512, SUMS_BYTES = 16 << 10 };
+enum { MOST_SHARES = 256, HELPED_SHARE_BYTES = 2 << 20 };
 
 typedef struct cpu_reduce {
     ups_reduce_plan reduce;
@@ -58,6 +60,36 @@ static void fold_part(job *work, size_t part)
         ups_pipeline_fold(&work->plan->pipeline, work->call, first, count, work->sums + at);
 }
 
+/*
+ * A thread gets the same share in every run, which its cache may still hold. If shares are long
+ * enough to repay the search, it then helps with the others, since cores differ in speed.
+ */
+static void fold_in_shares(job *work, size_t shares, size_t bytes)
+{
+    struct {
+        _Alignas(64) atomic_size_t parts;
+    } taken[MOST_SHARES];
+    const bool helps = bytes / shares >= HELPED_SHARE_BYTES;
+    for (size_t share = 0; helps && share < shares; share++)
+        atomic_init(&taken[share].parts, 0);
+
+#pragma omp parallel for num_threads((int)shares) schedule(static)
+    for (size_t own = 0; own < shares; own++) {
+        for (size_t turn = 0; turn < (helps ? shares : 1); turn++) {
+            const size_t share = (own + turn) % shares;
+            const size_t first = share * work->parts / shares;
+            const size_t count = (share + 1) * work->parts / shares - first;
+            for (size_t next = 0;; next++) {
+                if (helps)
+                    next = atomic_fetch_add(&taken[share].parts, 1);
+                if (next >= count)
+                    break;
+                fold_part(work, first + next);
+            }
+        }
+    }
+}
+
 static void fold_parts(job *work)
 {
     const cpu_reduce *plan = work->plan;
@@ -70,15 +102,8 @@ static void fold_parts(job *work)
     }
 
     const int threads = ups_cpu_threads_for(plan->pipeline.cpu, bytes);
-    /* In the caches a thread should get the same parts each time; from memory, all it can. */
-    if (threads > 1 && bytes > plan->pipeline.cpu->cache_bytes) {
-#pragma omp parallel for num_threads(threads) schedule(guided)
-        for (size_t part = 0; part < work->parts; part++)
-            fold_part(work, part);
-    } else if (threads > 1) {
-#pragma omp parallel for num_threads(threads) schedule(static)
-        for (size_t part = 0; part < work->parts; part++)
-            fold_part(work, part);
+    if (threads > 1) {
+        fold_in_shares(work, ups_min((size_t)threads, MOST_SHARES), bytes);
     } else {
         for (size_t part = 0; part < work->parts; part++)
             fold_part(work, part);
