@@ -26,6 +26,7 @@ WORKS = {
     "scan f32": ("float32", 1, "ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)"),
     "scan i32 into i64": ("int32", 1, "ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)"),
     "argmax f32": ("float32", 1, "ups.reduce(x, 'argmax')", "torch.argmax(x)", "np.argmax(x)"),
+    "map f32": ("float32", 1, "ups.map('x * x + x', x=x)", "x * x + x", "x * x + x"),
     "bounding box f32": (
         "float32",
         3,

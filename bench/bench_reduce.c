@@ -51,7 +51,7 @@ void bench_reduce(void)
             .components = components,
             .item_size = components * ups_type_size(desc->type) * (desc->op == UPS_DOT ? 2 : 1),
             .results = desc->op == UPS_MINMAX ? 2 : 1,
-            .has_other = desc->op == UPS_DOT,
+            .inputs = desc->op == UPS_DOT ? 2 : 1,
             .desc = desc,
             .plan = make_plan,
             .run = run,

@@ -43,6 +43,7 @@ void bench_scan(void)
             .type = desc->type,
             .components = components,
             .item_size = components * ups_type_size(desc->out_type ? desc->out_type : desc->type),
+            .inputs = 1,
             .desc = desc,
             .plan = make_plan,
             .run = run,

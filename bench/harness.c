@@ -151,7 +151,7 @@ static bench_job job_on(const bench_case *row, ups_type out_type, const char *in
     return (bench_job){
         .out = out + row->variant.shift * ups_type_size(out_type),
         .in = in,
-        .other = row->has_other ? in + ARRAY_BYTES / 2 : NULL,
+        .other = row->inputs > 1 ? in + ARRAY_BYTES / 2 : NULL,
         .count = row->count,
         .stream = bench.stream,
         .result_bytes = out_values(row) * ups_type_size(out_type),
@@ -281,7 +281,7 @@ void bench_row(const bench_case *row)
 
     /* A copy reads and writes, so half the bytes make the same traffic. */
     const size_t traffic =
-        row->count * row->components * ups_type_size(row->type) * (1 + row->has_other) +
+        row->count * row->components * ups_type_size(row->type) * (size_t)row->inputs +
         job.result_bytes;
     field[count++] = (contender){.name = "copy", .copy_bytes = traffic / 32 * 16};
     for (size_t i = 0; i < count; i++)

@@ -32,7 +32,7 @@ typedef struct bench_case {
     size_t components;
     size_t item_size; /* Bytes of the larger of its input and output, for each item. */
     size_t results;   /* Items in the output, or 0 for one for each input. */
-    bool has_other;
+    int inputs;       /* Arrays that it reads: none, `in`, or `other` too. */
     const void *desc;
     ups_status (*plan)(ups_plan *plan, ups_device *device, const void *desc);
     ups_status (*run)(ups_plan plan, const bench_job *job);
@@ -63,5 +63,6 @@ void bench_check(ups_status status);
 /* The families. */
 void bench_scan(void);
 void bench_reduce(void);
+void bench_map(void);
 
 #endif

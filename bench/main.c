@@ -15,6 +15,7 @@ int main(int argc, char **argv)
         bench_add_peer(argv[i]);
     bench_scan();
     bench_reduce();
+    bench_map();
     bench_finish();
     return 0;
 }

@@ -22,6 +22,10 @@ module upsweep
   end enum
 
   enum, bind(c)
+    enumerator :: UPS_EXPRESSION = 0, UPS_FILL, UPS_IOTA
+  end enum
+
+  enum, bind(c)
     enumerator :: UPS_DEVICE_CPU = 1, UPS_DEVICE_CUDA
   end enum
 
@@ -99,6 +103,30 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr, other = c_null_ptr, value = c_null_ptr
     type(c_ptr) :: initial = c_null_ptr, count_at = c_null_ptr, params = c_null_ptr
     type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  integer, parameter :: UPS_MAX_OPERANDS = 16
+
+  type, bind(c) :: ups_operand_desc
+    type(c_ptr) :: name = c_null_ptr
+    integer(c_int) :: type = 0
+    logical(c_bool) :: scalar = .false.
+    type(ups_struct_layout) :: layout = ups_struct_layout()
+  end type
+
+  type, bind(c) :: ups_map_desc
+    integer(c_int) :: out_type = 0, kind = 0
+    type(c_ptr) :: expression = c_null_ptr, source = c_null_ptr
+    type(ups_operand_desc) :: operands(UPS_MAX_OPERANDS) = ups_operand_desc()
+    type(ups_struct_layout) :: out_layout = ups_struct_layout()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_map_args
+    type(c_ptr) :: out = c_null_ptr, operands = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -295,6 +323,27 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_reduce_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_map(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_map_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_map(plan, out, operands, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, stream
+      type(c_ptr), intent(in) :: operands(*)
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_map_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_map_args), intent(in) :: args
     end function
   end interface
 

@@ -83,7 +83,32 @@ PyObject *plan_reduce(PyObject *device, PyObject *args, PyObject *keywords)
     return wrap(plan, status);
 }
 
-/* A run's arguments are a count, the input, and then these, each an Array or None. */
+PyObject *plan_map(PyObject *device, PyObject *args)
+{
+    ups_map_desc desc = {0};
+    ups_struct *out = &desc.out_layout;
+    PyObject *listed;
+    if (!PyArg_ParseTuple(args, "i(znn)ssO!", &desc.out_type, &out->name, &out->size,
+                          &out->alignment, &desc.expression, &desc.source, &PyTuple_Type, &listed))
+        return NULL;
+    for (Py_ssize_t k = 0; k < PyTuple_Size(listed) && k < UPS_MAX_OPERANDS; k++) {
+        ups_operand_desc *operand = &desc.operands[k];
+        ups_struct *layout = &operand->layout;
+        int scalar;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(listed, k), "sip(znn)", &operand->name,
+                              &operand->type, &scalar, &layout->name, &layout->size,
+                              &layout->alignment))
+            return NULL;
+        operand->scalar = scalar;
+    }
+    ups_plan plan;
+    ups_status status;
+    WITHOUT_GIL(status, ups_plan_map(&plan, ((Device *)device)->device, &desc));
+    return wrap(plan, status);
+}
+
+/* A scan's or a reduction's arguments are a count, the input, and then these, each an Array or
+ * None. */
 enum { IN, OUT, WORKSPACE, INITIAL, COUNT_AT, PARAMS, SECOND_RESULT, OTHER, ARRAYS };
 
 typedef struct operands {
@@ -154,6 +179,32 @@ static PyObject *reduce(PyObject *self, PyObject *const *args, Py_ssize_t given)
     return none_or_raise(status);
 }
 
+/* Takes the array that gives the count and the stream, the output, a count or None, and operands.
+ */
+static PyObject *map(PyObject *self, PyObject *const *args, Py_ssize_t given)
+{
+    enum { MODEL, RESULT, COUNT, FIRST_OPERAND };
+    void *at[FIRST_OPERAND + UPS_MAX_OPERANDS] = {0};
+    bool fits = given >= FIRST_OPERAND && given <= FIRST_OPERAND + UPS_MAX_OPERANDS;
+    for (Py_ssize_t i = 0; fits && i < given; i++) {
+        if (Py_TYPE(args[i]) == array_type)
+            at[i] = ((const Array *)args[i])->address;
+        else
+            fits = i == COUNT && args[i] == Py_None;
+    }
+    if (!fits)
+        return PyErr_Format(PyExc_TypeError, "map takes three Arrays, and one for each operand");
+    const Array *model = (const Array *)args[MODEL];
+    const ups_map_args call = {.out = at[RESULT],
+                               .operands = (const void *const *)at + FIRST_OPERAND,
+                               .count = (size_t)model->size,
+                               .stream = (ups_stream)model->stream,
+                               .count_at = at[COUNT]};
+    ups_status status;
+    WITHOUT_GIL(status, ups_map_with(plan_of(self), &call));
+    return none_or_raise(status);
+}
+
 static PyObject *check(PyObject *self, PyObject *handle)
 {
     ups_stream stream = PyLong_AsVoidPtr(handle);
@@ -188,6 +239,7 @@ static PyObject *describe(PyObject *self, PyObject *unused)
 static PyMethodDef methods[] = {
     {"scan", (PyCFunction)(void (*)(void))scan, METH_FASTCALL, NULL},
     {"reduce", (PyCFunction)(void (*)(void))reduce, METH_FASTCALL, NULL},
+    {"map", (PyCFunction)(void (*)(void))map, METH_FASTCALL, NULL},
     {"check", check, METH_O, NULL},
     {"workspace_size", workspace_size, METH_O, NULL},
     {"describe", describe, METH_NOARGS, NULL},

@@ -6,6 +6,7 @@ Arrays go in without copies, the work runs where they live, and the result is of
 from ._core import CompileError, Error
 from ._core import version as __version__
 from ._devices import DeviceInfo, devices, set_threads
+from ._map import map
 from ._op import Op
 from ._plans import Plan, clear_plans
 from ._reduce import reduce
@@ -20,6 +21,7 @@ __all__ = [
     "__version__",
     "clear_plans",
     "devices",
+    "map",
     "reduce",
     "scan",
     "set_threads",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._core import Array
+from ._core import Array, Plan
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, library_of, take
 from ._op import Op
@@ -57,16 +57,16 @@ def along(shape: tuple[int, ...], axis: int) -> tuple[int, int, tuple[int, ...]]
     return lengths[index], components, lengths[:index] + lengths[index + 1 :]
 
 
-def _check_beside(name: str, library: Library, source: Array, owner: Library, array: Array) -> None:
+def check_beside(name: str, library: Library, source: Array, owner: Library, array: Array) -> None:
     if array.gpu != source.gpu:
-        raise ValueError(f"`{name}` is not on the same device as `x`")
+        raise ValueError(f"`{name}` is not on the same device as the input")
     if array.gpu != CPU and type(owner) is not type(library):
-        raise TypeError(f"on a GPU, `{name}` must be from the same array library as `x`")
+        raise TypeError(f"on a GPU, `{name}` must be from the same array library as the input")
 
 
 def second_input(other: Any, library: Library, source: Array, op: object, struct: Any) -> Array:
     owner, array = take(other)
-    _check_beside("other", library, source, owner, array)
+    check_beside("other", library, source, owner, array)
     array, its_struct = as_structs(owner, array, op)
     if (array.type, its_struct) != (source.type, struct):
         raise TypeError("`other` must have the same dtype as `x`")
@@ -82,7 +82,7 @@ def given_out(
     owner = library_of(out)
     owner.prepare_out(out)
     array = owner.view(out)
-    _check_beside("out", library, source, owner, array)
+    check_beside("out", library, source, owner, array)
     if not array.writable:
         raise ValueError("`out` is read-only")
     if not array.plain:
@@ -111,7 +111,7 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         owner, array = take(value)
         if array.gpu != CPU:
-            _check_beside(name, library, x, owner, array)
+            check_beside(name, library, x, owner, array)
             if of.struct is not None:
                 fits = array.size * array.itemsize == of.struct.itemsize
             else:
@@ -138,6 +138,11 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
     return NUMPY.view(np.full(count, values, values.dtype))
 
 
+def count_at(count: Any, library: Library, source: Array) -> Array:
+    count = count if hasattr(count, "__dlpack__") else operator.index(count)
+    return scalar("count", count, ItemType(U64), 1, library, source)
+
+
 def scalars(
     library: Library, source: Array, recipe: Recipe, components: int, *given: Any
 ) -> tuple[Array | None, ...]:
@@ -148,8 +153,7 @@ def scalars(
     if initial is not None:
         initial = scalar("initial", initial, recipe.out_type, components, library, source)
     if count is not None:
-        count = count if hasattr(count, "__dlpack__") else operator.index(count)
-        count = scalar("count", count, ItemType(U64), 1, library, source)
+        count = count_at(count, library, source)
     if params is not None:
         params = scalar("params", params, item_type(recipe.params), 1, library, source)
     return initial, count, params
@@ -161,9 +165,9 @@ def new_workspace(library: Library, source: Array, recipe: Recipe, items: int) -
     return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
 
 
-def settle(library: Library, source: Array, recipe: Recipe, checks: bool) -> None:
+def settle(library: Library, source: Array, plan: Plan, checks: bool) -> None:
     """Waits for a GPU where a fault is to be raised, or the library cannot order our stream."""
     if checks and not capture_id(source):
-        recipe.plan.check(source.stream)
+        plan.check(source.stream)
     elif library.waits:
         device(source.gpu).wait(source.stream)

@@ -1,17 +1,20 @@
 """Where plans are kept: out of sight, or in a Plan of the caller's."""
 
 import functools
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 from ._core import Array
 from ._devices import CPU, device
-from ._recipes import Recipe, Request
+from ._map_recipe import MapRecipe
+from ._recipes import Recipe
+
+Kind = TypeVar("Kind", Recipe, MapRecipe)
 
 MOST_CACHED = 128
 
 # A graph replays its plans for as long as it lives, which we cannot see. Each capture gets plans of
 # its own, with next to no scratch, so that any two graphs can be replayed at once.
-_captured: dict[tuple[int, tuple[Any, ...]], Recipe] = {}
+_captured: dict[tuple[int, tuple[Any, ...]], Any] = {}
 
 # For each function, the plans that its shortcut has learned. It keeps 64 at most.
 routes: dict[str, dict[Any, Any]] = {}
@@ -26,13 +29,13 @@ class Plan:
     """
 
     def __init__(self) -> None:
-        self._held: tuple[tuple[Any, ...], Recipe] | None = None
+        self._held: tuple[tuple[Any, ...], Recipe | MapRecipe] | None = None
 
-    def _recipe_for(self, request: tuple[Any, ...]) -> Recipe:
+    def _recipe_for(self, kind: type[Kind], request: tuple[Any, ...]) -> Kind:
         if self._held is None:
-            self._held = (request, Recipe(Request(*request)))
+            self._held = (request, kind(request))
         held, recipe = self._held
-        if held != request:
+        if not isinstance(recipe, kind) or held != request:
             raise ValueError(f"this call is not the one that the Plan holds: {self.summary}")
         return recipe
 
@@ -61,9 +64,9 @@ class Plan:
 
 
 @functools.lru_cache(MOST_CACHED)
-def cached_recipe(request: tuple[Any, ...], _counted: bool) -> Recipe:
+def cached_recipe(kind: Any, request: tuple[Any, ...], _counted: bool) -> Any:
     """A bad count leaves a fault in its plan, which calls without a count must never meet."""
-    return Recipe(Request(*request))
+    return kind(request)
 
 
 def clear_plans() -> None:
@@ -77,11 +80,13 @@ def capture_id(source: Array) -> int:
     return 0 if source.gpu == CPU else device(source.gpu).capture_id(source.stream)
 
 
-def recipe_for(request: tuple[Any, ...], source: Array, plan: Plan | None, counted: bool) -> Recipe:
+def recipe_for(
+    kind: type[Kind], request: tuple[Any, ...], source: Array, plan: Plan | None, counted: bool
+) -> Kind:
     if plan is not None:
-        return plan._recipe_for(request)
+        return plan._recipe_for(kind, request)
     if source.gpu == CPU or not (capture := capture_id(source)):
-        return cached_recipe(request, counted)
+        return cast(Kind, cached_recipe(cast(Any, kind), request, counted))
     if (capture, request) not in _captured:
-        _captured[capture, request] = Recipe(Request(*request), capacity=1)
-    return _captured[capture, request]
+        _captured[capture, request] = kind(request, captured=True)
+    return cast(Kind, _captured[capture, request])

@@ -75,10 +75,6 @@ def _usual_result(name: str, given: ItemType) -> ItemType:
     return given
 
 
-def _in_c(of: ItemType) -> int:
-    return U8 if of.number == BOOL else of.number
-
-
 def _describe_code(op: Op, given: ItemType, result: ItemType) -> dict[str, Any]:
     code: dict[str, Any] = {"combine": op.combine, "transform": op.transform}
     declarations = ""
@@ -113,7 +109,8 @@ class Recipe:
         "tail",
     )
 
-    def __init__(self, request: Request, capacity: int = 0) -> None:
+    def __init__(self, fields: tuple[Any, ...], captured: bool = False) -> None:
+        request = Request(*fields)
         op = request.op
         custom = op if isinstance(op, Op) else None
         self.name = op if not isinstance(op, Op) else "custom" if op.combine else op.op
@@ -132,12 +129,12 @@ class Recipe:
         name = _ON_BOOLS.get(self.name, self.name) if result.number == BOOL else self.name
         on = device(request.gpu)
         self.plan: _core.Plan = (on.plan_scan if request.kind == "scan" else on.plan_reduce)(
-            type=_in_c(given),
-            out_type=0 if result == given and given.number == STRUCT else _in_c(result),
-            accumulator=_in_c(request.accumulator) if request.accumulator else 0,
+            type=given.in_c(),
+            out_type=0 if result == given and given.number == STRUCT else result.in_c(),
+            accumulator=request.accumulator.in_c() if request.accumulator else 0,
             op=OPS.index(name),
             components=request.components,
-            capacity=capacity,
+            capacity=1 if captured else 0,
             exclusive=request.exclusive,
             reverse=request.reverse,
             **code,

@@ -6,7 +6,7 @@ from . import _calls
 from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
-from ._recipes import request_for
+from ._recipes import Recipe, request_for
 from ._shortcuts import with_shortcut
 from ._types import STRUCT
 
@@ -61,7 +61,7 @@ def reduce(
         target, dtype = _calls.given_out(out, library, source, op, shape, dtype)
 
     request = request_for("reduce", library, source, struct, components, op, dtype, accumulator)
-    recipe = recipe_for(request, source, plan, count is not None)
+    recipe = recipe_for(Recipe, request, source, plan, count is not None)
     if items == 0 and initial is None and recipe.name in _NEED_ITEMS:
         raise ValueError(f"an empty array has no {recipe.name}")
     maker = NUMPY if to_host else library
@@ -80,6 +80,6 @@ def reduce(
 
     recipe.plan.reduce(items, source, result, scratch, initial, count, params, value, other)
     if library.waits or count is not None:
-        _calls.settle(library, source, recipe, check and count is not None)
+        _calls.settle(library, source, recipe.plan, check and count is not None)
     reduced = maker.result(result, x) if out is None else out
     return reduced if value is None else (reduced, maker.result(value, x))

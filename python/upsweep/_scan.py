@@ -6,7 +6,7 @@ from . import _calls
 from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
-from ._recipes import request_for
+from ._recipes import Recipe, request_for
 from ._shortcuts import with_shortcut
 from ._types import STRUCT
 
@@ -70,7 +70,7 @@ def scan(
     request = request_for(
         "scan", library, source, struct, components, op, dtype, accumulator, exclusive, reverse
     )
-    recipe = recipe_for(request, source, plan, count is not None)
+    recipe = recipe_for(Recipe, request, source, plan, count is not None)
     result = target or library.new(source, shape + recipe.tail, recipe.dtype)
     total = _calls.new_result(library, source, recipe, rest, to_host) if return_total else None
     if initial is not None or count is not None or params is not None:
@@ -83,7 +83,7 @@ def scan(
 
     recipe.plan.scan(items, source, result, scratch, initial, count, params, total)
     if library.waits or count is not None:
-        _calls.settle(library, source, recipe, check and count is not None)
+        _calls.settle(library, source, recipe.plan, check and count is not None)
     scanned = library.result(result, x) if out is None else out
     if total is None:
         return scanned

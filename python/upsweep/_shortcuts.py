@@ -10,7 +10,7 @@ from ._devices import device
 from ._libraries import NUMPY, readers, take
 from ._op import Op
 from ._plans import cached_recipe, routes
-from ._recipes import request_for
+from ._recipes import Recipe, request_for
 from ._types import BF16, STRUCT
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,7 +32,7 @@ def _learn(
     request = request_for(
         kind, library, source, None, components, op, dtype, accumulator, **direction
     )
-    recipe = cached_recipe(request, False)
+    recipe = cached_recipe(Recipe, request, False)
     result = recipe.out_type
     if result.number == STRUCT or (result.number == BF16 and library is NUMPY):
         return None

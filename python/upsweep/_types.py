@@ -38,6 +38,9 @@ class ItemType(NamedTuple):
     def __str__(self) -> str:
         return str(self.struct) if self.number == STRUCT else NAMES[self.number]
 
+    def in_c(self) -> int:
+        return U8 if self.number == BOOL else self.number
+
     def on_host(self) -> Dtype:
         if self.number == BF16 and "ml_dtypes" not in sys.modules:
             raise TypeError("NumPy has no bfloat16 until the package ml_dtypes is imported")

@@ -53,4 +53,7 @@ static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
 /* Applies a user's transform to a block whose first item has the index `first`. */
 typedef void ups_transform_loop(void *out, const ups_block *block, size_t first);
 
+/* Writes the `count` items of a map from `first` on, to the start of `out`. */
+typedef void ups_map_loop(void *out, const void *const *operands, size_t first, size_t count);
+
 #endif

@@ -4,7 +4,8 @@
 
 #include "generic/prelude.h"
 
-#define UPS_WARP 32
+#define UPS_WARP      32
+#define UPS_ALL_LANES 0xffffffffU
 
 /* The ticket counter holds a block's ticket in these low bits, and the run's number above them. */
 #define UPS_TICKET_BITS 31

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* Polling sees a result microseconds before the driver does. A longer wait is left to the driver.
- */
+/* Polling sees a result microseconds before the driver does, which is left any longer wait. */
 enum { POLL_NANOSECONDS = 1000000 };
 
 ups_status ups_run_begin(ups_run *run, ups_plan_base *plan, ups_scratch *scratch, CUstream stream)
@@ -30,9 +29,8 @@ void ups_run_release(ups_run *run)
     ups_gpu_leave(&run->entry);
 }
 
-/* Sets `*at` if the scalar is on the device, and `*value` if it is on the host. */
-static ups_status bind_scalar(const ups_run *run, const char *name, const void *scalar,
-                              const void **at, const void **value)
+ups_status ups_run_scalar(const ups_run *run, const char *name, const void *scalar, const void **at,
+                          const void **value)
 {
     ups_place place;
     if (scalar) {
@@ -42,28 +40,31 @@ static ups_status bind_scalar(const ups_run *run, const char *name, const void *
     return UPS_OK;
 }
 
+ups_status ups_run_count(ups_run *run, size_t count, const uint64_t *count_at)
+{
+    const void *on_gpu = NULL;
+    const void *on_host = NULL;
+    UPS_TRY(ups_run_scalar(run, "count_at", count_at, &on_gpu, &on_host));
+    run->launch.fault = (uint64_t *)run->plan->fault;
+    run->launch.count_at = on_gpu;
+    run->launch.count = on_host ? *count_at : count;
+    return run->launch.count <= count ? UPS_OK : ups_fail_fault(UPS_FAULT_COUNT);
+}
+
 ups_status ups_run_operands(ups_run *run, const ups_operator *op, const ups_call *call)
 {
     static const ups_item unused;
     ups_launch *launch = &run->launch;
-    const void *count_at = NULL;
-    const void *host_count = NULL;
-    UPS_TRY(bind_scalar(run, "count_at", call->count_at, &count_at, &host_count));
-    launch->count_at = count_at;
-    launch->count = host_count ? *call->count_at : call->count;
-    if (launch->count > call->count)
-        return ups_fail_fault(UPS_FAULT_COUNT);
-
+    UPS_TRY(ups_run_count(run, call->count, call->count_at));
     launch->in = call->in;
-    launch->fault = (uint64_t *)run->plan->fault;
     launch->start = op->has_identity ? UPS_START_IDENTITY : UPS_START_NONE;
     if (call->initial)
         launch->start = UPS_START_INITIAL;
     run->initial = &op->identity;
     run->params = &unused;
-    UPS_TRY(bind_scalar(run, "initial", call->initial, &launch->initial_at, &run->initial));
+    UPS_TRY(ups_run_scalar(run, "initial", call->initial, &launch->initial_at, &run->initial));
     if (op->params.size > 0)
-        UPS_TRY(bind_scalar(run, "params", call->params, &launch->params_at, &run->params));
+        UPS_TRY(ups_run_scalar(run, "params", call->params, &launch->params_at, &run->params));
     if (call->other)
         UPS_TRY(ups_run_array(run, "other", call->other));
     return ups_run_array(run, "in", call->in);

@@ -1,6 +1,7 @@
 /*
  * One call of a GPU plan, in steps: begin, bind the arguments, claim scratch, launch, finish.
- * Everything that can refuse the call comes before the launch.
+ * Everything that can refuse the call comes before the launch. A kernel whose blocks exchange
+ * nothing, and send nothing to the host, needs neither the claim nor the finish.
  */
 #ifndef UPS_CUDA_RUN_H
 #define UPS_CUDA_RUN_H
@@ -40,6 +41,12 @@ void ups_run_release(ups_run *run);
 
 ups_status ups_run_begin(ups_run *run, ups_plan_base *plan, ups_scratch *scratch, CUstream stream);
 
+/* Sets `*at` if the optional scalar is on the device, and `*value` if it is on the host. */
+ups_status ups_run_scalar(const ups_run *run, const char *name, const void *scalar, const void **at,
+                          const void **value);
+
+ups_status ups_run_count(ups_run *run, size_t count, const uint64_t *count_at);
+
 /* Binds the input, its count, the initial value and the parameters. */
 ups_status ups_run_operands(ups_run *run, const ups_operator *op, const ups_call *call);
 
@@ -51,7 +58,7 @@ ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes
 
 ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace);
 
-/* Launches `kernel(ups_launch, own, initial, params)`. */
+/* Launches `kernel(ups_launch, own, initial, params)`, which may lack the last two. */
 ups_status ups_run_launch(ups_run *run, const ups_kernel *kernel, size_t blocks,
                           size_t shared_bytes, const void *own);
 

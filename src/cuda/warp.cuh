@@ -5,8 +5,7 @@
 #include "cuda/launch.h"
 #include "cuda/partial.cuh"
 
-#define UPS_WARPS     (UPS_THREADS / UPS_WARP)
-#define UPS_ALL_LANES 0xffffffffU
+#define UPS_WARPS (UPS_THREADS / UPS_WARP)
 
 /* Unrolling would make a wide operator slow to compile, and gain it little. */
 #if UPS_NODE_BYTES <= 16 && !UPS_FLAGGED

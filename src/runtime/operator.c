@@ -6,36 +6,6 @@
 
 enum { DEFAULT_CAPACITY_BYTES = 64 << 20 };
 
-static ups_status resolve_struct(ups_value_type *type, const ups_struct *layout, const char *field)
-{
-    const size_t alignment = layout->alignment;
-    if (!layout->name)
-        return ups_fail(UPS_ERROR_ARGUMENT,
-                        "UPS_STRUCT needs the struct's name and layout in code.%s", field);
-    if (layout->size == 0 || layout->size > UPS_MAX_STRUCT_BYTES)
-        return ups_fail(UPS_ERROR_ARGUMENT, "code.%s.size is %zu; a struct may have 1 to %d bytes",
-                        field, layout->size, UPS_MAX_STRUCT_BYTES);
-    if (alignment == 0 || 16 % alignment != 0 || layout->size % alignment != 0)
-        return ups_fail(
-            UPS_ERROR_ARGUMENT,
-            "code.%s.alignment is %zu; it must be 1, 2, 4, 8 or 16, and divide the size", field,
-            alignment);
-    *type = (ups_value_type){UPS_STRUCT, layout->size, alignment};
-    return UPS_OK;
-}
-
-static ups_status resolve_type(ups_value_type *type, ups_type named, const ups_struct *layout,
-                               const char *field)
-{
-    if (named == UPS_STRUCT && layout)
-        return resolve_struct(type, layout, field);
-    const size_t size = ups_type_size(named);
-    if (size == 0)
-        return ups_fail(UPS_ERROR_ARGUMENT, "%s is %d; name a type such as UPS_F32", field, named);
-    *type = (ups_value_type){named, size, size};
-    return UPS_OK;
-}
-
 static ups_op fold_of(ups_op op)
 {
     switch (op) {
@@ -80,7 +50,8 @@ static ups_status resolve_out(ups_operator *op, ups_type named, const ups_code *
         named = UPS_F64;
     op->out = op->in;
     if (named != UPS_DEFAULT)
-        UPS_TRY(resolve_type(&op->out, named, &code->out_type, "out_type"));
+        UPS_TRY(ups_type_resolve(&op->out, named, &code->out_type,
+                                 named == UPS_STRUCT ? "code.out_type" : "out_type"));
 
     const ups_type out = op->out.type;
     const char *need = NULL;
@@ -108,7 +79,7 @@ static ups_status resolve_accumulator(ups_operator *op, ups_type named)
         op->acc = op->out;
         return UPS_OK;
     }
-    UPS_TRY(resolve_type(&op->acc, named == UPS_DEFAULT ? usual : named, NULL, "accumulator"));
+    UPS_TRY(ups_type_resolve(&op->acc, named == UPS_DEFAULT ? usual : named, NULL, "accumulator"));
 
     /* Initial values and totals cross between the two types, so both must be of one family. */
     const bool crosses =
@@ -168,12 +139,13 @@ ups_status ups_operator_resolve(ups_operator *op, const ups_operator_desc *desc)
         .params = {.alignment = 1},
     };
     UPS_TRY(resolve_op(op, desc->op, &code));
-    UPS_TRY(resolve_type(&op->in, desc->type, &code.type, "type"));
+    UPS_TRY(ups_type_resolve(&op->in, desc->type, &code.type,
+                             desc->type == UPS_STRUCT ? "code.type" : "type"));
     UPS_TRY(resolve_out(op, desc->out_type, &code));
     UPS_TRY(resolve_accumulator(op, desc->accumulator));
     UPS_TRY(check_conversion(op, desc));
     if (code.params.name)
-        UPS_TRY(resolve_struct(&op->params, &code.params, "params"));
+        UPS_TRY(ups_type_resolve(&op->params, UPS_STRUCT, &code.params, "code.params"));
     op->in_size = op->components * op->in.size;
     op->acc_size = op->components * op->acc.size;
     op->out_size = op->components * op->out.size;

@@ -1,5 +1,6 @@
 #include "runtime/types.h"
 
+#include "runtime/status.h"
 #include <string.h>
 
 /* The notable values are bit patterns; for floats, the extremes are the infinities. */
@@ -66,4 +67,35 @@ void ups_type_identity(ups_type type, ups_op op, void *value)
         [UPS_AND] = UINT64_MAX,
     };
     memcpy(value, &bits[op], types[type].size);
+}
+
+static ups_status resolve_struct(ups_value_type *type, const ups_struct *layout, const char *field)
+{
+    const size_t alignment = layout->alignment;
+    if (!layout->name)
+        return ups_fail(UPS_ERROR_ARGUMENT, "UPS_STRUCT needs the struct's name and layout in %s",
+                        field);
+    if (layout->size == 0 || layout->size > UPS_MAX_STRUCT_BYTES)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "the size in %s is %zu; a struct may have 1 to %d bytes", field,
+                        layout->size, UPS_MAX_STRUCT_BYTES);
+    if (alignment == 0 || 16 % alignment != 0 || layout->size % alignment != 0)
+        return ups_fail(
+            UPS_ERROR_ARGUMENT,
+            "the alignment in %s is %zu; it must be 1, 2, 4, 8 or 16, and divide the size", field,
+            alignment);
+    *type = (ups_value_type){UPS_STRUCT, layout->size, alignment};
+    return UPS_OK;
+}
+
+ups_status ups_type_resolve(ups_value_type *type, ups_type named, const ups_struct *layout,
+                            const char *field)
+{
+    if (named == UPS_STRUCT && layout)
+        return resolve_struct(type, layout, field);
+    const size_t size = ups_type_size(named);
+    if (size == 0)
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s is %d; name a type such as UPS_F32", field, named);
+    *type = (ups_value_type){named, size, size};
+    return UPS_OK;
 }

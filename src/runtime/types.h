@@ -40,6 +40,10 @@ static inline bool ups_same_bits(ups_type a, ups_type b)
            (ups_is_integer(a) && ups_is_integer(b) && ups_type_size(a) == ups_type_size(b));
 }
 
+/* Checks a type from the descriptor's `field`. Without a `layout` it may not be a struct. */
+ups_status ups_type_resolve(ups_value_type *type, ups_type named, const ups_struct *layout,
+                            const char *field);
+
 /* The name that generic code knows a built-in type by. */
 const char *ups_type_c_name(ups_type type);
 

@@ -78,3 +78,13 @@ TEST(large_scans_count_past_32_bits)
     assert_ok(ups_free(device, out));
     assert_ok(ups_free(device, ones));
 }
+
+TEST(large_maps_index_past_32_bits)
+{
+    skip_without(COUNT);
+    uint8_t *ones = new_ones();
+    const ups_map_desc desc = {UPS_U8, .expression = "x + i % 251", .operands = {{"x", UPS_U8}}};
+    assert_ok(ups_map(map_plan(desc), ones, (const void *[]){ones}, COUNT, NULL));
+    assert_int_equal(count_wrong(UPS_U8, ones, "x != 1 + i % 251"), 0);
+    assert_ok(ups_free(device, ones));
+}

@@ -93,6 +93,13 @@ static bool compile_every_path(void *context)
         scan_plan(scans[i]);
     for (size_t i = 0; i < COUNT_OF(reductions); i++)
         reduce_plan(reductions[i]);
+    map_plan((ups_map_desc){UPS_BF16, .expression = "a * x + y + i",
+                            .operands = {{"a", UPS_F16, true}, {"x", UPS_F16}, {"y", UPS_U8}}});
+    map_plan((ups_map_desc){UPS_STRUCT, .expression = "widen(x, 2)", .source = structs.source,
+                            .operands = {{"x", UPS_STRUCT, .layout = structs.type}},
+                            .out_layout = structs.out_type});
+    map_plan((ups_map_desc){UPS_F32, UPS_FILL});
+    map_plan((ups_map_desc){UPS_I16, UPS_IOTA});
     return fake_gpu.chip < 120 ? !fake_gpu.loaded_ptx : fake_gpu.chip == 120 || fake_gpu.loaded_ptx;
 }
 

@@ -173,6 +173,22 @@ static void convert(void *to, ups_type to_type, const void *from, ups_type from_
     types[from_type].convert(to, to_type, from, count);
 }
 
+static void iota(void *to, ups_type type, const void *start, const void *step, size_t first,
+                 size_t count)
+{
+    if (type == UPS_F64) {
+        const double from = *(const double *)start;
+        const double by = *(const double *)step;
+        for (int i = 0; i < (int)count; i++)
+            ((double *)to)[i] = from + by * ((double)first + i);
+    } else {
+        const uint64_t by = *(const uint64_t *)step;
+        uint64_t value = *(const uint64_t *)start + by * first;
+        for (size_t i = 0; i < count; i++, value += by)
+            ((uint64_t *)to)[i] = value;
+    }
+}
+
 static void stream(void *to, const void *from, size_t bytes)
 {
     size_t done = 0;
@@ -198,4 +214,4 @@ static void finish_streaming(void)
 #endif
 }
 
-const ups_level UPS_PASTE(ups_level_, UPS_LEVEL) = {loops, convert, stream, finish_streaming};
+const ups_level UPS_PASTE(ups_level_, UPS_LEVEL) = {loops, convert, iota, stream, finish_streaming};

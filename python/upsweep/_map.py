@@ -1,0 +1,84 @@
+"""Maps."""
+
+from typing import Any
+
+from . import _calls
+from ._core import Array
+from ._devices import CPU
+from ._libraries import Library, library_of, take
+from ._map_recipe import MapRecipe, Operand
+from ._plans import Plan, recipe_for
+from ._types import ItemType, item_type
+
+_PYTHON_NUMBERS = (bool, int, float)
+
+
+def _model(taken: dict[str, tuple[Library, Array]], out: Any) -> tuple[Library, Array]:
+    """The array whose library, device and shape the result has."""
+    for library, array in taken.values():
+        if array.shape:
+            return library, array
+    if out is None:
+        raise ValueError("a map needs an array among its operands, or `out`")
+    return library_of(out), library_of(out).view(out)
+
+
+def map(
+    expression: str,
+    /,
+    *,
+    dtype: Any = None,
+    out: Any = None,
+    source: str = "",
+    count: Any = None,
+    check: bool = True,
+    plan: Plan | None = None,
+    **operands: Any,
+) -> Any:
+    """An expression in C text, item by item, in one pass over its arrays.
+
+    Args:
+        expression: In the operands' names and the flat index `i`. C's arithmetic applies.
+        dtype: The result's. By default that of `out`, or NumPy's for the sum of the operands.
+        out: A contiguous array to write to. It may be an operand.
+        source: Functions and types for the expression. The structured type of an operand `p` is
+            declared as `p_type`, and a structured result's as `result`.
+        operands: Arrays of one shape, and scalars: numbers, or arrays of no dimensions on the host
+            or the device. A Python float is a double and an int an int64_t. A new value compiles
+            nothing.
+
+    The other arguments are those of `scan`.
+
+    Returns:
+        An array of the same library, device and shape as the first array operand.
+
+    Example:
+        >>> map("a * x + y", a=2, x=[1, 2], y=[10, 20])
+        array([12, 24])
+    """
+    taken = {name: take(value) for name, value in operands.items()}
+    library, model = _model(taken, out)
+    arrays, described = [], []
+    for name, (owner, given) in taken.items():
+        if given.shape or given.gpu != CPU:
+            _calls.check_beside(name, library, model, owner, given)
+        if given.shape and given.shape != model.shape:
+            raise ValueError(f"`{name}` has shape {given.shape}, and the result has {model.shape}")
+        array, struct = _calls.as_structs(owner, given, None)
+        arrays.append(array)
+        weak = type(operands[name]) in _PYTHON_NUMBERS
+        described.append(Operand(name, ItemType(array.type, struct), not array.shape, weak))
+
+    target = None
+    if out is not None:
+        target, dtype = _calls.given_out(out, library, model, None, model.shape, dtype)
+    wanted = None if dtype is None else item_type(dtype)
+    request = (library, library.mode, model.gpu, expression, source, tuple(described), wanted)
+    recipe = recipe_for(MapRecipe, request, model, plan, count is not None)
+    result = target or library.new(model, model.shape, recipe.dtype)
+    count_at = None if count is None else _calls.count_at(count, library, model)
+
+    recipe.plan.map(model, result, count_at, *arrays)
+    if library.waits or count is not None:
+        _calls.settle(library, model, recipe.plan, check and count is not None)
+    return library.result(result, model.owner) if out is None else out

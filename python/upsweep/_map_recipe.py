@@ -1,0 +1,78 @@
+"""Turns what a map asks for into a C plan."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._devices import device
+from ._types import BOOL, F16, F64, Dtype, ItemType, declare, item_type
+
+MOST_OPERANDS = 16
+
+Layout = tuple[str | None, int, int]
+
+
+class Operand(NamedTuple):
+    name: str
+    type: ItemType
+    scalar: bool
+    weak: bool  # A Python number, which does not widen the result.
+
+
+def _promoted(operands: tuple[Operand, ...]) -> ItemType:
+    strong = {operand.type for operand in operands if not operand.weak}
+    if any(of.struct is not None for of in strong):
+        raise TypeError("a map over structs needs `dtype=` or `out=`")
+    if len(strong) == 1 and F16 <= min(strong).number <= F64:
+        return strong.pop()  # NumPy may not know bfloat16.
+    weak = (operand.type.on_host().type().item() for operand in operands if operand.weak)
+    return item_type(np.result_type(*(of.on_host() for of in strong), *weak))
+
+
+class _Structs:
+    """Declares each structured dtype once, so that C takes all its names for one type."""
+
+    def __init__(self) -> None:
+        self.text = ""
+        self.layouts: dict[Dtype, Layout] = {}
+
+    def name(self, name: str, struct: Dtype | None) -> Layout:
+        if struct is None:
+            return None, 0, 0
+        if struct in self.layouts:
+            self.text += f"typedef {self.layouts[struct][0]} {name}; "
+        else:
+            declared = declare(name, struct)
+            self.text += declared.text
+            self.layouts[struct] = (name, struct.itemsize, declared.alignment)
+        return self.layouts[struct]
+
+
+class MapRecipe:
+    """A plan, with the dtype of its results."""
+
+    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
+        del captured  # A map has no scratch to keep small.
+        library, _, gpu, expression, source, operands, wanted = request
+        if len(operands) > MOST_OPERANDS:
+            raise ValueError(f"a map takes up to {MOST_OPERANDS} operands, not {len(operands)}")
+        result = wanted or library.usual(_promoted(operands))
+        if library.usual(result) != result or (
+            result.struct is not None and not library.has_structs
+        ):
+            raise TypeError(f"this array library has no {result} in its present mode")
+
+        structs = _Structs()
+        described = tuple(
+            (name, of.in_c(), scalar, structs.name(f"{name}_type", of.struct))
+            for name, of, scalar, _ in operands
+        )
+        layout = structs.name("result", result.struct)
+        self.plan = device(gpu).plan_map(
+            result.in_c(),
+            layout,
+            f"!!({expression}\n)" if result.number == BOOL else expression,
+            f"{structs.text}\n#line 1\n{source}",
+            described,
+        )
+        self.dtype = library.dtype(result)
