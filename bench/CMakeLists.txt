@@ -3,7 +3,7 @@ set(UPSWEEP_BENCH_GPU native CACHE STRING "What nvcc builds the GPU peers for, s
 set(UPSWEEP_BENCH_CPU native CACHE STRING "What the CPU peers are built for, such as x86-64-v4")
 
 add_executable(upsweep_bench main.c harness.c sweep.c values.c bench_scan.c bench_reduce.c
-               bench_map.c)
+               bench_map.c bench_histogram.c)
 target_link_libraries(upsweep_bench PRIVATE upsweep OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
 enable_language(CXX)

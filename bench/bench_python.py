@@ -26,6 +26,13 @@ WORKS = {
     "scan f32": ("float32", 1, "ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)"),
     "scan i32 into i64": ("int32", 1, "ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)"),
     "argmax f32": ("float32", 1, "ups.reduce(x, 'argmax')", "torch.argmax(x)", "np.argmax(x)"),
+    "histogram f32, 256 bins": (
+        "float32",
+        1,
+        "ups.histogram(x, 256, (0, 1))",
+        "torch.histc(x, 256, 0, 1)",
+        "np.histogram(x, 256, (0, 1))",
+    ),
     "map f32": ("float32", 1, "ups.map('x * x + x', x=x)", "x * x + x", "x * x + x"),
     "bounding box f32": (
         "float32",

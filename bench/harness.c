@@ -11,7 +11,8 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_PEERS = 6, BATCHES = 7, WINDOWS = 64, WINDOW_VALUES = 2048, SCRATCH_BYTES = 64 << 20 };
+enum { MOST_PEERS = 6, BATCHES = 7, WINDOWS = 64, WINDOW_VALUES = 2048 };
+#define SCRATCH_BYTES ((size_t)8 << 30) /* For CUB, whose histograms take that much. */
 
 #define BATCH_SECONDS 0.004
 #define ARRAY_BYTES   (BENCH_LARGEST_BYTES + 4096)
@@ -78,7 +79,8 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
     bench.on_gpu = info.kind == UPS_DEVICE_CUDA;
     bench_check(ups_alloc(bench.device, &bench.in, ARRAY_BYTES));
     bench_check(ups_alloc(bench.device, &bench.out, ARRAY_BYTES));
-    bench_check(ups_alloc(bench.device, &bench.scratch, SCRATCH_BYTES));
+    if (bench.on_gpu)
+        bench_check(ups_alloc(bench.device, &bench.scratch, SCRATCH_BYTES));
     bench_check(ups_alloc(bench.cpu, &bench.wanted, ARRAY_BYTES));
     bench.host_in = bench.in;
     if (bench.on_gpu)

@@ -64,5 +64,6 @@ void bench_check(ups_status status);
 void bench_scan(void);
 void bench_reduce(void);
 void bench_map(void);
+void bench_histogram(void);
 
 #endif

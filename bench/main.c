@@ -16,6 +16,7 @@ int main(int argc, char **argv)
     bench_scan();
     bench_reduce();
     bench_map();
+    bench_histogram();
     bench_finish();
     return 0;
 }

@@ -1,6 +1,6 @@
 /*
- * Measures a point cloud: its bounding box, its centroid, and where each height layer would start
- * if the points were sorted by layer.
+ * Measures a point cloud: its bounding box, its centroid, how it fills a grid, and where each
+ * height layer would start if the points were sorted by layer.
  *
  *   cloud [FILE]    x y z columns; without a file, a made-up terrain of four million points
  */
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { LAYERS = 64, MADE_UP_POINTS = 4000000 };
+enum { SIDE = 64, CELLS = SIDE * SIDE * SIDE, MADE_UP_POINTS = 4000000 };
 
 static void check(ups_status status)
 {
@@ -49,12 +49,41 @@ static cloud make_up_cloud(void)
     return made;
 }
 
-static void count_layers(cloud scene, double lowest, double highest, uint64_t counts[LAYERS])
+/* Numbers each point's cell in a grid over the box, layer by layer. */
+static const ups_map_desc cell_of_point = {
+    .out_type = UPS_U32,
+    .source = "typedef struct { double x, y, z; } point;"
+              "int slot(double at, double low, double high, int side) {"
+              "    const double scaled = (at - low) / (high - low) * side;"
+              "    return scaled < side ? (int)scaled : side - 1;"
+              "}",
+    .expression = "(slot(p.z, low.z, high.z, side) * side + slot(p.y, low.y, high.y, side)) * side"
+                  " + slot(p.x, low.x, high.x, side)",
+    .operands = {{"p", UPS_STRUCT, false, UPS_STRUCT_OF(point)},
+                 {"low", UPS_STRUCT, true, UPS_STRUCT_OF(point)},
+                 {"high", UPS_STRUCT, true, UPS_STRUCT_OF(point)},
+                 {.name = "side", .type = UPS_I32, .scalar = true}},
+};
+
+enum { BOX, CENTROID, CELL_OF_POINT, PER_CELL, PER_LAYER, OCCUPIED, FULLEST, OFFSETS, PLANS };
+
+static void make_plans(ups_plan plans[PLANS], ups_device *device)
 {
-    for (size_t i = 0; i < scene.count; i++) {
-        const double layer = (scene.points[i].z - lowest) / (highest - lowest) * LAYERS;
-        counts[layer < LAYERS ? (size_t)layer : LAYERS - 1]++;
-    }
+    const ups_reduce_desc box = {.type = UPS_F64, .components = 3, .op = UPS_MINMAX};
+    const ups_reduce_desc centroid = {.type = UPS_F64, .components = 3, .op = UPS_MEAN};
+    const ups_histogram_desc per_cell = {.type = UPS_U32, .bins = CELLS, .high = CELLS};
+    const ups_histogram_desc per_layer = {.type = UPS_U32, .bins = SIDE, .high = CELLS};
+    const ups_reduce_desc occupied = {.type = UPS_U64, .code = &(ups_code){.transform = "x > 0"}};
+    const ups_reduce_desc fullest = {.type = UPS_U64, .op = UPS_ARGMAX};
+    const ups_scan_desc offsets = {.type = UPS_U64, .exclusive = true};
+    check(ups_plan_reduce(&plans[BOX], device, &box));
+    check(ups_plan_reduce(&plans[CENTROID], device, &centroid));
+    check(ups_plan_map(&plans[CELL_OF_POINT], device, &cell_of_point));
+    check(ups_plan_histogram(&plans[PER_CELL], device, &per_cell));
+    check(ups_plan_histogram(&plans[PER_LAYER], device, &per_layer));
+    check(ups_plan_reduce(&plans[OCCUPIED], device, &occupied));
+    check(ups_plan_reduce(&plans[FULLEST], device, &fullest));
+    check(ups_plan_scan(&plans[OFFSETS], device, &offsets));
 }
 
 int main(int argc, char **argv)
@@ -70,42 +99,45 @@ int main(int argc, char **argv)
     check(ups_device_open(&device, "auto"));
     lap("open device");
 
-    ups_plan find_box;
-    ups_plan find_centroid;
-    ups_plan find_offsets;
-    check(ups_plan_reduce(&find_box, device,
-                          &(ups_reduce_desc){.type = UPS_F64, .components = 3, .op = UPS_MINMAX}));
-    check(ups_plan_reduce(&find_centroid, device,
-                          &(ups_reduce_desc){.type = UPS_F64, .components = 3, .op = UPS_MEAN}));
-    check(
-        ups_plan_scan(&find_offsets, device, &(ups_scan_desc){.type = UPS_U64, .exclusive = true}));
+    ups_plan plans[PLANS];
+    make_plans(plans, device);
     lap("plan");
 
     void *points;
-    void *offsets;
-    uint64_t counts[LAYERS] = {0};
+    void *cells;
+    void *counts;
     check(ups_alloc(device, &points, scene.count * sizeof(point)));
-    check(ups_alloc(device, &offsets, sizeof counts));
+    check(ups_alloc(device, &cells, scene.count * sizeof(uint32_t)));
+    check(ups_alloc(device, &counts, CELLS * sizeof(uint64_t)));
     check(ups_upload(device, points, scene.points, scene.count * sizeof(point), NULL));
     lap("upload");
 
     point box[2];
-    check(ups_reduce(find_box, box, points, scene.count, NULL));
+    check(ups_reduce(plans[BOX], box, points, scene.count, NULL));
     lap("bounding box");
 
     point centroid;
-    check(ups_reduce(find_centroid, &centroid, points, scene.count, NULL));
+    check(ups_reduce(plans[CENTROID], &centroid, points, scene.count, NULL));
     lap("centroid");
 
-    count_layers(scene, box[0].z, box[1].z, counts);
-    check(ups_upload(device, offsets, counts, sizeof counts, NULL));
-    lap("count layers");
+    uint64_t occupied;
+    uint64_t most;
+    int64_t fullest;
+    const void *operands[] = {points, &box[0], &box[1], &(int32_t){SIDE}};
+    check(ups_map(plans[CELL_OF_POINT], cells, operands, scene.count, NULL));
+    check(ups_histogram(plans[PER_CELL], counts, cells, scene.count, NULL));
+    check(ups_reduce(plans[OCCUPIED], &occupied, counts, CELLS, NULL));
+    check(ups_reduce_with(
+        plans[FULLEST],
+        &(ups_reduce_args){.result = &fullest, .in = counts, .count = CELLS, .value = &most}));
+    lap("grid");
 
     uint64_t total;
+    check(ups_histogram(plans[PER_LAYER], counts, cells, scene.count, NULL));
     check(ups_scan_with(
-        find_offsets,
-        &(ups_scan_args){.out = offsets, .in = offsets, .count = LAYERS, .total = &total}));
-    lap("scan");
+        plans[OFFSETS],
+        &(ups_scan_args){.out = counts, .in = counts, .count = SIDE, .total = &total}));
+    lap("layer offsets");
 
     ups_device_info info;
     check(ups_device_describe(device, &info));
@@ -116,13 +148,16 @@ int main(int argc, char **argv)
     printf("box        %.2f %.2f %.2f to %.2f %.2f %.2f\n", box[0].x, box[0].y, box[0].z, box[1].x,
            box[1].y, box[1].z);
     printf("centroid   %.2f %.2f %.2f\n", centroid.x, centroid.y, centroid.z);
-    printf("scan total %" PRIu64 " points in %d layers\n", total, LAYERS);
+    printf("grid       %" PRIu64 " of %d cells occupied\n", occupied, CELLS);
+    printf("fullest    %d %d %d with %" PRIu64 " points\n", (int)(fullest % SIDE),
+           (int)(fullest / SIDE % SIDE), (int)(fullest / SIDE / SIDE), most);
+    printf("scan total %" PRIu64 " points in %d layers\n", total, SIDE);
 
-    check(ups_free(device, offsets));
+    check(ups_free(device, counts));
+    check(ups_free(device, cells));
     check(ups_free(device, points));
-    check(ups_plan_destroy(find_offsets));
-    check(ups_plan_destroy(find_centroid));
-    check(ups_plan_destroy(find_box));
+    for (int i = 0; i < PLANS; i++)
+        check(ups_plan_destroy(plans[i]));
     check(ups_device_close(device));
     free(scene.points);
     return 0;

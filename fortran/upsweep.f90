@@ -106,7 +106,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  integer, parameter :: UPS_MAX_OPERANDS = 16
+  integer, parameter :: UPS_MAX_OPERANDS = 16, UPS_MAX_BINS = 16777216
 
   type, bind(c) :: ups_operand_desc
     type(c_ptr) :: name = c_null_ptr
@@ -125,6 +125,22 @@ module upsweep
 
   type, bind(c) :: ups_map_args
     type(c_ptr) :: out = c_null_ptr, operands = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_histogram_desc
+    integer(c_int) :: type = 0, out_type = 0
+    integer(c_size_t) :: bins = 0
+    real(c_double) :: low = 0, high = 0
+    type(c_ptr) :: edges = c_null_ptr
+    logical(c_bool) :: closed = .false.
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_histogram_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr
     integer(c_int64_t) :: reserved(8) = 0
@@ -344,6 +360,26 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_map_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_histogram(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_histogram_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_histogram(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_histogram_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_histogram_args), intent(in) :: args
     end function
   end interface
 

@@ -3,6 +3,7 @@
 #define UPSWEEP_H
 
 #include "upsweep/device.h"
+#include "upsweep/histogram.h"
 #include "upsweep/map.h"
 #include "upsweep/plan.h"
 #include "upsweep/reduce.h"

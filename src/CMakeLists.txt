@@ -5,14 +5,16 @@ set(sources
     cpu/compile.c cpu/cpu.c cpu/pipeline.c cpu/threads.c
     scan/scan.c scan/scan_cpu.c
     reduce/reduce.c reduce/reduce_cpu.c
-    map/map.c map/map_cpu.c)
+    map/map.c map/map_cpu.c
+    histogram/edges.c histogram/histogram.c histogram/histogram_cpu.c)
 
 set(cuda_sources
     cuda/compile.c cuda/dialect.c cuda/driver.c cuda/gpu.c cuda/kernel.c cuda/memory.c cuda/nvrtc_library.c
     cuda/run.c cuda/scratch.c cuda/tiling.c
     scan/scan_cuda.c
     reduce/reduce_cuda.c
-    map/map_cuda.c)
+    map/map_cuda.c
+    histogram/histogram_cuda.c)
 
 # What a plan may compile at run time.
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}

@@ -207,6 +207,16 @@ void iota(bench_job *job)
         times_three<uint32_t, uint32_t>{});
 }
 
+template <class T, int bins> void histogram(bench_job *job)
+{
+    using level = decltype(+T{});
+    with_scratch(job, [=](void *scratch, size_t &bytes) {
+        return cub::DeviceHistogram::HistogramEven(
+            scratch, bytes, input<T>(job), output<unsigned>(job), bins + 1, level(0),
+            level(sizeof(T) == 1 ? 256 : 1), int(job->count), job->stream);
+    });
+}
+
 void argmax(bench_job *job)
 {
     with_scratch(job, [=](void *scratch, size_t &bytes) {
@@ -246,6 +256,11 @@ const bench_work works[] = {
     {"map 3 x u8 into f32", triple<uint8_t, float>},
     {"fill f32", fill},
     {"iota u32", iota},
+    {"histogram f32, 256 bins", histogram<float, 256>},
+    {"histogram f32, 1,000 bins", histogram<float, 1000>},
+    {"histogram f32, 65,536 bins", histogram<float, 65536>},
+    {"histogram f32, 2^20 bins", histogram<float, 1 << 20>},
+    {"histogram u8, 256 bins", histogram<uint8_t, 256>},
     {},
 };
 

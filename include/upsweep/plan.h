@@ -42,7 +42,7 @@ typedef struct ups_workspace {
 } ups_workspace;
 
 typedef struct ups_plan_info {
-    const char *kind;     /**< "scan", "reduce", "map" */
+    const char *kind;     /**< "scan", "reduce", "map", "histogram" */
     ups_device *device;   /**< Valid while the plan lives. */
     ups_type out_type;    /**< With the default filled in. */
     ups_type accumulator; /**< Likewise. */

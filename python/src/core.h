@@ -70,6 +70,7 @@ PyObject *array_from_buffer(PyObject *module, PyObject *owner);
 PyObject *array_from_capsule(PyObject *module, PyObject *args);
 PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *array_allocate(PyObject *device, PyObject *args);
+PyObject *plan_histogram(PyObject *device, PyObject *args);
 PyObject *plan_map(PyObject *device, PyObject *args);
 PyObject *plan_scan(PyObject *device, PyObject *args, PyObject *keywords);
 PyObject *plan_reduce(PyObject *device, PyObject *args, PyObject *keywords);

@@ -79,6 +79,7 @@ static PyMethodDef methods[] = {
     {"wait", wait_for, METH_O, NULL},
     {"capture_id", capture_id, METH_O, NULL},
     {"allocate", array_allocate, METH_VARARGS, NULL},
+    {"plan_histogram", plan_histogram, METH_VARARGS, NULL},
     {"plan_map", plan_map, METH_VARARGS, NULL},
     {"plan_scan", (PyCFunction)(void (*)(void))plan_scan, METH_VARARGS | METH_KEYWORDS, NULL},
     {"plan_reduce", (PyCFunction)(void (*)(void))plan_reduce, METH_VARARGS | METH_KEYWORDS, NULL},

@@ -107,7 +107,20 @@ PyObject *plan_map(PyObject *device, PyObject *args)
     return wrap(plan, status);
 }
 
-/* A scan's or a reduction's arguments are a count, the input, and then these, each an Array or
+PyObject *plan_histogram(PyObject *device, PyObject *args)
+{
+    ups_histogram_desc desc = {.closed = true};
+    Py_ssize_t bytes;
+    if (!PyArg_ParseTuple(args, "iiy#", &desc.type, &desc.out_type, &desc.edges, &bytes))
+        return NULL;
+    desc.bins = (size_t)bytes / sizeof *desc.edges - 1;
+    ups_plan plan;
+    ups_status status;
+    WITHOUT_GIL(status, ups_plan_histogram(&plan, ((Device *)device)->device, &desc));
+    return wrap(plan, status);
+}
+
+/* Most runs' arguments are a count, the input, and then these, each an Array or
  * None. */
 enum { IN, OUT, WORKSPACE, INITIAL, COUNT_AT, PARAMS, SECOND_RESULT, OTHER, ARRAYS };
 
@@ -179,6 +192,21 @@ static PyObject *reduce(PyObject *self, PyObject *const *args, Py_ssize_t given)
     return none_or_raise(status);
 }
 
+static PyObject *histogram(PyObject *self, PyObject *const *args, Py_ssize_t given)
+{
+    operands read;
+    if (!parse_operands(args, given, &read))
+        return NULL;
+    const ups_histogram_args call = {.out = read.at[OUT],
+                                     .in = read.at[IN],
+                                     .count = read.count,
+                                     .stream = read.stream,
+                                     .count_at = read.at[COUNT_AT]};
+    ups_status status;
+    WITHOUT_GIL(status, ups_histogram_with(plan_of(self), &call));
+    return none_or_raise(status);
+}
+
 /* Takes the array that gives the count and the stream, the output, a count or None, and operands.
  */
 static PyObject *map(PyObject *self, PyObject *const *args, Py_ssize_t given)
@@ -239,6 +267,7 @@ static PyObject *describe(PyObject *self, PyObject *unused)
 static PyMethodDef methods[] = {
     {"scan", (PyCFunction)(void (*)(void))scan, METH_FASTCALL, NULL},
     {"reduce", (PyCFunction)(void (*)(void))reduce, METH_FASTCALL, NULL},
+    {"histogram", (PyCFunction)(void (*)(void))histogram, METH_FASTCALL, NULL},
     {"map", (PyCFunction)(void (*)(void))map, METH_FASTCALL, NULL},
     {"check", check, METH_O, NULL},
     {"workspace_size", workspace_size, METH_O, NULL},

@@ -6,6 +6,7 @@ Arrays go in without copies, the work runs where they live, and the result is of
 from ._core import CompileError, Error
 from ._core import version as __version__
 from ._devices import DeviceInfo, devices, set_threads
+from ._histogram import histogram
 from ._map import map
 from ._op import Op
 from ._plans import Plan, clear_plans
@@ -21,6 +22,7 @@ __all__ = [
     "__version__",
     "clear_plans",
     "devices",
+    "histogram",
     "map",
     "reduce",
     "scan",

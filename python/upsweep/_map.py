@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from . import _calls
 from ._core import Array
 from ._devices import CPU
@@ -11,6 +13,15 @@ from ._plans import Plan, recipe_for
 from ._types import ItemType, item_type
 
 _PYTHON_NUMBERS = (bool, int, float)
+
+
+def _take(name: str, value: Any) -> tuple[Library, Array]:
+    try:
+        return take(np.int64(value) if type(value) is int else value)
+    except OverflowError:
+        raise ValueError(f"`{name}` does not fit an int64_t; pass a np.uint64 or a float") from None
+    except TypeError as error:
+        raise TypeError(f"`{name}`: {error}") from error
 
 
 def _model(taken: dict[str, tuple[Library, Array]], out: Any) -> tuple[Library, Array]:
@@ -38,14 +49,14 @@ def map(
     """An expression in C text, item by item, in one pass over its arrays.
 
     Args:
-        expression: In the operands' names and the flat index `i`. C's arithmetic applies.
+        expression: In the operands' names and the flat index `i`, a uint64_t. C's rules apply.
         dtype: The result's. By default that of `out`, or NumPy's for the sum of the operands.
         out: A contiguous array to write to. It may be an operand.
         source: Functions and types for the expression. The structured type of an operand `p` is
             declared as `p_type`, and a structured result's as `result`.
         operands: Arrays of one shape, and scalars: numbers, or arrays of no dimensions on the host
             or the device. A Python float is a double and an int an int64_t. A new value compiles
-            nothing.
+            nothing. No operand can be named `i`, or like another argument.
 
     The other arguments are those of `scan`.
 
@@ -56,7 +67,9 @@ def map(
         >>> map("a * x + y", a=2, x=[1, 2], y=[10, 20])
         array([12, 24])
     """
-    taken = {name: take(value) for name, value in operands.items()}
+    if not isinstance(source, str):
+        raise TypeError("`source` is for C text; give this operand another name")
+    taken = {name: _take(name, value) for name, value in operands.items()}
     library, model = _model(taken, out)
     arrays, described = [], []
     for name, (owner, given) in taken.items():

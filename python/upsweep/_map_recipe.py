@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._devices import device
-from ._types import BOOL, F16, F64, Dtype, ItemType, declare, item_type
+from ._types import BOOL, F16, F64, Dtype, ItemType, declare, item_type, with_declarations
 
 MOST_OPERANDS = 16
 
@@ -72,7 +72,7 @@ class MapRecipe:
             result.in_c(),
             layout,
             f"!!({expression}\n)" if result.number == BOOL else expression,
-            f"{structs.text}\n#line 1\n{source}",
+            with_declarations(structs.text, source),
             described,
         )
         self.dtype = library.dtype(result)

@@ -1,14 +1,22 @@
 """Where plans are kept: out of sight, or in a Plan of the caller's."""
 
 import functools
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Protocol, Self, TypeVar, cast
 
+from . import _core
 from ._core import Array
 from ._devices import CPU, device
-from ._map_recipe import MapRecipe
-from ._recipes import Recipe
 
-Kind = TypeVar("Kind", Recipe, MapRecipe)
+
+class AnyRecipe(Protocol):
+    """A C plan, made from all that it depends on."""
+
+    plan: _core.Plan
+
+    def __init__(self, request: tuple[Any, ...], /, captured: bool = False) -> None: ...
+
+
+Kind = TypeVar("Kind", bound=AnyRecipe)
 
 MOST_CACHED = 128
 
@@ -29,7 +37,7 @@ class Plan:
     """
 
     def __init__(self) -> None:
-        self._held: tuple[tuple[Any, ...], Recipe | MapRecipe] | None = None
+        self._held: tuple[tuple[Any, ...], AnyRecipe] | None = None
 
     def _recipe_for(self, kind: type[Kind], request: tuple[Any, ...]) -> Kind:
         if self._held is None:

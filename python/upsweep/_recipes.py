@@ -19,6 +19,7 @@ from ._types import (
     carrier_of,
     declare,
     item_type,
+    with_declarations,
 )
 
 _SCANS = ("sum", "product", "min", "max", "and", "or", "xor", "custom")
@@ -86,7 +87,7 @@ def _describe_code(op: Op, given: ItemType, result: ItemType) -> dict[str, Any]:
             declared = declare(name, dtype)
             declarations += declared.text
             code[field] = (name, dtype.itemsize, declared.alignment)
-    code["source"] = f"{declarations}\n#line 1\n{op.source}"
+    code["source"] = with_declarations(declarations, op.source)
     if op.identity is not None:
         identity = result.encode(op.identity)
         if identity.size != 1:

@@ -130,3 +130,8 @@ def declare(name: str, dtype: Dtype) -> Declaration:
     raise TypeError(
         f"{dtype} has gaps that no C struct has; use numpy.lib.recfunctions.repack_fields"
     )
+
+
+def with_declarations(declarations: str, source: str) -> str:
+    """The user's lines keep their numbers, in a file whose name no compiler will quote from."""
+    return f'{declarations}\n#line 1 "your source"\n{source}' if declarations else source

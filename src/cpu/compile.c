@@ -9,12 +9,21 @@ enum { PATH_ROOM = UPS_PATH_BYTES + 64 };
 
 /* As on the GPU, integers wrap and products are rounded before they are added. */
 static const char *const flags[] = {
-    "-std=gnu11",       "-O3",
-    "-shared",          "-fPIC",
-    "-fwrapv",          "-ffp-contract=off",
-    "-fno-math-errno",  "-fno-trapping-math",
-    "-Wl,-Bsymbolic",   "-Wl,-z,defs",
-    "-Werror=implicit", "-Werror=return-type",
+    "-std=gnu11",
+    "-O3",
+    "-shared",
+    "-fPIC",
+    "-fwrapv",
+    "-ffp-contract=off",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-Wl,-Bsymbolic",
+    "-Wl,-z,defs",
+    "-Werror=implicit",
+    "-Werror=return-type",
+    "-fno-strict-aliasing",
+    "-Ulinux",
+    "-Uunix",
 };
 
 void ups_cpu_describe_toolchain(ups_cpu *cpu)

@@ -3,8 +3,11 @@
 #define UPS_CPU_LEVEL_H
 
 #include "cpu/loops.h"
+#include "generic/binning.h"
 
 #include <upsweep/types.h>
+
+#define UPS_BINS_AT_ONCE 256
 
 typedef struct ups_level {
     /*
@@ -17,6 +20,9 @@ typedef struct ups_level {
     /* Writes start + step * i for `count` indices from `first` on, all in u64 or all in f64. */
     void (*iota)(void *to, ups_type type, const void *start, const void *step, size_t first,
                  size_t count);
+    /* For up to UPS_BINS_AT_ONCE keys. One that is not counted gets `outside`. */
+    void (*find_bins)(int32_t *bins, const void *keys, ups_type type, size_t count,
+                      const ups_binning *binning, int32_t outside);
     /* Copies past the caches. Other threads see the bytes after this one's `finish_streaming`. */
     void (*stream)(void *to, const void *from, size_t bytes);
     void (*finish_streaming)(void);

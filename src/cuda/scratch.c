@@ -39,7 +39,9 @@ static ups_status retire(ups_scratch *scratch, ups_plan_base *plan)
 
 static ups_status reserve(ups_scratch *scratch, ups_plan_base *plan, size_t count)
 {
-    const size_t bytes = ups_round_up(plan->class->workspace_size(plan, count), LINE_BYTES);
+    const size_t wanted =
+        plan->class->workspace_size ? plan->class->workspace_size(plan, count) : 0;
+    const size_t bytes = ups_round_up(wanted, LINE_BYTES);
     if (!scratch->memory || bytes > scratch->guest.bytes) {
         const size_t home_bytes = ups_min(bytes, HOME_BYTES);
         const size_t all_bytes = 3 * LINE_BYTES + home_bytes + 2 * bytes;

@@ -42,7 +42,10 @@ typedef struct ups_scratch {
     uint64_t nonce;
 } ups_scratch;
 
-/* Reserves what the plan's capacity needs. */
+/*
+ * Reserves what the plan's capacity needs. A plan with no workspace has one too: for its fault
+ * record, and because destroying it waits for the plan's queued work.
+ */
 ups_status ups_scratch_init(ups_scratch *scratch, ups_plan_base *plan);
 void ups_scratch_destroy(ups_scratch *scratch, ups_plan_base *plan);
 

@@ -14,15 +14,9 @@ enum { THREADS = 256, WIDEST_ACCESS = 16, MOST_ROWS = 4, BYTES_IN_FLIGHT = 32 };
 typedef struct cuda_map {
     ups_map_plan map;
     ups_kernel kernel;
-    ups_scratch scratch; /* For its fault record alone. */
+    ups_scratch scratch;
     size_t group, rows;
 } cuda_map;
-
-static size_t workspace_size(const ups_plan_base *plan, size_t count)
-{
-    (void)plan, (void)count;
-    return 0;
-}
 
 static bool holds_groups(const cuda_map *plan, const void *array, ups_value_type type)
 {
@@ -96,4 +90,4 @@ static void destroy(ups_plan_base *base)
     ups_kernel_destroy(&plan->kernel, base->device);
 }
 
-const ups_map_class ups_map_cuda = {{"map", sizeof(cuda_map), destroy, workspace_size}, init, run};
+const ups_map_class ups_map_cuda = {{"map", sizeof(cuda_map), destroy, NULL}, init, run};

@@ -224,6 +224,14 @@ ups_plan reduce_plan(ups_reduce_desc desc)
     return plan;
 }
 
+ups_plan histogram_plan(ups_histogram_desc desc)
+{
+    ups_plan plan;
+    assert_ok(ups_plan_histogram(&plan, device, &desc));
+    hold((held){.release = destroy_plan, .plan = plan});
+    return plan;
+}
+
 ups_plan map_plan(ups_map_desc desc)
 {
     ups_plan plan;

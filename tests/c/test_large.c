@@ -88,3 +88,17 @@ TEST(large_maps_index_past_32_bits)
     assert_int_equal(count_wrong(UPS_U8, ones, "x != 1 + i % 251"), 0);
     assert_ok(ups_free(device, ones));
 }
+
+TEST(large_histograms_count_past_32_bits_and_have_the_most_bins)
+{
+    skip_without(COUNT);
+    uint8_t *ones = new_ones();
+    uint64_t *counts = on_device(NULL, UPS_MAX_BINS * sizeof *counts);
+    const ups_histogram_desc bytes = {UPS_U8, .bins = 256, .high = 256};
+    assert_ok(ups_histogram(histogram_plan(bytes), counts, ones, COUNT, NULL));
+    assert_int_equal(((uint64_t *)fetch(counts))[1], COUNT);
+    const ups_histogram_desc words = {UPS_U32, .bins = UPS_MAX_BINS, .high = 0x1p32};
+    assert_ok(ups_histogram(histogram_plan(words), counts, ones, COUNT / 4, NULL));
+    assert_int_equal(((uint64_t *)fetch(counts))[0x010101], COUNT / 4);
+    assert_ok(ups_free(device, ones));
+}

@@ -98,6 +98,9 @@ static bool compile_every_path(void *context)
     map_plan((ups_map_desc){UPS_STRUCT, .expression = "widen(x, 2)", .source = structs.source,
                             .operands = {{"x", UPS_STRUCT, .layout = structs.type}},
                             .out_layout = structs.out_type});
+    histogram_plan((ups_histogram_desc){UPS_F16, UPS_U32, 22, .high = 1});
+    histogram_plan((ups_histogram_desc){UPS_I8, .bins = 4, .high = 4});
+    histogram_plan((ups_histogram_desc){UPS_U64, .bins = 1 << 18, .high = 1 << 18});
     map_plan((ups_map_desc){UPS_F32, UPS_FILL});
     map_plan((ups_map_desc){UPS_I16, UPS_IOTA});
     return fake_gpu.chip < 120 ? !fake_gpu.loaded_ptx : fake_gpu.chip == 120 || fake_gpu.loaded_ptx;

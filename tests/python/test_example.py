@@ -8,6 +8,8 @@ CLEAN = "x,y,z\n512204.12,5403685,333.12\n512205.5,5403684.5,-2\n512206,5403686,
 FIGURES = """points     3
 box        512204.12 5403684.50 -2.00 to 512206.00 5403686.00 333.12
 centroid   512205.21 5403685.17 112.79
+grid       3 of 262144 cells occupied
+fullest    46 0 0 with 1 points
 scan total 3 points in 64 layers
 """
 SAVED_AS = {

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import upsweep as ups
+from hypothesis import given
+from hypothesis import strategies as st
+from support import assert_same
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i4", "f4", "f8"])
+@given(
+    bins=st.integers(1, 300), low=st.integers(-20, 20), width=st.integers(0, 500), own=st.booleans()
+)
+def test_gives_numpys_counts_on_the_very_edges(place, dtype, bins, low, width, own):
+    ends = (low / 10, (low + width) / 10)
+    x = np.abs(np.linspace(*ends, bins + 1)).astype(dtype)
+    ends = None if own else ends
+    edges = np.histogram_bin_edges(x, bins, ends)
+    assert_same(place.get(ups.histogram(place.put(x), bins, ends)), np.histogram(x, edges)[0])
+
+
+def test_edges_out_and_count(place):
+    x = place.put(np.float32([[0, 1, np.nan], [5, 9, np.inf]]))
+    counts = ups.histogram(x, [0, 1, 9], dtype=np.int32)
+    assert_same(place.get(counts), np.int32([1, 3]))
+    assert_same(place.get(ups.histogram(x, 2, (0, 2), count=1)), np.int64([1, 0]))
+    if place.library != "jax":
+        assert ups.histogram(x, [-np.inf, 2, np.inf], out=counts) is counts
+        assert_same(place.get(counts), np.int32([2, 3]))
+
+
+def test_booleans_halves_and_nothing():
+    assert_same(ups.histogram([True, False, True], 2), np.int64([1, 2]))
+    assert_same(ups.histogram(np.float16([0, 0.5, 1]), 2), np.int64([1, 2]))
+    assert_same(ups.histogram([], 2), np.int64([0, 0]))
+    assert ups.histogram(np.int64([2**60 + 1, -(2**60) - 1, 0]), 2).sum() == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind", "words"),
+    [
+        ({"bins": 0}, ValueError, "1 to"),
+        ({"bins": 2**40}, ValueError, "1 to"),
+        ({"bins": 2.5}, TypeError, "integer"),
+        ({"bins": [2, 1]}, ValueError, "may not fall"),
+        ({"bins": [1, 2], "range": (1, 2)}, ValueError, "no `range`"),
+        ({"range": (2, 1)}, ValueError, "larger"),
+        ({"range": (0, 1), "dtype": "f4"}, ValueError, "integers"),
+        ({}, ValueError, "not finite"),
+    ],
+)
+def test_mistakes_are_named(arguments, kind, words):
+    with pytest.raises(kind, match=words):
+        ups.histogram([1.0, np.nan], **arguments)
