@@ -13,7 +13,7 @@ static ups_status run(ups_plan plan, const bench_job *job)
 static const struct {
     const char *name;
     ups_type type;
-    size_t bins;
+    unsigned bins;
     unsigned coverage;
 } works[] = {
     {"histogram f32, 256 bins", UPS_F32, 256,

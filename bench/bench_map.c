@@ -27,10 +27,15 @@ static const struct {
     unsigned coverage;
 } works[] = {
     {"map 2 x + y f32",
-     {UPS_F32, .expression = "2 * x + y", .operands = {{"x", UPS_F32}, {"y", UPS_F32}}},
+     {UPS_F32, .expression = "2 * x + y",
+      .operands = {{.name = "x", .type = UPS_F32}, {.name = "y", .type = UPS_F32}}},
      BENCH_ALL_COUNTS | BENCH_MISALIGNED | BENCH_PLANNING},
-    {"map 3 x u8", {UPS_U8, .expression = "3 * x", .operands = {{"x", UPS_U8}}}, BENCH_MISALIGNED},
-    {"map 3 x u8 into f32", {UPS_F32, .expression = "3 * x", .operands = {{"x", UPS_U8}}}, 0},
+    {"map 3 x u8",
+     {UPS_U8, .expression = "3 * x", .operands = {{.name = "x", .type = UPS_U8}}},
+     BENCH_MISALIGNED},
+    {"map 3 x u8 into f32",
+     {UPS_F32, .expression = "3 * x", .operands = {{.name = "x", .type = UPS_U8}}},
+     0},
     {"fill f32", {.out_type = UPS_F32, .kind = UPS_FILL}, 0},
     {"iota u32", {.out_type = UPS_U32, .kind = UPS_IOTA}, 0},
 };

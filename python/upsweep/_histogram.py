@@ -41,14 +41,32 @@ def _ends_of(x: Any, source: Array) -> tuple[Any, Any]:
         return 0.0, 1.0
     dtype = np.float32 if source.type in (F16, BF16) else None
     low, high = reduce(x, "minmax", dtype=dtype, to_host=True)
-    if isinstance(low, np.floating):
-        return low, high
-    low, high = int(low), int(high)
-    # A 64-bit integer may round to a double that would leave it outside.
-    return (
-        math.nextafter(low, -math.inf) if float(low) > low else low,
-        math.nextafter(high, math.inf) if float(high) < high else high,
-    )
+    if not (math.isfinite(low) and math.isfinite(high)):
+        raise ValueError("some samples are not finite, so even bins need a `range`")
+    return low, high
+
+
+def _end(end: Any, outward: float) -> tuple[float, type]:
+    """An end of the range with its type, since NumPy spaces edges in its own scalars' precision."""
+    end = end[()] if isinstance(end, np.ndarray) else end
+    if isinstance(end, int | np.integer) and float(end) != int(end):
+        is_inside = (float(end) < int(end)) == (outward > 0)
+        return math.nextafter(end, outward) if is_inside else float(end), float
+    if isinstance(end, np.integer | np.float16 | np.float32 | np.float64):
+        return end.item(), type(end)
+    return float(end), float
+
+
+def _edges(bins: Any) -> bytes:
+    exact = np.asarray(bins, np.longdouble)
+    edges = exact.astype(np.float64)
+    if edges.ndim != 1 or edges.size == 0:
+        raise ValueError(f"edges in `bins` must have one dimension, not the shape {edges.shape}")
+    if not np.array_equal(edges, exact, equal_nan=True):
+        raise ValueError(
+            "edges must be exact as float64; subtract an offset from them and from `x`"
+        )
+    return edges.tobytes()
 
 
 def histogram(
@@ -64,6 +82,8 @@ def histogram(
 ) -> Any:
     """The counts of `np.histogram`: the last bin includes its top edge.
 
+    Edges are float64, and 64-bit integers are compared with them exactly, where NumPy rounds.
+
     Args:
         x: The samples, of any shape. Those outside the edges, and NaNs, are not counted.
         bins: The number of even bins, up to 2**24, or all their edges, on the host.
@@ -74,30 +94,29 @@ def histogram(
     The other arguments are those of `scan`.
 
     Returns:
-        An array of the same library and device as `x`. `np.histogram_bin_edges` gives its edges.
+        An array of the same library and device as `x`. `np.histogram_bin_edges` gives its edges,
+        for 16-bit floats once they are float32.
     """
     library, source = take(x)
     if source.type == STRUCT:
         raise TypeError("a histogram takes numbers, not structs")
     ends = None
+    if isinstance(bins, str):
+        raise TypeError(f"`bins` is a number or edges; np.histogram_bin_edges knows {bins!r}")
     if type(bins) is int or np.ndim(bins) == 0:
         length = bins = operator.index(bins)
+    elif range is not None:
+        raise ValueError("edges in `bins` take no `range`")
     else:
-        edges = np.asarray(bins, np.float64)
-        if edges.ndim != 1 or range is not None:
-            raise ValueError("edges in `bins` must have one dimension, and take no `range`")
-        length, bins = edges.size - 1, edges.tobytes()
+        bins = _edges(bins)
+        length = len(bins) // 8 - 1
     if not 1 <= length <= MOST_BINS:
         raise ValueError(f"a histogram may have 1 to {MOST_BINS} bins, not {length}")
     if isinstance(bins, int):
         if range is None and count is not None:
             raise ValueError("`count=` needs a `range`, or edges")
         low, high = _ends_of(x, source) if range is None else range
-        # NumPy spaces edges in the precision of its own scalars, so their types are in the key.
-        ends = tuple(
-            (float(end), type(end) if isinstance(end, np.floating) else float)
-            for end in (low, high)
-        )
+        ends = (_end(low, -math.inf), _end(high, math.inf))
 
     target = None
     if out is not None:

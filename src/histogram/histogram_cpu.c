@@ -12,6 +12,8 @@
 
 /* Neighbouring samples go to different copies of a small table, so equal ones need not wait. */
 enum { COPIES = 4, MOST_COPIED_TALLIES = 2048, FREE_TABLE_BYTES = 16 << 20, WORDS_IN_LINE = 16 };
+/* One atomic addition takes as long as clearing and adding this many tallies. */
+enum { TALLIES_PER_ATOMIC = 16 };
 #define MOST_IN_SHARE ((size_t)1 << 31)
 
 typedef struct job {
@@ -52,27 +54,44 @@ static void tally_block(const job *work, uint32_t *table, const char *samples, s
         table[bins[i]]++;
 }
 
-static void add_table(const job *work, const uint32_t *table)
+static void add_tallies(const job *work, size_t first, const uint32_t *tallies, size_t count)
 {
-    const ups_histogram_plan *plan = work->plan;
-    const bool by_value = plan->in.size == 1;
+    if (work->plan->out.size == 4) { // NOLINT(bugprone-branch-clone): it cannot see into pragmas.
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            ((uint32_t *)work->out)[first + i] += tallies[i];
+    } else {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            ((uint64_t *)work->out)[first + i] += tallies[i];
+    }
+}
+
+static void add_tallies_of_bytes(const job *work, const uint32_t *tallies)
+{
+    uint8_t values[256];
     int32_t bins[256];
-    if (by_value) {
-        uint8_t values[256];
-        for (int value = 0; value < 256; value++)
-            values[value] = (uint8_t)value;
-        find_bins(work, bins, values, 256);
-    }
-    for (size_t tally = 0; tally < plan->tallies; tally++) {
-        const size_t bin = by_value ? (size_t)bins[tally] : tally;
-        uint32_t sum = table[tally];
-        for (size_t copy = 1; copy < COPIES && work->copy_stride; copy++)
-            sum += table[copy * work->copy_stride + tally];
-        if (bin < plan->bins && plan->out.size == 4)
-            ((uint32_t *)work->out)[bin] += sum;
-        else if (bin < plan->bins)
-            ((uint64_t *)work->out)[bin] += sum;
-    }
+    for (int value = 0; value < 256; value++)
+        values[value] = (uint8_t)value;
+    find_bins(work, bins, values, 256);
+    for (int value = 0; value < 256; value++)
+        if ((size_t)bins[value] < work->plan->bins)
+            add_tallies(work, (size_t)bins[value], &tallies[value], 1);
+}
+
+static void add_table(const job *work, uint32_t *table, omp_lock_t *lock)
+{
+    const size_t stride = work->copy_stride;
+    for (size_t copy = 1; copy < COPIES; copy++)
+#pragma omp simd
+        for (size_t i = 0; i < stride; i++)
+            table[i] += table[copy * stride + i];
+    omp_set_lock(lock);
+    if (work->plan->in.size == 1)
+        add_tallies_of_bytes(work, table);
+    else
+        add_tallies(work, 0, table, work->plan->bins);
+    omp_unset_lock(lock);
 }
 
 /* One addition for each run of equal bins. */
@@ -107,11 +126,8 @@ static void count_share(const job *work, uint32_t *table, size_t first, size_t e
         else
             add_block(work, work->in + at * size, count);
     }
-    if (table) {
-        omp_set_lock(lock);
-        add_table(work, table);
-        omp_unset_lock(lock);
-    }
+    if (table)
+        add_table(work, table, lock);
 }
 
 static ups_status run(ups_histogram_plan *plan, const ups_histogram_args *args)
@@ -130,7 +146,8 @@ static ups_status run(ups_histogram_plan *plan, const ups_histogram_args *args)
 
     const size_t table_bytes = (size_t)threads * work.table_size * sizeof(uint32_t);
     uint32_t *tables = NULL;
-    if (share >= plan->tallies && table_bytes <= FREE_TABLE_BYTES + count * plan->in.size / 32) {
+    if (share * TALLIES_PER_ATOMIC >= plan->tallies &&
+        table_bytes <= FREE_TABLE_BYTES + count * plan->in.size / 32) {
         tables = ups_host_alloc(table_bytes);
         if (!tables)
             return ups_fail_memory();

@@ -81,4 +81,10 @@ def test_a_real_survey(cloud):
         " ".join(f"{value:.2f}" for value in figures)
         for figures in (points.min(0), points.max(0), points.mean(0))
     )
-    assert f"{low} to {high}\ncentroid   {mean}\nscan total {len(points)} " in run(cloud, path)
+    slots = np.minimum((points - points.min(0)) / np.ptp(points, axis=0) * 64, 63).astype(int)
+    cells, counts = np.unique(slots, axis=0, return_counts=True)
+    fullest = " ".join(map(str, cells[counts.argmax()]))
+    assert (
+        f"{low} to {high}\ncentroid   {mean}\ngrid       {len(cells)} of 262144 cells occupied\n"
+        f"fullest    {fullest} with {counts.max()} points\nscan total {len(points)} "
+    ) in run(cloud, path)

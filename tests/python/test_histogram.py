@@ -33,6 +33,13 @@ def test_booleans_halves_and_nothing():
     assert_same(ups.histogram(np.float16([0, 0.5, 1]), 2), np.int64([1, 2]))
     assert_same(ups.histogram([], 2), np.int64([0, 0]))
     assert ups.histogram(np.int64([2**60 + 1, -(2**60) - 1, 0]), 2).sum() == 3
+    assert_same(ups.histogram([0, 2**53 + 1], 2, (0, 2**53 + 1)), np.int64([1, 1]))
+
+
+@pytest.mark.parametrize("kind", [int, float, np.int64, np.float32, np.float64, np.array])
+def test_the_type_of_the_range_sets_the_edges_as_in_numpy(kind):
+    x, ends = np.float32([0.1, 0.2, 0.3, 0.7, 0.9]), (kind(0), kind(1))
+    assert_same(ups.histogram(x, 10, ends), np.histogram(x, 10, ends)[0])
 
 
 @pytest.mark.parametrize(
@@ -41,6 +48,8 @@ def test_booleans_halves_and_nothing():
         ({"bins": 0}, ValueError, "1 to"),
         ({"bins": 2**40}, ValueError, "1 to"),
         ({"bins": 2.5}, TypeError, "integer"),
+        ({"bins": "auto"}, TypeError, "histogram_bin_edges"),
+        ({"bins": [0, 2**60 + 1]}, ValueError, "exact as float64"),
         ({"bins": [2, 1]}, ValueError, "may not fall"),
         ({"bins": [1, 2], "range": (1, 2)}, ValueError, "no `range`"),
         ({"range": (2, 1)}, ValueError, "larger"),
