@@ -45,9 +45,9 @@ def name_of(row: Row) -> str:
     return ", ".join(filter(None, (row["work"], row["variant"])))
 
 
-def timing_table(rows: list[Row]) -> str:
+def timing_table(rows: list[Row], on_gpu: bool) -> str:
     extras = [name for name in NOT_PEERS[1:] if any(name in row["times"] for row in rows)]
-    has_scratch = any(row["times"]["Upsweep"].get("scratch") for row in rows)
+    has_scratch = on_gpu and any(row["times"]["Upsweep"].get("scratch") for row in rows)
 
     def cells(row: Row) -> list[str]:
         times, peer, gain = row["times"], best_peer(row), ratio(row) or 0
@@ -113,8 +113,9 @@ def main() -> None:
         losses = [row for row in rows if (ratio(row) or 1) < 0.95]
         text += f"\n## {title(results)}\n\nOf {len(rows)} rows, {len(losses)} are below 0.95.\n"
         if losses:
-            text += f"\n{timing_table(losses)}"
-        text += f"\n<details><summary>Every row</summary>\n\n{timing_table(rows)}\n</details>\n"
+            text += f"\n{timing_table(losses, results['gpu'])}"
+        every_row = timing_table(rows, results["gpu"])
+        text += f"\n<details><summary>Every row</summary>\n\n{every_row}\n</details>\n"
         if plans:
             text += f"\n{planning_table(plans)}"
     page.write_text(text)

@@ -2,15 +2,17 @@
 #include "histogram/histogram.h"
 
 #include "runtime/checks.h"
-#include "runtime/trace.h"
+#include "runtime/entry.h"
 
 static const ups_histogram_class *class_of(const ups_histogram_plan *plan)
 {
     return (const ups_histogram_class *)plan->base.class;
 }
 
-static ups_status init(ups_histogram_plan *plan, const ups_histogram_desc *desc)
+static ups_status init(ups_plan_base *base, const void *given)
 {
+    ups_histogram_plan *plan = (ups_histogram_plan *)base;
+    const ups_histogram_desc *desc = given;
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
     UPS_TRY(ups_type_resolve(&plan->in, desc->type, NULL, "type"));
     UPS_TRY(
@@ -37,20 +39,14 @@ static ups_status init(ups_histogram_plan *plan, const ups_histogram_desc *desc)
 
 ups_status ups_plan_histogram(ups_plan *plan, ups_device *device, const ups_histogram_desc *desc)
 {
-    UPS_REQUIRE(plan);
-    *plan = 0;
-    UPS_REQUIRE(device);
-    UPS_REQUIRE(desc);
-    ups_plan_base *made;
-    UPS_TRY(ups_plan_create(&made, UPS_CLASS_FOR(device, ups_histogram), device));
-    ups_trace_begin("ups_plan_histogram");
-    const ups_status status = init((ups_histogram_plan *)made, desc);
-    ups_trace_end();
-    return ups_plan_publish(plan, made, status);
+    return ups_enter_planning(plan, device, UPS_CLASS_FOR(device, ups_histogram), __func__, init,
+                              desc);
 }
 
-static ups_status run(ups_histogram_plan *plan, const ups_histogram_args *args)
+static ups_status run(ups_plan_base *base, const void *given)
 {
+    ups_histogram_plan *plan = (ups_histogram_plan *)base;
+    const ups_histogram_args *args = given;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, plan->in.size));
     if (args->count > ups_type_highest(plan->out.type))
@@ -70,14 +66,7 @@ static ups_status run(ups_histogram_plan *plan, const ups_histogram_args *args)
 
 ups_status ups_histogram_with(ups_plan plan, const ups_histogram_args *args)
 {
-    UPS_REQUIRE(args);
-    ups_plan_base *found;
-    UPS_TRY(ups_plan_acquire(&found, plan, "histogram"));
-    ups_trace_begin("ups_histogram");
-    const ups_status status = run((ups_histogram_plan *)found, args);
-    ups_trace_end();
-    ups_plan_release(found);
-    return status;
+    return ups_enter_run(plan, "histogram", "ups_histogram", run, args);
 }
 
 ups_status ups_histogram(ups_plan plan, void *out, const void *in, size_t count, ups_stream stream)

@@ -2,8 +2,8 @@
 #include "map/map.h"
 
 #include "runtime/checks.h"
+#include "runtime/entry.h"
 #include "runtime/numbers.h"
-#include "runtime/trace.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -70,8 +70,10 @@ static ups_status spell_out(ups_map_desc *desc, ups_value_type out, char *source
     return UPS_OK;
 }
 
-static ups_status init(ups_map_plan *plan, ups_map_desc desc)
+static ups_status init(ups_plan_base *base, const void *given)
 {
+    ups_map_plan *plan = (ups_map_plan *)base;
+    ups_map_desc desc = *(const ups_map_desc *)given;
     static const char *const kinds[] = {"map", "fill", "iota"};
     UPS_TRY(ups_check_reserved("desc", desc.reserved));
     if ((size_t)desc.kind >= UPS_COUNT_OF(kinds))
@@ -94,16 +96,7 @@ static ups_status init(ups_map_plan *plan, ups_map_desc desc)
 
 ups_status ups_plan_map(ups_plan *plan, ups_device *device, const ups_map_desc *desc)
 {
-    UPS_REQUIRE(plan);
-    *plan = 0;
-    UPS_REQUIRE(device);
-    UPS_REQUIRE(desc);
-    ups_plan_base *made;
-    UPS_TRY(ups_plan_create(&made, UPS_CLASS_FOR(device, ups_map), device));
-    ups_trace_begin("ups_plan_map");
-    const ups_status status = init((ups_map_plan *)made, *desc);
-    ups_trace_end();
-    return ups_plan_publish(plan, made, status);
+    return ups_enter_planning(plan, device, UPS_CLASS_FOR(device, ups_map), __func__, init, desc);
 }
 
 static const char *c_name(ups_type type, const ups_struct *layout)
@@ -137,8 +130,10 @@ ups_program ups_map_program(const ups_map_plan *plan, const ups_map_desc *desc, 
     return program;
 }
 
-static ups_status run(ups_map_plan *plan, const ups_map_args *args)
+static ups_status run(ups_plan_base *base, const void *given)
 {
+    ups_map_plan *plan = (ups_map_plan *)base;
+    const ups_map_args *args = given;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
     const ups_span out = {"out", args->out, args->count * plan->out.size};
@@ -162,14 +157,7 @@ static ups_status run(ups_map_plan *plan, const ups_map_args *args)
 
 ups_status ups_map_with(ups_plan plan, const ups_map_args *args)
 {
-    UPS_REQUIRE(args);
-    ups_plan_base *found;
-    UPS_TRY(ups_plan_acquire(&found, plan, "map"));
-    ups_trace_begin("ups_map");
-    const ups_status status = run((ups_map_plan *)found, args);
-    ups_trace_end();
-    ups_plan_release(found);
-    return status;
+    return ups_enter_run(plan, "map", "ups_map", run, args);
 }
 
 ups_status ups_map(ups_plan plan, void *out, const void *const *operands, size_t count,

@@ -1,7 +1,7 @@
 /* Checks and plans reductions. */
 #include "reduce/reduce.h"
 
-#include "runtime/trace.h"
+#include "runtime/entry.h"
 
 #include <upsweep/reduce.h>
 
@@ -10,8 +10,10 @@ static const ups_reduce_class *class_of(const ups_reduce_plan *plan)
     return (const ups_reduce_class *)plan->base.class;
 }
 
-static ups_status init(ups_reduce_plan *plan, const ups_reduce_desc *desc)
+static ups_status init(ups_plan_base *base, const void *given)
 {
+    ups_reduce_plan *plan = (ups_reduce_plan *)base;
+    const ups_reduce_desc *desc = given;
     const ups_operator_desc operator_desc = {desc->type, desc->out_type,   desc->accumulator,
                                              desc->op,   desc->components, desc->capacity,
                                              desc->code};
@@ -24,16 +26,8 @@ static ups_status init(ups_reduce_plan *plan, const ups_reduce_desc *desc)
 
 ups_status ups_plan_reduce(ups_plan *plan, ups_device *device, const ups_reduce_desc *desc)
 {
-    UPS_REQUIRE(plan);
-    *plan = 0;
-    UPS_REQUIRE(device);
-    UPS_REQUIRE(desc);
-    ups_plan_base *made;
-    UPS_TRY(ups_plan_create(&made, UPS_CLASS_FOR(device, ups_reduce), device));
-    ups_trace_begin("ups_plan_reduce");
-    const ups_status status = init((ups_reduce_plan *)made, desc);
-    ups_trace_end();
-    return ups_plan_publish(plan, made, status);
+    return ups_enter_planning(plan, device, UPS_CLASS_FOR(device, ups_reduce), __func__, init,
+                              desc);
 }
 
 static ups_status check_index(const ups_operator *op, const ups_reduce_args *args)
@@ -50,8 +44,10 @@ static ups_status check_index(const ups_operator *op, const ups_reduce_args *arg
     return UPS_OK;
 }
 
-static ups_status run(ups_reduce_plan *plan, const ups_reduce_args *args)
+static ups_status run(ups_plan_base *base, const void *given)
 {
+    ups_reduce_plan *plan = (ups_reduce_plan *)base;
+    const ups_reduce_args *args = given;
     const ups_operator *op = &plan->op;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
@@ -79,14 +75,7 @@ static ups_status run(ups_reduce_plan *plan, const ups_reduce_args *args)
 
 ups_status ups_reduce_with(ups_plan plan, const ups_reduce_args *args)
 {
-    UPS_REQUIRE(args);
-    ups_plan_base *found;
-    UPS_TRY(ups_plan_acquire(&found, plan, "reduce"));
-    ups_trace_begin("ups_reduce");
-    const ups_status status = run((ups_reduce_plan *)found, args);
-    ups_trace_end();
-    ups_plan_release(found);
-    return status;
+    return ups_enter_run(plan, "reduce", "ups_reduce", run, args);
 }
 
 ups_status ups_reduce(ups_plan plan, void *result, const void *in, size_t count, ups_stream stream)

@@ -36,7 +36,7 @@ struct ups_plan_base {
 /* Of `name`_cpu and `name`_cuda, which each start with a class `plan`, the device's one. */
 #if UPS_HAVE_CUDA
 #define UPS_CLASS_FOR(device, name)                                                                \
-    ((device)->kind == UPS_DEVICE_CUDA ? &name##_cuda.plan : &name##_cpu.plan)
+    ((device) && (device)->kind == UPS_DEVICE_CUDA ? &name##_cuda.plan : &name##_cpu.plan)
 #else
 #define UPS_CLASS_FOR(device, name) (&name##_cpu.plan)
 #endif

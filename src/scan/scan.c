@@ -1,8 +1,8 @@
 /* Checks and plans scans. */
 #include "scan/scan.h"
 
+#include "runtime/entry.h"
 #include "runtime/numbers.h"
-#include "runtime/trace.h"
 
 #include <upsweep/scan.h>
 
@@ -11,8 +11,10 @@ static const ups_scan_class *class_of(const ups_scan_plan *plan)
     return (const ups_scan_class *)plan->base.class;
 }
 
-static ups_status init(ups_scan_plan *plan, const ups_scan_desc *desc)
+static ups_status init(ups_plan_base *base, const void *given)
 {
+    ups_scan_plan *plan = (ups_scan_plan *)base;
+    const ups_scan_desc *desc = given;
     const ups_operator_desc operator_desc = {desc->type, desc->out_type,   desc->accumulator,
                                              desc->op,   desc->components, desc->capacity,
                                              desc->code};
@@ -34,20 +36,13 @@ static ups_status init(ups_scan_plan *plan, const ups_scan_desc *desc)
 
 ups_status ups_plan_scan(ups_plan *plan, ups_device *device, const ups_scan_desc *desc)
 {
-    UPS_REQUIRE(plan);
-    *plan = 0;
-    UPS_REQUIRE(device);
-    UPS_REQUIRE(desc);
-    ups_plan_base *made;
-    UPS_TRY(ups_plan_create(&made, UPS_CLASS_FOR(device, ups_scan), device));
-    ups_trace_begin("ups_plan_scan");
-    const ups_status status = init((ups_scan_plan *)made, desc);
-    ups_trace_end();
-    return ups_plan_publish(plan, made, status);
+    return ups_enter_planning(plan, device, UPS_CLASS_FOR(device, ups_scan), __func__, init, desc);
 }
 
-static ups_status run(ups_scan_plan *plan, const ups_scan_args *args)
+static ups_status run(ups_plan_base *base, const void *given)
 {
+    ups_scan_plan *plan = (ups_scan_plan *)base;
+    const ups_scan_args *args = given;
     const ups_operator *op = &plan->op;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
@@ -82,14 +77,7 @@ static ups_status run(ups_scan_plan *plan, const ups_scan_args *args)
 
 ups_status ups_scan_with(ups_plan plan, const ups_scan_args *args)
 {
-    UPS_REQUIRE(args);
-    ups_plan_base *found;
-    UPS_TRY(ups_plan_acquire(&found, plan, "scan"));
-    ups_trace_begin("ups_scan");
-    const ups_status status = run((ups_scan_plan *)found, args);
-    ups_trace_end();
-    ups_plan_release(found);
-    return status;
+    return ups_enter_run(plan, "scan", "ups_scan", run, args);
 }
 
 ups_status ups_scan(ups_plan plan, void *out, const void *in, size_t count, ups_stream stream)

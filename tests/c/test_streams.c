@@ -249,3 +249,31 @@ TEST(graphs_stay_valid_through_refusals_and_other_plans)
     assert_int_equal(last_of(array, 1, stream), COUNT);
     destroy_graph(graph);
 }
+
+/* Destroying this many gives whole blocks of memory back to the driver, and unloads modules. */
+TEST(graphs_stay_valid_while_many_plans_are_destroyed)
+{
+    skip_unless(on_gpu());
+    enum { PLANS = 40 };
+    const ups_plan scan = scan_plan((ups_scan_desc){.type = UPS_U32});
+    ups_plan doomed[2][PLANS];
+    for (int i = 0; i < PLANS; i++) {
+        const char number[] = {(char)('1' + i / 10), (char)('0' + i % 10), 0};
+        doomed[0][i] = histogram_plan((ups_histogram_desc){UPS_F32, .bins = 100003, .high = 7});
+        doomed[1][i] = map_plan((ups_map_desc){UPS_U32, .expression = number});
+    }
+
+    ups_stream stream = new_stream();
+    for (int kind = 0; kind < 2; kind++) {
+        void *array = words_of(1, 1000);
+        size_t nodes;
+        begin_capture(stream);
+        assert_ok(ups_scan(scan, array, array, 1000, stream));
+        for (int i = 0; i < PLANS; i++)
+            assert_ok(ups_plan_destroy(doomed[kind][i]));
+        void *graph = end_capture(stream, &nodes);
+        replay(graph, stream);
+        assert_int_equal(last_of(array, 1000, stream), 1000);
+        destroy_graph(graph);
+    }
+}
