@@ -24,8 +24,7 @@ class HistogramRecipe:
         del captured  # A histogram has no scratch to keep small.
         library, _, gpu, samples, bins, ends, wanted = request
         result = wanted or library.usual(ItemType(I64))
-        if library.usual(result) != result:
-            raise TypeError(f"this array library has no {result} in its present mode")
+        library.require(result)
         if ends is not None:
             # NumPy's edges are in the samples' own precision, which is too little for 16 bits.
             like = ItemType(F32) if samples.number in (F16, BF16) else ItemType(samples.in_c())

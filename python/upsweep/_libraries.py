@@ -62,6 +62,12 @@ class Library:
         """The type that the library gives a result where NumPy gives `wanted`."""
         return wanted
 
+    def require(self, wanted: ItemType, may_be_axis: bool = False) -> None:
+        """Refuses a result type that the library cannot hold. A struct may go as a last axis."""
+        holds_it = wanted.struct is None or self.has_structs or may_be_axis
+        if not holds_it or self.usual(wanted) != wanted:
+            raise TypeError(f"this array library has no {wanted} in its present mode")
+
     def dtype(self, of: ItemType) -> Any:
         return of.number
 

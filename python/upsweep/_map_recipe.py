@@ -57,10 +57,7 @@ class MapRecipe:
         if len(operands) > MOST_OPERANDS:
             raise ValueError(f"a map takes up to {MOST_OPERANDS} operands, not {len(operands)}")
         result = wanted or library.usual(_promoted(operands))
-        if library.usual(result) != result or (
-            result.struct is not None and not library.has_structs
-        ):
-            raise TypeError(f"this array library has no {result} in its present mode")
+        library.require(result)
 
         structs = _Structs()
         described = tuple(

@@ -149,8 +149,7 @@ class Recipe:
         if result is None:
             result = request.library.usual(_usual_result(self.name, given))
             return ItemType(U8) if result.number == BOOL and isinstance(request.op, Op) else result
-        if request.library.usual(result) != result:
-            raise TypeError(f"this array library has no {result} in its present mode")
+        request.library.require(result, may_be_axis=True)
         is_logical = given.number == BOOL and isinstance(request.op, str)
         if result.number == BOOL and not (is_logical and self.name != "dot"):
             raise TypeError(f"{self.name} of {given} cannot give bool; convert the input instead")

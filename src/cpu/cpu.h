@@ -3,7 +3,7 @@
 #define UPS_CPU_CPU_H
 
 #include "cpu/level.h"
-#include "runtime/device.h"
+#include "runtime/plan.h"
 
 typedef struct ups_cpu {
     ups_device device;
@@ -11,6 +11,13 @@ typedef struct ups_cpu {
     const char *const *level_flags; /* What the C compiler needs for that level; ends with NULL. */
     size_t cache_bytes;             /* Outputs larger than this are written past the caches. */
 } ups_cpu;
+
+/* Gives the count that a run really has, as ups_run_count does on a GPU. */
+static inline ups_status ups_cpu_count(size_t *count, size_t bound, const uint64_t *count_at)
+{
+    *count = count_at ? *count_at : bound;
+    return *count <= bound ? UPS_OK : ups_fail_fault(UPS_FAULT_COUNT);
+}
 
 /* The threads worth starting to move this many bytes. */
 int ups_cpu_threads_for(const ups_cpu *cpu, size_t bytes);

@@ -46,12 +46,6 @@ void ups_pipeline_destroy(ups_pipeline *pipeline, ups_device *device)
     ups_module_release(pipeline->module, device);
 }
 
-ups_status ups_pipeline_count(const ups_call *call, size_t *count)
-{
-    *count = call->count_at ? *call->count_at : call->count;
-    return *count <= call->count ? UPS_OK : ups_fail_fault(UPS_FAULT_COUNT);
-}
-
 void ups_pipeline_convert(const ups_pipeline *pipeline, void *to, ups_value_type to_type,
                           const void *from, ups_value_type from_type, size_t count)
 {

@@ -29,9 +29,6 @@ ups_status ups_pipeline_init(ups_pipeline *pipeline, ups_plan_base *plan, const 
                              const ups_code *code);
 void ups_pipeline_destroy(ups_pipeline *pipeline, ups_device *device);
 
-/* Gives the count that a call really has. */
-ups_status ups_pipeline_count(const ups_call *call, size_t *count);
-
 /* Converts `count` items, or copies them if they are structs. */
 void ups_pipeline_convert(const ups_pipeline *pipeline, void *to, ups_value_type to_type,
                           const void *from, ups_value_type from_type, size_t count);

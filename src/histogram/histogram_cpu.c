@@ -134,8 +134,7 @@ static ups_status run(ups_histogram_plan *plan, const ups_histogram_args *args)
 {
     const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
     size_t count;
-    UPS_TRY(
-        ups_pipeline_count(&(ups_call){.count = args->count, .count_at = args->count_at}, &count));
+    UPS_TRY(ups_cpu_count(&count, args->count, args->count_at));
     /* A sample of any type takes about as long as reading eight bytes does. */
     const int threads = ups_cpu_threads_for(cpu, count * 8);
     const size_t share = ups_min(ups_divide_up(count, (size_t)threads), MOST_IN_SHARE);

@@ -86,8 +86,7 @@ static ups_status run(ups_map_plan *map, const ups_map_args *args)
 {
     const cpu_map *plan = (const cpu_map *)map;
     size_t count;
-    UPS_TRY(
-        ups_pipeline_count(&(ups_call){.count = args->count, .count_at = args->count_at}, &count));
+    UPS_TRY(ups_cpu_count(&count, args->count, args->count_at));
     bool streams = count * map->out.size > plan->cpu->cache_bytes;
     for (size_t k = 0; k < map->operand_count; k++)
         streams = streams && args->operands[k] != args->out;

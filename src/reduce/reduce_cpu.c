@@ -198,7 +198,7 @@ static ups_status run(ups_reduce_plan *reduce, const ups_call *call, void *resul
     job work; /* Not zeroed: that would take longer than a small reduction does. */
     work.plan = (const cpu_reduce *)reduce;
     work.call = call;
-    UPS_TRY(ups_pipeline_count(call, &work.count));
+    UPS_TRY(ups_cpu_count(&work.count, call->count, call->count_at));
 
     ups_item total;
     if (work.count > 0) {

@@ -192,7 +192,7 @@ static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void
     const cpu_scan *plan = (const cpu_scan *)scan;
     const ups_operator *op = &scan->op;
     job work = {.plan = plan, .call = call, .out = out};
-    UPS_TRY(ups_pipeline_count(call, &work.count));
+    UPS_TRY(ups_cpu_count(&work.count, call->count, call->count_at));
     const void *start = call->initial ? call->initial : op->identity.bytes;
 
     if (work.count == 0) {

@@ -208,36 +208,38 @@ static void destroy_plan(const held *thing)
     ups_plan_destroy(thing->plan);
 }
 
+static ups_plan hold_plan(ups_plan plan)
+{
+    hold((held){.release = destroy_plan, .plan = plan});
+    return plan;
+}
+
 ups_plan scan_plan(ups_scan_desc desc)
 {
     ups_plan plan;
     assert_ok(ups_plan_scan(&plan, device, &desc));
-    hold((held){.release = destroy_plan, .plan = plan});
-    return plan;
+    return hold_plan(plan);
 }
 
 ups_plan reduce_plan(ups_reduce_desc desc)
 {
     ups_plan plan;
     assert_ok(ups_plan_reduce(&plan, device, &desc));
-    hold((held){.release = destroy_plan, .plan = plan});
-    return plan;
+    return hold_plan(plan);
 }
 
 ups_plan histogram_plan(ups_histogram_desc desc)
 {
     ups_plan plan;
     assert_ok(ups_plan_histogram(&plan, device, &desc));
-    hold((held){.release = destroy_plan, .plan = plan});
-    return plan;
+    return hold_plan(plan);
 }
 
 ups_plan map_plan(ups_map_desc desc)
 {
     ups_plan plan;
     assert_ok(ups_plan_map(&plan, device, &desc));
-    hold((held){.release = destroy_plan, .plan = plan});
-    return plan;
+    return hold_plan(plan);
 }
 
 ups_plan_info describe(ups_plan plan)
