@@ -24,7 +24,7 @@ static const struct {
     {"histogram u8, 256 bins", UPS_U8, 256, 0},
 };
 
-void bench_histogram(void)
+BENCH_FAMILY(time_histogram)
 {
     for (size_t w = 0; w < COUNT_OF(works); w++) {
         const ups_type type = works[w].type;

@@ -40,7 +40,7 @@ static const struct {
     {"iota u32", {.out_type = UPS_U32, .kind = UPS_IOTA}, 0},
 };
 
-void bench_map(void)
+BENCH_FAMILY(time_map)
 {
     static ups_status (*const runs[])(ups_plan, const bench_job *) = {
         [UPS_EXPRESSION] = run_map, [UPS_FILL] = run_fill, [UPS_IOTA] = run_iota};

@@ -40,7 +40,7 @@ static const struct {
     {"bounding box f64", {UPS_F64, .op = UPS_MINMAX, .components = 3}, 0},
 };
 
-void bench_reduce(void)
+BENCH_FAMILY(time_reduce)
 {
     for (size_t w = 0; w < COUNT_OF(works); w++) {
         const ups_reduce_desc *desc = &works[w].desc;

@@ -33,7 +33,7 @@ static const struct {
     {"scan f64", {.type = UPS_F64}, 0},
 };
 
-void bench_scan(void)
+BENCH_FAMILY(time_scan)
 {
     for (size_t w = 0; w < COUNT_OF(works); w++) {
         const ups_scan_desc *desc = &works[w].desc;

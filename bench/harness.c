@@ -27,6 +27,10 @@ typedef struct contender {
     double error, seconds;
 } contender;
 
+typedef struct arrays {
+    char *in, *other, *out, *spare;
+} arrays;
+
 static struct {
     ups_device *device, *cpu; /* The CPU back end gives the results that all are compared with. */
     const char *device_name, *pattern;
@@ -36,7 +40,8 @@ static struct {
     size_t peer_count;
     FILE *json;
     size_t rows;
-    void *in, *out, *scratch, *host_in, *wanted;
+    arrays timed, checking; /* On the device, and on the CPU. */
+    void *scratch;
     ups_type filled_type;
     bench_data filled_data;
 } bench;
@@ -67,6 +72,13 @@ static double median(double *values, size_t count)
     return values[count / 2];
 }
 
+static char *new_array(ups_device *device)
+{
+    void *array;
+    bench_check(ups_alloc(device, &array, ARRAY_BYTES));
+    return array;
+}
+
 void bench_start(const char *device_name, const char *pattern, const char *json_path)
 {
     ups_device_info info;
@@ -77,14 +89,16 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
     bench_check(ups_device_describe(bench.device, &info));
     bench_check(ups_stream_create(bench.device, &bench.stream));
     bench.on_gpu = info.kind == UPS_DEVICE_CUDA;
-    bench_check(ups_alloc(bench.device, &bench.in, ARRAY_BYTES));
-    bench_check(ups_alloc(bench.device, &bench.out, ARRAY_BYTES));
-    if (bench.on_gpu)
+    bench.timed = (arrays){new_array(bench.device), new_array(bench.device),
+                           new_array(bench.device), new_array(bench.device)};
+    bench.checking = bench.timed;
+    bench.checking.out = new_array(bench.cpu);
+    if (bench.on_gpu) {
+        bench.checking.in = new_array(bench.cpu);
+        bench.checking.other = new_array(bench.cpu);
+        bench.checking.spare = new_array(bench.cpu);
         bench_check(ups_alloc(bench.device, &bench.scratch, SCRATCH_BYTES));
-    bench_check(ups_alloc(bench.cpu, &bench.wanted, ARRAY_BYTES));
-    bench.host_in = bench.in;
-    if (bench.on_gpu)
-        bench_check(ups_alloc(bench.cpu, &bench.host_in, ARRAY_BYTES));
+    }
 
     bench.json = fopen(json_path, "w");
     if (!bench.json) {
@@ -141,20 +155,32 @@ static void fill_input(ups_type type, bench_data data)
         return;
     bench.filled_type = type;
     bench.filled_data = data;
-    bench_fill(bench.host_in, type, ARRAY_BYTES / ups_type_size(type), data);
+    bench_fill(bench.checking.in, type, ARRAY_BYTES / ups_type_size(type), data);
     if (bench.on_gpu)
-        bench_check(ups_upload(bench.device, bench.in, bench.host_in, ARRAY_BYTES, bench.stream));
+        bench_check(
+            ups_upload(bench.device, bench.timed.in, bench.checking.in, ARRAY_BYTES, bench.stream));
 }
 
-static bench_job job_on(const bench_case *row, ups_type out_type, const char *in, char *out)
+static void prepare_other(bench_case *row)
 {
-    const size_t in_size = ups_type_size(row->type);
-    in += row->variant.shift * in_size;
+    row->prepare(row, bench.checking.other);
+    const size_t bytes = row->extra_bytes < ARRAY_BYTES ? row->extra_bytes : ARRAY_BYTES;
+    if (bench.on_gpu)
+        bench_check(
+            ups_upload(bench.device, bench.timed.other, bench.checking.other, bytes, bench.stream));
+}
+
+static bench_job job_on(const bench_case *row, ups_type out_type, arrays memory)
+{
+    const char *in = memory.in + row->variant.shift * ups_type_size(row->type);
+    const char *second = row->inputs > 1 ? in + ARRAY_BYTES / 2 : NULL;
     return (bench_job){
-        .out = out + row->variant.shift * ups_type_size(out_type),
+        .out = memory.out + row->variant.shift * ups_type_size(out_type),
         .in = in,
-        .other = row->inputs > 1 ? in + ARRAY_BYTES / 2 : NULL,
+        .other = row->prepare ? memory.other : second,
+        .spare = memory.spare,
         .count = row->count,
+        .other_count = row->other_count,
         .stream = bench.stream,
         .result_bytes = out_values(row) * ups_type_size(out_type),
         .scratch = bench.scratch,
@@ -171,7 +197,8 @@ static double time_calls(const bench_case *row, const contender *who, bench_job 
         else if (who->work)
             who->work->run(job);
         else
-            bench_check(ups_copy(bench.device, bench.out, bench.in, who->copy_bytes, bench.stream));
+            bench_check(ups_copy(bench.device, bench.timed.out, bench.timed.in, who->copy_bytes,
+                                 bench.stream));
     }
     bench_check(ups_stream_wait(bench.device, bench.stream));
     return now() - start;
@@ -250,11 +277,8 @@ static void report(const contender *field, size_t count)
     fflush(stdout);
 }
 
-void bench_row(const bench_case *row)
+static void time_row(const bench_case *row)
 {
-    if (!begin_row(row->work, row->variant.name, row->count))
-        return;
-    fill_input(row->type, row->variant.data);
     contender field[MOST_PEERS + 2] = {{.name = "Upsweep"}};
     ups_plan checker;
     ups_plan_info info;
@@ -262,11 +286,11 @@ void bench_row(const bench_case *row)
     bench_check(row->plan(&checker, bench.cpu, row->desc));
     bench_check(ups_plan_describe(checker, &info));
     const ups_type type = info.out_type;
-    const bench_job wanted = job_on(row, type, bench.host_in, bench.wanted);
+    const bench_job wanted = job_on(row, type, bench.checking);
     bench_check(row->run(checker, &wanted));
 
     uint64_t host_result[UPS_MAX_STRUCT_BYTES / 8];
-    bench_job job = job_on(row, type, bench.in, bench.out);
+    bench_job job = job_on(row, type, bench.timed);
     job.host_result = row->variant.to_host ? host_result : NULL;
     size_t count = 1 + add_peers(field + 1, row->work);
     for (size_t i = 0; i < count; i++) {
@@ -284,13 +308,25 @@ void bench_row(const bench_case *row)
     /* A copy reads and writes, so half the bytes make the same traffic. */
     const size_t traffic =
         row->count * row->components * ups_type_size(row->type) * (size_t)row->inputs +
-        job.result_bytes;
-    field[count++] = (contender){.name = "copy", .copy_bytes = traffic / 32 * 16};
+        job.result_bytes + row->extra_bytes;
+    const size_t copies = traffic / 2 / ARRAY_BYTES + 1;
+    field[count++] = (contender){.name = "copy", .copy_bytes = traffic / copies / 32 * 16};
     for (size_t i = 0; i < count; i++)
         field[i].seconds = seconds_per_call(row, &field[i], &job);
+    field[count - 1].seconds *= (double)copies;
     report(field, count);
     bench_check(ups_plan_destroy(checker));
     bench_check(ups_plan_destroy(field[0].plan));
+}
+
+void bench_row(bench_case row)
+{
+    if (!begin_row(row.work, row.variant.name, row.count))
+        return;
+    fill_input(row.type, row.variant.data);
+    if (row.prepare)
+        prepare_other(&row);
+    time_row(&row);
 }
 
 static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)

@@ -13,7 +13,7 @@
 
 #define BENCH_LARGEST_BYTES ((size_t)1 << 30)
 
-typedef enum bench_data { BENCH_RANDOM, BENCH_SORTED, BENCH_CONSTANT } bench_data;
+typedef enum bench_data { BENCH_RANDOM, BENCH_SORTED, BENCH_CONSTANT, BENCH_ZIPF } bench_data;
 
 /* How a row departs from random data at aligned, separate addresses, with a result on the device.
  */
@@ -34,11 +34,19 @@ typedef struct bench_case {
     size_t results;   /* Items in the output, or 0 for one for each input. */
     int inputs;       /* Arrays that it reads: none, `in`, or `other` too. */
     const void *desc;
+    /*
+     * Optional, for an `other` array of offsets, flags, keys or indices. It fills that on the host,
+     * from the row's count and `shape`, and sets the next two fields, and `results` if that varies.
+     */
+    void (*prepare)(struct bench_case *row, void *other);
+    size_t other_count;
+    size_t extra_bytes; /* Moved besides the inputs and the output. */
+    const void *shape;
     ups_status (*plan)(ups_plan *plan, ups_device *device, const void *desc);
     ups_status (*run)(ups_plan plan, const bench_job *job);
 } bench_case;
 
-void bench_row(const bench_case *row);
+void bench_row(bench_case row);
 
 /* Times making the plan with an empty cache, from the disk cache, and with its code loaded. */
 void bench_planning(const bench_case *row);
@@ -60,10 +68,15 @@ void bench_finish(void);
 
 void bench_check(ups_status status);
 
-/* The families. */
-void bench_scan(void);
-void bench_reduce(void);
-void bench_map(void);
-void bench_histogram(void);
+/* Declares a family's function, and adds it to those that the benchmark runs. */
+#define BENCH_FAMILY(name)                                                                         \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void add_##name(void)                                      \
+    {                                                                                              \
+        bench_add_family(name);                                                                    \
+    }                                                                                              \
+    static void name(void)
+
+void bench_add_family(void (*family)(void));
 
 #endif

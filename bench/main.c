@@ -4,6 +4,14 @@
 
 #include <stdio.h>
 
+static void (*families[64])(void);
+static size_t family_count;
+
+void bench_add_family(void (*family)(void))
+{
+    families[family_count++] = family;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 4) {
@@ -13,10 +21,8 @@ int main(int argc, char **argv)
     bench_start(argv[1], argv[3], argv[2]);
     for (int i = 4; i < argc; i++)
         bench_add_peer(argv[i]);
-    bench_scan();
-    bench_reduce();
-    bench_map();
-    bench_histogram();
+    for (size_t i = 0; i < family_count; i++)
+        families[i]();
     bench_finish();
     return 0;
 }

@@ -12,7 +12,8 @@ extern "C" {
 typedef struct bench_job {
     void *out;
     const void *in, *other;
-    size_t count;
+    void *spare; /* For further outputs, which are not compared. */
+    size_t count, other_count;
     struct CUstream_st *stream;
     void *host_result; /* If not NULL, the result must be here when the call returns. */
     size_t result_bytes;

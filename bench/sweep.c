@@ -7,7 +7,7 @@ static void time_counts(bench_case row, bench_variant variant, const size_t *cou
     for (size_t i = 0; i < length; i++) {
         row.count = counts[i];
         if (row.count * row.item_size <= BENCH_LARGEST_BYTES)
-            bench_row(&row);
+            bench_row(row);
     }
 }
 
@@ -33,5 +33,6 @@ void bench_sweep(bench_case row, unsigned coverage)
     if (coverage & BENCH_ORDERED_DATA) {
         time_counts(row, (bench_variant){"sorted", .data = BENCH_SORTED}, few, COUNT_OF(few));
         time_counts(row, (bench_variant){"constant", .data = BENCH_CONSTANT}, few, COUNT_OF(few));
+        time_counts(row, (bench_variant){"Zipf", .data = BENCH_ZIPF}, few, COUNT_OF(few));
     }
 }

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* SplitMix64, by index. */
-static uint64_t random_bits(uint64_t index)
+/* SplitMix64. */
+uint64_t bench_random_bits(uint64_t index)
 {
     uint64_t bits = (index + 1) * 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
@@ -12,13 +12,21 @@ static uint64_t random_bits(uint64_t index)
     return bits ^ bits >> 31;
 }
 
+static uint64_t bits_of(bench_data data, size_t index, size_t count)
+{
+    if (data == BENCH_SORTED)
+        return index * (UINT64_MAX / count);
+    const uint64_t bits = bench_random_bits(data == BENCH_CONSTANT ? 0 : index);
+    /* The kth of 2^24 values has a chance near 1 / k. */
+    return data == BENCH_ZIPF ? bench_random_bits((uint64_t)exp2((double)bits * 0x1p-64 * 24))
+                              : bits;
+}
+
 void bench_fill(void *values, ups_type type, size_t count, bench_data data)
 {
-    const uint64_t step = UINT64_MAX / count;
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        const uint64_t bits =
-            data == BENCH_SORTED ? i * step : random_bits(data == BENCH_RANDOM ? i : 0);
+        const uint64_t bits = bits_of(data, i, count);
         if (type == UPS_F64)
             ((double *)values)[i] = (double)(bits >> 11) * 0x1p-53;
         else if (type == UPS_F32)

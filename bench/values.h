@@ -4,6 +4,8 @@
 
 #include "harness.h"
 
+uint64_t bench_random_bits(uint64_t index);
+
 /* Integers take any bits; floats lie in [0, 1), scaled down for 16 bits so that sums stay finite.
  */
 void bench_fill(void *values, ups_type type, size_t count, bench_data data);

@@ -4,7 +4,8 @@ if(UPSWEEP_CUDA AND NOT UPSWEEP_CUDA_INCLUDES)
 endif()
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-python_add_library(_core MODULE src/array.c src/device.c src/module.c src/plan.c src/shortcut.c)
+file(GLOB sources CONFIGURE_DEPENDS src/*.c)
+python_add_library(_core MODULE ${sources})
 target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
 target_link_libraries(_core PRIVATE upsweep_static)
 # Another copy of Upsweep in the process must not take over this one's calls.

@@ -1,20 +1,11 @@
-set(sources
-    runtime/cache.c runtime/device.c runtime/manager.c runtime/memory.c
-    runtime/operator.c runtime/plan.c runtime/program.c runtime/status.c runtime/system.c
-    runtime/text.c runtime/trace.c runtime/types.c
-    cpu/compile.c cpu/cpu.c cpu/pipeline.c cpu/threads.c
-    scan/scan.c scan/scan_cpu.c
-    reduce/reduce.c reduce/reduce_cpu.c
-    map/map.c map/map_cpu.c
-    histogram/edges.c histogram/histogram.c histogram/histogram_cpu.c)
-
-set(cuda_sources
-    cuda/compile.c cuda/dialect.c cuda/driver.c cuda/gpu.c cuda/kernel.c cuda/memory.c cuda/nvrtc_library.c
-    cuda/run.c cuda/scratch.c cuda/tiling.c
-    scan/scan_cuda.c
-    reduce/reduce_cuda.c
-    map/map_cuda.c
-    histogram/histogram_cuda.c)
+# A file's name says how it is built: user_*.c when a plan is made, *_simd.c once for each SIMD
+# level, and *_cuda.c, like cuda/, only where the CUDA headers are.
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB user_sources CONFIGURE_DEPENDS */user_*.c)
+file(GLOB simd_sources CONFIGURE_DEPENDS cpu/simd/*.c */*_simd.c)
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.c */*_cuda.c)
+list(REMOVE_ITEM sources ${user_sources} ${simd_sources} ${cuda_sources})
+list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.c$")
 
 # What a plan may compile at run time.
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
@@ -34,7 +25,7 @@ add_compile_options(-ffp-contract=off)
 
 # The built-in loops, once for each SIMD level. cpu/cpu.c lists the same flags.
 function(add_level name)
-  add_library(upsweep_${name} OBJECT cpu/simd/level.c)
+  add_library(upsweep_${name} OBJECT ${simd_sources})
   target_compile_definitions(upsweep_${name} PRIVATE UPS_LEVEL=${name})
   target_compile_options(upsweep_${name} PRIVATE ${ARGN} -fno-trapping-math -fno-math-errno)
   set(objects ${objects} $<TARGET_OBJECTS:upsweep_${name}> PARENT_SCOPE)

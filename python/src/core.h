@@ -70,9 +70,38 @@ PyObject *array_from_buffer(PyObject *module, PyObject *owner);
 PyObject *array_from_capsule(PyObject *module, PyObject *args);
 PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *array_allocate(PyObject *device, PyObject *args);
-PyObject *plan_histogram(PyObject *device, PyObject *args);
-PyObject *plan_map(PyObject *device, PyObject *args);
-PyObject *plan_scan(PyObject *device, PyObject *args, PyObject *keywords);
-PyObject *plan_reduce(PyObject *device, PyObject *args, PyObject *keywords);
+
+/* For "O&": gives the ups_device of a Device. */
+int parse_device(PyObject *object, void *device);
+
+/* The Plan that a planning call made, or else its exception. */
+PyObject *new_plan(ups_plan plan, ups_status status);
+
+static inline ups_plan plan_of(PyObject *plan)
+{
+    return ((Plan *)plan)->plan;
+}
+
+/* A run is given its Plan, a stream, and then Arrays, counts and Nones, which read as zeros. */
+enum { MOST_RUN_ARGS = 4 + UPS_MAX_OPERANDS };
+typedef struct run_args {
+    ups_plan plan;
+    ups_stream stream;
+    void *at[MOST_RUN_ARGS];
+    size_t size[MOST_RUN_ARGS]; /* The count, or the Array's. */
+} run_args;
+
+bool parse_run(PyObject *const *args, Py_ssize_t given, run_args *run);
+
+static inline ups_workspace workspace_at(const run_args *run, int place)
+{
+    return (ups_workspace){run->at[place], run->size[place], NULL};
+}
+
+/* A family's file lists the functions that make and run its plans. */
+// clang-format off
+#define FUNCTION(name, flags) {#name, (PyCFunction)(void (*)(void))(name), flags, NULL}
+// clang-format on
+extern PyMethodDef scan_reduce_functions[], map_functions[], histogram_functions[];
 
 #endif

@@ -6,6 +6,16 @@ static ups_device *device_of(PyObject *self)
     return ((Device *)self)->device;
 }
 
+int parse_device(PyObject *object, void *device)
+{
+    if (Py_TYPE(object) != device_type) {
+        PyErr_SetString(PyExc_TypeError, "a plan is made on a Device");
+        return false;
+    }
+    *(ups_device **)device = device_of(object);
+    return true;
+}
+
 static PyObject *open_device(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
     (void)keywords;
@@ -79,10 +89,6 @@ static PyMethodDef methods[] = {
     {"wait", wait_for, METH_O, NULL},
     {"capture_id", capture_id, METH_O, NULL},
     {"allocate", array_allocate, METH_VARARGS, NULL},
-    {"plan_histogram", plan_histogram, METH_VARARGS, NULL},
-    {"plan_map", plan_map, METH_VARARGS, NULL},
-    {"plan_scan", (PyCFunction)(void (*)(void))plan_scan, METH_VARARGS | METH_KEYWORDS, NULL},
-    {"plan_reduce", (PyCFunction)(void (*)(void))plan_reduce, METH_VARARGS | METH_KEYWORDS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -72,13 +72,22 @@ static bool add_error(PyObject *module, PyObject **kind, const char *name, const
     return *kind && PyModule_AddType(module, (PyTypeObject *)*kind) == 0;
 }
 
+static bool add_families(PyObject *module)
+{
+    PyMethodDef *families[] = {scan_reduce_functions, map_functions, histogram_functions, NULL};
+    for (PyMethodDef **family = families; *family; family++)
+        if (PyModule_AddFunctions(module, *family) != 0)
+            return false;
+    return true;
+}
+
 PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "upsweep._core", .m_size = -1,
                                      .m_methods = functions};
     PyObject *module = PyModule_Create(&definition);
-    if (module && add_type(module, &array_type, &array_spec) &&
+    if (module && add_families(module) && add_type(module, &array_type, &array_spec) &&
         add_type(module, &device_type, &device_spec) && add_type(module, &plan_type, &plan_spec) &&
         add_type(module, &shortcut_type, &shortcut_spec) &&
         add_error(module, &error, "upsweep.Error", "A device, its driver or its compiler failed.",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _calls
+from . import _calls, _core
 from ._core import Array
 from ._devices import device
 from ._libraries import take
@@ -31,7 +31,7 @@ class HistogramRecipe:
             low, high = (kind(end) for end, kind in ends)
             edges = np.histogram_bin_edges(np.empty(0, like.on_host()), bins, (low, high))
             bins = edges.astype(np.float64).tobytes()
-        self.plan = device(gpu).plan_histogram(samples.in_c(), result.in_c(), bins)
+        self.plan = _core.plan_histogram(device(gpu), samples.in_c(), result.in_c(), bins)
         self.dtype = library.dtype(result)
 
 
@@ -126,7 +126,7 @@ def histogram(
     result = target or library.new(source, (length,), recipe.dtype)
     count_at = None if count is None else _calls.count_at(count, library, source)
 
-    recipe.plan.histogram(source.size, source, result, None, None, count_at)
+    _core.histogram(recipe.plan, source.stream, source, result, count_at)
     if library.waits or count is not None:
         _calls.settle(library, source, recipe.plan, check and count is not None)
     return library.result(result, x) if out is None else out

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _calls
+from . import _calls, _core
 from ._core import Array
 from ._devices import CPU
 from ._libraries import Library, library_of, take
@@ -91,7 +91,7 @@ def map(
     result = target or library.new(model, model.shape, recipe.dtype)
     count_at = None if count is None else _calls.count_at(count, library, model)
 
-    recipe.plan.map(model, result, count_at, *arrays)
+    _core.map(recipe.plan, model.stream, model.size, result, count_at, *arrays)
     if library.waits or count is not None:
         _calls.settle(library, model, recipe.plan, check and count is not None)
     return library.result(result, model.owner) if out is None else out

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _core
 from ._devices import device
 from ._types import BOOL, F16, F64, Dtype, ItemType, declare, item_type, with_declarations
 
@@ -65,7 +66,8 @@ class MapRecipe:
             for name, of, scalar, _ in operands
         )
         layout = structs.name("result", result.struct)
-        self.plan = device(gpu).plan_map(
+        self.plan = _core.plan_map(
+            device(gpu),
             result.in_c(),
             layout,
             f"!!({expression}\n)" if result.number == BOOL else expression,

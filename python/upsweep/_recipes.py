@@ -128,8 +128,8 @@ class Recipe:
 
         code = _describe_code(custom, given, result) if custom else {}
         name = _ON_BOOLS.get(self.name, self.name) if result.number == BOOL else self.name
-        on = device(request.gpu)
-        self.plan: _core.Plan = (on.plan_scan if request.kind == "scan" else on.plan_reduce)(
+        self.plan: _core.Plan = (_core.plan_scan if request.kind == "scan" else _core.plan_reduce)(
+            device(request.gpu),
             type=given.in_c(),
             out_type=0 if result == given and given.number == STRUCT else result.in_c(),
             accumulator=request.accumulator.in_c() if request.accumulator else 0,

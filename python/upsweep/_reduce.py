@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _calls
+from . import _calls, _core
 from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
@@ -78,7 +78,19 @@ def reduce(
         _calls.new_workspace(library, source, recipe, items) if items > recipe.capacity else None
     )
 
-    recipe.plan.reduce(items, source, result, scratch, initial, count, params, value, other)
+    _core.reduce(
+        recipe.plan,
+        source.stream,
+        items,
+        source,
+        result,
+        scratch,
+        initial,
+        count,
+        params,
+        value,
+        other,
+    )
     if library.waits or count is not None:
         _calls.settle(library, source, recipe.plan, check and count is not None)
     reduced = maker.result(result, x) if out is None else out

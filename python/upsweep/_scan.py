@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from . import _calls
+from . import _calls, _core
 from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
@@ -81,7 +81,9 @@ def scan(
         _calls.new_workspace(library, source, recipe, items) if items > recipe.capacity else None
     )
 
-    recipe.plan.scan(items, source, result, scratch, initial, count, params, total)
+    _core.scan(
+        recipe.plan, source.stream, items, source, result, scratch, initial, count, params, total
+    )
     if library.waits or count is not None:
         _calls.settle(library, source, recipe.plan, check and count is not None)
     scanned = library.result(result, x) if out is None else out

@@ -9,13 +9,12 @@
 /* Narrowest first. The flags are those that CMakeLists.txt builds each level with. */
 static const struct {
     const char *name;
-    const ups_level *level;
     const char *flags[8];
 } levels[] = {
-    {"baseline", &ups_level_baseline, {NULL}},
+    {"baseline", {NULL}},
 #if defined(__x86_64__)
-    {"avx2", &ups_level_avx2, {"-mavx2", NULL}},
-    {"avx512", &ups_level_avx512, {"-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", NULL}},
+    {"avx2", {"-mavx2", NULL}},
+    {"avx512", {"-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", NULL}},
 #endif
 };
 
@@ -94,7 +93,8 @@ ups_status ups_cpu_open(ups_device **opened)
     ups_host_model(device->model, sizeof device->model);
 
     ups_cpu *cpu = (ups_cpu *)device;
-    cpu->level = levels[level].level;
+    cpu->rank = level;
+    cpu->level = UPS_AT_LEVEL(cpu, ups_level);
     cpu->level_flags = levels[level].flags;
     cpu->cache_bytes = ups_host_cache_bytes();
     ups_cpu_describe_toolchain(cpu);

@@ -7,6 +7,7 @@
 
 typedef struct ups_cpu {
     ups_device device;
+    size_t rank; /* Of its SIMD level, from 0 for the baseline. */
     const ups_level *level;
     const char *const *level_flags; /* What the C compiler needs for that level; ends with NULL. */
     size_t cache_bytes;             /* Outputs larger than this are written past the caches. */

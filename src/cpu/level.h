@@ -3,11 +3,19 @@
 #define UPS_CPU_LEVEL_H
 
 #include "cpu/loops.h"
-#include "generic/binning.h"
 
 #include <upsweep/types.h>
 
-#define UPS_BINS_AT_ONCE 256
+/* Declares `name` as each level has it. The file that is built for every level defines those. */
+#define UPS_DECLARE_LEVELS(type, name) extern const type name##_baseline, name##_avx2, name##_avx512
+
+/* The address of the `name` that a ups_cpu uses. */
+#if defined(__x86_64__)
+#define UPS_AT_LEVEL(cpu, name)                                                                    \
+    ((cpu)->rank == 2 ? &name##_avx512 : (cpu)->rank == 1 ? &name##_avx2 : &name##_baseline)
+#else
+#define UPS_AT_LEVEL(cpu, name) (&name##_baseline)
+#endif
 
 typedef struct ups_level {
     /*
@@ -20,14 +28,11 @@ typedef struct ups_level {
     /* Writes start + step * i for `count` indices from `first` on, all in u64 or all in f64. */
     void (*iota)(void *to, ups_type type, const void *start, const void *step, size_t first,
                  size_t count);
-    /* For up to UPS_BINS_AT_ONCE keys. One that is not counted gets `outside`. */
-    void (*find_bins)(int32_t *bins, const void *keys, ups_type type, size_t count,
-                      const ups_binning *binning, int32_t outside);
     /* Copies past the caches. Other threads see the bytes after this one's `finish_streaming`. */
     void (*stream)(void *to, const void *from, size_t bytes);
     void (*finish_streaming)(void);
 } ups_level;
 
-extern const ups_level ups_level_baseline, ups_level_avx2, ups_level_avx512;
+UPS_DECLARE_LEVELS(ups_level, ups_level);
 
 #endif

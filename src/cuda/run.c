@@ -99,11 +99,16 @@ ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes
     return UPS_OK;
 }
 
+static size_t load_of(const ups_run *run)
+{
+    return run->launch.count + run->extra_items;
+}
+
 /* Sets `*cells` if the caller provides the scratch. */
 static ups_status borrow_cells(ups_run *run, const ups_workspace *workspace, size_t bytes,
                                char **cells)
 {
-    const size_t count = run->launch.count;
+    const size_t count = load_of(run);
     const ups_allocator *allocator = workspace->allocator;
     if (workspace->memory) {
         if (workspace->bytes < bytes)
@@ -126,7 +131,7 @@ static ups_status borrow_cells(ups_run *run, const ups_workspace *workspace, siz
 
 static ups_status grow(ups_run *run)
 {
-    const size_t count = run->launch.count;
+    const size_t count = load_of(run);
     if (run->capture)
         return ups_fail(UPS_ERROR_CAPTURE,
                         "%zu items are over the plan's capacity of %zu, and it cannot grow during "
@@ -137,12 +142,12 @@ static ups_status grow(ups_run *run)
 
 ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace)
 {
-    const size_t bytes = run->plan->class->workspace_size(run->plan, run->launch.count);
+    const size_t bytes = run->plan->class->workspace_size(run->plan, load_of(run));
     char *cells = NULL;
     UPS_TRY(borrow_cells(run, workspace, bytes, &cells));
     ups_lock(&run->scratch->lanes_lock);
     run->holds_lanes = true;
-    if (!cells && run->launch.count > run->plan->capacity)
+    if (!cells && load_of(run) > run->plan->capacity)
         UPS_TRY(grow(run));
     UPS_TRY(
         ups_scratch_claim(run->scratch, cells ? 0 : bytes, run->stream, run->capture, &run->lane));

@@ -20,6 +20,7 @@ typedef struct ups_run {
     uint64_t capture;
     ups_lane *lane;
 
+    size_t extra_items; /* What counts toward the capacity besides the items, such as segments. */
     const ups_allocator *lender;
     void *borrowed;
 

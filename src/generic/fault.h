@@ -4,8 +4,11 @@
 
 typedef enum ups_fault {
     UPS_FAULT_NONE,
-    UPS_FAULT_COUNT, /* A count in memory is above its bound. */
-    UPS_FAULT_EMPTY, /* There are no items, and no value to give for none. */
+    UPS_FAULT_COUNT,   /* A count in memory is above its bound. */
+    UPS_FAULT_EMPTY,   /* There are no items, and no value to give for none. */
+    UPS_FAULT_OFFSETS, /* Offsets fall, or lie outside the items. */
+    UPS_FAULT_INDEX,   /* An index is out of range. */
+    UPS_FAULT_LENGTHS, /* Runs have a negative length, or overfill their output. */
 } ups_fault;
 
 #endif

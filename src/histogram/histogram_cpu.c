@@ -4,6 +4,7 @@
  */
 #include "cpu/pipeline.h"
 #include "histogram/histogram.h"
+#include "histogram/histogram_simd.h"
 #include "runtime/numbers.h"
 
 #include <omp.h>
@@ -34,7 +35,8 @@ static void find_bins(const job *work, int32_t *bins, const void *samples, size_
         work->level->convert(keys.bytes, plan->key, samples, plan->in.type, count);
         samples = keys.bytes;
     }
-    work->level->find_bins(bins, samples, plan->key, count, &plan->binning, (int32_t)plan->bins);
+    UPS_AT_LEVEL((const ups_cpu *)plan->base.device, ups_histogram_loops)
+        ->find_bins(bins, samples, plan->key, count, &plan->binning, (int32_t)plan->bins);
 }
 
 static void tally_block(const job *work, uint32_t *table, const char *samples, size_t count)

@@ -208,7 +208,7 @@ static void destroy_plan(const held *thing)
     ups_plan_destroy(thing->plan);
 }
 
-static ups_plan hold_plan(ups_plan plan)
+ups_plan hold_plan(ups_plan plan)
 {
     hold((held){.release = destroy_plan, .plan = plan});
     return plan;

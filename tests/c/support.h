@@ -58,6 +58,7 @@ void assert_untouched(const void *array);
                         sizeof((const type[]){__VA_ARGS__}))
 #define ARRAY(type, ...) on_device((const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}))
 
+ups_plan hold_plan(ups_plan plan);
 ups_plan scan_plan(ups_scan_desc desc);
 ups_plan reduce_plan(ups_reduce_desc desc);
 ups_plan histogram_plan(ups_histogram_desc desc);

@@ -1,5 +1,5 @@
 /*
- * The CUDA back end's host side and its kernels' compilation, with no GPU: the driver is the fake
+ * The CUDA back end's host side, with no GPU: the driver is the fake
  * one. The driver starts once in a process, so each case runs in a child.
  */
 #include "../c/support.h"
@@ -51,68 +51,6 @@ static void use_fake_nvrtc(const char *version)
     set_setting("UPSWEEP_NVRTC", FAKE_NVRTC);
     set_setting("FAKE_NVRTC_VERSION", version);
     set_setting("UPSWEEP_CACHE_DIR", new_directory());
-}
-
-static bool finds_nvrtc(void *context)
-{
-    (void)context;
-    return ups_device_open(&device, "cuda") == UPS_OK;
-}
-
-static bool compile_every_path(void *context)
-{
-    static const ups_code structs = {
-        "static const float constants[] = {INFINITY, NAN, HUGE_VAL};"
-        "typedef struct { char c[7]; } odd; typedef struct { double v[32]; } wide;"
-        "wide widen(odd x, float by) { if (by) { by += offsetof(wide, v); } return (wide){.v = "
-        "{x.c[0] * by}}; }",
-        "a.v[0] < b.v[0] ? a : b",
-        "widen(x, *params)",
-        .type = {"odd", 7, 1},
-        .out_type = {"wide", 256, 8},
-        .params = UPS_STRUCT_OF(float),
-    };
-    static const ups_scan_desc scans[] = {
-        {UPS_U8, UPS_U64, .exclusive = true},
-        {UPS_F32, .op = UPS_MIN, .components = 3, .reverse = true},
-        {UPS_BF16, UPS_F16, .op = UPS_PRODUCT},
-        {UPS_STRUCT, UPS_STRUCT, .code = &structs},
-    };
-    static const ups_reduce_desc reductions[] = {
-        {UPS_F64, .op = UPS_MINMAX, .components = 3},
-        {UPS_F16, UPS_BF16, .op = UPS_MEAN},
-        {UPS_F32, .op = UPS_ARGMAX},
-        {UPS_I8, UPS_I32, .op = UPS_DOT},
-        {UPS_U16, .op = UPS_XOR},
-        {UPS_STRUCT, UPS_STRUCT, .code = &structs},
-    };
-    fake_gpu.chip = *(int *)context;
-    fake_gpu.shared_limit = fake_gpu.chip == 75 ? 64 << 10 : 99 << 10;
-    assert_ok(ups_device_open(&device, "cuda"));
-    for (size_t i = 0; i < COUNT_OF(scans); i++)
-        scan_plan(scans[i]);
-    for (size_t i = 0; i < COUNT_OF(reductions); i++)
-        reduce_plan(reductions[i]);
-    map_plan((ups_map_desc){UPS_BF16, .expression = "a * x + y + i",
-                            .operands = {{"a", UPS_F16, true}, {"x", UPS_F16}, {"y", UPS_U8}}});
-    map_plan((ups_map_desc){UPS_STRUCT, .expression = "widen(x, 2)", .source = structs.source,
-                            .operands = {{"x", UPS_STRUCT, .layout = structs.type}},
-                            .out_layout = structs.out_type});
-    histogram_plan((ups_histogram_desc){UPS_F16, UPS_U32, 22, .high = 1});
-    histogram_plan((ups_histogram_desc){UPS_I8, .bins = 4, .high = 4});
-    histogram_plan((ups_histogram_desc){UPS_U64, .bins = 1 << 18, .high = 1 << 18});
-    map_plan((ups_map_desc){UPS_F32, UPS_FILL});
-    map_plan((ups_map_desc){UPS_I16, UPS_IOTA});
-    return fake_gpu.chip < 120 ? !fake_gpu.loaded_ptx : fake_gpu.chip == 120 || fake_gpu.loaded_ptx;
-}
-
-TEST(kernels_compile_for_every_generation)
-{
-    skip_unless(passes_in_child(finds_nvrtc, NULL));
-    int chips[] = {75, 80, 90, 120, 990};
-    for (size_t i = 0; i < COUNT_OF(chips); i++)
-        if (!passes_in_child(compile_every_path, &chips[i]))
-            fail_msg("a kernel failed for sm_%d", chips[i]);
 }
 
 typedef struct mismatch {

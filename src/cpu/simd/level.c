@@ -1,7 +1,6 @@
 /* Instantiates the built-in loops for the SIMD level that UPS_LEVEL names. */
 #include "cpu/level.h"
 
-#include "cpu/simd/bins.h"
 #include "cpu/simd/target.h"
 #include "generic/codes.h"
 #include "generic/half.h"
@@ -215,5 +214,4 @@ static void finish_streaming(void)
 #endif
 }
 
-const ups_level UPS_PASTE(ups_level_, UPS_LEVEL) = {loops,     convert, iota,
-                                                    find_bins, stream,  finish_streaming};
+const ups_level UPS_THIS_LEVEL(ups_level) = {loops, convert, iota, stream, finish_streaming};

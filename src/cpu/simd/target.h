@@ -1,4 +1,4 @@
-/* What differs between SIMD levels. The build compiles level.c once for each, with its flags. */
+/* What differs between SIMD levels. Files that include this are built once for each. */
 #ifndef UPS_CPU_SIMD_TARGET_H
 #define UPS_CPU_SIMD_TARGET_H
 
@@ -12,6 +12,9 @@
 
 #define UPS_PASTE_(a, b) a##b
 #define UPS_PASTE(a, b)  UPS_PASTE_(a, b)
+
+/* See UPS_DECLARE_LEVELS. */
+#define UPS_THIS_LEVEL(name) UPS_PASTE(name##_, UPS_LEVEL)
 
 /*
  * UPS_X86(name) is the full-width intrinsic of that name. Compilers widen a vector in pieces, or

@@ -1,41 +1,9 @@
-// The C++ parallel algorithms, which libstdc++ runs on oneTBB, and their serial forms, which win on
-// small inputs. The build makes one peer of each.
-#include "../peer.h"
+#include "calls.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <cstdint>
-#include <execution>
-#include <numeric>
-#include <tbb/combinable.h>
-#include <tbb/parallel_for.h>
-#include <vector>
 
 namespace
 {
-
-#if BENCH_PARALLEL
-constexpr auto policy = std::execution::par_unseq;
-constexpr const char *name = "parallel STL";
-#else
-constexpr auto policy = std::execution::unseq;
-constexpr const char *name = "serial STL";
-#endif
-
-template <class T> const T *first(const bench_job *job)
-{
-    return static_cast<const T *>(job->in);
-}
-
-template <class T> const T *last(const bench_job *job)
-{
-    return first<T>(job) + job->count;
-}
-
-template <class T> T *output(const bench_job *job)
-{
-    return static_cast<T *>(job->host_result ? job->host_result : job->out);
-}
 
 template <class T> struct point {
     T x, y, z;
@@ -122,53 +90,7 @@ void argmax(bench_job *job)
         std::max_element(policy, first<float>(job), last<float>(job)) - first<float>(job);
 }
 
-void axpy(bench_job *job)
-{
-    std::transform(policy, first<float>(job), last<float>(job),
-                   static_cast<const float *>(job->other), output<float>(job),
-                   [](float x, float y) { return 2 * x + y; });
-}
-
-template <class In, class Out> void triple(bench_job *job)
-{
-    std::transform(policy, first<In>(job), last<In>(job), output<Out>(job),
-                   [](In x) { return Out(3 * x); });
-}
-
-void fill(bench_job *job)
-{
-    std::fill_n(policy, output<float>(job), job->count, 7.0F);
-}
-
-void iota(bench_job *job)
-{
-    uint32_t *out = output<uint32_t>(job);
-    std::for_each(policy, out, out + job->count,
-                  [=](uint32_t &item) { item = uint32_t(3 * (&item - out)); });
-}
-
-// The standard has no histogram, so this is oneTBB's idiom: a table for each thread.
-template <class T, size_t bins> void histogram(bench_job *job)
-{
-    uint32_t *out = output<uint32_t>(job);
-    const auto tally = [in = first<T>(job)](uint32_t *table, size_t begin, size_t end) {
-        for (const T *x = in + begin; x < in + end; x++)
-            if (sizeof(T) == 1 || (*x >= 0 && *x < 1))
-                table[sizeof(T) == 1 ? int(*x) : int(*x * bins)]++;
-    };
-    std::fill_n(out, bins, 0);
-    if (!BENCH_PARALLEL)
-        return tally(out, 0, job->count);
-    tbb::combinable<std::vector<uint32_t>> tables([] { return std::vector<uint32_t>(bins); });
-    tbb::parallel_for(tbb::blocked_range<size_t>(0, job->count, 4096), [&](const auto &range) {
-        tally(tables.local().data(), range.begin(), range.end());
-    });
-    tables.combine_each([=](const auto &table) {
-        std::transform(out, out + bins, table.data(), out, std::plus<>());
-    });
-}
-
-const bench_work works[] = {
+const offer works = {
     {"scan u32", scan<uint32_t>},
     {"exclusive scan u32", exclusive_scan},
     {"reverse scan u32", reverse_scan},
@@ -192,23 +114,6 @@ const bench_work works[] = {
     {"max u8", reduce<uint8_t, larger>},
     {"sum f64", reduce<double>},
     {"bounding box f64", bounding_box<double>},
-    {"map 2 x + y f32", axpy},
-    {"map 3 x u8", triple<uint8_t, uint8_t>},
-    {"map 3 x u8 into f32", triple<uint8_t, float>},
-    {"fill f32", fill},
-    {"iota u32", iota},
-    {"histogram f32, 256 bins", histogram<float, 256>},
-    {"histogram f32, 1,000 bins", histogram<float, 1000>},
-    {"histogram f32, 65,536 bins", histogram<float, 65536>},
-    {"histogram f32, 2^20 bins", histogram<float, 1 << 20>},
-    {"histogram u8, 256 bins", histogram<uint8_t, 256>},
-    {},
 };
 
 } // namespace
-
-const bench_peer *bench_describe_peer()
-{
-    static const bench_peer peer = {name, false, works};
-    return &peer;
-}

@@ -1,46 +1,12 @@
-// CUB, called as its documentation does, with its scratch allocated and sized beforehand.
-#include "../peer.h"
+#include "calls.cuh"
 
-#include <cub/cub.cuh>
 #include <cuda_fp16.h>
-#include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/reverse_iterator.h>
 
 #include <cmath>
-#include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 
 namespace
 {
-
-// Sizes the scratch on a job's first call, and runs.
-template <class Call> void with_scratch(bench_job *job, Call call)
-{
-    if (job->scratch_used == 0)
-        call(nullptr, job->scratch_used);
-    size_t bytes = job->scratch_room;
-    const cudaError_t error = call(job->scratch, bytes);
-    if (error != cudaSuccess) {
-        std::fprintf(stderr, "CUB failed: %s\n", cudaGetErrorString(error));
-        std::exit(1);
-    }
-    if (job->host_result) {
-        cudaMemcpyAsync(job->host_result, job->out, job->result_bytes, cudaMemcpyDeviceToHost,
-                        job->stream);
-        cudaStreamSynchronize(job->stream);
-    }
-}
-
-template <class T> const T *input(const bench_job *job)
-{
-    return static_cast<const T *>(job->in);
-}
-
-template <class T> T *output(const bench_job *job)
-{
-    return static_cast<T *>(job->out);
-}
 
 template <class T> struct point {
     T x, y, z;
@@ -159,64 +125,6 @@ void dot(bench_job *job)
     });
 }
 
-struct scaled_sum {
-    __device__ float operator()(float x, float y) const
-    {
-        return 2 * x + y;
-    }
-};
-
-template <class In, class Out> struct times_three {
-    __device__ Out operator()(In x) const
-    {
-        return Out(3 * x);
-    }
-};
-
-struct seven {
-    __device__ float operator()(int) const
-    {
-        return 7;
-    }
-};
-
-template <class Inputs, class Out, class Op> void map(bench_job *job, Inputs in, Out *out, Op op)
-{
-    cub::DeviceTransform::Transform(in, out, int64_t(job->count), op, job->stream);
-}
-
-void axpy(bench_job *job)
-{
-    const auto *other = static_cast<const float *>(job->other);
-    map(job, cuda::std::make_tuple(input<float>(job), other), output<float>(job), scaled_sum{});
-}
-
-template <class In, class Out> void triple(bench_job *job)
-{
-    map(job, cuda::std::make_tuple(input<In>(job)), output<Out>(job), times_three<In, Out>{});
-}
-
-void fill(bench_job *job)
-{
-    map(job, cuda::std::make_tuple(thrust::counting_iterator<int>(0)), output<float>(job), seven{});
-}
-
-void iota(bench_job *job)
-{
-    map(job, cuda::std::make_tuple(thrust::counting_iterator<uint32_t>(0)), output<uint32_t>(job),
-        times_three<uint32_t, uint32_t>{});
-}
-
-template <class T, int bins> void histogram(bench_job *job)
-{
-    using level = decltype(+T{});
-    with_scratch(job, [=](void *scratch, size_t &bytes) {
-        return cub::DeviceHistogram::HistogramEven(
-            scratch, bytes, input<T>(job), output<unsigned>(job), bins + 1, level(0),
-            level(sizeof(T) == 1 ? 256 : 1), int(job->count), job->stream);
-    });
-}
-
 void argmax(bench_job *job)
 {
     with_scratch(job, [=](void *scratch, size_t &bytes) {
@@ -225,7 +133,7 @@ void argmax(bench_job *job)
     });
 }
 
-const bench_work works[] = {
+const offer works = {
     {"scan u32", scan<uint32_t>},
     {"exclusive scan u32", exclusive_scan},
     {"reverse scan u32", reverse_scan},
@@ -251,25 +159,6 @@ const bench_work works[] = {
     {"sum f16", sum<__half>},
     {"sum f64", sum<double>},
     {"bounding box f64", bounding_box<double>},
-    {"map 2 x + y f32", axpy},
-    {"map 3 x u8", triple<uint8_t, uint8_t>},
-    {"map 3 x u8 into f32", triple<uint8_t, float>},
-    {"fill f32", fill},
-    {"iota u32", iota},
-    {"histogram f32, 256 bins", histogram<float, 256>},
-    {"histogram f32, 1,000 bins", histogram<float, 1000>},
-    {"histogram f32, 65,536 bins", histogram<float, 65536>},
-    {"histogram f32, 2^20 bins", histogram<float, 1 << 20>},
-    {"histogram u8, 256 bins", histogram<uint8_t, 256>},
-    {},
 };
 
 } // namespace
-
-const bench_peer *bench_describe_peer()
-{
-    static char name[32];
-    std::snprintf(name, sizeof name, "CUB %d.%d", CUB_MAJOR_VERSION, CUB_MINOR_VERSION);
-    static const bench_peer peer = {name, true, works};
-    return &peer;
-}

@@ -1,5 +1,7 @@
 /* Finds the bins of a block of keys: the guesses in vectors, and then any that are in doubt. */
-#include "cpu/level.h"
+#include "histogram/histogram_simd.h"
+
+#include "cpu/simd/target.h"
 
 #define UPS_DEFINE_FIND_BINS(name, key_t)                                                          \
     static void find_bins_##name(int32_t *restrict bins, const key_t *keys, size_t count,          \
@@ -38,3 +40,5 @@ static void find_bins(int32_t *bins, const void *keys, ups_type type, size_t cou
     else
         find_bins_u64(bins, keys, count, *binning, outside);
 }
+
+const ups_histogram_loops UPS_THIS_LEVEL(ups_histogram_loops) = {find_bins};

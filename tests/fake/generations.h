@@ -1,0 +1,10 @@
+/* Compiles kernels for each generation of GPU, with the real NVRTC and the fake driver. */
+#ifndef TESTS_GENERATIONS_H
+#define TESTS_GENERATIONS_H
+
+#include "../c/support.h"
+
+/* Calls `make_plans` once for each chip, in a child in which `device` is that chip. */
+void for_every_generation(void (*make_plans)(void));
+
+#endif
