@@ -1,26 +1,15 @@
 /*
- * The scan on the CPU, in one trip through memory. Threads take turns at chunks that fit the L2
- * cache: a thread folds its chunk, posts that total, adds up the totals before it, and scans the
- * chunk while it prefetches its next. The chunks depend on the count alone, and every thread adds
- * their totals in the same order, so floats repeat.
+ * The scan on the CPU, as a relay: a thread folds its chunk for the others' sake, and then scans it
+ * while it prefetches its next. The chunks depend on the count alone.
  */
 #include "cpu/pipeline.h"
+#include "cpu/relay.h"
 #include "runtime/numbers.h"
 #include "scan/scan.h"
 
-#include <omp.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 128 << 10, BOARD_BYTES = 32 << 10, LINE_BYTES = 64 };
-
-/* By its third post after one, a thread has seen every other post twice, and so read that one. */
-enum { POSTS_PER_THREAD = 3 };
-
-/* Each has cache lines of its own. */
-typedef struct post {
-    atomic_size_t chunks; /* One more than the chunk that it is of; 0 at first. */
-    _Alignas(16) char total[];
-} post;
+enum { LINE_BYTES = 64 };
 
 typedef struct cpu_scan {
     ups_scan_plan scan;
@@ -29,7 +18,6 @@ typedef struct cpu_scan {
     bool writes_output; /* The loop writes values of the output type. */
     bool exact;         /* The grouping of operands does not change the result. */
     size_t chunk_items;
-    size_t post_bytes;
 } cpu_scan;
 
 typedef struct carry {
@@ -44,7 +32,6 @@ typedef struct job {
     size_t count, chunks;
     bool streams;
     carry start, total;
-    char *board; /* The posts. */
 } job;
 
 /* The `index`th piece of a range, counted in the scan's direction. */
@@ -104,49 +91,39 @@ static void scan_range(const job *work, range items, carry *running, ptrdiff_t l
         scan_block(work, piece_of(items, size, index, plan->scan.reverse), running, lead);
 }
 
-static post *post_for(const job *work, size_t chunk, size_t threads)
-{
-    return (post *)(work->board + chunk % (POSTS_PER_THREAD * threads) * work->plan->post_bytes);
-}
-
-/* Adds the totals of chunks [first, end) to `sum`, as they are posted. */
-static void tally(const job *work, carry *sum, size_t first, size_t end, size_t threads)
+/* Adds to `sum` the totals that it lacks of the chunks before `chunk`. */
+static void tally(const job *work, const ups_relay *relay, carry *sum, size_t chunk)
 {
     const ups_pipeline *pipeline = &work->plan->pipeline;
-    for (size_t chunk = first; chunk < end; chunk++)
-        __builtin_prefetch(post_for(work, chunk, threads));
-    for (size_t chunk = first; chunk < end; chunk++) {
-        const post *posted = post_for(work, chunk, threads);
-        for (unsigned tries = 0;
-             atomic_load_explicit(&posted->chunks, memory_order_acquire) != chunk + 1;)
-            ups_relax(tries++);
+    for (size_t earlier = ups_relay_catch_up(relay, chunk); earlier < chunk; earlier++) {
+        const void *total = ups_relay_await(relay, earlier);
         if (!sum->present)
-            memcpy(&sum->value, posted->total, pipeline->op->acc_size);
+            memcpy(&sum->value, total, pipeline->op->acc_size);
         else if (work->plan->scan.reverse)
-            ups_pipeline_join(pipeline, work->call, &sum->value, posted->total, &sum->value);
+            ups_pipeline_join(pipeline, work->call, &sum->value, total, &sum->value);
         else
-            ups_pipeline_join(pipeline, work->call, &sum->value, &sum->value, posted->total);
+            ups_pipeline_join(pipeline, work->call, &sum->value, &sum->value, total);
         sum->present = true;
     }
 }
 
-static void scan_chunks(job *work, size_t thread, size_t threads)
+static void scan_chunks(void *given, const ups_relay *relay)
 {
+    job *work = given;
+    const size_t threads = relay->threads;
     const cpu_scan *plan = work->plan;
     const bool reverse = plan->scan.reverse;
     const ptrdiff_t stride = (ptrdiff_t)(threads * plan->chunk_items * plan->scan.op.in_size);
     carry before = work->start;
-    for (size_t chunk = thread; chunk < work->chunks; chunk += threads) {
+    for (size_t chunk = relay->thread; chunk < work->chunks; chunk += threads) {
         const range items = piece_of((range){0, work->count}, plan->chunk_items, chunk, reverse);
         const bool is_last = chunk + 1 == work->chunks;
         if (!is_last) {
-            post *mine = post_for(work, chunk, threads);
             ups_item total;
             ups_pipeline_fold(&plan->pipeline, work->call, items.first, items.count, &total);
-            memcpy(mine->total, &total, plan->scan.op.acc_size);
-            atomic_store_explicit(&mine->chunks, chunk + 1, memory_order_release);
+            ups_relay_post(relay, chunk, &total);
         }
-        tally(work, &before, chunk < threads ? 0 : chunk - threads, chunk, threads);
+        tally(work, relay, &before, chunk);
 
         const ptrdiff_t lead = chunk + threads + 1 < work->chunks ? stride : 0;
         carry running = before;
@@ -167,24 +144,13 @@ static void scan_all(job *work)
     work->streams = work->out != work->call->in && bytes > cpu->cache_bytes;
     work->chunks = ups_divide_up(work->count, plan->chunk_items);
 
-    const size_t threads =
-        ups_min(ups_min((size_t)ups_cpu_threads_for(cpu, bytes / 2), work->chunks),
-                BOARD_BYTES / (POSTS_PER_THREAD * plan->post_bytes));
+    const size_t threads = ups_min((size_t)ups_cpu_threads_for(cpu, bytes / 2), work->chunks);
     if (threads == 1 && !work->streams && (work->chunks == 1 || plan->exact)) {
         work->total = work->start;
         scan_range(work, (range){0, work->count}, &work->total, 0);
-        return;
-    }
-
-    _Alignas(LINE_BYTES) char board[BOARD_BYTES];
-    work->board = memset(board, 0, POSTS_PER_THREAD * threads * plan->post_bytes);
-    if (threads > 1) {
-#pragma omp parallel num_threads((int)threads)
-        scan_chunks(work, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
     } else {
-        scan_chunks(work, 0, 1);
+        ups_relay_run(threads, op->acc_size, scan_chunks, work);
     }
-    work->board = NULL;
 }
 
 static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void *total)
@@ -228,8 +194,7 @@ static ups_status init(ups_scan_plan *scan, const ups_code *code)
     plan->exact = op->op != UPS_CUSTOM && ups_is_integer(op->acc.type);
 
     const size_t block_bytes = pipeline->buffer_items * ups_max(op->in_size, op->out_size);
-    plan->chunk_items = ups_divide_up(CHUNK_BYTES, block_bytes) * pipeline->buffer_items;
-    plan->post_bytes = ups_round_up(sizeof(post) + op->acc_size, LINE_BYTES);
+    plan->chunk_items = ups_divide_up(UPS_CHUNK_BYTES, block_bytes) * pipeline->buffer_items;
     ups_plan_summarize(&scan->base, "; %s, chunks of %zu items%s", scan->base.device->code_path,
                        plan->chunk_items,
                        plan->reads_input && plan->writes_output ? "" : ", buffered");
