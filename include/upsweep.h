@@ -8,6 +8,7 @@
 #include "upsweep/plan.h"
 #include "upsweep/reduce.h"
 #include "upsweep/scan.h"
+#include "upsweep/segmented.h"
 #include "upsweep/status.h"
 #include "upsweep/types.h"
 

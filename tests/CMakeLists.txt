@@ -6,7 +6,7 @@ target_link_libraries(test_support PUBLIC ${CMOCKA} Threads::Threads ${CMAKE_DL_
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 file(GLOB suites CONFIGURE_DEPENDS c/test_*.c)
-add_executable(upsweep_tests ${suites} c/reference.c c/cuda_calls.c)
+add_executable(upsweep_tests ${suites} c/reference.c c/segments.c c/cuda_calls.c)
 target_link_libraries(upsweep_tests PRIVATE test_support upsweep)
 
 function(add_suite name)

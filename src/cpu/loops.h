@@ -30,7 +30,32 @@ typedef struct ups_scan_step {
     bool carries; /* Always set for an exclusive scan. */
     bool exclusive, reverse;
     const char *upcoming; /* Memory to prefetch, as many bytes as the block has. */
+    /*
+     * Optional: as many bytes for each item as a value of the accumulator has. The first is 1 where
+     * the scan starts afresh, from `fresh` or else from nothing, and all others are 0.
+     */
+    const char *heads;
+    const void *fresh;
 } ups_scan_step;
+
+/* Neighbouring segments, of which the first starts at its block's first item. */
+typedef struct ups_cuts {
+    const uint16_t *at; /* One more than there are segments. */
+    size_t segments;
+    const void *start; /* With a user's operator, also the result for no items. */
+    bool starts;       /* Each segment starts from that. */
+} ups_cuts;
+
+/* From this length on, a segment is worth a call of `fold`. */
+#define UPS_LONG_SEGMENT 24
+
+/* Rows like a block, each joined to the carries of its columns. */
+typedef struct ups_rows {
+    void *carry;
+    void *out; /* NULL unless they are scanned. */
+    ptrdiff_t count, in_stride, out_stride;
+    bool exclusive, reverse;
+} ups_rows;
 
 typedef struct ups_loops {
     void (*fold)(void *total, const ups_block *block);
@@ -40,7 +65,20 @@ typedef struct ups_loops {
     size_t (*find)(const ups_block *block, size_t c, const void *value);
     /* For min: folds with max too, in the same pass. */
     void (*fold_extremes)(void *low, void *high, const ups_block *block);
+    /* The block may have no items. */
+    void (*fold_segments)(void *totals, const ups_block *block, const ups_cuts *cuts);
+    void (*join_rows)(const ups_rows *rows, const ups_block *block);
+    /* For min and max: also notes the number, from `first` on, of each row that takes the lead. */
+    void (*find_rows)(const ups_rows *rows, const ups_block *block, int64_t *winners,
+                      int64_t first);
 } ups_loops;
+
+/* Goes before a loop whose output is an input or apart from them all. */
+#ifdef __clang__
+#define UPS_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define UPS_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 
 /* A core's own prefetcher does not run far enough ahead to fill its share of the memory bus. */
 static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
@@ -50,8 +88,19 @@ static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
         __builtin_prefetch((const void *)((uintptr_t)reading + AHEAD + at));
 }
 
+/* Nor does it follow a stride from page to page. */
+static inline void ups_prefetch_row(const void *row, ptrdiff_t stride, size_t bytes)
+{
+    enum { AHEAD = 4096, LINE = 64 };
+    const uintptr_t later = (uintptr_t)row + (uintptr_t)stride * (bytes < AHEAD / 8 ? 16 : 2);
+    for (size_t at = 0; stride != 0 && at < bytes; at += LINE)
+        __builtin_prefetch((const void *)(later + at), 0, 2);
+}
+
 /* Applies a user's transform to a block whose first item has the index `first`. */
 typedef void ups_transform_loop(void *out, const ups_block *block, size_t first);
+/* The same for a part of one row of a matrix. */
+typedef void ups_transform_row(void *out, const ups_block *block, size_t row, size_t first_column);
 
 /* Writes the `count` items of a map from `first` on, to the start of `out`. */
 typedef void ups_map_loop(void *out, const void *const *operands, size_t first, size_t count);

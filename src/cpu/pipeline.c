@@ -1,7 +1,5 @@
 #include "cpu/pipeline.h"
 
-#include "runtime/numbers.h"
-
 #include <string.h>
 
 static ups_status compile_user_loops(ups_pipeline *pipeline, ups_plan_base *plan,
@@ -14,6 +12,8 @@ static ups_status compile_user_loops(ups_pipeline *pipeline, ups_plan_base *plan
     pipeline->on_accumulators = ups_library_symbol(library, "ups_user_loops");
     pipeline->transform =
         (ups_transform_loop *)ups_library_symbol(library, "ups_user_transform_loop");
+    pipeline->transform_row =
+        (ups_transform_row *)ups_library_symbol(library, "ups_user_transform_row");
     return UPS_OK;
 }
 
@@ -46,6 +46,15 @@ void ups_pipeline_destroy(ups_pipeline *pipeline, ups_device *device)
     ups_module_release(pipeline->module, device);
 }
 
+ups_pipeline ups_pipeline_of_maxima(const ups_pipeline *pipeline)
+{
+    const ups_operator *op = pipeline->op;
+    ups_pipeline highs = *pipeline;
+    if (op->op == UPS_MINMAX)
+        highs.on_accumulators = pipeline->cpu->level->loops(UPS_MAX, op->acc.type, op->acc.type);
+    return highs;
+}
+
 void ups_pipeline_convert(const ups_pipeline *pipeline, void *to, ups_value_type to_type,
                           const void *from, ups_value_type from_type, size_t count)
 {
@@ -59,7 +68,7 @@ void ups_pipeline_convert(const ups_pipeline *pipeline, void *to, ups_value_type
 ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call, size_t first,
                              size_t count)
 {
-    const size_t offset = first * pipeline->op->in_size;
+    const size_t offset = (first - call->origin) * pipeline->op->in_size;
     return (ups_block){
         .in = (const char *)call->in + offset,
         .other = call->other ? (const char *)call->other + offset : NULL,
@@ -70,24 +79,38 @@ ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call,
     };
 }
 
-ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call, size_t first,
-                              size_t count, ups_buffer *buffers)
+/* Converts the block into the buffers, unless a transform has filled them. */
+static ups_block buffered(const ups_pipeline *pipeline, ups_block block, ups_buffer *buffers)
 {
     const ups_operator *op = pipeline->op;
-    ups_block block = ups_pipeline_input(pipeline, call, first, count);
-    if (pipeline->transform) {
-        pipeline->transform(buffers[0].bytes, &block, first);
+    if (op->transforms)
         block.other = NULL;
-    } else {
-        ups_pipeline_convert(pipeline, buffers[0].bytes, op->acc, block.in, op->in, count);
-    }
+    else
+        ups_pipeline_convert(pipeline, buffers[0].bytes, op->acc, block.in, op->in, block.count);
     block.in = buffers[0].bytes;
     block.from_memory = false;
     if (block.other) {
-        ups_pipeline_convert(pipeline, buffers[1].bytes, op->acc, block.other, op->in, count);
+        ups_pipeline_convert(pipeline, buffers[1].bytes, op->acc, block.other, op->in, block.count);
         block.other = buffers[1].bytes;
     }
     return block;
+}
+
+ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call, size_t first,
+                              size_t count, ups_buffer *buffers)
+{
+    const ups_block input = ups_pipeline_input(pipeline, call, first, count);
+    if (pipeline->op->transforms)
+        pipeline->transform(buffers[0].bytes, &input, first);
+    return buffered(pipeline, input, buffers);
+}
+
+ups_block ups_pipeline_buffer_row(const ups_pipeline *pipeline, ups_block input, size_t row,
+                                  size_t first_column, ups_buffer *buffers)
+{
+    if (pipeline->op->transforms)
+        pipeline->transform_row(buffers[0].bytes, &input, row, first_column);
+    return buffered(pipeline, input, buffers);
 }
 
 ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, size_t first,
@@ -121,4 +144,32 @@ void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_
         if (done > 0)
             ups_pipeline_join(pipeline, call, total, total, &sum);
     }
+}
+
+void ups_pipeline_locate(const ups_pipeline *pipeline, const ups_block *block, void *extreme,
+                         int64_t *indices)
+{
+    const ups_operator *op = pipeline->op;
+    for (size_t c = 0; c < op->components; c++) {
+        char *value = (char *)extreme + c * op->acc.size;
+        const size_t found = pipeline->on_accumulators->find(block, c, value);
+        indices[c] = found < block->count ? (int64_t)found : -1;
+        if (found < block->count && ups_is_float(op->acc.type))
+            memcpy(value, (const char *)block->in + found * op->acc_size + c * op->acc.size,
+                   op->acc.size);
+    }
+}
+
+void ups_pipeline_means(const ups_pipeline *pipeline, void *out, const void *sums, size_t count,
+                        const uint16_t *cuts, size_t length)
+{
+    static const ups_value_type f64 = {UPS_F64, sizeof(double), sizeof(double)};
+    const ups_operator *op = pipeline->op;
+    double means[UPS_BLOCK_BYTES / sizeof(double)];
+    ups_pipeline_convert(pipeline, means, f64, sums, op->acc, count);
+    for (size_t k = 0; k < count; k++)
+        for (size_t c = 0; c < op->components; c++)
+            means[k * op->components + c] /=
+                (double)(cuts ? (size_t)(cuts[k + 1] - cuts[k]) : length);
+    ups_pipeline_convert(pipeline, out, op->out, means, f64, count);
 }

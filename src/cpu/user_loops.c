@@ -25,6 +25,20 @@ void ups_user_transform_loop(void *restrict out, const ups_block *block, size_t 
         }
     }
 }
+
+ups_transform_row ups_user_transform_row;
+
+void ups_user_transform_row(void *restrict out, const ups_block *block, size_t row,
+                            size_t first_column)
+{
+    const ups_in_value *in = block->in;
+    const ups_in_value *other = UPS_OP == UPS_OP_DOT ? block->other : block->in;
+    const ups_params *params = block->params;
+    const size_t count = block->count;
+    for (size_t i = 0; i < count; i++)
+        ((ups_acc_value *)out)[i] = ups_user_transform(
+            ups_operand_of(in[i]), ups_operand_of(other[i]), row, (int)(first_column + i), params);
+}
 #endif
 
 #if UPS_OP == UPS_OP_CUSTOM
@@ -82,11 +96,20 @@ UPS_INLINE void ups_scan_serially(const ups_scan_step *step, const ups_block *bl
     ups_acc *out = step->out;
     const size_t count = block->count;
     const size_t start = reverse ? count - 1 : 0;
+    const char *heads = step->heads;
+    const ups_acc *fresh = step->fresh;
     ups_acc carry = step->carries ? *(const ups_acc *)step->carry : in[start];
     if (!step->carries)
         out[start] = carry;
     for (size_t done = !step->carries; done < count; done++) {
         const size_t i = reverse ? start - done : done;
+        if (heads && heads[i * sizeof(ups_acc_value)]) {
+            carry = fresh ? *fresh : in[i];
+            if (!fresh) {
+                out[i] = carry;
+                continue;
+            }
+        }
         const ups_acc next =
             reverse ? ups_join(in[i], carry, params) : ups_join(carry, in[i], params);
         out[i] = exclusive ? carry : next;
@@ -103,5 +126,29 @@ static void ups_scan(const ups_scan_step *step, const ups_block *block)
         ups_scan_serially(step, block, step->exclusive, false);
 }
 
-const ups_loops ups_user_loops = {.fold = ups_fold, .scan = ups_scan};
+UPS_INLINE ups_acc_value ups_value_at(const ups_acc_value *in, const void *other, size_t at)
+{
+    (void)other;
+    return in[at];
+}
+
+#define UPS_T ups_acc_value
+#undef UPS_IN_T
+#undef UPS_OUT_T
+#define UPS_IN_T           UPS_T
+#define UPS_OUT_T          UPS_T
+#define UPS_NAME(f)        ups_##f
+#define UPS_EMPTY(cuts, c) ((const UPS_T *)(cuts).start)[c]
+#define ups_join_values    ups_user_combine
+#include "cpu/serial_loops.h"
+
+static void ups_fold_segments(void *totals, const ups_block *block, const ups_cuts *cuts)
+{
+    ups_fold_serially(totals, block, cuts, UPS_COMPONENTS);
+}
+
+const ups_loops ups_user_loops = {.fold = ups_fold,
+                                  .scan = ups_scan,
+                                  .fold_segments = ups_fold_segments,
+                                  .join_rows = ups_join_rows};
 #endif

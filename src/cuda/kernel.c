@@ -16,6 +16,14 @@ ups_status ups_kernel_load(ups_kernel *kernel, ups_plan_base *plan, ups_program 
                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared_bytes);
 }
 
+ups_status ups_kernel_beside(ups_kernel *kernel, const ups_kernel *loaded, ups_plan_base *plan,
+                             const char *name)
+{
+    UPS_ENTER(plan->device);
+    kernel->threads = loaded->threads;
+    return UPS_CU(ModuleGetFunction, &kernel->function, loaded->module->loaded, name);
+}
+
 void ups_kernel_destroy(ups_kernel *kernel, ups_device *device)
 {
     ups_module_release(kernel->module, device);

@@ -17,6 +17,11 @@ typedef struct ups_kernel {
  */
 ups_status ups_kernel_load(ups_kernel *kernel, ups_plan_base *plan, ups_program *program,
                            const char *name, size_t threads, size_t shared_bytes);
+
+/* Fetches another kernel of the same program and block size. It needs no destroying. */
+ups_status ups_kernel_beside(ups_kernel *kernel, const ups_kernel *loaded, ups_plan_base *plan,
+                             const char *name);
+
 void ups_kernel_destroy(ups_kernel *kernel, ups_device *device);
 
 #endif

@@ -28,17 +28,6 @@ typedef struct ups_out {
     ups_out_value value[UPS_COMPONENTS];
 } ups_out;
 
-#if UPS_OUT_TYPE == UPS_TYPE_F16
-#define ups_out_of ups_to_f16
-#define ups_acc_of ups_from_f16
-#elif UPS_OUT_TYPE == UPS_TYPE_BF16
-#define ups_out_of ups_to_bf16
-#define ups_acc_of ups_from_bf16
-#else
-#define ups_out_of
-#define ups_acc_of
-#endif
-
 #if UPS_OP != UPS_OP_CUSTOM
 /* Signed integers add and multiply as unsigned ones, whose overflow is defined. */
 #if UPS_ACC_TYPE > UPS_TYPE_U64
@@ -122,8 +111,9 @@ UPS_INLINE ups_acc_value ups_combine(ups_acc_value a, ups_acc_value b, const ups
 #endif
 }
 
-/* `other` matters only to a dot product. */
-UPS_INLINE ups_acc ups_lift(ups_in item, ups_in other, uint64_t index, const ups_params *params)
+/* `other` matters only to a dot product. A transform sees components numbered from `first`. */
+UPS_INLINE ups_acc ups_lift_from(ups_in item, ups_in other, uint64_t index, int first,
+                                 const ups_params *params)
 {
     ups_acc lifted;
 #pragma unroll
@@ -131,7 +121,7 @@ UPS_INLINE ups_acc ups_lift(ups_in item, ups_in other, uint64_t index, const ups
         const ups_operand x = ups_operand_of(item.value[c]);
         const ups_operand y = ups_operand_of(other.value[c]);
 #if UPS_HAS_TRANSFORM
-        lifted.value[c] = ups_user_transform(x, y, index, c, params);
+        lifted.value[c] = ups_user_transform(x, y, index, first + c, params);
 #elif UPS_OP == UPS_OP_DOT
         lifted.value[c] = (ups_wrapping)(ups_acc_value)x * (ups_wrapping)(ups_acc_value)y;
 #else
@@ -144,6 +134,11 @@ UPS_INLINE ups_acc ups_lift(ups_in item, ups_in other, uint64_t index, const ups
 #endif
     }
     return lifted;
+}
+
+UPS_INLINE ups_acc ups_lift(ups_in item, ups_in other, uint64_t index, const ups_params *params)
+{
+    return ups_lift_from(item, other, index, 0, params);
 }
 
 #if UPS_GIVES_INDEX
@@ -206,7 +201,7 @@ UPS_INLINE ups_acc ups_resume(ups_out item)
     ups_acc resumed;
 #pragma unroll
     for (int c = 0; c < UPS_COMPONENTS; c++)
-        resumed.value[c] = ups_acc_of(item.value[c]);
+        resumed.value[c] = ups_value_of_out(item.value[c]);
     return resumed;
 }
 

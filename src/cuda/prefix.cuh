@@ -4,6 +4,9 @@
 
 #include "cuda/exchange.cuh"
 
+/* Then a step for each warp, taken by every thread, would cost more than the items do. */
+#define UPS_MANY_WARPS (UPS_WARPS * UPS_NODE_BYTES > 12 * UPS_CELL_BYTES)
+
 /*
  * Every thread gives a partial result, and gets the total of those before it. Those of the last
  * warp also get `*total`. A barrier must come between two calls.
@@ -19,10 +22,15 @@ UPS_INLINE ups_partial ups_block_prefix(ups_partial mine, ups_partial *total,
     __syncthreads();
 
     ups_partial before = ups_none();
-    UPS_UNROLL_IF_NARROW
-    for (uint32_t other = 0; other < UPS_WARPS - 1; other++)
-        if (other < warp)
-            before = ups_then(before, warp_totals[other], params);
+    if (UPS_MANY_WARPS) {
+        const ups_partial own = ups_lane() < UPS_WARPS ? warp_totals[ups_lane()] : ups_none();
+        before = ups_from_lane(ups_scan_lanes(own, UPS_WARPS, params), (int)warp - 1);
+    } else {
+        UPS_UNROLL_IF_NARROW
+        for (uint32_t other = 0; other < UPS_WARPS - 1; other++)
+            if (other < warp)
+                before = ups_then(before, warp_totals[other], params);
+    }
     *total = ups_then(before, warp_totals[warp], params);
     return ups_then(before, ups_from_lane(through_lane, (int)ups_lane() - 1), params);
 }
@@ -85,14 +93,16 @@ UPS_INLINE ups_partial ups_finish_tally(ups_tally *tally, uint32_t end, const up
     __shared__ ups_partial groups[UPS_WARPS];
     const uint32_t warp = ups_warp();
     while (tally->nodes < end) {
-        const ups_partial through_lane = ups_warp_scan(ups_await(&tally->reading), params);
+        ups_partial through_lane = ups_await(&tally->reading);
+        if (!UPS_MANY_WARPS || warp * UPS_WARP < end - tally->nodes)
+            through_lane = ups_warp_scan(through_lane, params);
         if (ups_lane() == UPS_WARP - 1)
             groups[warp] = through_lane;
         __syncthreads();
 
         const uint32_t whole = min((end - tally->nodes) / UPS_WARP, (uint32_t)UPS_WARPS);
-        UPS_UNROLL_IF_NARROW
-        for (uint32_t group = 0; group < UPS_WARPS; group++)
+#pragma unroll(UPS_MANY_WARPS || UPS_FLAGGED ? 1 : UPS_WARPS)
+        for (uint32_t group = 0; group < (UPS_MANY_WARPS ? whole : UPS_WARPS); group++)
             if (group < whole)
                 tally->sum = ups_then(tally->sum, groups[group], params);
         tally->nodes += whole * UPS_WARP;

@@ -96,6 +96,16 @@ UPS_INLINE void ups_await_fetches(uint64_t *arrival, uint32_t use)
     __syncwarp();
 }
 
+/* Follows the warp's writes to a room, which its lanes may then read, and the copy engine write
+ * again. */
+UPS_INLINE void ups_end_room_writes(void)
+{
+#if UPS_SM >= 90
+    ups_fence_for_bulk();
+#endif
+    __syncwarp();
+}
+
 /* Shifts a slice that has arrived to the start of its room. */
 UPS_INLINE void ups_settle_slice(char *room, const void *slice, uint32_t bytes, uint32_t alignment)
 {
@@ -110,10 +120,7 @@ UPS_INLINE void ups_settle_slice(char *room, const void *slice, uint32_t bytes, 
         if (at < bytes)
             *(uint4 *)(room + at) = piece;
     }
-#if UPS_SM >= 90
-    ups_fence_for_bulk(); /* The copy engine writes this room next. */
-#endif
-    __syncwarp();
+    ups_end_room_writes();
 }
 
 UPS_INLINE void ups_store_slice(void *slice, const char *room, uint32_t bytes, uint32_t alignment)

@@ -16,12 +16,6 @@ typedef struct ups_stretch {
     ups_out *out;
 } ups_stretch;
 
-/* Pieces are cut from the low end in either direction, so that they stay aligned. */
-UPS_INLINE uint32_t ups_in_order(uint32_t index, uint32_t pieces)
-{
-    return UPS_REVERSE ? pieces - 1 - index : index;
-}
-
 /* The shared memory that a slice of runs of `groups` groups takes. */
 UPS_INLINE uint32_t ups_room_bytes(uint32_t groups, uint32_t item_size)
 {

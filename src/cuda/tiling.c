@@ -40,15 +40,23 @@ static size_t group_items(size_t item_size)
     return items;
 }
 
-static size_t node_bytes(const ups_operator *op)
+size_t ups_partial_bytes(const ups_operator *op)
 {
-    /* The size of ups_partial, in which a flag is padded to the alignment of the rest. */
     size_t size = op->acc_size * (op->op == UPS_MINMAX ? 2 : 1);
     if (ups_gives_index(op->op))
         size = ups_round_up(size, sizeof(uint64_t)) + op->components * sizeof(uint64_t);
-    else if (op->op == UPS_CUSTOM)
-        size += op->acc.alignment;
-    return UPS_CELLS_FOR(size) * UPS_CELL_BYTES;
+    size += op->op == UPS_CUSTOM;
+    if (op->cut_words > 0)
+        size = ups_round_up(size, sizeof(uint64_t)) + op->cut_words * sizeof(uint64_t);
+    return ups_round_up(size, op->acc.alignment);
+}
+
+size_t ups_outcome_bytes(const ups_operator *op)
+{
+    if (!ups_gives_index(op->op))
+        return op->out_size * (op->op == UPS_MINMAX ? 2 : 1);
+    return ups_round_up(ups_round_up(op->out_size, op->acc.alignment) + op->acc_size,
+                        op->out.alignment);
 }
 
 ups_tiling ups_tiling_choose(const ups_gpu *gpu, const ups_operator *op, ups_tuning tuned,
@@ -60,7 +68,7 @@ ups_tiling ups_tiling_choose(const ups_gpu *gpu, const ups_operator *op, ups_tun
         .most_rows = 1,
         .most_blocks = ups_min((size_t)gpu->device.processors * tuned.blocks_per_processor,
                                UPS_MOST_TILE_BLOCKS),
-        .node_bytes = node_bytes(op),
+        .node_bytes = UPS_CELLS_FOR(ups_partial_bytes(op)) * UPS_CELL_BYTES,
     };
     const size_t budget = gpu->shared_limit / tuned.blocks_per_processor - STATIC_SHARED_BYTES -
                           tuned.threads / UPS_WARP * tiling.node_bytes;

@@ -19,6 +19,10 @@ typedef struct ups_tuning {
 /* Finds the GPU's row. In a build for tuning, UPSWEEP_THREADS and the like override it. */
 ups_tuning ups_tuning_for(const ups_gpu *gpu, const ups_tuning *table);
 
+/* The sizes of the kernels' ups_partial and ups_outcome. */
+size_t ups_partial_bytes(const ups_operator *op);
+size_t ups_outcome_bytes(const ups_operator *op);
+
 /* The shared memory that a block keeps for each item of a tile, and in how many rooms. */
 typedef struct ups_rooms {
     size_t count, item_bytes;

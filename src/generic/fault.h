@@ -9,6 +9,7 @@ typedef enum ups_fault {
     UPS_FAULT_OFFSETS, /* Offsets fall, or lie outside the items. */
     UPS_FAULT_INDEX,   /* An index is out of range. */
     UPS_FAULT_LENGTHS, /* Runs have a negative length, or overfill their output. */
+    UPS_FAULT_ROOM,    /* There are more segments than room for their results. */
 } ups_fault;
 
 #endif

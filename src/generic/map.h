@@ -11,8 +11,7 @@
 
 #include "definitions"
 
-#include "generic/codes.h"
-#include "generic/half.h"
+#include "generic/output.h"
 
 #include "source"
 
@@ -32,14 +31,6 @@ _Static_assert(sizeof(ups_out_value) == UPS_OUT_SIZE &&
         return convert(ups_value);                                                                 \
     }
 UPS_OPERANDS(UPS_DECLARE, UPS_DECLARE)
-
-#if UPS_OUT_TYPE == UPS_TYPE_F16
-#define ups_out_of ups_to_f16
-#elif UPS_OUT_TYPE == UPS_TYPE_BF16
-#define ups_out_of ups_to_bf16
-#else
-#define ups_out_of
-#endif
 
 #if UPS_OUT_TYPE == UPS_TYPE_F16 || UPS_OUT_TYPE == UPS_TYPE_BF16
 typedef double ups_result;

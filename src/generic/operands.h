@@ -12,8 +12,7 @@
 
 #include "definitions"
 
-#include "generic/codes.h"
-#include "generic/half.h"
+#include "generic/output.h"
 
 #include "source"
 

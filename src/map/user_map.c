@@ -14,12 +14,7 @@ void ups_user_map_loop(void *ups_out, const void *const *ups_operands, size_t up
                        size_t ups_count)
 {
     UPS_OPERANDS(UPS_FIND, UPS_READ)
-    /* The output is an input or apart from them all, so no item depends on another. */
-#ifdef __clang__
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
-#endif
+    UPS_INDEPENDENT
     for (size_t ups_at = 0; ups_at < ups_count; ups_at++)
         ((ups_out_value *)ups_out)[ups_at] = UPS_MAPPED(UPS_ITEM, ups_first + ups_at);
 }

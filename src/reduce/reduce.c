@@ -30,20 +30,6 @@ ups_status ups_plan_reduce(ups_plan *plan, ups_device *device, const ups_reduce_
                               desc);
 }
 
-static ups_status check_index(const ups_operator *op, const ups_reduce_args *args)
-{
-    if (!ups_gives_index(op->op))
-        return args->value
-                   ? ups_fail(UPS_ERROR_ARGUMENT, "`value` is for argmin and argmax, not %s",
-                              ups_op_name(op->op))
-                   : UPS_OK;
-    if (args->count > ups_type_highest(op->out.type))
-        return ups_fail(UPS_ERROR_ARGUMENT,
-                        "%zu items are too many for an index of type %s; use i64", args->count,
-                        ups_type_name(op->out.type));
-    return UPS_OK;
-}
-
 static ups_status run(ups_plan_base *base, const void *given)
 {
     ups_reduce_plan *plan = (ups_reduce_plan *)base;
@@ -51,7 +37,10 @@ static ups_status run(ups_plan_base *base, const void *given)
     const ups_operator *op = &plan->op;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
-    UPS_TRY(check_index(op, args));
+    UPS_TRY(ups_operator_check_index(op, args->count));
+    if (args->value && !ups_gives_index(op->op))
+        return ups_fail(UPS_ERROR_ARGUMENT, "`value` is for argmin and argmax, not %s",
+                        ups_op_name(op->op));
 
     const ups_call call = {
         .in = args->in,

@@ -12,27 +12,12 @@
 #define UPS_REVERSE 0
 
 #include "cuda/arguments.cuh"
+#include "cuda/outcome.cuh"
 #include "cuda/prefix.cuh"
 #include "cuda/stretch.cuh"
 #include "reduce/reduce_launch.h"
 
 #define UPS_COMMUTES (UPS_OP != UPS_OP_CUSTOM)
-#define UPS_INPUTS   (UPS_OP == UPS_OP_DOT ? 2 : 1)
-
-typedef struct ups_result {
-    ups_out items[UPS_OP == UPS_OP_MINMAX ? 2 : 1];
-} ups_result;
-
-typedef struct ups_values {
-    ups_acc_value value[UPS_COMPONENTS];
-} ups_values;
-
-/* The result for no items, or the initial value. */
-#if UPS_GIVES_INDEX
-typedef ups_values ups_given;
-#else
-typedef ups_result ups_given;
-#endif
 
 /* A warp's slices: `turns` of them, from `first` on, `stride` apart. */
 typedef struct ups_share {
@@ -86,40 +71,31 @@ UPS_INLINE ups_partial ups_fold_share(ups_share share, uint64_t *arrivals, const
     return sum;
 }
 
-UPS_INLINE void ups_conclude(ups_launch launch, ups_reduce_launch reduce, ups_partial sum,
-                             uint64_t count, ups_given given, const ups_params *params)
+/* `given` is the initial value, or else the identity. */
+UPS_INLINE void ups_deliver_result(ups_launch launch, ups_reduce_launch reduce, ups_partial sum,
+                                   uint64_t count, ups_out given, const ups_params *params)
 {
-    const bool any = count > 0;
-    ups_result result;
-#if UPS_GIVES_INDEX
-    for (int c = 0; c < UPS_COMPONENTS; c++) {
-        result.items[0].value[c] = any ? sum.total.index[c] : -1;
-        given.value[c] = any ? sum.total.value[c] : given.value[c];
-    }
-    UPS_DELIVER(reduce.value, ups_values, given);
-#elif UPS_OP == UPS_OP_MEAN
-    for (int c = 0; c < UPS_COMPONENTS; c++)
-        result.items[0].value[c] = ups_out_of(any ? (double)sum.total.value[c] / count : NAN);
-#else
-    result = launch.initial_at ? *(const ups_result *)launch.initial_at : given;
-    if (!any && launch.start == UPS_START_NONE) {
+    if (count == 0 && launch.start == UPS_START_NONE) {
         ups_report(launch.fault, UPS_FAULT_EMPTY);
         return;
     }
-    if (any && UPS_OP != UPS_OP_MINMAX && launch.start == UPS_START_INITIAL)
-        sum.total = ups_join(ups_resume(result.items[0]), sum.total, params);
-    if (any)
-        result.items[0] = ups_finish(sum.total.value);
-#if UPS_OP == UPS_OP_MINMAX
-    if (any)
-        result.items[1] = ups_finish(sum.total.high);
+    if (launch.initial_at)
+        given = *(const ups_out *)launch.initial_at;
+    if (UPS_TAKES_INITIAL && count > 0 && launch.start == UPS_START_INITIAL)
+        sum.total = ups_join(ups_resume(given), sum.total, params);
+    ups_outcome outcome = ups_conclude(sum.total, 0, count);
+    if (UPS_TAKES_INITIAL && count == 0)
+        outcome.item = given;
+#if UPS_GIVES_INDEX
+    UPS_DELIVER(reduce.value, ups_second, outcome.second);
+    UPS_DELIVER(reduce.result, ups_out, outcome.item);
+#else
+    UPS_DELIVER(reduce.result, ups_outcome, outcome);
 #endif
-#endif
-    UPS_DELIVER(reduce.result, ups_result, result);
 }
 
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
-    ups_reduce_kernel(ups_launch launch, ups_reduce_launch reduce, ups_given given,
+    ups_reduce_kernel(ups_launch launch, ups_reduce_launch reduce, ups_out given,
                       ups_params given_params)
 {
     __shared__ uint64_t shared_ticket;
@@ -162,5 +138,5 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         sum = ups_finish_tally(&tally, gridDim.x, &params);
     }
     if (is_last_thread)
-        ups_conclude(launch, reduce, sum, count, given, &params);
+        ups_deliver_result(launch, reduce, sum, count, given, &params);
 }

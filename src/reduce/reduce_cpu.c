@@ -4,7 +4,6 @@
  */
 #include "cpu/pipeline.h"
 #include "reduce/reduce.h"
-#include "runtime/numbers.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -26,9 +25,6 @@ typedef struct job {
     _Alignas(64) char sums[SUMS_BYTES]; /* An accumulator for each part. */
     _Alignas(64) char highs[SUMS_BYTES];
 } job;
-
-static const ups_value_type f64 = {UPS_F64, sizeof(double), sizeof(double)};
-static const ups_value_type i64 = {UPS_I64, sizeof(int64_t), sizeof(int64_t)};
 
 static void fold_extremes(const job *work, size_t first, size_t count, void *low, void *high)
 {
@@ -154,21 +150,9 @@ static void finish_index(const job *work, ups_item *total, void *result, void *v
     int64_t indices[UPS_MAX_COMPONENTS];
     for (size_t c = 0; c < op->components; c++)
         indices[c] = work->count > 0 ? locate(work, c, total->bytes + c * op->acc.size) : -1;
-    ups_pipeline_convert(pipeline, result, op->out, indices, i64, 1);
+    ups_pipeline_convert(pipeline, result, op->out, indices, UPS_INDEX_TYPE, 1);
     if (value)
         memcpy(value, work->count > 0 ? total : &op->identity, op->acc_size);
-}
-
-static void finish_mean(const job *work, const ups_item *total, void *result)
-{
-    const ups_pipeline *pipeline = &work->plan->pipeline;
-    const ups_operator *op = pipeline->op;
-    double means[UPS_MAX_COMPONENTS] = {0};
-    if (work->count > 0)
-        ups_pipeline_convert(pipeline, means, f64, total, op->acc, 1);
-    for (size_t c = 0; c < op->components; c++)
-        means[c] /= (double)work->count;
-    ups_pipeline_convert(pipeline, result, op->out, means, f64, 1);
 }
 
 static void finish_total(const job *work, ups_item *total, char *result)
@@ -211,7 +195,8 @@ static ups_status run(ups_reduce_plan *reduce, const ups_call *call, void *resul
     if (ups_gives_index(reduce->op.op))
         finish_index(&work, &total, result, value);
     else if (reduce->op.op == UPS_MEAN)
-        finish_mean(&work, &total, result);
+        ups_pipeline_means(&work.plan->pipeline, result,
+                           work.count > 0 ? &total : &reduce->op.identity, 1, NULL, work.count);
     else
         finish_total(&work, &total, result);
     return UPS_OK;
@@ -222,11 +207,7 @@ static ups_status init(ups_reduce_plan *reduce, const ups_code *code)
     cpu_reduce *plan = (cpu_reduce *)reduce;
     const ups_operator *op = &reduce->op;
     UPS_TRY(ups_pipeline_init(&plan->pipeline, &reduce->base, op, code));
-    if (op->op == UPS_MINMAX) {
-        plan->highs = plan->pipeline;
-        plan->highs.on_accumulators =
-            plan->pipeline.cpu->level->loops(UPS_MAX, op->acc.type, op->acc.type);
-    }
+    plan->highs = ups_pipeline_of_maxima(&plan->pipeline);
     plan->smallest_part = ups_round_up(SMALLEST_PART_BYTES / op->in_size, 64);
     plan->most_parts = ups_min(MOST_PARTS, SUMS_BYTES / op->acc_size);
     ups_plan_summarize(&reduce->base, "; %s, up to %zu parts of %zu items or more%s",

@@ -155,6 +155,15 @@ ups_status ups_operator_resolve(ups_operator *op, const ups_operator_desc *desc)
     return ups_check_count("capacity", op->capacity, op->in_size);
 }
 
+ups_status ups_operator_begin_scan(ups_plan_base *plan, ups_op op, bool exclusive, bool reverse)
+{
+    if (op > UPS_CUSTOM && ups_op_name(op))
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s is a reduction, and has no scan", ups_op_name(op));
+    ups_plan_summarize(plan, "%s%s ", reverse ? "reverse " : "",
+                       exclusive ? "exclusive" : "inclusive");
+    return UPS_OK;
+}
+
 void ups_operator_describe(const ups_operator *op, ups_plan_base *plan)
 {
     plan->out_type = op->out.type;
@@ -193,6 +202,7 @@ void ups_operator_define(const ups_operator *op, ups_program *program)
     ups_program_define(program, "UPS_COMPONENTS", op->components);
     ups_program_define(program, "UPS_OP", op->op);
     ups_program_define(program, "UPS_FOLD", op->fold);
+    ups_program_define(program, "UPS_CUT_WORDS", op->cut_words);
 }
 
 ups_status ups_operator_check(const ups_operator *op, const ups_call *call, const ups_span *outputs,
@@ -232,6 +242,15 @@ ups_status ups_operator_check(const ups_operator *op, const ups_call *call, cons
     const ups_allocator *allocator = call->workspace->allocator;
     if (allocator && !(allocator->allocate && allocator->release))
         return ups_fail(UPS_ERROR_ARGUMENT, "an allocator needs both `allocate` and `release`");
+    return UPS_OK;
+}
+
+ups_status ups_operator_check_index(const ups_operator *op, size_t count)
+{
+    if (ups_gives_index(op->op) && count > ups_type_highest(op->out.type))
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "%zu items are too many for an index of type %s; use i64", count,
+                        ups_type_name(op->out.type));
     return UPS_OK;
 }
 

@@ -23,7 +23,8 @@ typedef struct ups_operator {
     size_t components;
     size_t in_size, acc_size, out_size; /* Of an item. */
     size_t capacity;
-    bool out_is_in; /* A struct output is the struct that `in` names. */
+    size_t cut_words; /* What a kernel's partial results tell of segments; see cuda/partial.cuh. */
+    bool out_is_in;   /* A struct output is the struct that `in` names. */
     bool transforms;
     bool has_identity;
     ups_item identity; /* An output item; of accumulator values, if the output is an index. */
@@ -37,6 +38,7 @@ typedef struct ups_call {
     const void *initial, *params;
     ups_stream stream;
     const ups_workspace *workspace;
+    size_t origin; /* The index of the item at `in`, where that is a copy of some of them. */
 } ups_call;
 
 static inline bool ups_gives_index(ups_op op)
@@ -51,6 +53,9 @@ static inline bool ups_takes_initial(ups_op op)
 
 ups_status ups_operator_resolve(ups_operator *op, const ups_operator_desc *desc);
 
+/* Refuses an operator that has no scan, and starts the plan's summary. */
+ups_status ups_operator_begin_scan(ups_plan_base *plan, ups_op op, bool exclusive, bool reverse);
+
 /* Fills in what a plan says of itself. */
 void ups_operator_describe(const ups_operator *op, ups_plan_base *plan);
 
@@ -61,6 +66,9 @@ void ups_operator_define(const ups_operator *op, ups_program *program);
  */
 ups_status ups_operator_check(const ups_operator *op, const ups_call *call, const ups_span *outputs,
                               size_t output_count);
+
+/* Refuses an argmin or argmax of more items than its index can count. */
+ups_status ups_operator_check_index(const ups_operator *op, size_t count);
 
 /* Refuses a run that would have to give a value which nothing defines. */
 ups_status ups_operator_check_start(const ups_operator *op, const ups_call *call, const char *need);

@@ -40,12 +40,13 @@ void ups_plan_summarize(ups_plan_base *plan, const char *format, ...)
 ups_status ups_fail_fault(ups_fault fault)
 {
     static const char *const causes[] = {
-        [UPS_FAULT_COUNT] = "the count at `count_at` was above `count`, which must bound it",
-        [UPS_FAULT_EMPTY] = "the count at `count_at` was 0, and the operator has no identity; "
+        [UPS_FAULT_COUNT] = "a count in memory was above the count that must bound it",
+        [UPS_FAULT_EMPTY] = "there were no items to reduce, and the operator has no identity; "
                             "give it one, or pass `initial`",
         [UPS_FAULT_OFFSETS] = "the offsets fall, or lie outside the items",
         [UPS_FAULT_INDEX] = "an index is negative, or past the end of its array",
         [UPS_FAULT_LENGTHS] = "a length is negative, or together they overfill the output",
+        [UPS_FAULT_ROOM] = "there were more segments than `segments` gave room for",
     };
     return ups_fail(UPS_ERROR_DATA, "a run wrote nothing: %s", causes[fault]);
 }

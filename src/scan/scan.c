@@ -19,15 +19,11 @@ static ups_status init(ups_plan_base *base, const void *given)
                                              desc->op,   desc->components, desc->capacity,
                                              desc->code};
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
-    if (desc->op > UPS_CUSTOM && ups_op_name(desc->op))
-        return ups_fail(UPS_ERROR_ARGUMENT, "%s is a reduction, and has no scan",
-                        ups_op_name(desc->op));
+    UPS_TRY(ups_operator_begin_scan(base, desc->op, desc->exclusive, desc->reverse));
     UPS_TRY(ups_operator_resolve(&plan->op, &operator_desc));
     plan->exclusive = desc->exclusive;
     plan->reverse = desc->reverse;
 
-    ups_plan_summarize(&plan->base, "%s%s ", plan->reverse ? "reverse " : "",
-                       plan->exclusive ? "exclusive" : "inclusive");
     ups_operator_describe(&plan->op, &plan->base);
     plan->base.item_size = ups_max(plan->op.in_size, plan->op.out_size);
     UPS_TRY(ups_check_count("capacity", plan->op.capacity, plan->base.item_size));

@@ -180,8 +180,8 @@ bool is_close(ups_type type, number got, number wanted)
     return fabsl(got.real - wanted.real) <= wanted.slack + step_at(type, wanted.real) / 2;
 }
 
-static void expect(ups_plan plan, size_t count, const char *name, const void *array, size_t index,
-                   ups_type type, number wanted)
+void expect(ups_plan plan, size_t count, const char *name, const void *array, size_t index,
+            ups_type type, number wanted)
 {
     const number got = read_number(type, array, index);
     if (!is_close(type, got, wanted))
@@ -189,7 +189,7 @@ static void expect(ups_plan plan, size_t count, const char *name, const void *ar
                  name, index, got.real, wanted.real);
 }
 
-static void *placed(ups_type type, size_t shift, const void *contents, size_t values)
+void *placed(ups_type type, size_t shift, const void *contents, size_t values)
 {
     return on_device_at(shift * ups_type_size(type), contents, values * ups_type_size(type));
 }
@@ -223,12 +223,6 @@ void check_scan(ups_plan plan, ups_scan_desc desc, size_t count, size_t shift, b
     }
 }
 
-typedef struct column {
-    ups_type type;
-    const void *in, *other;
-    size_t count, first, stride;
-} column;
-
 /* Also gives the index of the last item that changed the result. */
 static number fold_column(column values, ups_op op, ups_type type, int64_t *changed_at)
 {
@@ -248,7 +242,7 @@ static number fold_column(column values, ups_op op, ups_type type, int64_t *chan
     return sum;
 }
 
-static number wanted_result(column values, ups_op op, ups_type type, bool second)
+number wanted_result(column values, ups_op op, ups_type type, bool second)
 {
     int64_t index;
     switch (op) {

@@ -31,6 +31,23 @@ void *random_values(ups_type type, ups_op op, size_t count);
 /* Integers must be equal. Floats may be off by the slack and one rounding to `type`. */
 bool is_close(ups_type type, number got, number wanted);
 
+/* Fails unless the array's value at `index` is close to the wanted one. */
+void expect(ups_plan plan, size_t count, const char *name, const void *array, size_t index,
+            ups_type type, number wanted);
+
+/* An array on the device, `shift` values past a boundary. */
+void *placed(ups_type type, size_t shift, const void *contents, size_t values);
+
+/* Evenly spaced values, with those of a dot product's other array. */
+typedef struct column {
+    ups_type type;
+    const void *in, *other;
+    size_t count, first, stride;
+} column;
+
+/* Their reduction into `type`; the `second` result is a minmax's maximum. */
+number wanted_result(column values, ups_op op, ups_type type, bool second);
+
 /* Each runs the plan on random items, with `shift` added to every pointer, and checks it all. */
 void check_scan(ups_plan plan, ups_scan_desc desc, size_t count, size_t shift, bool with_initial);
 void check_reduce(ups_plan plan, ups_reduce_desc desc, size_t count, size_t shift);

@@ -228,6 +228,20 @@ ups_plan reduce_plan(ups_reduce_desc desc)
     return hold_plan(plan);
 }
 
+ups_plan segmented_scan_plan(ups_segmented_desc desc)
+{
+    ups_plan plan;
+    assert_ok(ups_plan_segmented_scan(&plan, device, &desc));
+    return hold_plan(plan);
+}
+
+ups_plan segmented_reduce_plan(ups_segmented_desc desc)
+{
+    ups_plan plan;
+    assert_ok(ups_plan_segmented_reduce(&plan, device, &desc));
+    return hold_plan(plan);
+}
+
 ups_plan histogram_plan(ups_histogram_desc desc)
 {
     ups_plan plan;

@@ -61,6 +61,8 @@ void assert_untouched(const void *array);
 ups_plan hold_plan(ups_plan plan);
 ups_plan scan_plan(ups_scan_desc desc);
 ups_plan reduce_plan(ups_reduce_desc desc);
+ups_plan segmented_scan_plan(ups_segmented_desc desc);
+ups_plan segmented_reduce_plan(ups_segmented_desc desc);
 ups_plan histogram_plan(ups_histogram_desc desc);
 ups_plan map_plan(ups_map_desc desc);
 ups_plan_info describe(ups_plan plan);

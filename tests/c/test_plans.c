@@ -165,15 +165,15 @@ TEST(plans_report_a_count_above_its_bound)
     uint32_t sum = 0;
     if (on_gpu()) {
         assert_ok(ups_scan_with(scan, &args));
-        assert_refused(ups_plan_check(scan, NULL), UPS_ERROR_DATA, "above `count`");
+        assert_refused(ups_plan_check(scan, NULL), UPS_ERROR_DATA, "must bound it");
         assert_ok(ups_plan_check(scan, NULL));
         assert_ok(ups_scan_with(scan, &args));
         assert_ok(ups_stream_wait(device, NULL));
     }
-    assert_refused(ups_scan_with(scan, &args), UPS_ERROR_DATA, "above `count`");
+    assert_refused(ups_scan_with(scan, &args), UPS_ERROR_DATA, "must bound it");
     assert_refused(
         ups_reduce_with(reduce, &(ups_reduce_args){&sum, ones, BOUND, .count_at = too_many}),
-        UPS_ERROR_DATA, "above `count`");
+        UPS_ERROR_DATA, "must bound it");
     assert_untouched(args.out);
     assert_int_equal(sum, 0);
 

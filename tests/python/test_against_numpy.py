@@ -106,7 +106,7 @@ def test_value_count_and_initial_on_the_device(place):
     index, value = ups.reduce(x, "argmax", return_value=True, count=place.put(np.int64(3)))
     assert (place.get(index), place.get(value)) == (1, 9)
     assert place.get(ups.reduce(x, initial=place.put(np.float32(10)), count=2)) == 23
-    with pytest.raises(ValueError, match="above `count`"):
+    with pytest.raises(ValueError, match="must bound it"):
         ups.scan(x, count=place.put(np.int64(5)))
     assert place.get(ups.scan(x))[-1] == 26
 

@@ -12,20 +12,38 @@
  *   UPS_NAME(f)                     its name for f
  */
 
+#if UPS_OP == UPS_OP_SUM
+#define UPS_APPLY(a, b) ((a) + (b))
+#elif UPS_OP == UPS_OP_PRODUCT
+#define UPS_APPLY(a, b) ((a) * (b))
+#elif UPS_OP == UPS_OP_AND
+#define UPS_APPLY(a, b) ((a) & (b))
+#elif UPS_OP == UPS_OP_OR
+#define UPS_APPLY(a, b) ((a) | (b))
+#elif UPS_OP == UPS_OP_XOR
+#define UPS_APPLY(a, b) ((a) ^ (b))
+#endif
+
 #include "cpu/simd/fold.h"
 #include "cpu/simd/scan.h"
+#include "cpu/simd/segments.h"
 
 static const ups_loops UPS_NAME(loops) = {
     .fold = UPS_NAME(fold),
     .scan = UPS_NAME(scan),
+    .fold_segments = UPS_NAME(fold_segments),
+    .join_rows = UPS_NAME(join_rows),
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
     .find = UPS_NAME(find),
+    .find_rows = UPS_NAME(find_rows),
 #endif
 #if UPS_OP == UPS_OP_MIN
     .fold_extremes = UPS_NAME(fold_extremes),
 #endif
 };
 
+#undef UPS_APPLY
+#undef UPS_SCAN_LANES
 #undef UPS_OP
 #undef UPS_IDENTITY
 #undef UPS_NAME

@@ -57,26 +57,71 @@ UPS_INLINE UPS_V(vector) UPS_NAME(scan_vector)(UPS_OUT_T *out, const UPS_IN_T *i
     return UPS_V(combine)(carry, UPS_LAST_LANE(sums));
 }
 
+/* One log step among segments. `open` lanes have met no head yet. */
+#define UPS_REACH_BACK(by)                                                                         \
+    (sums = UPS_V(combine)(UPS_V(choose)(open, UPS_SHIFTED(sums, by), identity), sums),            \
+     open &= UPS_SHUFFLE(~(UPS_V(mask)){0}, open, UPS_SCAN_LANES, UPS_SCAN_LANES - (by), 1))
+
+UPS_INLINE UPS_V(vector)
+    UPS_NAME(scan_headed)(UPS_OUT_T *out, const UPS_IN_T *in, const char *heads,
+                          UPS_V(vector) carry, UPS_V(vector) fresh, bool exclusive, bool reverse)
+{
+    const UPS_V(vector) identity = UPS_V(splat)(UPS_IDENTITY);
+    UPS_V(vector) sums = UPS_V(load)(in);
+    UPS_V(mask) open;
+    memcpy(&open, heads, sizeof open);
+    open -= 1;
+    if (reverse) {
+        sums = UPS_REVERSED(sums);
+        open = UPS_REVERSED(open);
+    }
+    const UPS_V(mask) continues = open;
+    UPS_REACH_BACK(1);
+#if UPS_SCAN_LANES > 2
+    UPS_REACH_BACK(2);
+#endif
+#if UPS_SCAN_LANES > 4
+    UPS_REACH_BACK(4);
+#endif
+#if UPS_SCAN_LANES > 8
+    UPS_REACH_BACK(8);
+#endif
+    sums = UPS_V(combine)(UPS_V(choose)(open, carry, fresh), sums);
+    const UPS_V(vector) shifted = UPS_SHUFFLE(carry, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1);
+    const UPS_V(vector) results = exclusive ? UPS_V(choose)(continues, shifted, fresh) : sums;
+    UPS_NAME(store)(out, reverse ? UPS_REVERSED(results) : results);
+    return UPS_LAST_LANE(sums);
+}
+
 static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_t count)
 {
     enum { LANES = UPS_SCAN_LANES };
     UPS_OUT_T *out = step.out;
     UPS_V(vector) carry = UPS_V(splat)(step.carries ? *(UPS_T *)step.carry : UPS_IDENTITY);
+    const UPS_V(vector) fresh =
+        UPS_V(splat)(step.fresh ? *(const UPS_T *)step.fresh : UPS_IDENTITY);
     const size_t rest = count % LANES;
     for (size_t done = 0; done < count - rest; done += LANES) {
         const size_t at = step.reverse ? count - done - LANES : done;
         __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
-        carry = UPS_NAME(scan_vector)(out + at, in + at, carry, step.exclusive, step.reverse);
+        carry = step.heads
+                    ? UPS_NAME(scan_headed)(out + at, in + at, step.heads + at * UPS_SIZE, carry,
+                                            fresh, step.exclusive, step.reverse)
+                    : UPS_NAME(scan_vector)(out + at, in + at, carry, step.exclusive, step.reverse);
     }
     if (rest > 0) {
         const size_t at = step.reverse ? 0 : count - rest;
         const size_t first_lane = step.reverse ? LANES - rest : 0;
         UPS_IN_T last_in[LANES];
         UPS_OUT_T last_out[LANES];
+        char last_heads[LANES * UPS_SIZE] = {0};
         for (size_t lane = 0; lane < LANES; lane++)
             last_in[lane] = UPS_IDENTITY;
         memcpy(last_in + first_lane, in + at, rest * sizeof *in);
-        carry = UPS_NAME(scan_vector)(last_out, last_in, carry, step.exclusive, step.reverse);
+        if (step.heads)
+            memcpy(last_heads + first_lane * UPS_SIZE, step.heads + at * UPS_SIZE, rest * UPS_SIZE);
+        carry = UPS_NAME(scan_headed)(last_out, last_in, last_heads, carry, fresh, step.exclusive,
+                                      step.reverse);
         memcpy(out + at, last_out + first_lane, rest * sizeof *out);
     }
     *(UPS_T *)step.carry = carry[0];
@@ -104,14 +149,19 @@ static void UPS_NAME(scan_items)(ups_scan_step step, const ups_block *block)
     UPS_T *out = step.out;
     UPS_T padded[LANES + UPS_MAX_COMPONENTS + LANES] = {0};
     UPS_T *carries = padded + LANES;
-    for (ptrdiff_t c = 0; c < components; c++)
+    UPS_T fresh[LANES + UPS_MAX_COMPONENTS + LANES] = {0};
+    for (ptrdiff_t c = 0; c < components; c++) {
         carries[c] = step.carries ? ((UPS_T *)step.carry)[c] : UPS_IDENTITY;
+        fresh[LANES + c] = step.fresh ? ((const UPS_T *)step.fresh)[c] : UPS_IDENTITY;
+    }
 
     for (ptrdiff_t piece = (components - 1) / LANES; piece >= 0; piece--) {
         const ptrdiff_t first = step.reverse ? components - (piece + 1) * LANES : piece * LANES;
         ptrdiff_t at = first + (step.reverse ? (count - 1) * components : 0);
         UPS_V(vector) carry = UPS_V(load)(carries + first);
         for (ptrdiff_t i = 0; i < count; i++, at += stride) {
+            if (step.heads && step.heads[(step.reverse ? count - 1 - i : i) * UPS_SIZE])
+                carry = UPS_V(load)(fresh + LANES + first);
             const UPS_V(vector) next = UPS_V(combine)(carry, UPS_V(load)(in + at));
             const UPS_V(vector) result = step.exclusive ? carry : next;
             memcpy(out + at, &result, sizeof result);
@@ -135,8 +185,8 @@ static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
     UPS_NAME(scan_scalars)(*step, block->in, block->count);
 }
 
-#undef UPS_SCAN_LANES
 #undef UPS_V
 #undef UPS_SHIFTED
 #undef UPS_REVERSED
+#undef UPS_REACH_BACK
 #undef UPS_LAST_LANE

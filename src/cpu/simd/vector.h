@@ -27,13 +27,17 @@ UPS_INLINE UPS_V(vector) UPS_V(load)(const UPS_IN_T *from)
 #endif
 }
 
+UPS_INLINE UPS_V(vector) UPS_V(choose)(UPS_V(mask) first, UPS_V(vector) a, UPS_V(vector) b)
+{
+    return (UPS_V(vector))(((UPS_V(mask))a & first) | ((UPS_V(mask))b & ~first));
+}
+
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
 /* The bits of `a` where it wins outright, and else those of `b`. */
 UPS_INLINE UPS_V(mask) UPS_V(pick)(UPS_V(vector) a, UPS_V(vector) b)
 {
 #if !UPS_IS_FLOAT || !defined(UPS_X86) || UPS_LANES * UPS_SIZE != UPS_VECTOR_BYTES
-    const UPS_V(mask) a_wins = UPS_OP == UPS_OP_MIN ? a < b : b < a;
-    return ((UPS_V(mask))a & a_wins) | ((UPS_V(mask))b & ~a_wins);
+    return (UPS_V(mask))UPS_V(choose)(UPS_OP == UPS_OP_MIN ? a < b : b < a, a, b);
 #elif UPS_SIZE == 4
     return (UPS_V(mask))(UPS_OP == UPS_OP_MIN ? UPS_X86(min_ps)(a, b) : UPS_X86(max_ps)(a, b));
 #else
@@ -44,16 +48,8 @@ UPS_INLINE UPS_V(mask) UPS_V(pick)(UPS_V(vector) a, UPS_V(vector) b)
 
 UPS_INLINE UPS_V(vector) UPS_V(combine)(UPS_V(vector) a, UPS_V(vector) b)
 {
-#if UPS_OP == UPS_OP_SUM
-    return a + b;
-#elif UPS_OP == UPS_OP_PRODUCT
-    return a * b;
-#elif UPS_OP == UPS_OP_AND
-    return a & b;
-#elif UPS_OP == UPS_OP_OR
-    return a | b;
-#elif UPS_OP == UPS_OP_XOR
-    return a ^ b;
+#ifdef UPS_APPLY
+    return UPS_APPLY(a, b);
 #else
 #if UPS_IS_FLOAT
     typedef UPS_V(mask) mask;

@@ -1,0 +1,53 @@
+/*
+ * Segments as both back ends see them: a sequence of steps, shared out evenly.
+ *
+ * A cut ends one segment and starts the next. Cut k starts segment k, so the first cut ends nothing
+ * that has a result, and the last starts nothing. With offsets a step is either a cut or an item,
+ * so that empty segments are shared out too. Otherwise a step is an item, with or without a cut
+ * below it, and one more step holds the last cut.
+ */
+#ifndef UPS_GENERIC_CUTS_H
+#define UPS_GENERIC_CUTS_H
+
+#include "generic/codes.h"
+#include "generic/prelude.h"
+
+UPS_INLINE uint64_t ups_offset_at(const void *offsets, size_t size, uint64_t k)
+{
+    return size == sizeof(uint32_t) ? ((const uint32_t *)offsets)[k]
+                                    : ((const uint64_t *)offsets)[k];
+}
+
+/* The cuts among the first `steps` steps. Cut k is step offsets[k] + k. */
+UPS_INLINE uint64_t ups_cuts_before(const void *offsets, size_t size, uint64_t cuts, uint64_t items,
+                                    uint64_t steps)
+{
+    uint64_t low = steps > items ? steps - items : 0;
+    uint64_t high = steps < cuts ? steps : cuts;
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (ups_offset_at(offsets, size, middle) + middle < steps)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The bits of a float type's infinity, or 0 for an integer type. */
+UPS_INLINE uint64_t ups_infinity_bits(int type)
+{
+    return type == UPS_TYPE_F16    ? 0x7c00
+           : type == UPS_TYPE_BF16 ? 0x7f80
+           : type == UPS_TYPE_F32  ? 0x7f800000
+           : type == UPS_TYPE_F64  ? 0x7ff0000000000000
+                                   : 0;
+}
+
+/* Whether keys differ, by their bits in unsigned `type`. All NaNs are equal, as are the zeros. */
+#define UPS_KEYS_DIFFER(type, a, b, infinity)                                                      \
+    (((a) != (b)) & (((infinity) == 0) | (((type)(((a) | (b)) << 1) != 0) &                        \
+                                          (((type)((a) << 1) <= (type)((infinity) << 1)) |         \
+                                           ((type)((b) << 1) <= (type)((infinity) << 1))))))
+
+#endif

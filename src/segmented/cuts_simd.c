@@ -1,0 +1,90 @@
+#include "segmented/cuts_simd.h"
+
+#include "cpu/simd/target.h"
+#include "generic/cuts.h"
+
+enum { WORD_BITS = 64 };
+
+UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end)
+{
+    uint32_t falls = 0;
+    uint32_t repeats = 0;
+    for (size_t k = first; k < end; k++) {
+        falls |= ups_offset_at(offsets, size, k) > ups_offset_at(offsets, size, k + 1);
+        repeats |= ups_offset_at(offsets, size, k) == ups_offset_at(offsets, size, k + 1);
+    }
+    return falls ? UPS_FAULT_OFFSETS : repeats ? UPS_FAULT_EMPTY : UPS_FAULT_NONE;
+}
+
+static ups_fault survey(const void *offsets, size_t size, size_t first, size_t end)
+{
+    return size == 4 ? survey_sized(offsets, 4, first, end) : survey_sized(offsets, 8, first, end);
+}
+
+static void list_offsets(uint16_t *restrict cuts, const void *offsets, size_t size, size_t count,
+                         size_t origin)
+{
+    for (size_t k = 0; k < count; k++)
+        cuts[k] = (uint16_t)(ups_offset_at(offsets, size, k) - origin);
+}
+
+/* Lists the places, from `first` on, of the 64 bytes that are not zero. */
+UPS_INLINE uint16_t *list_set(uint16_t *cuts, const uint8_t *set, size_t first)
+{
+#if defined(__AVX512F__)
+    typedef int32_t lanes __attribute__((vector_size(64)));
+    const __m512i bytes = _mm512_loadu_si512(set);
+    uint64_t bits = _mm512_test_epi8_mask(bytes, bytes);
+    __m512i places =
+        _mm512_add_epi32(_mm512_set1_epi32((int)first), (__m512i)(lanes){UPS_LANES_16(0, 1)});
+    for (int part = 0; part < 4; part++, bits >>= 16) {
+        const __m512i kept = _mm512_mask_compress_epi32(places, (__mmask16)bits, places);
+        _mm256_storeu_si256((__m256i *)cuts, _mm512_cvtepi32_epi16(kept));
+        cuts += __builtin_popcount((uint16_t)bits);
+        places = _mm512_add_epi32(places, _mm512_set1_epi32(16));
+    }
+#else
+    uint64_t bits = 0;
+    for (int part = 0; part < 8; part++) {
+        uint64_t ones;
+        memcpy(&ones, set + 8 * part, sizeof ones);
+        bits |= ones * 0x0102040810204080 >> 56 << 8 * part;
+    }
+    for (; bits; bits &= bits - 1)
+        *cuts++ = (uint16_t)(first + (size_t)__builtin_ctzll(bits));
+#endif
+    return cuts;
+}
+
+#define UPS_T       uint8_t
+#define UPS_NAME(f) f##_8
+#include "segmented/marks.h"
+
+#define UPS_T       uint16_t
+#define UPS_NAME(f) f##_16
+#include "segmented/marks.h"
+
+#define UPS_T       uint32_t
+#define UPS_NAME(f) f##_32
+#include "segmented/marks.h"
+
+#define UPS_T       uint64_t
+#define UPS_NAME(f) f##_64
+#include "segmented/marks.h"
+
+#define FOR_SIZE(size, f)                                                                          \
+    ((size) == 1 ? f##_8 : (size) == 2 ? f##_16 : (size) == 4 ? f##_32 : f##_64)
+
+static size_t list_marks(uint16_t *cuts, const void *marks, ups_value_type type, bool are_keys,
+                         size_t first, size_t end)
+{
+    return FOR_SIZE(type.size, list_marks)(cuts, marks, are_keys, ups_infinity_bits((int)type.type),
+                                           first, end);
+}
+
+static void copy_keys(void *to, const void *keys, size_t size, const uint16_t *cuts, size_t count)
+{
+    FOR_SIZE(size, copy_keys)(to, keys, cuts, count);
+}
+
+const ups_cut_loops UPS_THIS_LEVEL(ups_cut_loops) = {survey, list_offsets, list_marks, copy_keys};

@@ -1,0 +1,27 @@
+/* The loops that read marks, for each SIMD level. */
+#ifndef UPS_SEGMENTED_CUTS_SIMD_H
+#define UPS_SEGMENTED_CUTS_SIMD_H
+
+#include "cpu/level.h"
+#include "generic/fault.h"
+#include "runtime/types.h"
+
+/* How far a list of cuts may be written past its end. */
+#define UPS_CUTS_MARGIN 64
+
+typedef struct ups_cut_loops {
+    /* The worst fault among the segments from `first` to below `end`; an empty one is a fault. */
+    ups_fault (*survey)(const void *offsets, size_t size, size_t first, size_t end);
+    /* Lists `count` offsets, less `origin`. */
+    void (*list_offsets)(uint16_t *cuts, const void *offsets, size_t size, size_t count,
+                         size_t origin);
+    /* Lists the flags that are set, or the keys that differ from the one before, which must exist.
+     */
+    size_t (*list_marks)(uint16_t *cuts, const void *marks, ups_value_type type, bool are_keys,
+                         size_t first, size_t end);
+    void (*copy_keys)(void *to, const void *keys, size_t size, const uint16_t *cuts, size_t count);
+} ups_cut_loops;
+
+UPS_DECLARE_LEVELS(ups_cut_loops, ups_cut_loops);
+
+#endif

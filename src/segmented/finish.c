@@ -1,0 +1,138 @@
+/* Writes a chunk's outputs, once all that comes before it is known. */
+#include "segmented/chunk.h"
+
+#include <string.h>
+
+/* The number of a chunk's cuts that are below `place`. */
+static size_t cuts_below(const ups_chunk *chunk, size_t low, size_t high, size_t place)
+{
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        const bool below = chunk->cuts[middle] < place;
+        low = below ? middle + 1 : low;
+        high = below ? high : middle;
+    }
+    return low;
+}
+
+void ups_scan_chunk(const ups_segments_job *job, const ups_chunk *chunk, const ups_partial *before,
+                    ptrdiff_t lead)
+{
+    const ups_scanner *scanner = &job->plan->scanner;
+    const ups_operator *op = &job->plan->segmented.op;
+    const bool is_pitched = job->call->grid.out_pitch != job->call->grid.columns;
+    const size_t stride = op->acc.size;
+    ups_scanning scanning = {.carries = before->any,
+                             .streams = job->streams,
+                             .lead = lead,
+                             .fresh = job->starts ? &job->start : NULL};
+    memcpy(&scanning.carry, &before->sum, before->any ? op->acc_size : 0);
+    ups_buffer packed[2];
+    ups_buffer heads;
+    for (size_t index = 0; index * job->block_items < chunk->items.count; index++) {
+        const ups_range items =
+            ups_piece_of(chunk->items, job->block_items, index, scanner->reverse);
+        /* In reverse, the item that starts a segment is the one below its cut. */
+        const size_t origin = items.first - chunk->items.first + scanner->reverse;
+        const size_t first = cuts_below(chunk, 0, chunk->count, origin);
+        const size_t end = cuts_below(chunk, first, chunk->count, origin + items.count);
+        scanning.heads = first < end ? memset(heads.bytes, 0, items.count * stride) : NULL;
+#pragma GCC unroll 4
+        for (size_t k = first; k < end; k++)
+            heads.bytes[(chunk->cuts[k] - origin) * stride] = 1;
+
+        const ups_call call = ups_packed_call(job, items, packed);
+        char *out =
+            is_pitched ? packed[1].bytes : (char *)job->call->out + items.first * op->out_size;
+        ups_scan_range(scanner, &scanning, out, &call, items);
+        if (is_pitched)
+            ups_unpack_output(job, items, out);
+    }
+}
+
+/* Reduces `count` whole segments, which fit a block unless it is read in place. */
+static void reduce_batch(const ups_segments_job *job, const ups_chunk *chunk, const uint16_t *at,
+                         size_t segment, size_t count)
+{
+    const ups_pipeline *pipeline = &job->plan->pipeline;
+    const ups_operator *op = pipeline->op;
+    const ups_range items = {chunk->items.first + at[0], at[count] - at[0]};
+    ups_buffer packed[2];
+    ups_buffer buffers[2];
+    ups_buffer totals;
+    ups_buffer seconds;
+    const ups_call call = ups_packed_call(job, items, packed);
+    const ups_block block =
+        items.count > 0 ? ups_pipeline_read(pipeline, &call, items.first, items.count, buffers)
+                        : (ups_block){.in = buffers, .components = op->components};
+    const ups_cuts cuts = {at, count, &job->start, job->starts};
+    ups_pipeline_loops(pipeline)->fold_segments(totals.bytes, &block, &cuts);
+    if (op->op == UPS_MINMAX)
+        job->plan->highs.on_accumulators->fold_segments(seconds.bytes, &block, &cuts);
+    for (size_t k = 0; ups_gives_index(op->op) && k < count; k++) {
+        const ups_block one = {.in =
+                                   (const char *)block.in + (size_t)(at[k] - at[0]) * op->acc_size,
+                               .count = at[k + 1] - at[k],
+                               .components = op->components};
+        ups_pipeline_locate(pipeline, &one, totals.bytes + k * op->acc_size,
+                            (int64_t *)seconds.bytes + k * op->components);
+    }
+    ups_write_results(job->plan, job->call,
+                      &(ups_results){segment, count, totals.bytes, seconds.bytes, at, 0});
+}
+
+/* Ends a segment at the chunk's cut `at`. `sum` lacks the items from the chunk's `first` on. */
+static void reduce_one(const ups_segments_job *job, const ups_chunk *chunk, ups_partial *sum,
+                       size_t first, const uint16_t *at, size_t segment)
+{
+    const ups_operator *op = &job->plan->segmented.op;
+    const size_t length = chunk->items.first + *at - sum->start;
+    if (length == 0) {
+        reduce_batch(job, chunk, (const uint16_t[]){*at, *at}, segment, 1);
+        return;
+    }
+    ups_add_items(job, sum, (ups_range){chunk->items.first + first, *at - first});
+    void *second = sum->sum.bytes + ups_second_at(op);
+    for (size_t c = 0; ups_gives_index(op->op) && c < op->components; c++)
+        ((int64_t *)second)[c] -= (int64_t)sum->start;
+    ups_write_results(job->plan, job->call,
+                      &(ups_results){segment, 1, &sum->sum, second, NULL, length});
+}
+
+static void copy_keys(const ups_segments_job *job, const ups_chunk *chunk, size_t first,
+                      size_t room)
+{
+    const size_t size = job->plan->segmented.mark.size;
+    const size_t count = chunk->count - (chunk->cuts[chunk->count - 1] == chunk->items.count);
+    if (count > 0 && room > 0)
+        job->loops->copy_keys((char *)job->call->keys + first * size,
+                              (const char *)job->call->marks + chunk->items.first * size, size,
+                              chunk->cuts, ups_min(count, room));
+}
+
+void ups_reduce_chunk(const ups_segments_job *job, const ups_chunk *chunk,
+                      const ups_partial *before)
+{
+    if (chunk->count == 0 || before->cuts > job->segments)
+        return;
+    const size_t room = job->segments - before->cuts;
+    if (job->call->keys)
+        copy_keys(job, chunk, before->cuts, room);
+    ups_partial sum = *before;
+    if (before->cuts > 0)
+        reduce_one(job, chunk, &sum, 0, chunk->cuts, before->cuts - 1);
+
+    const size_t most = ups_most_results(&job->plan->segmented.op);
+    const size_t last = ups_min(chunk->count - 1, room);
+    for (size_t k = 0, end; k < last; k = end) {
+        end = ups_min(k + most, last);
+        if (!ups_reads_in_place(job))
+            end = cuts_below(chunk, k, end + 1, chunk->cuts[k] + job->block_items + 1) - 1;
+        if (end > k) {
+            reduce_batch(job, chunk, chunk->cuts + k, before->cuts + k, end - k);
+        } else {
+            ups_begin_segment(job, &sum, chunk->items.first + chunk->cuts[k]);
+            reduce_one(job, chunk, &sum, chunk->cuts[k], chunk->cuts + ++end, before->cuts + k);
+        }
+    }
+}

@@ -1,0 +1,120 @@
+/*
+ * Scans and reductions of segments on the CPU, as a relay over chunks of steps. A thread lists its
+ * chunk's cuts, and posts their number with the total of the items after the last.
+ */
+#include "cpu/relay.h"
+#include "generic/cuts.h"
+#include "segmented/chunk.h"
+
+static ups_status survey(const ups_segments_job *job)
+{
+    const ups_segmented_plan *plan = &job->plan->segmented;
+    const void *offsets = job->call->marks;
+    const size_t size = plan->mark.size;
+    if (ups_offset_at(offsets, size, job->segments) >
+        ups_min(job->items, ups_type_highest(plan->mark.type)))
+        return ups_fail_fault(UPS_FAULT_OFFSETS);
+
+    unsigned faults = 0;
+    const int threads = ups_cpu_threads_for(job->plan->pipeline.cpu, job->segments * size);
+    if (threads > 1) {
+#pragma omp parallel for num_threads(threads) reduction(| : faults) schedule(static)
+        for (size_t first = 0; first < job->segments; first += UPS_MOST_STEPS)
+            faults |= 1U << job->loops->survey(offsets, size, first,
+                                               ups_min(first + UPS_MOST_STEPS, job->segments));
+    } else {
+        faults = 1U << job->loops->survey(offsets, size, 0, job->segments);
+    }
+    if (faults >> UPS_FAULT_OFFSETS & 1)
+        return ups_fail_fault(UPS_FAULT_OFFSETS);
+    const bool needs_items = plan->reduces && !plan->op.has_identity && !job->starts;
+    return needs_items && faults >> UPS_FAULT_EMPTY & 1 ? ups_fail_fault(UPS_FAULT_EMPTY) : UPS_OK;
+}
+
+static void total_chunk(const ups_segments_job *job, const ups_chunk *chunk, ups_partial *total)
+{
+    ups_range rest = chunk->items;
+    total->cuts = chunk->count;
+    total->start = 0;
+    total->any = false;
+    if (chunk->count > 0) {
+        const bool reverse = job->plan->segmented.reverse;
+        const size_t cut = chunk->cuts[reverse ? 0 : chunk->count - 1];
+        rest = reverse ? (ups_range){rest.first, cut}
+                       : (ups_range){rest.first + cut, rest.count - cut};
+        ups_begin_segment(job, total, rest.first);
+    }
+    ups_add_items(job, total, rest);
+}
+
+static void run_chunks(void *given, const ups_relay *relay)
+{
+    ups_segments_job *job = given;
+    const ups_segmented_plan *plan = &job->plan->segmented;
+    ups_chunk chunk;
+    ups_partial before;
+    before.cuts = 0;
+    ups_begin_segment(job, &before, 0);
+    for (size_t turn = relay->thread; turn < job->chunks; turn += relay->threads) {
+        ups_find_cuts(job, plan->reverse ? job->chunks - 1 - turn : turn, &chunk);
+        if (turn + 1 < job->chunks) {
+            ups_partial total;
+            total_chunk(job, &chunk, &total);
+            ups_relay_post(relay, turn, &total);
+        }
+        for (size_t earlier = ups_relay_catch_up(relay, turn); earlier < turn; earlier++)
+            ups_add_partial(job, &before, ups_relay_await(relay, earlier));
+
+        const ptrdiff_t lead = (ptrdiff_t)(relay->threads * chunk.items.count * plan->op.in_size);
+        if (plan->reduces)
+            ups_reduce_chunk(job, &chunk, &before);
+        else
+            ups_scan_chunk(job, &chunk, &before,
+                           job->chunks == 1 ? 0
+                           : plan->reverse  ? -lead
+                                            : lead);
+        if (turn + 1 == job->chunks)
+            job->found = before.cuts + chunk.count - 1;
+    }
+    if (job->streams)
+        job->plan->pipeline.cpu->level->finish_streaming();
+}
+
+static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *call)
+{
+    const ups_cpu_segmented *plan = (const ups_cpu_segmented *)segmented;
+    const ups_operator *op = &segmented->op;
+    const ups_cpu *cpu = plan->pipeline.cpu;
+    ups_segments_job job = {.plan = plan, .loops = UPS_AT_LEVEL(cpu, ups_cut_loops), .call = call};
+    UPS_TRY(ups_cpu_count(&job.items, call->items.count, call->items.count_at));
+    UPS_TRY(ups_cpu_count(&job.segments, call->segments, call->segments_at));
+    job.starts = ups_cpu_segments_start(plan, &call->items, &job.start);
+    if (segmented->by == UPS_OFFSETS)
+        UPS_TRY(survey(&job));
+
+    const bool cuts_are_steps =
+        segmented->by == UPS_OFFSETS || (segmented->by == UPS_ROWS && job.items == 0);
+    const size_t step_bytes =
+        op->in_size + segmented->mark.size + (segmented->reduces ? 0 : op->out_size);
+    job.steps = job.items + 1 + (cuts_are_steps ? job.segments : 0);
+    job.chunk_steps = ups_min(UPS_MOST_STEPS, UPS_CHUNK_BYTES / ups_max(op->in_size, op->out_size));
+    job.chunks = ups_divide_up(job.steps, job.chunk_steps);
+    job.block_items = ups_min(plan->pipeline.buffer_items, UPS_BLOCK_BYTES / op->in_size);
+    job.streams = !segmented->reduces && call->out != call->items.in &&
+                  call->grid.out_pitch == call->grid.columns &&
+                  job.items * step_bytes > cpu->cache_bytes;
+    const size_t threads = (size_t)ups_cpu_threads_for(cpu, job.steps * step_bytes);
+    ups_relay_run(ups_min(threads, job.chunks), offsetof(ups_partial, sum) + ups_total_bytes(op),
+                  run_chunks, &job);
+
+    if (segmented->reduces && job.found > job.segments)
+        return ups_fail_fault(UPS_FAULT_ROOM);
+    if (call->found)
+        *call->found = job.found;
+    return UPS_OK;
+}
+
+const ups_segmented_class ups_segments_cpu = {
+    {"segmented", sizeof(ups_cpu_segmented), ups_cpu_segmented_destroy, NULL},
+    ups_cpu_segmented_init,
+    run};

@@ -1,0 +1,177 @@
+/* Shapes and launches segments.cu, after the survey of any offsets. */
+#include "cuda/tiling.h"
+#include "runtime/numbers.h"
+#include "segmented/segmented_cuda.h"
+
+_Static_assert(UPS_BY_OFFSETS == UPS_OFFSETS && UPS_BY_HEAD_FLAGS == UPS_HEAD_FLAGS &&
+                   UPS_BY_KEYS == UPS_KEYS && UPS_BY_ROWS == UPS_ROWS,
+               "the kernel knows the cuts by their numbers");
+
+enum {
+    LONGEST_RUN = 31, /* A bit of a mask for each step. */
+    HELD_BYTES = 128, /* Of a run's inputs or marks, in registers. */
+    MOST_SURVEYORS = 512,
+    SURVEYED_BY_THREAD = 8,
+    PART_MARGIN = 32, /* An array's skew in its room, and the rest of its last 16 bytes. */
+};
+
+static const ups_tuning tunings[] = {
+    {.chip = 80, .threads = 448, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+    {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
+};
+
+typedef struct cuda_segments {
+    ups_segmented_plan segmented;
+    ups_kernel kernel, survey;
+    ups_scratch scratch;
+    ups_tiling tiling;
+    size_t room_bytes, rooms;
+} cuda_segments;
+
+static size_t tiles_for(const cuda_segments *plan, size_t load)
+{
+    return load / (plan->tiling.most_rows * plan->tiling.threads) + 1;
+}
+
+/* The nodes come first, and then the survey's verdicts and cuts. */
+static size_t workspace_size(const ups_plan_base *base, size_t load)
+{
+    const cuda_segments *plan = (const cuda_segments *)base;
+    const size_t tiles = tiles_for(plan, load);
+    const size_t slices = tiles * plan->tiling.threads / UPS_WARP;
+    const size_t survey = MOST_SURVEYORS * sizeof(uint32_t) + (slices + 1) * sizeof(uint64_t);
+    return ups_tiling_scratch(&plan->tiling, tiles) +
+           (plan->segmented.by == UPS_OFFSETS ? survey : 0);
+}
+
+static ups_status survey(const cuda_segments *plan, ups_run *run, size_t tiles,
+                         ups_segments_launch *own)
+{
+    const size_t threads = plan->tiling.threads;
+    own->verdicts =
+        (uint32_t *)(run->launch.exchange.cells + ups_tiling_scratch(&plan->tiling, tiles));
+    own->cuts_before = (uint64_t *)(own->verdicts + MOST_SURVEYORS);
+    if (tiles == 1)
+        return UPS_OK;
+    const size_t work =
+        ups_max(own->common.segments / SURVEYED_BY_THREAD, tiles * threads / UPS_WARP);
+    own->surveyors = (uint32_t)ups_min(work / threads + 1, MOST_SURVEYORS);
+    return ups_run_launch(run, &plan->survey, own->surveyors, 0, own);
+}
+
+static ups_status bind_marks(const ups_segmented_plan *plan, ups_run *run,
+                             const ups_segmented_call *call, ups_segments_launch *own)
+{
+    const size_t columns = call->grid.columns;
+    own->marks = call->marks;
+    own->keys = call->keys;
+    if (plan->by == UPS_OFFSETS) {
+        const void *on_gpu = NULL;
+        const void *on_host = NULL;
+        UPS_TRY(ups_run_scalar(run, "segments_at", call->segments_at, &on_gpu, &on_host));
+        own->segments_at = on_gpu;
+        run->extra_items = own->common.segments = on_host ? *call->segments_at : call->segments;
+        if (own->common.segments > call->segments)
+            return ups_fail_fault(UPS_FAULT_COUNT);
+        return ups_gpu_check_array(run->gpu, "marks", call->marks);
+    }
+    if (plan->by != UPS_ROWS) {
+        UPS_TRY(ups_run_array(run, "marks", call->marks));
+        return ups_run_result(run, "found", call->found, sizeof *call->found, &own->found);
+    }
+    run->extra_items = columns > 0 ? 0 : call->segments;
+    own->per_item = UINT64_MAX / ups_max(columns, 1);
+    for (size_t step = 0; step < LONGEST_RUN; step += ups_max(columns, 1))
+        own->row_cuts |= 1U << step;
+    return UPS_OK;
+}
+
+static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *call)
+{
+    cuda_segments *plan = (cuda_segments *)segmented;
+    ups_segments_launch own = {0};
+    UPS_RUN(run);
+    UPS_TRY(ups_segmented_begin(&run, segmented, &plan->scratch, call, &own.common));
+    UPS_TRY(bind_marks(segmented, &run, call, &own));
+    UPS_TRY(ups_run_claim(&run, call->items.workspace));
+
+    const size_t tiles = tiles_for(plan, run.launch.count + run.extra_items);
+    own.one_each = tiles <= plan->tiling.most_blocks;
+    if (segmented->by == UPS_OFFSETS)
+        UPS_TRY(survey(plan, &run, tiles, &own));
+    const size_t rooms = (own.one_each ? 1 : plan->rooms) * plan->tiling.threads / UPS_WARP;
+    UPS_TRY(ups_run_launch(&run, &plan->kernel, ups_min(tiles, plan->tiling.most_blocks),
+                           rooms * plan->room_bytes, &own));
+    return ups_run_finish(&run);
+}
+
+/* Chooses the tiles, and gives the bytes that the items or their outputs take for each step. */
+static size_t choose_tiling(cuda_segments *plan, ups_tuning tuned)
+{
+    const ups_segmented_plan *segmented = &plan->segmented;
+    const ups_operator *op = &segmented->op;
+    const size_t read = op->in_size * (op->op == UPS_DOT ? 2 : 1);
+    const size_t written = segmented->reduces ? ups_outcome_bytes(op) : op->out_size;
+    const size_t mark = segmented->mark.size;
+    const size_t items = ups_max(read, written);
+    const size_t step = segmented->by == UPS_OFFSETS ? ups_max(items, mark) : items + mark;
+
+    ups_tiling *tiling = &plan->tiling;
+    plan->rooms = tuned.ahead + tuned.delay + 1;
+    *tiling = ups_tiling_choose((const ups_gpu *)segmented->base.device, op, tuned,
+                                UPS_MAX_STRUCT_BYTES, (ups_rooms){plan->rooms, plan->rooms * step});
+    const size_t held = HELD_BYTES / ups_max(ups_max(read, mark), tiling->node_bytes / 16);
+    tiling->most_rows =
+        ups_min(tiling->most_rows, ups_min((ups_max(held, 1) - 1) | 1, LONGEST_RUN));
+    plan->room_bytes = UPS_WARP * tiling->most_rows * step + UPS_SLICE_MARGIN;
+    return items;
+}
+
+static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
+{
+    cuda_segments *plan = (cuda_segments *)segmented;
+    const ups_gpu *gpu = (const ups_gpu *)segmented->base.device;
+    const ups_value_type mark = segmented->mark;
+    ups_operator *op = &segmented->op;
+    op->cut_words = ups_gives_index(op->op) || op->op == UPS_MEAN ? 2 : 1;
+    const ups_tuning tuned = ups_tuning_for(gpu, tunings);
+    const size_t item_bytes = choose_tiling(plan, tuned);
+    const ups_tiling *tiling = &plan->tiling;
+    ups_plan_summarize(&segmented->base, "; %s, pipelined tiles of %zu threads x %zu steps",
+                       gpu->device.code_path, tiling->threads, tiling->most_rows);
+
+    ups_program program = ups_segmented_program(segmented, "segmented/segments.cu", code);
+    ups_tiling_define(tiling, &program);
+    ups_text_print(&program.definitions, "#define UPS_MARK_T uint%zu_t\n",
+                   8 * ups_max(mark.size, 1));
+    ups_program_define(&program, "UPS_MARK_TYPE", mark.type);
+    ups_program_define(
+        &program, "UPS_MARK_HIGHEST",
+        segmented->by == UPS_OFFSETS ? ups_min(ups_type_highest(mark.type), INT64_MAX) : 0);
+    ups_program_define(&program, "UPS_BY", segmented->by);
+    ups_program_define(&program, "UPS_RUN", tiling->most_rows);
+    ups_program_define(&program, "UPS_BLOCKS", tuned.blocks_per_processor);
+    ups_program_define(&program, "UPS_AHEAD", tuned.ahead);
+    ups_program_define(&program, "UPS_DELAY", tuned.delay);
+    ups_program_define(&program, "UPS_IN_ROOMS", plan->rooms);
+    ups_program_define(&program, "UPS_ROOM_BYTES", plan->room_bytes);
+    ups_program_define(&program, "UPS_MARKS_AT",
+                       UPS_WARP * tiling->most_rows * item_bytes + 2 * PART_MARGIN);
+    UPS_TRY(ups_kernel_load(&plan->kernel, &segmented->base, &program, "ups_segments_kernel",
+                            tiling->threads,
+                            plan->rooms * tiling->threads / UPS_WARP * plan->room_bytes));
+    if (segmented->by == UPS_OFFSETS)
+        UPS_TRY(
+            ups_kernel_beside(&plan->survey, &plan->kernel, &segmented->base, "ups_survey_kernel"));
+    return ups_scratch_init(&plan->scratch, &segmented->base);
+}
+
+static void destroy(ups_plan_base *base)
+{
+    cuda_segments *plan = (cuda_segments *)base;
+    ups_scratch_destroy(&plan->scratch, base);
+    ups_kernel_destroy(&plan->kernel, base->device);
+}
+
+const ups_segmented_class ups_segments_cuda = {
+    {"segmented", sizeof(cuda_segments), destroy, workspace_size}, init, run};
