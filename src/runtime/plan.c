@@ -47,7 +47,8 @@ ups_status ups_fail_fault(ups_fault fault)
         [UPS_FAULT_INDEX] = "an index is negative, or past the end of its array",
         [UPS_FAULT_LENGTHS] = "a length is negative, or together they overfill the output",
     };
-    return ups_fail(UPS_ERROR_DATA, "a run wrote nothing: %s", causes[fault]);
+    const char *effect = fault == UPS_FAULT_INDEX ? "skipped items" : "wrote nothing";
+    return ups_fail(UPS_ERROR_DATA, "a run %s: %s", effect, causes[fault]);
 }
 
 ups_status ups_plan_take_fault(ups_plan_base *plan)

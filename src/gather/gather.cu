@@ -1,0 +1,254 @@
+/*
+ * Gather and scatter on a GPU. Neighbouring threads move neighbouring words of an item.
+ *
+ * Where indices may clash, items first claim their places in a table, whose slots keep the highest
+ * claim. The winners are then gathered.
+ *
+ * A scattered write that misses the L2 cache costs as much as streaming fifty indices. So an array
+ * a few times larger than the cache is written a window at a time, in several passes over them.
+ *
+ *   UPS_ITEM_BYTES, UPS_INDEX_T   an item's size, and an unsigned type for its index
+ *   UPS_SCATTERS, UPS_MAY_CLASH
+ *   UPS_THREADS, UPS_BLOCKS       threads in a block, and blocks that a multiprocessor must hold
+ */
+#include "definitions"
+
+#include "cuda/count.cuh"
+#include "gather/gather_launch.h"
+
+#define UPS_CLAIM_ROWS 8
+#define UPS_NEAR       1024 /* Places, within which a step from one index to the next is no jump. */
+
+/* What tells a thread which item to move: a winning claim, or else an index. */
+#if UPS_MAY_CLASH
+typedef uint32_t ups_name;
+#else
+typedef UPS_INDEX_T ups_name;
+#endif
+
+UPS_INLINE uint64_t ups_grid_thread(void)
+{
+    return (uint64_t)blockIdx.x * UPS_THREADS + threadIdx.x;
+}
+
+UPS_INLINE uint64_t ups_grid_threads(void)
+{
+    return (uint64_t)gridDim.x * UPS_THREADS;
+}
+
+/* What is used once is marked so, which leaves the cache to the array that the indices name. */
+#define UPS_LOAD(type, from, once) ((once) ? __ldcs((const type *)(from)) : *(const type *)(from))
+#define UPS_STORE(type, to, value, once)                                                           \
+    ((once) ? __stcs((type *)(to), (type)(value)) : (void)(*(type *)(to) = (type)(value)))
+
+UPS_INLINE uint4 ups_load_word(const char *from, uint32_t bytes, bool once)
+{
+    if (bytes == 16)
+        return UPS_LOAD(uint4, from, once);
+    if (bytes == 8) {
+        const uint2 pair = UPS_LOAD(uint2, from, once);
+        return make_uint4(pair.x, pair.y, 0, 0);
+    }
+    return make_uint4(bytes == 4   ? UPS_LOAD(uint32_t, from, once)
+                      : bytes == 2 ? UPS_LOAD(uint16_t, from, once)
+                                   : UPS_LOAD(uint8_t, from, once),
+                      0, 0, 0);
+}
+
+UPS_INLINE void ups_store_word(char *to, uint4 word, uint32_t bytes, bool once)
+{
+    if (bytes == 16)
+        UPS_STORE(uint4, to, word, once);
+    else if (bytes == 8)
+        UPS_STORE(uint2, to, make_uint2(word.x, word.y), once);
+    else if (bytes == 4)
+        UPS_STORE(uint32_t, to, word.x, once);
+    else if (bytes == 2)
+        UPS_STORE(uint16_t, to, word.x, once);
+    else
+        UPS_STORE(uint8_t, to, word.x, once);
+}
+
+/* One window for all places, unless a few samples show that the indices jump about. */
+UPS_INLINE uint64_t ups_window_for(const ups_move_launch *own, const UPS_INDEX_T *indices,
+                                   uint64_t count)
+{
+    if (!UPS_SCATTERS || own->window >= own->places || count < 2 * UPS_WARP)
+        return own->places;
+    const UPS_INDEX_T *pair = indices + threadIdx.x % UPS_WARP * (count / UPS_WARP - 1);
+    const bool jumps = (UPS_INDEX_T)(pair[1] - pair[0] + UPS_NEAR) > 2 * UPS_NEAR;
+    return __popc(__ballot_sync(UPS_ALL_LANES, jumps)) > UPS_WARP / 2 ? own->window : own->places;
+}
+
+UPS_INLINE void ups_report_skipping(ups_launch launch, bool skipped)
+{
+    if (__syncthreads_or(skipped) && threadIdx.x == 0)
+        ups_report(launch.fault, UPS_FAULT_INDEX);
+}
+
+/*
+ * Moves the items that `count` indices, or slots, name, if their places are from `low` to `high`.
+ * Returns whether it met an index out of range.
+ */
+UPS_INLINE bool ups_move_words(ups_launch launch, const ups_move_launch *own, uint64_t count,
+                               uint64_t low, uint64_t high, uint32_t bytes)
+{
+    const UPS_INDEX_T *indices = (const UPS_INDEX_T *)own->indices + own->first;
+    const ups_name *names =
+        UPS_MAY_CLASH ? (const ups_name *)launch.exchange.cells : (const ups_name *)indices;
+    const char *in = (const char *)launch.in + own->first * UPS_ITEM_BYTES;
+    const uint64_t item_words = UPS_ITEM_BYTES < bytes ? 1 : UPS_ITEM_BYTES / bytes;
+    const uint64_t words = count * item_words;
+    const uint64_t stride = ups_grid_threads();
+    const bool reads_in_order = UPS_SCATTERS && !UPS_MAY_CLASH;
+    const int rows = UPS_ROWS_FOR(bytes);
+    bool skipped = false;
+
+#pragma unroll 1
+    for (uint64_t first = ups_grid_thread(); first < words; first += rows * stride) {
+        ups_name named[UPS_ROWS_FOR(1)];
+        bool moves[UPS_ROWS_FOR(1)];
+        uint4 held[UPS_ROWS_FOR(1)];
+#pragma unroll
+        for (int row = 0; row < rows; row++) {
+            const uint64_t word = first + row * stride;
+            named[row] = word < words ? __ldcs(names + word / item_words) : 0;
+        }
+#pragma unroll
+        for (int row = 0; row < rows; row++) {
+            const uint64_t word = first + row * stride;
+            const uint64_t name = named[row];
+            moves[row] = UPS_MAY_CLASH ? name > 0 : word < words && name >= low && name < high;
+            skipped |= !UPS_MAY_CLASH && word < words && name >= own->places;
+            const uint64_t from =
+                reads_in_order ? word : (name - UPS_MAY_CLASH) * item_words + word % item_words;
+            held[row] = make_uint4(0, 0, 0, 0);
+            if (moves[row])
+                held[row] = ups_load_word(in + from * bytes, bytes, reads_in_order);
+        }
+#pragma unroll
+        for (int row = 0; row < rows; row++) {
+            const uint64_t word = first + row * stride;
+            uint64_t to = reads_in_order ? named[row] * item_words + word % item_words : word;
+            if (UPS_MAY_CLASH && own->slots < own->places && moves[row])
+                to = indices[named[row] - 1] * item_words + word % item_words;
+            if (moves[row])
+                ups_store_word(own->out + to * bytes, held[row], bytes, !UPS_SCATTERS);
+        }
+    }
+    return skipped;
+}
+
+UPS_INLINE bool ups_move(ups_launch launch, const ups_move_launch *own, uint64_t count,
+                         uint64_t low, uint64_t high)
+{
+#pragma unroll
+    for (uint32_t bytes = 16; bytes > 1; bytes /= 2)
+        if (UPS_ITEM_BYTES % bytes == 0 && own->word_bytes == bytes)
+            return ups_move_words(launch, own, count, low, high, bytes);
+    return ups_move_words(launch, own, count, low, high, 1);
+}
+
+#if !UPS_MAY_CLASH
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_move_kernel(ups_launch launch, ups_move_launch own)
+{
+    ups_follow_previous_kernel();
+    uint64_t count;
+    if (!ups_read_count(launch, &count))
+        return;
+    const uint64_t window = ups_window_for(&own, (const UPS_INDEX_T *)own.indices, count);
+    bool skipped;
+    uint64_t low = 0;
+    do {
+        const uint64_t high = low + window < own.places ? low + window : own.places;
+        skipped = ups_move(launch, &own, count, low, high);
+        low = high;
+    } while (UPS_SCATTERS && low < own.places);
+    ups_report_skipping(launch, skipped);
+}
+
+#else
+
+/* A claim is one more than its item's number in the batch, so an empty slot holds 0. */
+UPS_INLINE void ups_claim_hashed(uint32_t *table, uint32_t slots, const UPS_INDEX_T *indices,
+                                 uint64_t place, uint32_t claim)
+{
+    uint64_t hash = place * 0x9e3779b97f4a7c15;
+    hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
+    /* At most half of the slots fill, so the search ends. A slot never changes its place. */
+    for (uint32_t slot = __umulhi(hash >> 32, slots);; slot = slot + 1 < slots ? slot + 1 : 0) {
+        const uint32_t held = atomicCAS(table + slot, 0, claim);
+        if (held == 0)
+            return;
+        if (indices[held - 1] == place) {
+            if (held < claim)
+                atomicMax(table + slot, claim);
+            return;
+        }
+    }
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_clear_kernel(ups_launch launch, ups_move_launch own)
+{
+    ups_follow_previous_kernel();
+    for (uint64_t i = ups_grid_thread(); 4 * i < own.slots; i += ups_grid_threads())
+        ((uint4 *)launch.exchange.cells)[i] = make_uint4(0, 0, 0, 0);
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_claim_kernel(ups_launch launch, ups_move_launch own)
+{
+    ups_follow_previous_kernel();
+    uint64_t all;
+    if (!ups_read_count(launch, &all) || all <= own.first)
+        return;
+    const uint32_t count =
+        all - own.first < UPS_BATCH_INDICES ? all - own.first : UPS_BATCH_INDICES;
+    const UPS_INDEX_T *indices = (const UPS_INDEX_T *)own.indices + own.first;
+    uint32_t *table = (uint32_t *)launch.exchange.cells;
+    const uint32_t lane = threadIdx.x % UPS_WARP;
+    const uint32_t stride = ups_grid_threads();
+    const uint64_t window = ups_window_for(&own, indices, count);
+    bool skipped = false;
+    uint64_t low = 0;
+    do {
+#pragma unroll 1
+        for (uint32_t first = ups_grid_thread(); first - lane < count;
+             first += UPS_CLAIM_ROWS * stride) {
+            UPS_INDEX_T places[UPS_CLAIM_ROWS];
+#pragma unroll
+            for (int row = 0; row < UPS_CLAIM_ROWS; row++)
+                places[row] =
+                    first + row * stride < count ? __ldcs(indices + first + row * stride) : 0;
+#pragma unroll
+            for (int row = 0; row < UPS_CLAIM_ROWS; row++) {
+                const uint32_t claim = first + row * stride + 1;
+                const UPS_INDEX_T place = places[row];
+                /* A run of equal indices makes one claim for each warp. */
+                const bool is_beaten = __shfl_down_sync(UPS_ALL_LANES, place, 1) == place &&
+                                       lane < UPS_WARP - 1 && claim < count;
+                skipped |= claim <= count && place >= own.places;
+                if (claim > count || is_beaten || place >= own.places || place - low >= window)
+                    continue;
+                if (own.slots < own.places)
+                    ups_claim_hashed(table, own.slots, indices, place, claim);
+                else
+                    atomicMax(table + place, claim);
+            }
+        }
+        low += window;
+    } while (low < own.places);
+    ups_report_skipping(launch, skipped);
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_move_kernel(ups_launch launch, ups_move_launch own)
+{
+    ups_follow_previous_kernel();
+    ups_move(launch, &own, own.slots, 0, own.places);
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* The gather and scatter kernels' own arguments. */
+#ifndef UPS_GATHER_GATHER_LAUNCH_H
+#define UPS_GATHER_GATHER_LAUNCH_H
+
+#include "generic/prelude.h"
+
+/* Indices that may clash are settled a batch at a time, so that a slot needs only 32 bits. */
+#define UPS_BATCH_INDICES ((uint64_t)1 << 30)
+
+/* Words that a thread has in flight. */
+#define UPS_ROWS_FOR(word_bytes) ((word_bytes) > 4 ? 4 : 8)
+
+typedef struct ups_move_launch {
+    char *out;
+    const void *indices;
+    uint64_t places;
+    uint64_t window;     /* The places that one pass of scattered writes may touch. */
+    uint32_t word_bytes; /* The widest access that the items' size and addresses allow. */
+
+    uint32_t slots; /* In the table of claims. With fewer than there are places, it is hashed. */
+    uint64_t first; /* Of the batch. */
+} ups_move_launch;
+
+#endif
