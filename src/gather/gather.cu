@@ -16,14 +16,20 @@
 #include "cuda/count.cuh"
 #include "gather/gather_launch.h"
 
-#define UPS_CLAIM_ROWS 8
-#define UPS_NEAR       1024 /* Places, within which a step from one index to the next is no jump. */
+#define UPS_NEAR 1024 /* Places, within which a step from one index to the next is no jump. */
 
 /* What tells a thread which item to move: a winning claim, or else an index. */
 #if UPS_MAY_CLASH
 typedef uint32_t ups_name;
 #else
 typedef UPS_INDEX_T ups_name;
+#endif
+
+/* Counts the words from the start of an item to the end of a tile that begins in it. */
+#if UPS_ITEM_BYTES <= INT32_MAX
+typedef uint32_t ups_offset;
+#else
+typedef uint64_t ups_offset;
 #endif
 
 UPS_INLINE uint64_t ups_grid_thread(void)
@@ -86,67 +92,92 @@ UPS_INLINE void ups_report_skipping(ups_launch launch, bool skipped)
         ups_report(launch.fault, UPS_FAULT_INDEX);
 }
 
-/*
- * Moves the items that `count` indices, or slots, name, if their places are from `low` to `high`.
- * Returns whether it met an index out of range.
+/* The places that a pass deals with: `count` of them from `first` on. */
+typedef struct ups_window {
+    uint64_t first, count;
+} ups_window;
+
+/* Moves the `length` words from `first` on. Returns whether this thread met an index out of range.
  */
-UPS_INLINE bool ups_move_words(ups_launch launch, const ups_move_launch *own, uint64_t count,
-                               uint64_t low, uint64_t high, uint32_t bytes)
+UPS_INLINE bool ups_move_tile(ups_launch launch, const ups_move_launch *own, ups_window window,
+                              uint64_t first, uint32_t length, uint32_t bytes)
 {
+    const bool reads_in_order = UPS_SCATTERS && !UPS_MAY_CLASH;
+    const int rows = UPS_ROWS_FOR(UPS_ITEM_BYTES, bytes);
+    const ups_offset item_words = UPS_ITEM_BYTES < bytes ? 1 : UPS_ITEM_BYTES / bytes;
     const UPS_INDEX_T *indices = (const UPS_INDEX_T *)own->indices + own->first;
     const ups_name *names =
-        UPS_MAY_CLASH ? (const ups_name *)launch.exchange.cells : (const ups_name *)indices;
-    const char *in = (const char *)launch.in + own->first * UPS_ITEM_BYTES;
-    const uint64_t item_words = UPS_ITEM_BYTES < bytes ? 1 : UPS_ITEM_BYTES / bytes;
-    const uint64_t words = count * item_words;
-    const uint64_t stride = ups_grid_threads();
-    const bool reads_in_order = UPS_SCATTERS && !UPS_MAY_CLASH;
-    const int rows = UPS_ROWS_FOR(bytes);
-    bool skipped = false;
+        (const ups_name *)(UPS_MAY_CLASH ? launch.exchange.cells : own->indices) +
+        first / item_words;
+    const char *in = (const char *)launch.in + (UPS_MAY_CLASH ? own->first * UPS_ITEM_BYTES : 0);
+    const uint64_t in_order = (first + threadIdx.x) * bytes;
+    const ups_offset offset = first % item_words + threadIdx.x;
 
-#pragma unroll 1
-    for (uint64_t first = ups_grid_thread(); first < words; first += rows * stride) {
-        ups_name named[UPS_ROWS_FOR(1)];
-        bool moves[UPS_ROWS_FOR(1)];
-        uint4 held[UPS_ROWS_FOR(1)];
+    ups_name named[UPS_MOST_ROWS] = {};
 #pragma unroll
-        for (int row = 0; row < rows; row++) {
-            const uint64_t word = first + row * stride;
-            named[row] = word < words ? __ldcs(names + word / item_words) : 0;
-        }
+    for (int row = 0; row < rows; row++)
+        if (threadIdx.x + row * UPS_THREADS < length)
+            named[row] = __ldcs(names + (offset + row * UPS_THREADS) / item_words);
+
+    bool skipped = false;
+    bool moves[UPS_MOST_ROWS];
+    uint4 held[UPS_MOST_ROWS] = {};
 #pragma unroll
-        for (int row = 0; row < rows; row++) {
-            const uint64_t word = first + row * stride;
-            const uint64_t name = named[row];
-            moves[row] = UPS_MAY_CLASH ? name > 0 : word < words && name >= low && name < high;
-            skipped |= !UPS_MAY_CLASH && word < words && name >= own->places;
-            const uint64_t from =
-                reads_in_order ? word : (name - UPS_MAY_CLASH) * item_words + word % item_words;
-            held[row] = make_uint4(0, 0, 0, 0);
-            if (moves[row])
-                held[row] = ups_load_word(in + from * bytes, bytes, reads_in_order);
-        }
+    for (int row = 0; row < rows; row++) {
+        const bool exists = threadIdx.x + row * UPS_THREADS < length;
+        moves[row] =
+            UPS_MAY_CLASH ? named[row] > 0 : exists && named[row] - window.first < window.count;
+        skipped |= exists && named[row] >= own->places;
+        const uint64_t item = named[row] - UPS_MAY_CLASH;
+        const uint64_t within = (offset + row * UPS_THREADS) % item_words * bytes;
+        const char *from = reads_in_order ? in + in_order + row * UPS_THREADS * bytes
+                                          : in + item * UPS_ITEM_BYTES + within;
+        if (moves[row])
+            held[row] = ups_load_word(from, bytes, reads_in_order);
+    }
+
 #pragma unroll
-        for (int row = 0; row < rows; row++) {
-            const uint64_t word = first + row * stride;
-            uint64_t to = reads_in_order ? named[row] * item_words + word % item_words : word;
-            if (UPS_MAY_CLASH && own->slots < own->places && moves[row])
-                to = indices[named[row] - 1] * item_words + word % item_words;
-            if (moves[row])
-                ups_store_word(own->out + to * bytes, held[row], bytes, !UPS_SCATTERS);
-        }
+    for (int row = 0; row < rows; row++) {
+        if (!moves[row])
+            continue;
+        const uint64_t within = (offset + row * UPS_THREADS) % item_words * bytes;
+        char *to = own->out + in_order + row * UPS_THREADS * bytes;
+        if (reads_in_order)
+            to = own->out + (uint64_t)named[row] * UPS_ITEM_BYTES + within;
+        if (UPS_MAY_CLASH && own->slots < own->places)
+            to = own->out + (uint64_t)indices[named[row] - 1] * UPS_ITEM_BYTES + within;
+        ups_store_word(to, held[row], bytes, !UPS_SCATTERS);
     }
     return skipped;
 }
 
-UPS_INLINE bool ups_move(ups_launch launch, const ups_move_launch *own, uint64_t count,
-                         uint64_t low, uint64_t high)
+/* For `count` indices, or slots. */
+UPS_INLINE bool ups_move_words(ups_launch launch, const ups_move_launch *own, uint64_t count,
+                               ups_window window, uint32_t bytes)
 {
-#pragma unroll
-    for (uint32_t bytes = 16; bytes > 1; bytes /= 2)
-        if (UPS_ITEM_BYTES % bytes == 0 && own->word_bytes == bytes)
-            return ups_move_words(launch, own, count, low, high, bytes);
-    return ups_move_words(launch, own, count, low, high, 1);
+    const uint64_t words = count * (UPS_ITEM_BYTES / bytes);
+    const uint64_t tile = own->tile_words;
+    bool skipped = false;
+#pragma unroll 1
+    for (uint64_t first = blockIdx.x * tile; first < words; first += gridDim.x * tile)
+        skipped |= ups_move_tile(launch, own, window, first,
+                                 words - first < tile ? words - first : tile, bytes);
+    return skipped;
+}
+
+UPS_INLINE bool ups_move(ups_launch launch, const ups_move_launch *own, uint64_t count,
+                         ups_window window)
+{
+    /* As a loop, this would not be unrolled, and the word's size would not be a constant. */
+    if (UPS_ITEM_BYTES % 16 == 0 && own->word_bytes == 16)
+        return ups_move_words(launch, own, count, window, 16);
+    if (UPS_ITEM_BYTES % 8 == 0 && own->word_bytes == 8)
+        return ups_move_words(launch, own, count, window, 8);
+    if (UPS_ITEM_BYTES % 4 == 0 && own->word_bytes == 4)
+        return ups_move_words(launch, own, count, window, 4);
+    if (UPS_ITEM_BYTES % 2 == 0 && own->word_bytes == 2)
+        return ups_move_words(launch, own, count, window, 2);
+    return ups_move_words(launch, own, count, window, 1);
 }
 
 #if !UPS_MAY_CLASH
@@ -162,9 +193,9 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     bool skipped;
     uint64_t low = 0;
     do {
-        const uint64_t high = low + window < own.places ? low + window : own.places;
-        skipped = ups_move(launch, &own, count, low, high);
-        low = high;
+        const ups_window pass = {low, window < own.places - low ? window : own.places - low};
+        skipped = ups_move(launch, &own, count, pass);
+        low += window;
     } while (UPS_SCATTERS && low < own.places);
     ups_report_skipping(launch, skipped);
 }
@@ -217,14 +248,14 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     do {
 #pragma unroll 1
         for (uint32_t first = ups_grid_thread(); first - lane < count;
-             first += UPS_CLAIM_ROWS * stride) {
-            UPS_INDEX_T places[UPS_CLAIM_ROWS];
+             first += UPS_MOST_ROWS * stride) {
+            UPS_INDEX_T places[UPS_MOST_ROWS];
 #pragma unroll
-            for (int row = 0; row < UPS_CLAIM_ROWS; row++)
+            for (int row = 0; row < UPS_MOST_ROWS; row++)
                 places[row] =
                     first + row * stride < count ? __ldcs(indices + first + row * stride) : 0;
 #pragma unroll
-            for (int row = 0; row < UPS_CLAIM_ROWS; row++) {
+            for (int row = 0; row < UPS_MOST_ROWS; row++) {
                 const uint32_t claim = first + row * stride + 1;
                 const UPS_INDEX_T place = places[row];
                 /* A run of equal indices makes one claim for each warp. */
@@ -248,7 +279,8 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     ups_move_kernel(ups_launch launch, ups_move_launch own)
 {
     ups_follow_previous_kernel();
-    ups_move(launch, &own, own.slots, 0, own.places);
+    const ups_window all = {0, own.places};
+    ups_move(launch, &own, own.slots, all);
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include "gather/gather_simd.h"
 #include "runtime/numbers.h"
 
-enum { LINE = 64, PAGE = 4096, CORE_CACHE_BYTES = 1 << 20, SAMPLES = 16, FEWEST_SAMPLED = 256 };
+enum { LINE = 64, PAGE = 4096, CORE_CACHE_BYTES = 2 << 20, SAMPLES = 16, FEWEST_SAMPLED = 256 };
 
 /* A guess from a few neighbouring pairs. It affects only speed. */
 static bool jumps_about(const ups_move_plan *plan, const void *indices, size_t count)
@@ -61,7 +61,7 @@ static bool move_all(const ups_move_plan *plan, const ups_move *move, size_t cou
 
     /* Owners also keep lines from passing between cores, which pays while the output is cached. */
     const bool shares_lines = plan->scatters && jumps && plan->item_bytes < LINE &&
-                              indexed_bytes <= threads * 2 * CORE_CACHE_BYTES;
+                              indexed_bytes <= threads * CORE_CACHE_BYTES;
     if (shares_lines ||
         (plan->may_clash && (jumps || !in_shares(loops->rises, &job, count, threads))))
         return by_owners(loops, &job, count, threads);

@@ -42,14 +42,17 @@ static size_t blocks_for(const cuda_move *plan, size_t words, size_t rows)
     return ups_max(ups_min(thin, plan->resident_blocks), ups_divide_up(thin, rows));
 }
 
-static ups_status launch_move(const cuda_move *plan, ups_run *run, const ups_move_launch *own,
+static ups_status launch_move(const cuda_move *plan, ups_run *run, ups_move_launch *own,
                               size_t items, bool has_windows)
 {
-    const size_t words = items * (plan->move.item_bytes / own->word_bytes);
+    const size_t words = ups_max(items * (plan->move.item_bytes / own->word_bytes), 1);
+    const size_t rows = UPS_ROWS_FOR(plan->move.item_bytes, own->word_bytes);
+    own->tile_words =
+        THREADS * (uint32_t)ups_divide_up(words, THREADS * blocks_for(plan, words, rows));
+    const size_t tiles = ups_divide_up(words, own->tile_words);
     /* Blocks pass from window to window together only if all are resident. */
-    const size_t blocks = has_windows ? plan->resident_blocks
-                                      : blocks_for(plan, words, UPS_ROWS_FOR(own->word_bytes));
-    return ups_run_launch(run, &plan->kernel, blocks, 0, own);
+    return ups_run_launch(run, &plan->kernel,
+                          has_windows ? ups_min(tiles, plan->resident_blocks) : tiles, 0, own);
 }
 
 /* Later batches overwrite earlier ones, as their items must. */

@@ -7,8 +7,10 @@
 /* Indices that may clash are settled a batch at a time, so that a slot needs only 32 bits. */
 #define UPS_BATCH_INDICES ((uint64_t)1 << 30)
 
-/* Words that a thread has in flight. */
-#define UPS_ROWS_FOR(word_bytes) ((word_bytes) > 4 ? 4 : 8)
+/* Words that a thread has in flight. Only small, whole items leave it registers for the most. */
+#define UPS_MOST_ROWS 8
+#define UPS_ROWS_FOR(item_bytes, word_bytes)                                                       \
+    ((item_bytes) <= 4 && (item_bytes) == (word_bytes) ? UPS_MOST_ROWS : 4)
 
 typedef struct ups_move_launch {
     char *out;
@@ -16,6 +18,7 @@ typedef struct ups_move_launch {
     uint64_t places;
     uint64_t window;     /* The places that one pass of scattered writes may touch. */
     uint32_t word_bytes; /* The widest access that the items' size and addresses allow. */
+    uint32_t tile_words; /* What a block moves at once. */
 
     uint32_t slots; /* In the table of claims. With fewer than there are places, it is hashed. */
     uint64_t first; /* Of the batch. */

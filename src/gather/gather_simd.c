@@ -1,13 +1,24 @@
-/* Moves items by their indices. One inlined loop becomes a copy for each common size and width. */
+/*
+ * Moves items by their indices. One inlined loop becomes a copy for each common size and width.
+ * It takes a cycle an item, which the vector gather instructions do not beat on every chip.
+ */
 #include "gather/gather_simd.h"
 
 #include "cpu/simd/target.h"
 #include "generic/prelude.h"
 #include "runtime/numbers.h"
 
-enum { LINE = 64, AHEAD = 48, MOST_PREFETCHED_BYTES = 256, MOST_INLINE_BYTES = 512 };
+enum {
+    LINE = 64,
+    AHEAD = 160,
+    ROWS_AHEAD = 12,
+    MOST_PREFETCHED_BYTES = 256,
+    MOST_INLINE_BYTES = 512
+};
 /* Places are owned in stretches of up to a page, and indices are sifted a block at a time. */
 enum { STRETCH_BYTES = 4096, BLOCK = 2048, MOST_LANES = 16 };
+/* More prefetches can be in flight to this cache than to the first. */
+enum { SECOND_CACHE = 2 };
 #define GOLDEN_RATIO 0x9e3779b1U
 
 /* What a loop is compiled for. */
@@ -58,11 +69,14 @@ UPS_INLINE void prefetch_place(shape is, const ups_move *move, size_t i)
 {
     const uintptr_t start = (uintptr_t)(is.scatters ? move->out : move->in) +
                             ups_index_at(move->indices, is.index_bytes, i) * is.item_bytes;
-    const size_t bytes = ups_min(is.item_bytes, MOST_PREFETCHED_BYTES);
-    for (size_t at = 0; at < bytes; at += LINE)
-        __builtin_prefetch((const void *)(start + at));
-    if (bytes > 8)
-        __builtin_prefetch((const void *)(start + bytes - 1));
+    if (is.item_bytes > LINE) {
+        for (size_t at = 0; at < ups_min(is.item_bytes, MOST_PREFETCHED_BYTES); at += LINE)
+            __builtin_prefetch((const void *)(start + at));
+        return;
+    }
+    __builtin_prefetch((const void *)start, 0, SECOND_CACHE);
+    if (is.item_bytes > 8)
+        __builtin_prefetch((const void *)(start + is.item_bytes - 1), 0, SECOND_CACHE);
 }
 
 UPS_INLINE bool move_item(shape is, const ups_move *move, size_t i)
@@ -81,7 +95,7 @@ UPS_INLINE bool move_items(shape is, const ups_move_job *job, visit items)
     bool good = true;
     size_t k = 0;
     if (job->prefetches) {
-        const size_t ahead = ups_min(is.item_bytes > LINE ? AHEAD / 4 : AHEAD, items.count);
+        const size_t ahead = ups_min(is.item_bytes > LINE ? ROWS_AHEAD : AHEAD, items.count);
         for (size_t early = 0; early < ahead; early++)
             prefetch_place(is, &move, visited(is, items, early));
         for (; k < items.count - ahead; k++) {
@@ -142,40 +156,40 @@ typedef struct estate {
     uint32_t shift, low, span;
 } estate;
 
-/* Lists the owned ones among a block of indices. It may write a vector past the last. */
-UPS_INLINE size_t sift(uint32_t *list, const void *indices, size_t index_bytes, size_t count,
-                       estate mine)
+/* Lists the owned ones among a block of indices, and returns how many. It may write a vector more.
+ */
+UPS_INLINE size_t sift(uint32_t *list, const char *indices, size_t index_bytes, size_t first,
+                       size_t end, estate mine)
 {
     size_t kept = 0;
-    size_t i = 0;
 #if defined(__AVX512F__)
-    __m512i numbers = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-    const __m512i low_halves = _mm512_add_epi32(numbers, numbers);
-    for (; i + 16 <= count; i += 16) {
-        const char *at = (const char *)indices + i * index_bytes;
+    const __v16su lanes = {UPS_LANES_16(0, 1)};
+    for (__v16su numbers = lanes + (uint32_t)first; first + 16 <= end; first += 16, numbers += 16) {
+        const char *at = indices + first * index_bytes;
         ups_prefetch_ahead(at, 16 * index_bytes);
         __m512i places = _mm512_loadu_si512(at);
         if (index_bytes == 8)
-            places = _mm512_permutex2var_epi32(places, low_halves, _mm512_loadu_si512(at + 64));
+            places = _mm512_permutex2var_epi32(places, (__m512i)(2 * lanes),
+                                               _mm512_loadu_si512(at + LINE));
         const __v16su hashes = ((__v16su)places >> mine.shift) * GOLDEN_RATIO - mine.low;
         const __mmask16 owned =
             _mm512_cmple_epu32_mask((__m512i)hashes, _mm512_set1_epi32((int)mine.span));
-        _mm512_storeu_si512(list + kept, _mm512_mask_compress_epi32(numbers, owned, numbers));
+        _mm512_storeu_si512(list + kept,
+                            _mm512_mask_compress_epi32(places, owned, (__m512i)numbers));
         kept += (size_t)__builtin_popcount(owned);
-        numbers = _mm512_add_epi32(numbers, _mm512_set1_epi32(16));
     }
 #endif
     uint8_t owned[BLOCK + 64];
-    for (size_t k = i; k < count; k++) {
-        const uint32_t place = (uint32_t)ups_index_at(indices, index_bytes, k);
-        owned[k] = (place >> mine.shift) * GOLDEN_RATIO - mine.low <= mine.span;
+    for (size_t i = first; i < end; i++) {
+        const uint32_t place = (uint32_t)ups_index_at(indices, index_bytes, i);
+        owned[i - first] = (place >> mine.shift) * GOLDEN_RATIO - mine.low <= mine.span;
     }
-    memset(owned + count, 0, 64);
-    for (; i < count; i += 64) {
+    memset(owned + (end - first), 0, 64);
+    for (size_t i = first; i < end; i += 64) {
         uint64_t bits = 0;
         for (size_t k = 0; k < 64; k += 8) {
             uint64_t flags;
-            memcpy(&flags, owned + i + k, sizeof flags);
+            memcpy(&flags, owned + (i - first) + k, sizeof flags);
             bits |= (flags * 0x0102040810204080 >> 56) << k; /* A bit from each byte. */
         }
         for (; bits; bits &= bits - 1)
@@ -193,13 +207,19 @@ static bool move_owned(const ups_move_job *job, size_t count, size_t owner, size
            owners << (mine.shift + 4) <= job->move->places)
         mine.shift++;
 
+    /* A list spans several blocks if it must, to be much longer than the prefetches' lead. */
     bool good = true;
-    uint32_t list[BLOCK + MOST_LANES];
-    for (size_t first = 0; first < count; first += BLOCK) {
+    uint32_t list[2 * BLOCK + MOST_LANES];
+    for (size_t first = 0, sifted = 0; first < count; first += sifted) {
         const char *indices = (const char *)job->move->indices + first * plan->index_bytes;
-        const size_t length = ups_min(BLOCK, count - first);
-        const size_t kept = plan->index_bytes == 4 ? sift(list, indices, 4, length, mine)
-                                                   : sift(list, indices, 8, length, mine);
+        const size_t most = ups_min(count - first, UINT32_MAX);
+        size_t kept = 0;
+        for (sifted = 0; sifted < most && kept < BLOCK / 2;) {
+            const size_t end = ups_min(sifted + BLOCK, most);
+            kept += plan->index_bytes == 4 ? sift(list + kept, indices, 4, sifted, end, mine)
+                                           : sift(list + kept, indices, 8, sifted, end, mine);
+            sifted = end;
+        }
         good &= move_any(true, true, job, (visit){first, kept, list});
     }
     return good;

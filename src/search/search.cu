@@ -43,14 +43,27 @@ typedef struct ups_tree {
     uint64_t count, step;
 } ups_tree;
 
+UPS_INLINE UPS_BITS_T ups_sample_for(ups_tree tree, uint32_t node)
+{
+    const uint32_t level = 31 - __clz(node);
+    const uint32_t sample = (2 * (node - (1U << level)) + 1) << (tree.levels - 1 - level);
+    const uint64_t end = sample * tree.step;
+    return tree.sorted[(end < tree.count ? end : tree.count) - 1];
+}
+
 UPS_INLINE void ups_plant(ups_tree tree)
 {
-#pragma unroll 4
-    for (uint32_t node = threadIdx.x + 1; node < 1U << tree.levels; node += UPS_THREADS) {
-        const uint32_t level = 31 - __clz(node);
-        const uint32_t sample = (2 * (node - (1U << level)) + 1) << (tree.levels - 1 - level);
-        const uint64_t end = sample * tree.step;
-        tree.nodes[node] = ups_rank_of(tree.sorted[(end < tree.count ? end : tree.count) - 1]);
+    const uint32_t end = 1U << tree.levels;
+    for (uint32_t first = threadIdx.x + 1; first < end; first += UPS_ROWS * UPS_THREADS) {
+        UPS_BITS_T samples[UPS_ROWS] = {};
+#pragma unroll
+        for (int row = 0; row < UPS_ROWS; row++)
+            if (first + row * UPS_THREADS < end)
+                samples[row] = ups_sample_for(tree, first + row * UPS_THREADS);
+#pragma unroll
+        for (int row = 0; row < UPS_ROWS; row++)
+            if (first + row * UPS_THREADS < end)
+                tree.nodes[first + row * UPS_THREADS] = ups_rank_of(samples[row]);
     }
     __syncthreads();
 }

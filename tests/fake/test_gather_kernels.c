@@ -7,7 +7,7 @@ static void make_plans(void)
     hold_plan(plan);
     assert_ok(ups_plan_scatter(&plan, device, &(ups_scatter_desc){48, UPS_I64, true}));
     hold_plan(plan);
-    assert_ok(ups_plan_scatter(&plan, device, &(ups_scatter_desc){8, UPS_I32}));
+    assert_ok(ups_plan_scatter(&plan, device, &(ups_scatter_desc){4, UPS_I32}));
     hold_plan(plan);
 }
 
