@@ -5,15 +5,23 @@ static const struct work {
     const char *name;
     ups_search_desc desc;
     size_t length; /* Of the sorted array, or 0 for as many as there are values. */
-    unsigned coverage;
 } works[] = {
-    {"lower bound u32",
-     {.type = UPS_U32, .out_type = UPS_U32},
-     0,
-     BENCH_ORDERED_DATA | BENCH_PLANNING},
-    {"lower bound f32 in 1,000", {.type = UPS_F32, .out_type = UPS_U32}, 1000, 0},
-    {"upper bound f64 in 2^20", {.type = UPS_F64, .out_type = UPS_U64, .upper = true}, 1 << 20, 0},
+    {"lower bound u32", {.type = UPS_U32, .out_type = UPS_U32}, 0},
+    {"lower bound u32 in 2^26", {.type = UPS_U32, .out_type = UPS_U32}, 1 << 26},
+    {"lower bound f32 in 1,000", {.type = UPS_F32, .out_type = UPS_U32}, 1000},
+    {"upper bound f64 in 2^20", {.type = UPS_F64, .out_type = UPS_U64, .upper = true}, 1 << 20},
 };
+
+/* Fewer values than in other families, since a serial peer takes a second for the most of these. */
+static void time_counts(bench_case row, bench_variant variant)
+{
+    static const size_t counts[] = {5003, 400009, 3000017};
+    row.variant = variant;
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        row.count = counts[i];
+        bench_row(row);
+    }
+}
 
 static ups_status make_plan(ups_plan *plan, ups_device *device, const void *desc)
 {
@@ -49,6 +57,10 @@ BENCH_FAMILY(time_search)
             .plan = make_plan,
             .run = run,
         };
-        bench_sweep(row, what->coverage);
+        time_counts(row, (bench_variant){.name = ""});
+        if (what->length == 0) {
+            time_counts(row, (bench_variant){"sorted", .data = BENCH_SORTED});
+            bench_planning(&row);
+        }
     }
 }

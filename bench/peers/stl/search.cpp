@@ -16,6 +16,7 @@ template <class T, class Out, bool upper> void search(bench_job *job)
 
 const offer works = {
     {"lower bound u32", search<uint32_t, uint32_t, false>},
+    {"lower bound u32 in 2^26", search<uint32_t, uint32_t, false>},
     {"lower bound f32 in 1,000", search<float, uint32_t, false>},
     {"upper bound f64 in 2^20", search<double, uint64_t, true>},
 };
