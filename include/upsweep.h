@@ -3,11 +3,13 @@
 #define UPSWEEP_H
 
 #include "upsweep/device.h"
+#include "upsweep/gather.h"
 #include "upsweep/histogram.h"
 #include "upsweep/map.h"
 #include "upsweep/plan.h"
 #include "upsweep/reduce.h"
 #include "upsweep/scan.h"
+#include "upsweep/search.h"
 #include "upsweep/segmented.h"
 #include "upsweep/status.h"
 #include "upsweep/types.h"

@@ -70,8 +70,9 @@ UPS_API ups_status ups_plan_workspace_size(ups_plan plan, size_t count, size_t *
 /**
  * Waits for `stream`, then returns and clears the plan's fault record.
  *
- * A GPU run that meets bad data writes no output and sets the record. If it is not checked, the
- * plan's next run returns the fault instead of running. A CPU run returns its own fault.
+ * A GPU run that meets bad data sets the record, and writes no output unless its header says so.
+ * If the record is not checked, the plan's next run returns the fault instead of running. A CPU run
+ * returns its own fault.
  *
  * @return UPS_ERROR_DATA if a fault was recorded; UPS_ERROR_CAPTURE during capture.
  */

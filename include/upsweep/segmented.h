@@ -68,7 +68,7 @@ typedef struct ups_segmented_args {
     const void *marks;
     /**
      * With offsets, their number less one. For a reduction by flags or keys, the room in its
-     * results: by default `count`. More segments than that are a fault.
+     * results: by default `count`. More segments are a fault, and only those that fit are written.
      */
     size_t segments;
     ups_stream stream;

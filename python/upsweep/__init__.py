@@ -6,12 +6,14 @@ Arrays go in without copies, the work runs where they live, and the result is of
 from ._core import CompileError, Error
 from ._core import version as __version__
 from ._devices import DeviceInfo, devices, set_threads
+from ._gather import gather, scatter
 from ._histogram import histogram
 from ._map import map
 from ._op import Op
 from ._plans import Plan, clear_plans
 from ._reduce import reduce
 from ._scan import scan
+from ._search import lower_bound, upper_bound
 
 __all__ = [
     "CompileError",
@@ -22,9 +24,13 @@ __all__ = [
     "__version__",
     "clear_plans",
     "devices",
+    "gather",
     "histogram",
+    "lower_bound",
     "map",
     "reduce",
     "scan",
+    "scatter",
     "set_threads",
+    "upper_bound",
 ]

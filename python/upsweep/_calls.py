@@ -10,7 +10,7 @@ from ._core import Array, Plan
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, library_of, take
 from ._op import Op
-from ._plans import capture_id
+from ._plans import AnyRecipe, capture_id
 from ._recipes import Recipe
 from ._types import I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, carrier_of, item_type
 
@@ -159,7 +159,7 @@ def scalars(
     return initial, count, params
 
 
-def new_workspace(library: Library, source: Array, recipe: Recipe, items: int) -> Array | None:
+def new_workspace(library: Library, source: Array, recipe: AnyRecipe, items: int) -> Array | None:
     """Scratch past the plan's own comes from the array library, which so sees all that we use."""
     size = recipe.plan.workspace_size(items)
     return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
