@@ -1,4 +1,4 @@
-/* Histograms: how many samples lie in each bin. */
+/* Histograms: how many samples lie in each bin, or what their weights add up to. */
 #ifndef UPSWEEP_HISTOGRAM_H
 #define UPSWEEP_HISTOGRAM_H
 
@@ -15,14 +15,25 @@ extern "C" {
  * Samples outside the edges, and NaNs, are not counted.
  */
 typedef struct ups_histogram_desc {
-    ups_type type;     /**< Of the samples: any number type. Required. */
-    ups_type out_type; /**< Of the counts: a 32- or 64-bit integer. Default: u64. */
-    size_t bins;       /**< Required. */
+    ups_type type; /**< Of the samples: any number type. Required. */
+    /**
+     * For counts and integer weights, a 32- or 64-bit integer: by default u64, or i64 for signed
+     * weights. Sums of weights wrap. For float weights f32 or f64: by default f64 only for f64.
+     */
+    ups_type out_type;
+    size_t bins; /**< Required. */
     /** For even bins: edge[k] is low + (high - low) * k / bins, as a double. Both are finite. */
     double low, high;
     /** Or else `bins` + 1 edges on the host, which never fall and may be infinite. Copied. */
     const double *edges;
     bool closed; /**< The last bin also has the samples that equal its top edge. */
+    /** Any number type: each sample adds its weight in place of 1. Default: no weights. */
+    ups_type weight_type;
+    /**
+     * Weights on a GPU need scratch for each bin, whatever the count. If that is over 1 MiB, the
+     * plan reserves it only for a capacity above 0, or else on the first run without a workspace.
+     */
+    size_t capacity;
     uint64_t reserved[8];
 } ups_histogram_desc;
 
@@ -33,6 +44,8 @@ typedef struct ups_histogram_args {
     ups_stream stream;
     /** The true count, on either side; `count` then bounds it. Above that is a fault. */
     const uint64_t *count_at;
+    const void *weights; /**< One for each sample, if the plan has a `weight_type`. */
+    ups_workspace workspace;
     uint64_t reserved[8];
 } ups_histogram_args;
 
@@ -51,7 +64,12 @@ UPS_API ups_status ups_plan_histogram(ups_plan *plan, ups_device *device,
 UPS_API ups_status ups_histogram(ups_plan plan, void *out, const void *in, size_t count,
                                  ups_stream stream);
 
-/** The same, with everything else that a run can be given. */
+/**
+ * The same, with everything else that a run can be given.
+ *
+ * A bin's sum of float weights is as accurate as a plain sum in f64, whatever the other bins hold,
+ * and has NaN or an infinity where that has. It repeats bit for bit, with any number of threads.
+ */
 UPS_API ups_status ups_histogram_with(ups_plan plan, const ups_histogram_args *args);
 
 #ifdef __cplusplus

@@ -38,12 +38,17 @@ typedef struct ups_binning {
         return (key >= binning->lowest.name) & (key <= binning->highest.name);                     \
     }                                                                                              \
                                                                                                    \
+    UPS_INLINE real_t ups_guess_##name(const ups_binning *binning, key_t key)                      \
+    {                                                                                              \
+        return ((real_t)key - (real_t)binning->origin) * (real_t)binning->scale;                   \
+    }                                                                                              \
+                                                                                                   \
     /* The first and last bin that a counted key may be in. */                                     \
     UPS_INLINE void ups_bracket_##name(const ups_binning *binning, key_t key, int32_t *first,      \
                                        int32_t *last)                                              \
     {                                                                                              \
         const real_t top = (real_t)binning->last;                                                  \
-        const real_t guess = ((real_t)key - (real_t)binning->origin) * (real_t)binning->scale;     \
+        const real_t guess = ups_guess_##name(binning, key);                                       \
         const real_t below = UPS_AT_LEAST(guess - (real_t)binning->down, (real_t)0);               \
         const real_t above = UPS_AT_MOST(guess + (real_t)binning->up, top);                        \
         *first = (int32_t)UPS_AT_MOST(below, top);                                                 \

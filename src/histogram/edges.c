@@ -6,7 +6,7 @@
 
 _Static_assert(LDBL_MANT_DIG >= 64, "a long double must hold a 64-bit integer");
 
-/* With more bins than this, a float's guess would too often be in doubt. */
+/* With more bins than this, a float's guess is worth having only if it is never in doubt. */
 enum { MOST_FLOAT_BINS = 4096 };
 
 static double edge_at(const ups_histogram_desc *desc, size_t k)
@@ -33,11 +33,12 @@ static ups_status check_edges(const ups_histogram_desc *desc)
     return UPS_OK;
 }
 
-static ups_type key_for(ups_value_type in, size_t bins)
+/* The coarsest type of key that has every sample. Only its values need to be guessed right. */
+static ups_type grid_for(ups_value_type in)
 {
     if (in.size == 8)
         return in.type;
-    return (in.size < 4 || in.type == UPS_F32) && bins <= MOST_FLOAT_BINS ? UPS_F32 : UPS_F64;
+    return ups_is_integer(in.type) ? UPS_I64 : UPS_F32;
 }
 
 /* The key after `key`, toward an infinity. An integer's may be out of its range. */
@@ -96,21 +97,35 @@ static void widen(ups_type real, double *slack, double guess, double target)
         *slack = fmax(rounded(real, target - guess), (double)next_key(real, *slack, INFINITY));
 }
 
+static long double threshold_of(const ups_histogram_plan *plan, const ups_histogram_desc *desc,
+                                size_t k)
+{
+    return key_from(plan->key, key_from(grid_for(plan->in), edge_at(desc, k)));
+}
+
+static bool has_doubt(const ups_binning *binning)
+{
+    return binning->up != 0 || binning->down != 0;
+}
+
 /* A guess never falls as its key rises, so to be right on both sides of each edge is enough. */
 static void measure(ups_histogram_plan *plan, const ups_histogram_desc *desc, long double lowest,
-                    long double highest)
+                    long double highest, bool until_doubt)
 {
     ups_binning *binning = &plan->binning;
     const ups_type real = plan->key == UPS_F32 ? UPS_F32 : UPS_F64;
+    const ups_type grid = grid_for(plan->in);
     const size_t size = ups_type_size(plan->key);
     const double span = edge_at(desc, desc->bins) - edge_at(desc, 0);
+    /* Where samples are sparser than keys, a high guess lifts those on an edge and no others. */
+    const double lift = grid == plan->key ? 0 : 2 * (real == UPS_F32 ? FLT_EPSILON : DBL_EPSILON);
     binning->origin = rounded(real, edge_at(desc, 0));
-    binning->scale = rounded(real, (double)desc->bins / span);
+    binning->scale = rounded(real, (double)desc->bins / span * (1 + lift));
     if (!isfinite(guess_for(real, binning, lowest)) || !isfinite(guess_for(real, binning, highest)))
         binning->up = binning->down = INFINITY;
 
-    for (size_t k = 0; k < desc->bins; k++) {
-        const long double key = key_from(plan->key, edge_at(desc, k));
+    for (size_t k = 0; k < desc->bins && !(until_doubt && has_doubt(binning)); k++) {
+        const long double key = threshold_of(plan, desc, k);
         if (key > highest)
             break;
         const ups_key packed = pack(plan->key, key);
@@ -118,32 +133,43 @@ static void measure(ups_histogram_plan *plan, const ups_histogram_desc *desc, lo
         binning->last = (int32_t)k;
         widen(real, &binning->up, guess_for(real, binning, key), (double)k);
         if (key > lowest)
-            widen(real, &binning->down,
-                  -guess_for(real, binning, next_key(plan->key, key, -INFINITY)),
+            widen(real, &binning->down, -guess_for(real, binning, next_key(grid, key, -INFINITY)),
                   (double)-next_key(real, k, -INFINITY));
     }
 }
 
-ups_status ups_histogram_fit(ups_histogram_plan *plan, const ups_histogram_desc *desc)
+static ups_status fit_key(ups_histogram_plan *plan, const ups_histogram_desc *desc, ups_type key,
+                          bool until_doubt)
 {
-    UPS_TRY(check_edges(desc));
-    plan->key = key_for(plan->in, desc->bins);
-    const long double lowest = key_from(plan->key, edge_at(desc, 0));
-    const long double highest = highest_key(plan->key, edge_at(desc, desc->bins), desc->closed);
+    plan->key = key;
+    const long double lowest = threshold_of(plan, desc, 0);
+    const long double highest = highest_key(key, edge_at(desc, desc->bins), desc->closed);
     const bool counts_any = lowest <= highest;
-    plan->binning.lowest = pack(plan->key, counts_any ? lowest : 1);
-    plan->binning.highest = pack(plan->key, counts_any ? highest : 0);
+    plan->binning = (ups_binning){.lowest = pack(key, counts_any ? lowest : 1),
+                                  .highest = pack(key, counts_any ? highest : 0)};
     if (!counts_any)
         return UPS_OK;
 
-    plan->thresholds = malloc(desc->bins * ups_type_size(plan->key));
+    plan->thresholds = malloc(desc->bins * ups_type_size(key));
     if (!plan->thresholds)
         return ups_fail_memory();
-    measure(plan, desc, lowest, highest);
-    if (plan->binning.up == 0 && plan->binning.down == 0) {
+    measure(plan, desc, lowest, highest, until_doubt);
+    if (until_doubt || !has_doubt(&plan->binning)) {
         free(plan->thresholds);
         plan->thresholds = NULL;
     }
     plan->binning.thresholds = plan->thresholds;
     return UPS_OK;
+}
+
+ups_status ups_histogram_fit(ups_histogram_plan *plan, const ups_histogram_desc *desc)
+{
+    UPS_TRY(check_edges(desc));
+    if (plan->in.size < 4 || plan->in.type == UPS_F32) {
+        const bool must_be_sure = desc->bins > MOST_FLOAT_BINS;
+        UPS_TRY(fit_key(plan, desc, UPS_F32, must_be_sure));
+        if (!must_be_sure || !has_doubt(&plan->binning))
+            return UPS_OK;
+    }
+    return fit_key(plan, desc, plan->in.size == 8 ? plan->in.type : UPS_F64, false);
 }

@@ -3,36 +3,19 @@
  * memory and then adds to the output. With few bins each lane has its own copy of the tallies, in
  * its own bank. With more than fit, they are sliced among blocks. With too many for that, a block
  * tallies only the first bins that it meets, which the frequent ones will be among.
- *
- *   UPS_IN_T, UPS_OUT_T, UPS_KEY_T   types of samples, counts and keys
- *   UPS_KEY_OF, UPS_FOR_KEY(f)       a sample's conversion, and the name of f in binning.h
- *   UPS_SEARCHES, UPS_CACHES         a guess may be in doubt; only some bins are tallied
+ * Its parameters are those of bins.cuh.
  */
 #include "definitions"
 
-#include "cuda/count.cuh"
-#include "generic/half.h"
-#include "histogram/histogram_launch.h"
+#include "histogram/bins.cuh"
 
 #define UPS_BY_VALUE (sizeof(UPS_IN_T) == 1)
 #define UPS_GROUP    (16 / sizeof(UPS_IN_T))
 #define UPS_ROWS     4
-#define UPS_NO_BIN   0xffffffffU
 
 typedef struct alignas(16) {
     UPS_IN_T samples[UPS_GROUP];
 } ups_group;
-
-UPS_INLINE uint32_t ups_bin_of(const ups_binning *binning, UPS_IN_T sample)
-{
-    const UPS_KEY_T key = UPS_KEY_OF(sample);
-    const bool counted = UPS_FOR_KEY(ups_is_counted)(binning, key);
-    int32_t first, last;
-    UPS_FOR_KEY(ups_bracket)(binning, key, &first, &last);
-    if (UPS_SEARCHES && counted && first < last)
-        first = UPS_FOR_KEY(ups_settle)(binning, key, first, last);
-    return counted ? first : UPS_NO_BIN;
-}
 
 UPS_INLINE void ups_add(const ups_histogram_launch *own, uint32_t bin, uint32_t count)
 {
@@ -47,12 +30,10 @@ UPS_INLINE void ups_tally(const ups_histogram_launch *own, uint32_t *tallies, ui
     const uint32_t tally =
         UPS_BY_VALUE ? (uint8_t)UPS_KEY_OF(sample) : ups_bin_of(&own->binning, sample);
 #if UPS_CACHES
-    const uint32_t place = tally * 0x9e3779b1U / (0x100000000 / UPS_HOT_BINS);
-    uint32_t *holder = tallies + UPS_HOT_BINS + place; /* One more than its bin, or 0. */
+    const uint32_t place = ups_hot_place(tally, UPS_HOT_TALLIES);
     if (tally == UPS_NO_BIN)
         return;
-    const uint32_t held = atomicCAS(holder, 0, tally + 1);
-    if (held == 0 || held == tally + 1)
+    if (ups_claim_place(tallies + UPS_HOT_TALLIES + place, tally))
         atomicAdd(tallies + place, 1);
     else
         ups_add(own, tally, 1);
@@ -71,7 +52,7 @@ UPS_INLINE void ups_add_tallies(const ups_histogram_launch *own, const uint32_t 
             sum += tallies[i * own->copies + ((copy + threadIdx.x) & (own->copies - 1))];
         UPS_IN_T value;
         memcpy(&value, &i, 1);
-        const uint32_t bin = UPS_CACHES ? tallies[UPS_HOT_BINS + i] - 1 : first + i;
+        const uint32_t bin = UPS_CACHES ? tallies[UPS_HOT_TALLIES + i] - 1 : first + i;
         ups_add(own, UPS_BY_VALUE ? ups_bin_of(&own->binning, value) : bin, sum);
     }
 }
@@ -95,9 +76,8 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         tallies[i] = 0;
     __syncthreads();
     ups_follow_previous_kernel();
-    /* The clearing kernel has reported a bad count, and a second report could outlive its check. */
-    const uint64_t count = launch.count_at ? *launch.count_at : launch.count;
-    if (count > launch.count)
+    uint64_t count;
+    if (!ups_reread_count(launch, &count))
         return;
 
     const uint32_t first = blockIdx.x % own.slices * own.slice_tallies;

@@ -12,7 +12,7 @@ typedef struct ups_histogram_plan ups_histogram_plan;
 
 typedef struct ups_histogram_class {
     ups_plan_class plan;
-    ups_status (*init)(ups_histogram_plan *plan);
+    ups_status (*init)(ups_histogram_plan *plan, const ups_histogram_desc *desc);
     /* The arguments are checked, as far as that takes no knowledge of the device. */
     ups_status (*run)(ups_histogram_plan *plan, const ups_histogram_args *args);
 } ups_histogram_class;
@@ -20,9 +20,10 @@ typedef struct ups_histogram_class {
 struct ups_histogram_plan {
     ups_plan_base base;
     ups_value_type in, out;
+    ups_value_type weight; /* Zeroed if there are none. */
     ups_type key;
     size_t bins;
-    /* Bytes are tallied by value, and only the 256 tallies are binned. Others have one per bin. */
+    /* Bytes are counted by value, and only the 256 tallies are binned. Others have one per bin. */
     size_t tallies;
     ups_binning binning;
     void *thresholds; /* On the host, for the back end to free. */

@@ -66,10 +66,9 @@ static void *samples_around(ups_type type, const double *edges, size_t bins, siz
     return samples;
 }
 
-static void check_histogram(ups_histogram_desc desc, size_t count)
+static void check_samples(ups_histogram_desc desc, const void *samples, size_t count)
 {
     const double *edges = edges_of(desc);
-    const void *samples = samples_around(desc.type, edges, desc.bins, count);
     uint64_t *wanted = memset(on_host(desc.bins * 8), 0, desc.bins * 8);
     for (size_t i = 0; i < count; i++) {
         const long double x = read_number(desc.type, samples, i).real;
@@ -90,6 +89,11 @@ static void check_histogram(ups_histogram_desc desc, size_t count)
     for (size_t bin = 0; bin < desc.bins; bin++)
         assert_int_equal(read_number(out_type, got, bin).bits, wanted[bin]);
     release_all();
+}
+
+static void check_histogram(ups_histogram_desc desc, size_t count)
+{
+    check_samples(desc, samples_around(desc.type, edges_of(desc), desc.bins, count), count);
 }
 
 TEST(histogram_of_every_type_with_random_even_bins)
@@ -126,6 +130,57 @@ TEST(histogram_of_any_number_of_bins)
     }
     check_histogram((ups_histogram_desc){UPS_U8, .bins = 100000, .high = 255, .closed = true},
                     70001);
+}
+
+TEST(histogram_of_every_16_bit_value)
+{
+    static const ups_type types[] = {UPS_I16, UPS_U16, UPS_F16, UPS_BF16};
+    static const ups_histogram_desc shapes[] = {
+        {.bins = 1000, .high = 3000},
+        {.bins = 65536, .low = -32768, .high = 32768},
+        {.bins = 7001, .low = -0.3, .high = 21003, .closed = true},
+        {.bins = 9, .low = -1e30, .high = 2e30},
+        {.bins = 5000, .low = 7.25, .high = 7.75},
+    };
+    static uint16_t values[1 << 16];
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = (uint16_t)i;
+    for (size_t i = 0; i < COUNT_OF(types) * COUNT_OF(shapes); i++) {
+        ups_histogram_desc desc = shapes[i / COUNT_OF(types)];
+        desc.type = types[i % COUNT_OF(types)];
+        check_samples(desc, values, COUNT_OF(values));
+    }
+}
+
+/* Long and short runs, and a few values so frequent that any narrow tally of theirs overflows. */
+static void *crowded_samples(ups_type type, size_t values, size_t count)
+{
+    void *samples = on_host(count * ups_type_size(type));
+    for (size_t i = 0, value = 0; i < count; i++) {
+        const size_t stretch = i / 3000 % 4;
+        if (stretch < 2 || random_below(stretch == 2 ? 9 : 900) == 0)
+            value = stretch == 0 ? random_below(5) * (values - 1) / 4 : random_below(values);
+        write_number(type, samples, i, (number){.bits = value});
+    }
+    return samples;
+}
+
+TEST(histogram_of_runs_and_crowds_with_any_threads)
+{
+    static const size_t bins[] = {200, 9000, 70000, 1500000};
+    static const int threads[] = {1, 3, 16};
+    for (size_t t = 0; t < (on_gpu() ? 1 : COUNT_OF(threads)); t++) {
+        if (!on_gpu())
+            assert_ok(ups_device_set_threads(device, threads[t]));
+        for (size_t b = 0; b <= COUNT_OF(bins); b++) {
+            const ups_type type = b < COUNT_OF(bins) ? UPS_I32 : UPS_U8;
+            const size_t length = bins[b % COUNT_OF(bins)];
+            const size_t count = b % 2 ? 270001 : 800011;
+            check_samples((ups_histogram_desc){type, t % 2 ? UPS_U32 : UPS_U64, length,
+                                               .high = (double)length},
+                          crowded_samples(type, length + length / 8, count), count);
+        }
+    }
 }
 
 TEST(histogram_takes_its_count_from_memory_also_in_a_graph)

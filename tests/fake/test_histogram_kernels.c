@@ -7,7 +7,21 @@ static void make_plans(void)
     histogram_plan((ups_histogram_desc){UPS_U64, .bins = 1 << 18, .high = 1 << 18});
 }
 
+static void make_weighted_plans(void)
+{
+    histogram_plan((ups_histogram_desc){UPS_F32, .bins = 256, .high = 1, .weight_type = UPS_BF16});
+    histogram_plan((ups_histogram_desc){UPS_F64, .bins = 2000, .high = 1, .weight_type = UPS_F64});
+    histogram_plan(
+        (ups_histogram_desc){UPS_F32, .bins = 1 << 18, .high = 1, .weight_type = UPS_F32});
+    histogram_plan((ups_histogram_desc){UPS_U8, UPS_I32, 4, .high = 4, .weight_type = UPS_I16});
+}
+
 TEST(histograms_compile)
 {
     for_every_generation(make_plans);
+}
+
+TEST(weighted_histograms_compile)
+{
+    for_every_generation(make_weighted_plans);
 }

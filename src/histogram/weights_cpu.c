@@ -1,0 +1,204 @@
+/*
+ * Weighing on the CPU. The input is cut into parts by its count and the bins alone. Each part adds
+ * its weights in order to a table of its own, in f64 or u64, and the tables are added in order.
+ * Where parts are fewer than threads, several read the same part, each for a slice of the bins.
+ * That changes no bin's order of additions, so the result is the same with any threads.
+ */
+#include "histogram/histogram_cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_COPIED_BINS = 512, MOST_PARTS = 256, SHORTEST_PART = 8192, SAMPLES_PER_ENTRY = 4 };
+enum { MERGED_AT_ONCE = UPS_BLOCK_BYTES / sizeof(uint64_t) };
+
+typedef struct job {
+    const ups_cpu_histogram *plan;
+    const ups_histogram_args *args;
+    size_t count;
+    size_t part_length;
+    size_t slices, slice_length;
+    ups_tables tables;  /* One for each part. */
+    size_t copy_stride; /* In bytes; 0 if a table has one copy. */
+    bool in_place;      /* The one table is the output, which has no entry for samples outside. */
+} job;
+
+/* A block, and the bins that this thread adds to. */
+typedef struct block {
+    _Alignas(64) int32_t bins[UPS_BINS_AT_ONCE];
+    const void *weights; /* Of the table's type. */
+    size_t count;
+    void *table;
+    uint32_t first, length;
+} block;
+
+/* Defines the ways to add a block to a table of `sum_t`. */
+#define UPS_DEFINE_WEIGHING(sum_t)                                                                 \
+    static void add_all_##sum_t(const block *in, size_t copy_stride)                               \
+    {                                                                                              \
+        const sum_t *weights = in->weights;                                                        \
+        const size_t count = in->count;                                                            \
+        char *table = in->table;                                                                   \
+        size_t i = 0;                                                                              \
+        for (; i + 8 <= count; i += 8)                                                             \
+            for (size_t k = 0; k < 8; k++)                                                         \
+                ((sum_t *)(table + k % UPS_COPIES * copy_stride))[in->bins[i + k]] +=              \
+                    weights[i + k];                                                                \
+        for (; i < count; i++)                                                                     \
+            ((sum_t *)table)[in->bins[i]] += weights[i];                                           \
+    }                                                                                              \
+                                                                                                   \
+    static void add_places_##sum_t(const block *in, const int32_t *places, size_t count)           \
+    {                                                                                              \
+        const sum_t *weights = in->weights;                                                        \
+        void *table = in->table;                                                                   \
+        for (size_t i = 0; i < count; i++)                                                         \
+            ((sum_t *)table)[in->bins[places[i]]] += weights[places[i]];                           \
+    }                                                                                              \
+                                                                                                   \
+    static void add_run_##sum_t(const block *in, size_t first, size_t end)                         \
+    {                                                                                              \
+        const sum_t *weights = in->weights;                                                        \
+        sum_t sums[8] = {0};                                                                       \
+        size_t i = first;                                                                          \
+        for (; i + 8 <= end; i += 8)                                                               \
+            for (size_t lane = 0; lane < 8; lane++)                                                \
+                sums[lane] += weights[i + lane];                                                   \
+        sum_t sum =                                                                                \
+            (sums[0] + sums[4] + (sums[2] + sums[6])) + (sums[1] + sums[5] + (sums[3] + sums[7])); \
+        for (; i < end; i++)                                                                       \
+            sum += weights[i];                                                                     \
+        ((sum_t *)in->table)[in->bins[first]] += sum;                                              \
+    }
+
+UPS_DEFINE_WEIGHING(double)
+UPS_DEFINE_WEIGHING(uint64_t)
+
+/* Adding runs at once changes the order, so the choice of it may depend on the block alone. */
+static void add_block(const job *work, const block *in)
+{
+    const ups_histogram_loops *loops = work->plan->loops;
+    const bool floats = work->tables.type == UPS_F64;
+    ups_places places;
+    const size_t runs = ups_seems_to_run(in->bins, in->count)
+                            ? loops->find_runs(places, in->bins, in->count)
+                            : in->count;
+    if (runs <= in->count / 8) {
+        for (size_t run = 0; run < runs; run++)
+            if ((uint32_t)in->bins[places[run]] - in->first < in->length)
+                (floats ? add_run_double : add_run_uint64_t)(
+                    in, run ? (size_t)places[run - 1] + 1 : 0, (size_t)places[run] + 1);
+    } else if (work->slices > 1 || work->in_place) {
+        const size_t found = loops->find_slice(places, in->bins, in->count, in->first, in->length);
+        (floats ? add_places_double : add_places_uint64_t)(in, places, found);
+    } else {
+        (floats ? add_all_double : add_all_uint64_t)(in, work->copy_stride);
+    }
+}
+
+static void weigh_slice(const job *work, size_t part, size_t slice)
+{
+    const ups_cpu_histogram *plan = work->plan;
+    const ups_histogram_plan *histogram = &plan->histogram;
+    const size_t first_bin = ups_min(slice * work->slice_length, histogram->bins);
+    block in;
+    in.table = work->tables.first + part * work->tables.stride;
+    in.first = (uint32_t)first_bin;
+    in.length = (uint32_t)ups_min(work->slice_length, histogram->bins - first_bin);
+    const size_t entries = in.length + (work->slices == 1 && !work->in_place);
+    memset((uint64_t *)in.table + first_bin, 0,
+           ups_max(entries * sizeof(uint64_t), UPS_COPIES * work->copy_stride));
+
+    const size_t end = ups_min((part + 1) * work->part_length, work->count);
+    for (size_t at = part * work->part_length; at < end; at += UPS_BINS_AT_ONCE) {
+        const char *samples = (const char *)work->args->in + at * histogram->in.size;
+        const char *weights = (const char *)work->args->weights + at * histogram->weight.size;
+        in.count = ups_min(UPS_BINS_AT_ONCE, end - at);
+        ups_prefetch_ahead(samples, in.count * histogram->in.size);
+        ups_histogram_find_bins(plan, in.bins, samples, in.count);
+        ups_prefetch_ahead(weights, in.count * histogram->weight.size);
+        _Alignas(64) char widened[UPS_BINS_AT_ONCE * sizeof(uint64_t)];
+        in.weights = weights;
+        if (histogram->weight.size < sizeof(uint64_t)) {
+            plan->cpu->level->convert(widened, work->tables.type, weights, histogram->weight.type,
+                                      in.count);
+            in.weights = widened;
+        }
+        add_block(work, &in);
+    }
+    if (work->copy_stride)
+        ups_histogram_fold_copies(
+            plan, &(ups_tables){in.table, work->copy_stride, UPS_COPIES, work->tables.type},
+            histogram->bins);
+}
+
+static void merge(const job *work, size_t first)
+{
+    const ups_histogram_plan *histogram = &work->plan->histogram;
+    const size_t count = ups_min(MERGED_AT_ONCE, histogram->bins - first);
+    char *out = (char *)work->args->out + first * histogram->out.size;
+    ups_buffer buffer;
+    void *sums = histogram->out.size == sizeof(uint64_t) ? out : buffer.bytes;
+    work->plan->loops->add_tables(sums, &work->tables, first, count);
+    if (sums != out)
+        work->plan->cpu->level->convert(out, histogram->out.type, sums, work->tables.type, count);
+}
+
+static void weigh_parts(const job *work, size_t threads)
+{
+    const size_t bins = work->in_place ? 0 : work->plan->histogram.bins; /* To merge. */
+    const size_t tasks = work->tables.count * work->slices;
+    const bool shares_bins = threads > 1 && bins > MERGED_AT_ONCE;
+    if (threads == 1) {
+        for (size_t part = 0; part < work->tables.count; part++)
+            weigh_slice(work, part, 0);
+    } else {
+#pragma omp parallel num_threads(threads)
+        {
+#pragma omp for schedule(dynamic) nowait
+            for (size_t task = 0; task < tasks; task++)
+                weigh_slice(work, task / work->slices, task % work->slices);
+            if (shares_bins) {
+#pragma omp barrier
+#pragma omp for schedule(static) nowait
+                for (size_t first = 0; first < bins; first += MERGED_AT_ONCE)
+                    merge(work, first);
+            }
+        }
+    }
+    for (size_t first = 0; !shares_bins && first < bins; first += MERGED_AT_ONCE)
+        merge(work, first);
+}
+
+ups_status ups_histogram_weigh(const ups_cpu_histogram *plan, const ups_histogram_args *args,
+                               size_t count)
+{
+    const ups_histogram_plan *histogram = &plan->histogram;
+    const ups_type type = ups_is_float(histogram->weight.type) ? UPS_F64 : UPS_U64;
+    job work = {.plan = plan, .args = args, .count = count};
+    size_t table_bytes = (histogram->bins + 1) * sizeof(uint64_t);
+    if (histogram->bins <= MOST_COPIED_BINS && count >= SHORTEST_PART) {
+        work.copy_stride = ups_copy_stride(table_bytes);
+        table_bytes = UPS_COPIES * work.copy_stride;
+    }
+    const size_t shortest =
+        ups_max(SHORTEST_PART, SAMPLES_PER_ENTRY * table_bytes / sizeof(uint64_t));
+    const size_t room =
+        UPS_FREE_TABLE_BYTES + count * (histogram->in.size + histogram->weight.size) / 32;
+    size_t parts = MOST_PARTS;
+    while (parts > 1 && (count / parts < shortest || parts * table_bytes > room))
+        parts /= 2;
+    work.part_length = ups_round_up(ups_divide_up(count, parts), UPS_BINS_AT_ONCE);
+
+    const size_t threads = (size_t)ups_cpu_threads_for(plan->cpu, count * 16);
+    work.slices = histogram->bins <= MOST_COPIED_BINS ? 1 : ups_max(threads / parts, 1);
+    work.slice_length = ups_round_up(ups_divide_up(histogram->bins, work.slices), 8);
+    work.in_place = parts == 1 && histogram->out.size == sizeof(uint64_t) && !work.copy_stride;
+    work.tables = (ups_tables){args->out, 0, 1, type};
+    if (!work.in_place)
+        UPS_TRY(ups_tables_alloc(&work.tables, type, parts, table_bytes));
+    weigh_parts(&work, ups_min(threads, parts * work.slices));
+    if (!work.in_place)
+        free(work.tables.first);
+    return UPS_OK;
+}
