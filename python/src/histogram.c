@@ -6,8 +6,8 @@ static PyObject *plan_histogram(PyObject *module, PyObject *args)
     ups_device *device;
     ups_histogram_desc desc = {.closed = true};
     Py_ssize_t bytes;
-    if (!PyArg_ParseTuple(args, "O&iiy#", parse_device, &device, &desc.type, &desc.out_type,
-                          &desc.edges, &bytes))
+    if (!PyArg_ParseTuple(args, "O&iiiy#", parse_device, &device, &desc.type, &desc.weight_type,
+                          &desc.out_type, &desc.edges, &bytes))
         return NULL;
     desc.bins = (size_t)bytes / sizeof *desc.edges - 1;
     ups_plan plan;
@@ -19,7 +19,7 @@ static PyObject *plan_histogram(PyObject *module, PyObject *args)
 static PyObject *histogram(PyObject *module, PyObject *const *args, Py_ssize_t given)
 {
     (void)module;
-    enum { IN, OUT, COUNT_AT };
+    enum { IN, OUT, COUNT_AT, WEIGHTS, WORKSPACE };
     run_args run;
     if (!parse_run(args, given, &run))
         return NULL;
@@ -27,7 +27,9 @@ static PyObject *histogram(PyObject *module, PyObject *const *args, Py_ssize_t g
                                      .in = run.at[IN],
                                      .count = run.size[IN],
                                      .stream = run.stream,
-                                     .count_at = run.at[COUNT_AT]};
+                                     .count_at = run.at[COUNT_AT],
+                                     .weights = run.at[WEIGHTS],
+                                     .workspace = workspace_at(&run, WORKSPACE)};
     ups_status status;
     WITHOUT_GIL(status, ups_histogram_with(run.plan, &call));
     return none_or_raise(status);

@@ -1,35 +1,59 @@
 /*
- * Repeats a plain call without running any Python, which would take longer than a
- * thousand items do. The function that it wraps stays the only judge of what a call means: `learn`
- * asks it once for each kind of call, and anything unusual goes to it every time.
+ * Repeats a plain call without running any Python, which would take longer than a thousand items
+ * do. A call is read into operands, and a key of all else about it. Python stays the only judge of
+ * what it means: `learn` is asked once for each key, and anything unusual goes to the function.
  */
 #include "core.h"
 
-enum { MOST_ROUTES = 64, KEY_HEAD = 4 };
+#include <string.h>
+
+enum { MOST_ROUTES = 64, MOST_KEY_PARTS = 64 };
 
 /* The fields of a route, as _shortcuts.py gives them. */
 enum { ROUTE_PLAN, ROUTE_DEVICE, ROUTE_COMPONENTS, ROUTE_CAPACITY, ROUTE_TYPE, ROUTE_MAKE };
+
+typedef enum primitive { SCAN, REDUCE, MAP, HISTOGRAM, PRIMITIVES } primitive;
+static const char *const primitive_names[PRIMITIVES] = {"scan", "reduce", "map", "histogram"};
 
 typedef struct Shortcut {
     PyObject base;
     PyObject *dict;
     PyObject *function, *learn;
     PyObject *readers;  /* For each array class: None for the buffer protocol, or DLPack's table. */
-    PyObject *keywords; /* Those that a route may depend on. */
+    PyObject *keywords; /* Those whose values a route may depend on. Others name operands. */
     PyObject *routes;
     PyObject *requires_grad, *is_neg;
-    int scans;
+    primitive runs;
 } Shortcut;
+
+/* One call's arguments. It owns the arrays and the parts of the key. */
+typedef struct reading {
+    const Array *model; /* The first operand with a shape, which all others with one share. */
+    PyObject *reader;   /* The model's. */
+    int operand_count, part_count;
+    const void *operands[UPS_MAX_OPERANDS];
+    Array *arrays[UPS_MAX_OPERANDS]; /* NULL for a Python number. */
+    union number {
+        bool truth;
+        int64_t integer;
+        double real;
+    } numbers[UPS_MAX_OPERANDS];
+    PyObject *parts[MOST_KEY_PARTS];
+} reading;
 
 /* It wraps a module's function for the life of the process, so it has no need of tp_dealloc. */
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
     (void)keywords;
-    Shortcut read;
-    if (!PyArg_ParseTuple(args, "OOO!O!O!p", &read.function, &read.learn, &PyDict_Type,
+    Shortcut read = {.runs = 0};
+    const char *name;
+    if (!PyArg_ParseTuple(args, "OOO!O!O!s", &read.function, &read.learn, &PyDict_Type,
                           &read.readers, &PyFrozenSet_Type, &read.keywords, &PyDict_Type,
-                          &read.routes, &read.scans))
+                          &read.routes, &name))
         return NULL;
+    while (strcmp(name, primitive_names[read.runs]) != 0)
+        if (++read.runs == PRIMITIVES)
+            return PyErr_Format(PyExc_ValueError, "no shortcut can run a %s", name);
     Shortcut *self = (Shortcut *)PyType_GenericAlloc(type, 0);
     if (!self)
         return NULL;
@@ -38,10 +62,20 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
     self->readers = Py_NewRef(read.readers);
     self->keywords = Py_NewRef(read.keywords);
     self->routes = Py_NewRef(read.routes);
-    self->scans = read.scans;
+    self->runs = read.runs;
     self->requires_grad = PyUnicode_InternFromString("requires_grad");
     self->is_neg = PyUnicode_InternFromString("is_neg");
     return self->requires_grad && self->is_neg ? (PyObject *)self : NULL;
+}
+
+static PyObject *class_of(PyObject *object)
+{
+    return (PyObject *)Py_TYPE(object);
+}
+
+static PyObject *reader_for(const Shortcut *self, PyObject *object)
+{
+    return PyDict_GetItemWithError(self->readers, class_of(object));
 }
 
 static Array *read_array(PyObject *array, PyObject *reader)
@@ -59,48 +93,121 @@ static bool is_false(PyObject *answer)
     return matches;
 }
 
-static bool is_usual(const Shortcut *self, PyObject *x, PyObject *reader, const Array *source)
+static bool is_usual(const Shortcut *self, PyObject *reader, const Array *array)
 {
-    if (!source->plain || source->type == UPS_STRUCT || source->size < 2)
+    if (!array->plain || array->type == UPS_STRUCT)
         return false;
     /* A tensor's memory is not all there is to it if it has a gradient, or a pending negation. */
-    return reader == Py_None || (is_false(PyObject_GetAttr(x, self->requires_grad)) &&
-                                 is_false(PyObject_CallMethodObjArgs(x, self->is_neg, NULL)));
+    return reader == Py_None ||
+           (is_false(PyObject_GetAttr(array->owner, self->requires_grad)) &&
+            is_false(PyObject_CallMethodObjArgs(array->owner, self->is_neg, NULL)));
 }
 
-static PyObject *key_of(const Shortcut *self, PyObject *args, PyObject *keywords,
-                        const Array *source)
+/* Takes the reference, which may be NULL. Here and below, false means that the call is unusual. */
+static bool add_part(reading *read, PyObject *part)
 {
-    PyObject *key = PyTuple_New(KEY_HEAD + (keywords ? 2 * PyDict_Size(keywords) : 0));
-    PyObject *kind = PyLong_FromLong(16L * (source->gpu + 1) + source->type);
-    PyObject *item_shape = PyTuple_GetSlice(source->shape, 1, keywords ? PY_SSIZE_T_MAX : 1);
-    if (!key || !kind || !item_shape) {
-        Py_XDECREF(key);
-        Py_XDECREF(kind);
-        Py_XDECREF(item_shape);
-        return NULL;
+    if (!part || read->part_count == MOST_KEY_PARTS) {
+        Py_XDECREF(part);
+        return false;
     }
-    PyTuple_SetItem(key, 0, kind);
-    PyTuple_SetItem(key, 1, Py_NewRef((PyObject *)Py_TYPE(source->owner)));
-    PyTuple_SetItem(key, 2, Py_NewRef(PyTuple_Size(args) > 1 ? PyTuple_GetItem(args, 1) : Py_None));
-    PyTuple_SetItem(key, 3, item_shape);
+    read->parts[read->part_count++] = part;
+    return true;
+}
+
+/* Equal values of two classes may mean different things, also as the ends of a range. */
+static bool read_setting(const Shortcut *self, reading *read, PyObject *value)
+{
+    if (reader_for(self, value) || !add_part(read, Py_NewRef(class_of(value))))
+        return false;
+    if (!(PyTuple_CheckExact(value) || PyList_CheckExact(value)) || PySequence_Size(value) != 2)
+        return add_part(read, Py_NewRef(value));
+    bool usual = true;
+    for (Py_ssize_t i = 0; usual && i < 2; i++) {
+        PyObject *item = PySequence_GetItem(value, i);
+        usual = add_part(read, item) && add_part(read, Py_NewRef(class_of(item)));
+    }
+    return usual;
+}
+
+static bool read_number(union number *number, PyObject *value)
+{
+    if (PyFloat_CheckExact(value))
+        number->real = PyFloat_AsDouble(value);
+    else if (PyLong_CheckExact(value))
+        number->integer = PyLong_AsLongLong(value);
+    else if (PyBool_Check(value))
+        number->truth = value == Py_True;
+    else
+        return false;
+    return true;
+}
+
+static bool read_operand(const Shortcut *self, reading *read, PyObject *value)
+{
+    const int at = read->operand_count;
+    if (at == UPS_MAX_OPERANDS || !add_part(read, Py_NewRef(class_of(value))))
+        return false;
+    read->operand_count++;
+    read->arrays[at] = NULL;
+    read->operands[at] = &read->numbers[at];
+    if (read_number(&read->numbers[at], value))
+        return !PyErr_Occurred();
+
+    /* NumPy's scalars are buffers of no dimensions. */
+    PyObject *known = reader_for(self, value);
+    PyObject *reader = known ? known : Py_None;
+    if (!known && !PyObject_CheckBuffer(value))
+        return false;
+    const Array *array = read->arrays[at] = read_array(value, reader);
+    if (!array || !is_usual(self, reader, array))
+        return false;
+    read->operands[at] = array->address;
+    const bool has_shape = PyTuple_Size(array->shape) > 0;
+    if (!add_part(read, PyLong_FromLong(32L * (array->gpu + 1) + 16L * has_shape + array->type)))
+        return false;
+    if (!has_shape)
+        return true;
+    if (read->model)
+        return known && PyObject_RichCompareBool(array->shape, read->model->shape, Py_EQ) == 1;
+    read->model = array;
+    read->reader = reader;
+    return known && array->size > 1;
+}
+
+/* Only a map has no array as its first argument. */
+static bool read_call(const Shortcut *self, reading *read, PyObject *args, PyObject *keywords)
+{
+    const Py_ssize_t given = PyTuple_Size(args);
+    const Py_ssize_t settings = self->runs == MAP ? 0 : 1;
+    bool usual = settings == 0 ||
+                 (given > 0 && read_operand(self, read, PyTuple_GetItem(args, 0)) && read->model);
+    for (Py_ssize_t i = settings; usual && i < given; i++)
+        usual = read_setting(self, read, PyTuple_GetItem(args, i));
     PyObject *name;
     PyObject *value;
-    for (Py_ssize_t next = 0, at = KEY_HEAD;
-         keywords && PyDict_Next(keywords, &next, &name, &value);) {
-        PyTuple_SetItem(key, at++, Py_NewRef(name));
-        PyTuple_SetItem(key, at++, Py_NewRef(value));
-        if (PySet_Contains(self->keywords, name) != 1) {
-            Py_DECREF(key);
-            return NULL;
-        }
+    for (Py_ssize_t next = 0; usual && keywords && PyDict_Next(keywords, &next, &name, &value);) {
+        const bool is_setting = value == Py_None || PySet_Contains(self->keywords, name) == 1;
+        usual = add_part(read, Py_NewRef(name)) &&
+                (is_setting ? read_setting : read_operand)(self, read, value);
     }
-    return key;
+    /* With keywords, a route may depend on the shape of an item. */
+    return usual && read->model &&
+           (!keywords || add_part(read, PyTuple_GetSlice(read->model->shape, 1, PY_SSIZE_T_MAX)));
 }
 
-static PyObject *route_for(Shortcut *self, PyObject *args, PyObject *keywords, const Array *source)
+static void release(reading *read)
 {
-    PyObject *key = key_of(self, args, keywords, source);
+    for (int i = 0; i < read->operand_count; i++)
+        Py_XDECREF((PyObject *)read->arrays[i]);
+    for (int i = 0; i < read->part_count; i++)
+        Py_DECREF(read->parts[i]);
+}
+
+static PyObject *route_for(Shortcut *self, const reading *read, PyObject *args, PyObject *keywords)
+{
+    PyObject *key = PyTuple_New(read->part_count);
+    for (int i = 0; key && i < read->part_count; i++)
+        PyTuple_SetItem(key, i, Py_NewRef(read->parts[i]));
     PyObject *route = key ? Py_XNewRef(PyDict_GetItemWithError(self->routes, key)) : NULL;
     if (key && !route && !PyErr_Occurred()) {
         route = PyObject_Call(self->learn, args, keywords);
@@ -172,7 +279,7 @@ static PyObject *new_result(const Shortcut *self, PyObject *route, PyObject *rea
 {
     PyObject *make = PyTuple_GetItem(route, ROUTE_MAKE);
     if (make == Py_None)
-        return allocate(route, reader, self->scans, source->size, address);
+        return allocate(route, reader, self->runs != REDUCE, source->size, address);
     PyObject *result = PyObject_CallFunctionObjArgs(make, source->owner, NULL);
     Array *read = result ? read_array(result, reader) : NULL;
     if (!read) {
@@ -184,19 +291,31 @@ static PyObject *new_result(const Shortcut *self, PyObject *route, PyObject *rea
     return result;
 }
 
-static PyObject *follow(const Shortcut *self, PyObject *route, PyObject *reader,
-                        const Array *source)
+static ups_status run(primitive runs, ups_plan plan, void *out, const reading *read, size_t count)
+{
+    const void *const *in = read->operands;
+    ups_stream stream = (ups_stream)read->model->stream;
+    if (runs == MAP)
+        return ups_map(plan, out, in, count, stream);
+    if (runs != HISTOGRAM)
+        return (runs == SCAN ? ups_scan : ups_reduce)(plan, out, in[0], count, stream);
+    /* A second operand has the first one's shape, or `learn` would have refused it. */
+    const void *weights = read->operand_count > 1 ? in[1] : NULL;
+    return ups_histogram_with(plan,
+                              &(ups_histogram_args){out, in[0], count, stream, .weights = weights});
+}
+
+static PyObject *follow(const Shortcut *self, PyObject *route, const reading *read)
 {
     void *out = NULL;
-    PyObject *result = new_result(self, route, reader, source, &out);
+    PyObject *result = new_result(self, route, read->reader, read->model, &out);
     if (!result)
         return NULL;
-    const ups_plan plan = ((Plan *)PyTuple_GetItem(route, ROUTE_PLAN))->plan;
-    const size_t count = (size_t)count_of(route, source);
+    const ups_plan plan = plan_of(PyTuple_GetItem(route, ROUTE_PLAN));
+    const size_t count = (size_t)count_of(route, read->model);
     ups_status status;
-    WITHOUT_GIL(status, (self->scans ? ups_scan : ups_reduce)(plan, out, source->address, count,
-                                                              (ups_stream)source->stream));
-    if (status == UPS_OK && (self->scans || reader != Py_None))
+    WITHOUT_GIL(status, run(self->runs, plan, out, read, count));
+    if (status == UPS_OK && (self->runs != REDUCE || read->reader != Py_None))
         return result;
 
     /* NumPy gives a scalar where others give an array of no dimensions. */
@@ -210,17 +329,14 @@ static PyObject *follow(const Shortcut *self, PyObject *route, PyObject *reader,
 static PyObject *call(PyObject *object, PyObject *args, PyObject *keywords)
 {
     Shortcut *self = (Shortcut *)object;
-    const Py_ssize_t given = PyTuple_Size(args);
-    PyObject *x = given == 1 || given == 2 ? PyTuple_GetItem(args, 0) : NULL;
-    PyObject *reader = x ? PyDict_GetItemWithError(self->readers, (PyObject *)Py_TYPE(x)) : NULL;
-    Array *source = reader ? read_array(x, reader) : NULL;
-    PyObject *route = source && is_usual(self, x, reader, source)
-                          ? route_for(self, args, keywords, source)
-                          : NULL;
-    const bool follows = route && can_follow(route, source);
-    PyObject *result = follows ? follow(self, route, reader, source) : NULL;
+    reading read;
+    memset(&read, 0, offsetof(reading, operands));
+    PyObject *route =
+        read_call(self, &read, args, keywords) ? route_for(self, &read, args, keywords) : NULL;
+    const bool follows = route && can_follow(route, read.model);
+    PyObject *result = follows ? follow(self, route, &read) : NULL;
     Py_XDECREF(route);
-    Py_XDECREF((PyObject *)source);
+    release(&read);
     if (follows || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)))
         return result;
     PyErr_Clear(); /* The function meets the same problem, and words it. */

@@ -9,21 +9,25 @@ import numpy as np
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
-from ._libraries import take
-from ._plans import Plan, recipe_for
+from ._libraries import Library, take
+from ._plans import Plan, cached_recipe, recipe_for
 from ._reduce import reduce
-from ._types import BF16, F16, F32, I64, STRUCT, ItemType, item_type
+from ._shortcuts import Route, route_for, shortcut
+from ._types import BF16, F16, F32, F64, I64, STRUCT, U8, U16, U32, U64, ItemType, item_type
 
 MOST_BINS = 1 << 24
 
+# The result's type for these weights. Other weights, and counts, give int64.
+_SUMS = {U8: U64, U16: U64, U32: U64, U64: U64, F16: F32, BF16: F32, F32: F32, F64: F64}
+
 
 class HistogramRecipe:
-    """A plan, with the dtype of its counts."""
+    """A plan, with the dtype of its results."""
 
     def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        del captured  # A histogram has no scratch to keep small.
-        library, _, gpu, samples, bins, ends, wanted = request
-        result = wanted or library.usual(ItemType(I64))
+        del captured  # Any large scratch comes from the array library.
+        library, _, gpu, samples, weight, bins, ends, wanted = request
+        self.out_type = result = wanted or library.usual(ItemType(_SUMS.get(weight, I64)))
         library.require(result)
         if ends is not None:
             # NumPy's edges are in the samples' own precision, which is too little for 16 bits.
@@ -31,7 +35,10 @@ class HistogramRecipe:
             low, high = (kind(end) for end, kind in ends)
             edges = np.histogram_bin_edges(np.empty(0, like.on_host()), bins, (low, high))
             bins = edges.astype(np.float64).tobytes()
-        self.plan = _core.plan_histogram(device(gpu), samples.in_c(), result.in_c(), bins)
+        self.plan = _core.plan_histogram(
+            device(gpu), samples.in_c(), ItemType(weight).in_c(), result.in_c(), bins
+        )
+        self.capacity = self.plan.describe()[2]
         self.dtype = library.dtype(result)
 
 
@@ -68,38 +75,8 @@ def _edges(bins: Any) -> bytes:
     return edges.tobytes()
 
 
-def histogram(
-    x: Any,
-    bins: Any = 10,
-    range: tuple[float, float] | None = None,
-    *,
-    dtype: Any = None,
-    out: Any = None,
-    count: Any = None,
-    check: bool = True,
-    plan: Plan | None = None,
-) -> Any:
-    """The counts of `np.histogram`: the last bin includes its top edge.
-
-    Edges are float64, and 64-bit integers are compared with them exactly, where NumPy rounds.
-
-    Args:
-        x: The samples, of any shape. Those outside the edges, and NaNs, are not counted.
-        bins: The number of even bins, up to 2**24, or all their edges, on the host.
-        range: The outer edges of even bins. By default the least and greatest sample, for which
-            the call waits.
-        dtype: That of the counts: a 32- or 64-bit integer. By default that of `out`, or int64.
-
-    The other arguments are those of `scan`.
-
-    Returns:
-        An array of the same library and device as `x`. `np.histogram_bin_edges` gives its edges,
-        for 16-bit floats once they are float32.
-    """
-    library, source = take(x)
-    if source.type == STRUCT:
-        raise TypeError("a histogram takes numbers, not structs")
-    ends = None
+def _bins_of(x: Any, source: Array, bins: Any, range: Any, count: Any) -> tuple[int, Any, Any]:
+    """How many there are; their number or their edges; and the ends of even ones."""
     if isinstance(bins, str):
         raise TypeError(f"`bins` is a number or edges; np.histogram_bin_edges knows {bins!r}")
     if type(bins) is int or np.ndim(bins) == 0:
@@ -111,22 +88,104 @@ def histogram(
         length = len(bins) // 8 - 1
     if not 1 <= length <= MOST_BINS:
         raise ValueError(f"a histogram may have 1 to {MOST_BINS} bins, not {length}")
-    if isinstance(bins, int):
-        if range is None and count is not None:
-            raise ValueError("`count=` needs a `range`, or edges")
-        low, high = _ends_of(x, source) if range is None else range
-        ends = (_end(low, -math.inf), _end(high, math.inf))
+    if not isinstance(bins, int):
+        return length, bins, None
+    if range is None and count is not None:
+        raise ValueError("`count=` needs a `range`, or edges")
+    low, high = _ends_of(x, source) if range is None else range
+    return length, bins, (_end(low, -math.inf), _end(high, math.inf))
 
+
+def _read(x: Any, weights: Any) -> tuple[Library, Array, Array | None]:
+    library, source = take(x)
+    weighing = None
+    if weights is not None:
+        owner, weighing = take(weights)
+        _calls.check_beside("weights", library, source, owner, weighing)
+        if weighing.shape != source.shape:
+            raise ValueError(f"`weights` has shape {weighing.shape}, and `x` has {source.shape}")
+    if STRUCT in (source.type, weighing and weighing.type):
+        raise TypeError("a histogram takes numbers, not structs")
+    return library, source, weighing
+
+
+def _request(
+    library: Library, source: Array, weights: Array | None, bins: Any, ends: Any, dtype: Any
+) -> tuple[Any, ...]:
+    types = ItemType(source.type), weights.type if weights else 0
+    wanted = None if dtype is None else item_type(dtype)
+    return library, library.mode, source.gpu, *types, bins, ends, wanted
+
+
+def _learn(
+    x: Any,
+    bins: Any = 10,
+    range: Any = None,
+    *,
+    weights: Any = None,
+    dtype: Any = None,
+    **others: Any,
+) -> Route | None:
+    """Only numbers are sure to keep their values."""
+    if others or type(range) not in (tuple, list):
+        return None
+    if not all(isinstance(number, int | float | np.number) for number in (bins, *range)):
+        return None
+    library, source, weighing = _read(x, weights)
+    length, bins, ends = _bins_of(x, source, bins, range, None)
+    request = _request(library, source, weighing, bins, ends, dtype)
+    recipe = cached_recipe(HistogramRecipe, request, False)
+    return route_for(recipe.plan, library, source, recipe.out_type, (length,))
+
+
+@shortcut("histogram", _learn, "bins", "range", "dtype")
+def histogram(
+    x: Any,
+    bins: Any = 10,
+    range: tuple[float, float] | None = None,
+    *,
+    weights: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    count: Any = None,
+    check: bool = True,
+    plan: Plan | None = None,
+) -> Any:
+    """The counts, or sums of weights, of `np.histogram`: the last bin includes its top edge.
+
+    Edges are float64, and 64-bit integers are compared with them exactly, where NumPy rounds.
+
+    Args:
+        x: The samples, of any shape. Those outside the edges, and NaNs, are not counted.
+        bins: The number of even bins, up to 2**24, or all their edges, on the host.
+        range: The outer edges of even bins. By default the least and greatest sample, for which
+            the call waits.
+        weights: An array of the shape of `x`, to add in place of ones. Sums of floats are as
+            accurate as in float64, and repeat bit for bit.
+        dtype: The result's, of 32 or 64 bits: a float for float weights, and else an integer. By
+            default that of `out`; or int64, uint64 for unsigned weights, and float32 for floats
+            narrower than float64.
+
+    The other arguments are those of `scan`.
+
+    Returns:
+        An array of the same library and device as `x`. `np.histogram_bin_edges` gives its edges,
+        for 16-bit floats once they are float32.
+    """
+    library, source, weighing = _read(x, weights)
+    length, bins, ends = _bins_of(x, source, bins, range, count)
     target = None
     if out is not None:
         target, dtype = _calls.given_out(out, library, source, None, (length,), dtype)
-    wanted = None if dtype is None else item_type(dtype)
-    request = (library, library.mode, source.gpu, ItemType(source.type), bins, ends, wanted)
+    request = _request(library, source, weighing, bins, ends, dtype)
     recipe = recipe_for(HistogramRecipe, request, source, plan, count is not None)
     result = target or library.new(source, (length,), recipe.dtype)
     count_at = None if count is None else _calls.count_at(count, library, source)
+    workspace = None
+    if source.size > recipe.capacity:
+        workspace = _calls.new_workspace(library, source, recipe, source.size)
 
-    _core.histogram(recipe.plan, source.stream, source, result, count_at)
+    _core.histogram(recipe.plan, source.stream, source, result, count_at, weighing, workspace)
     if library.waits or count is not None:
         _calls.settle(library, source, recipe.plan, check and count is not None)
     return library.result(result, x) if out is None else out

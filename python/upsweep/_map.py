@@ -9,7 +9,8 @@ from ._core import Array
 from ._devices import CPU
 from ._libraries import Library, library_of, take
 from ._map_recipe import MapRecipe, Operand
-from ._plans import Plan, recipe_for
+from ._plans import Plan, cached_recipe, recipe_for
+from ._shortcuts import Route, route_for, shortcut
 from ._types import ItemType, item_type
 
 _PYTHON_NUMBERS = (bool, int, float)
@@ -34,6 +35,50 @@ def _model(taken: dict[str, tuple[Library, Array]], out: Any) -> tuple[Library, 
     return library_of(out), library_of(out).view(out)
 
 
+def _read(
+    source: str, operands: dict[str, Any], out: Any
+) -> tuple[Library, Array, list[Array], tuple[Operand, ...]]:
+    if not isinstance(source, str):
+        raise TypeError("`source` is for C text; give this operand another name")
+    taken = {name: _take(name, value) for name, value in operands.items()}
+    library, model = _model(taken, out)
+    arrays, described = [], []
+    for name, (owner, given) in taken.items():
+        if given.shape or given.gpu != CPU:
+            _calls.check_beside(name, library, model, owner, given)
+        if given.shape and given.shape != model.shape:
+            raise ValueError(f"`{name}` has shape {given.shape}, and the result has {model.shape}")
+        array, struct = _calls.as_structs(owner, given, None)
+        arrays.append(array)
+        weak = type(operands[name]) in _PYTHON_NUMBERS
+        described.append(Operand(name, ItemType(array.type, struct), not array.shape, weak))
+    return library, model, arrays, tuple(described)
+
+
+def _request(
+    library: Library,
+    model: Array,
+    expression: str,
+    source: str,
+    operands: tuple[Operand, ...],
+    dtype: Any,
+) -> tuple[Any, ...]:
+    wanted = None if dtype is None else item_type(dtype)
+    return library, library.mode, model.gpu, expression, source, operands, wanted
+
+
+def _learn(
+    expression: str, /, *, dtype: Any = None, source: str = "", **operands: Any
+) -> Route | None:
+    if operands.keys() & {"out", "count", "check", "plan"}:
+        return None
+    library, model, _, described = _read(source, operands, None)
+    request = _request(library, model, expression, source, described, dtype)
+    recipe = cached_recipe(MapRecipe, request, False)
+    return route_for(recipe.plan, library, model, recipe.out_type, (-1, *model.shape[1:]))
+
+
+@shortcut("map", _learn, "dtype", "source")
 def map(
     expression: str,
     /,
@@ -67,26 +112,11 @@ def map(
         >>> map("a * x + y", a=2, x=[1, 2], y=[10, 20])
         array([12, 24])
     """
-    if not isinstance(source, str):
-        raise TypeError("`source` is for C text; give this operand another name")
-    taken = {name: _take(name, value) for name, value in operands.items()}
-    library, model = _model(taken, out)
-    arrays, described = [], []
-    for name, (owner, given) in taken.items():
-        if given.shape or given.gpu != CPU:
-            _calls.check_beside(name, library, model, owner, given)
-        if given.shape and given.shape != model.shape:
-            raise ValueError(f"`{name}` has shape {given.shape}, and the result has {model.shape}")
-        array, struct = _calls.as_structs(owner, given, None)
-        arrays.append(array)
-        weak = type(operands[name]) in _PYTHON_NUMBERS
-        described.append(Operand(name, ItemType(array.type, struct), not array.shape, weak))
-
+    library, model, arrays, described = _read(source, operands, out)
     target = None
     if out is not None:
         target, dtype = _calls.given_out(out, library, model, None, model.shape, dtype)
-    wanted = None if dtype is None else item_type(dtype)
-    request = (library, library.mode, model.gpu, expression, source, tuple(described), wanted)
+    request = _request(library, model, expression, source, described, dtype)
     recipe = recipe_for(MapRecipe, request, model, plan, count is not None)
     result = target or library.new(model, model.shape, recipe.dtype)
     count_at = None if count is None else _calls.count_at(count, library, model)

@@ -6,11 +6,9 @@ import numpy as np
 
 from . import _core
 from ._devices import device
-from ._types import BOOL, F16, F64, Dtype, ItemType, declare, item_type, with_declarations
+from ._types import BOOL, F16, F64, ItemType, Structs, item_type
 
 MOST_OPERANDS = 16
-
-Layout = tuple[str | None, int, int]
 
 
 class Operand(NamedTuple):
@@ -30,25 +28,6 @@ def _promoted(operands: tuple[Operand, ...]) -> ItemType:
     return item_type(np.result_type(*(of.on_host() for of in strong), *weak))
 
 
-class _Structs:
-    """Declares each structured dtype once, so that C takes all its names for one type."""
-
-    def __init__(self) -> None:
-        self.text = ""
-        self.layouts: dict[Dtype, Layout] = {}
-
-    def name(self, name: str, struct: Dtype | None) -> Layout:
-        if struct is None:
-            return None, 0, 0
-        if struct in self.layouts:
-            self.text += f"typedef {self.layouts[struct][0]} {name}; "
-        else:
-            declared = declare(name, struct)
-            self.text += declared.text
-            self.layouts[struct] = (name, struct.itemsize, declared.alignment)
-        return self.layouts[struct]
-
-
 class MapRecipe:
     """A plan, with the dtype of its results."""
 
@@ -57,10 +36,10 @@ class MapRecipe:
         library, _, gpu, expression, source, operands, wanted = request
         if len(operands) > MOST_OPERANDS:
             raise ValueError(f"a map takes up to {MOST_OPERANDS} operands, not {len(operands)}")
-        result = wanted or library.usual(_promoted(operands))
+        self.out_type = result = wanted or library.usual(_promoted(operands))
         library.require(result)
 
-        structs = _Structs()
+        structs = Structs()
         described = tuple(
             (name, of.in_c(), scalar, structs.name(f"{name}_type", of.struct))
             for name, of, scalar, _ in operands
@@ -71,7 +50,7 @@ class MapRecipe:
             result.in_c(),
             layout,
             f"!!({expression}\n)" if result.number == BOOL else expression,
-            with_declarations(structs.text, source),
+            structs.before(source),
             described,
         )
         self.dtype = library.dtype(result)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 Dtype: TypeAlias = np.dtype[Any]
+Layout: TypeAlias = tuple[str | None, int, int]  # The fields of a ups_struct.
 
 I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, F64, STRUCT, BOOL = range(1, 15)
 
@@ -135,3 +136,26 @@ def declare(name: str, dtype: Dtype) -> Declaration:
 def with_declarations(declarations: str, source: str) -> str:
     """The user's lines keep their numbers, in a file whose name no compiler will quote from."""
     return f'{declarations}\n#line 1 "your source"\n{source}' if declarations else source
+
+
+class Structs:
+    """Declares each structured dtype once, so that C takes all its names for one type."""
+
+    def __init__(self) -> None:
+        self._text = ""
+        self._layouts: dict[Dtype, Layout] = {}
+
+    def name(self, name: str, struct: Dtype | None) -> Layout:
+        if struct is None:
+            return None, 0, 0
+        if struct in self._layouts:
+            self._text += f"typedef {self._layouts[struct][0]} {name}; "
+        else:
+            declared = declare(name, struct)
+            self._text += declared.text
+            self._layouts[struct] = (name, struct.itemsize, declared.alignment)
+        return self._layouts[struct]
+
+    def before(self, source: str) -> str:
+        """The user's text, after all that was named."""
+        return with_declarations(self._text, source)

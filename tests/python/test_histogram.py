@@ -28,6 +28,24 @@ def test_edges_out_and_count(place):
         assert_same(place.get(counts), np.int32([2, 3]))
 
 
+@pytest.mark.parametrize(
+    ("given", "wanted"),
+    [("?", "i8"), ("i1", "i8"), ("u1", "u8"), ("f2", "f4"), ("f4", "f4"), ("f8", "f8")],
+)
+@pytest.mark.parametrize("bins", [7, 100_000])
+def test_weights_add_up_as_in_numpy(place, given, wanted, bins):
+    random = np.random.default_rng(bins)
+    x, weights = random.random((50, 41)), random.integers(-99, 99, (50, 41)).astype(given)
+    sums = ups.histogram(place.put(x), bins, (0, 0.9), weights=place.put(weights))
+    assert_same(place.get(sums), np.histogram(x, bins, (0, 0.9), weights=weights.astype(wanted))[0])
+
+
+def test_float32_weights_add_up_in_float64(place):
+    x, weights = np.int32([0, 0, 0, 1, 1, 2]), np.float32([2**24, 1, 1, 1e-30, 1e-30, np.nan])
+    sums = ups.histogram(place.put(x), [0, 1, 2, 3], weights=place.put(weights), dtype="f8")
+    assert_same(place.get(sums), np.bincount(x, weights))
+
+
 def test_booleans_halves_and_nothing():
     assert_same(ups.histogram([True, False, True], 2), np.int64([1, 2]))
     assert_same(ups.histogram(np.float16([0, 0.5, 1]), 2), np.int64([1, 2]))
@@ -54,6 +72,9 @@ def test_the_type_of_the_range_sets_the_edges_as_in_numpy(kind):
         ({"bins": [1, 2], "range": (1, 2)}, ValueError, "no `range`"),
         ({"range": (2, 1)}, ValueError, "larger"),
         ({"range": (0, 1), "dtype": "f4"}, ValueError, "integers"),
+        ({"range": (0, 1), "weights": [1]}, ValueError, "`weights` has shape"),
+        ({"range": (0, 1), "weights": np.zeros(2, "i4,i4")}, TypeError, "not structs"),
+        ({"range": (0, 1), "weights": [1.0, 2], "dtype": "i8"}, ValueError, "floats"),
         ({}, ValueError, "not finite"),
     ],
 )
