@@ -17,7 +17,12 @@ enum { THREADS_PER_TABLE = 4 };
 enum { LONGEST_TURN = 1 << 18, MERGED_AT_ONCE = UPS_BLOCK_BYTES / sizeof(uint32_t) };
 #define MOST_IN_ROUND ((size_t)1 << 31) /* So that no 32-bit sum overflows. */
 
-typedef enum method { WIDE_TALLIES, BYTE_TALLIES, SPILLING, ALONE } method;
+typedef enum method {
+    WIDE_TALLIES,
+    BYTE_TALLIES,
+    SPILLING, /* Every sample, with atomics. */
+    ALONE,    /* One thread adds to the output. */
+} method;
 
 /* One round. */
 typedef struct job {
@@ -30,7 +35,8 @@ typedef struct job {
     ups_tables tables;
     size_t table_bytes;
     size_t copy_stride; /* In bytes; 0 if a table has one copy. */
-    _Alignas(64) atomic_size_t later_turns;
+    atomic_size_t later_turns;
+    atomic_size_t cleared, finished; /* Threads. */
 } job;
 
 /* One thread's. Spills wait in a small cache, so that threads seldom contend for a frequent bin. */
@@ -41,6 +47,11 @@ typedef struct worker {
         uint32_t bin, count;
     } spills[SPILLS];
 } worker;
+
+static bool has_tables(const job *work)
+{
+    return work->method == WIDE_TALLIES || work->method == BYTE_TALLIES;
+}
 
 static void deliver(const job *work, struct spill spill)
 {
@@ -170,7 +181,7 @@ static void count_turn(worker *self, size_t first, size_t end)
 static void count_turns(job *work, size_t thread, size_t threads)
 {
     worker self = {.job = work};
-    if (work->tables.first)
+    if (has_tables(work))
         self.table =
             memset(work->tables.first + thread * work->tables.stride, 0, work->table_bytes);
     const size_t length =
@@ -206,8 +217,7 @@ static void merge(const job *work, size_t thread, size_t threads)
     const ups_cpu_histogram *plan = work->plan;
     const ups_histogram_plan *histogram = &plan->histogram;
     const size_t size = histogram->out.size;
-    const size_t end =
-        work->tables.first ? share_start(histogram->tallies, thread + 1, threads) : 0;
+    const size_t end = has_tables(work) ? share_start(histogram->tallies, thread + 1, threads) : 0;
     for (size_t at = share_start(histogram->tallies, thread, threads); at < end;
          at += MERGED_AT_ONCE) {
         const size_t count = ups_min(MERGED_AT_ONCE, end - at);
@@ -240,11 +250,11 @@ static void count_round(job *work, size_t most_threads)
                 work->tables.count = threads;
             if (shares_bins) {
                 clear(work, thread, threads);
-#pragma omp barrier
+                ups_meet(&work->cleared, threads);
             }
             count_turns(work, thread, threads);
             if (shares_bins) {
-#pragma omp barrier
+                ups_meet(&work->finished, threads);
                 merge(work, thread, threads);
             }
         }
@@ -266,7 +276,7 @@ static size_t choose_method(job *work, size_t count)
         work->copy_stride = ups_copy_stride(work->table_bytes);
         work->table_bytes = UPS_COPIES * work->copy_stride;
     }
-    const size_t room = UPS_FREE_TABLE_BYTES + count * histogram->in.size / 32;
+    const size_t room = ups_room_for_tables(count * histogram->in.size);
     const size_t tables = ups_min(room, count * TABLE_BYTES_PER_SAMPLE) / work->table_bytes;
     if (histogram->in.size == 1)
         return threads;
@@ -285,13 +295,15 @@ ups_status ups_histogram_count(const ups_cpu_histogram *plan, const ups_histogra
 {
     job work = {.plan = plan, .out = args->out, .clears = true};
     const size_t threads = choose_method(&work, count);
-    if (work.method == WIDE_TALLIES || work.method == BYTE_TALLIES)
+    if (has_tables(&work))
         UPS_TRY(ups_tables_alloc(&work.tables, work.method == WIDE_TALLIES ? UPS_U32 : UPS_U8,
                                  threads, work.table_bytes));
     for (size_t first = 0; work.clears || first < count; first += MOST_IN_ROUND) {
         work.in = first ? work.in + MOST_IN_ROUND * plan->histogram.in.size : args->in;
         work.count = ups_min(count - first, MOST_IN_ROUND);
         atomic_init(&work.later_turns, 0);
+        atomic_init(&work.cleared, 0);
+        atomic_init(&work.finished, 0);
         count_round(&work, threads);
         work.clears = false;
     }

@@ -22,10 +22,7 @@ ups_status ups_tables_alloc(ups_tables *tables, ups_type type, size_t count, siz
     /* A core prefetches into the next page, and would keep taking a nearer table from its owner. */
     enum { LINE = 64, GAP = 2 * 4096 };
     const size_t stride = ups_round_up(bytes, LINE) + (count > 1 ? GAP : 0);
-    /* Up to 32 MiB, malloc reuses the last run's pages. Fresh ones are cheaper if they are huge. */
-    const size_t all = count * stride;
-    *tables = (ups_tables){all < (32 << 20) - GAP ? malloc(all) : ups_host_alloc(all), stride,
-                           count, type};
+    *tables = (ups_tables){ups_host_alloc(count * stride), stride, count, type};
     return tables->first ? UPS_OK : ups_fail_memory();
 }
 

@@ -10,9 +10,6 @@
 /* Neighbouring samples go to different copies of a small table, so equal ones need not wait. */
 #define UPS_COPIES 4
 
-/* A run may always have this much in tables. */
-#define UPS_FREE_TABLE_BYTES ((size_t)30 << 20)
-
 typedef struct ups_cpu_histogram {
     ups_histogram_plan histogram;
     const ups_cpu *cpu;
@@ -34,11 +31,25 @@ static inline bool ups_seems_to_run(const int32_t *bins, size_t count)
     return equal >= PROBES - 1;
 }
 
+/* A barrier for one use. Unlike OpenMP's, it gives way to a thread that shares the core. */
+static inline void ups_meet(atomic_size_t *arrived, size_t threads)
+{
+    ++*arrived;
+    for (unsigned turn = 0; *arrived < threads; turn++)
+        ups_relax(turn);
+}
+
 /* The bytes from one copy of a table to the next. */
 static inline size_t ups_copy_stride(size_t bytes)
 {
     enum { LINE = 64 };
     return ups_round_up(bytes, LINE) | LINE; /* Addresses 4 KB apart would seem to conflict. */
+}
+
+/* The fixed part is small enough for malloc to reuse its pages from run to run. */
+static inline size_t ups_room_for_tables(size_t input_bytes)
+{
+    return ((size_t)30 << 20) + input_bytes / 32;
 }
 
 /* Allocates `count` tables of `bytes` each, which are not cleared. Free `first` afterwards. */

@@ -16,6 +16,18 @@
         }                                                                                          \
     }                                                                                              \
                                                                                                    \
+    /* For uneven edges, where all are in doubt: they search in step, so none waits for a load. */ \
+    static void search_all_##name(int32_t *restrict bins, const int32_t *lasts, const key_t *keys, \
+                                  size_t count, const key_t *thresholds, int32_t widest)           \
+    {                                                                                              \
+        for (int32_t step = 1 << (31 - __builtin_clz((uint32_t)widest)); step > 0; step /= 2)      \
+            for (size_t i = 0; i < count; i++) {                                                   \
+                const int32_t tried = UPS_AT_MOST(bins[i] + step, lasts[i]);                       \
+                const int32_t reached = tried & -(int32_t)(thresholds[tried] <= keys[i]);          \
+                bins[i] = UPS_AT_LEAST(reached, bins[i]);                                          \
+            }                                                                                      \
+    }                                                                                              \
+                                                                                                   \
     static void find_bins_##name(int32_t *restrict bins, const key_t *keys, size_t count,          \
                                  ups_binning binning, int32_t outside)                             \
     {                                                                                              \
@@ -28,11 +40,14 @@
             ups_bracket_##name(&binning, keys[i], &first, &last);                                  \
             bins[i] = (first & counted) | (outside & ~counted);                                    \
             lasts[i] = last & counted;                                                             \
-            doubts |= (first ^ last) & counted;                                                    \
+            doubts |= (last - first) & counted;                                                    \
         }                                                                                          \
-        for (size_t i = 0; doubts && i < count; i++)                                               \
-            if (bins[i] < lasts[i])                                                                \
-                bins[i] = ups_settle_##name(&binning, keys[i], bins[i], lasts[i]);                 \
+        if (doubts && binning.up + binning.down >= 1)                                              \
+            search_all_##name(bins, lasts, keys, count, binning.thresholds, doubts);               \
+        else                                                                                       \
+            for (size_t i = 0; doubts && i < count; i++)                                           \
+                if (bins[i] < lasts[i])                                                            \
+                    bins[i] = ups_settle_##name(&binning, keys[i], bins[i], lasts[i]);             \
     }
 
 UPS_DEFINE_FIND_BINS(f32, float, float)

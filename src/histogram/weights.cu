@@ -21,38 +21,47 @@
 /* Limbs start half full, so that a sum which changes sign does not borrow from all of them. */
 #define UPS_EMPTY_LIMB 0x80000000U
 
+/* The limbs that a weight usually changes. */
+#define UPS_TERM_LIMBS (UPS_DIGITS == 53 ? 3 : UPS_DIGITS || sizeof(UPS_WEIGHT_T) >= 4 ? 2 : 1)
+
 #define UPS_LEAST_EXPONENT (UPS_DIGITS == 53 ? -1074 : -149)
 
 enum { UPS_HAS_INFINITY = 1, UPS_HAS_MINUS_INFINITY = 2, UPS_HAS_NAN = 3 };
 
-/* The number `digits` * 2^`shift`, in units of the type's least, unless it has an oddity. */
+/* 0 for a finite weight. */
+UPS_INLINE uint32_t ups_oddity_of(UPS_WEIGHT_T weight)
+{
+#if UPS_DIGITS > 0
+    const auto value = UPS_WEIGHT_OF(weight);
+    if (!isfinite(value))
+        return value > 0 ? UPS_HAS_INFINITY : value < 0 ? UPS_HAS_MINUS_INFINITY : UPS_HAS_NAN;
+#endif
+    return 0;
+}
+
+/* A finite weight as `digits` * 2^`shift`, in units of the least that its type has. */
 typedef struct {
     int64_t digits;
-    int32_t shift;
-    uint32_t oddity;
+    uint32_t shift;
 } ups_term;
 
 UPS_INLINE ups_term ups_term_of(UPS_WEIGHT_T weight)
 {
 #if UPS_DIGITS == 0
-    return {(int64_t)weight, 0, 0};
+    return {(int64_t)weight, 0};
 #else
 #if UPS_DIGITS == 53
     const int64_t bits = __double_as_longlong(weight);
 #else
     const int32_t bits = __float_as_int(UPS_WEIGHT_OF(weight));
 #endif
-    const auto unit = (decltype(bits))1 << (UPS_DIGITS - 1);
-    const int32_t all_ones = UPS_DIGITS == 53 ? 0x7ff : 0xff;
-    const int32_t exponent = (int32_t)(bits >> (UPS_DIGITS - 1)) & all_ones;
-    const auto fraction = bits & (unit - 1);
-    if (exponent == all_ones)
-        return {0, 0,
-                (uint32_t)(fraction   ? UPS_HAS_NAN
-                           : bits < 0 ? UPS_HAS_MINUS_INFINITY
-                                      : UPS_HAS_INFINITY)};
-    const auto magnitude = exponent ? fraction | unit : fraction;
-    return {bits < 0 ? -magnitude : magnitude, exponent ? exponent - 1 : 0, 0};
+    const uint32_t sign = UPS_DIGITS == 53 ? 0x800 : 0x100; /* Above the exponent. */
+    const uint32_t shift = max((uint32_t)(bits >> (UPS_DIGITS - 1)) & (sign - 1), 1U) - 1;
+    /* What is left of a normal number's exponent is its hidden digit. */
+    const auto magnitude =
+        (decltype(bits))((uint64_t)bits -
+                         ((uint64_t)((bits < 0 ? sign : 0) + shift) << (UPS_DIGITS - 1)));
+    return {bits < 0 ? -magnitude : magnitude, shift};
 #endif
 }
 
@@ -65,38 +74,50 @@ UPS_INLINE int32_t ups_base_shift(uint32_t top, uint64_t count)
 /* Drops the digits below `base`. */
 UPS_INLINE ups_term ups_rebase(ups_term term, int32_t base)
 {
-    if (term.shift >= base)
-        return {term.digits, term.shift - base, 0};
-    const int32_t drop = min(base - term.shift, 63);
-    return {term.digits < 0 ? -(-term.digits >> drop) : term.digits >> drop, 0, 0};
+    const int32_t shift = (int32_t)term.shift - base;
+    if (shift >= 0)
+        return {term.digits, (uint32_t)shift};
+    const int32_t drop = min(-shift, 63);
+    return {term.digits < 0 ? -(-term.digits >> drop) : term.digits >> drop, 0};
 }
 
-/* Defines the atomic addition of a term to `length` words, which lie `stride` apart. */
-#define UPS_DEFINE_ADD(name, word_t, length)                                                       \
-    UPS_INLINE void name(word_t *words, uint32_t stride, ups_term term)                            \
-    {                                                                                              \
-        const uint32_t bits = 8 * sizeof(word_t);                                                  \
-        uint32_t at = (uint32_t)term.shift / bits;                                                 \
-        word_t digit = (word_t)term.digits << ((uint32_t)term.shift % bits);                       \
-        int64_t rest = term.digits >> 1 >> (bits - 1 - (uint32_t)term.shift % bits);               \
-        for (; at < (length)-1; at++) {                                                            \
-            if (digit)                                                                             \
-                rest += atomicAdd(words + at * stride, digit) > (word_t)~digit;                    \
-            if (rest == 0)                                                                         \
-                return;                                                                            \
-            digit = (word_t)rest;                                                                  \
-            rest = rest >> 1 >> (bits - 1);                                                        \
-        }                                                                                          \
-        if (digit)                                                                                 \
-            atomicAdd(words + at * stride, digit);                                                 \
-    }
+/* Leaves the next digit, with any carry, in its place. */
+UPS_INLINE void ups_add_digit(uint32_t *limb, uint32_t *digit, int64_t *rest)
+{
+    *rest += atomicAdd(limb, *digit) > ~*digit;
+    *digit = (uint32_t)*rest;
+    *rest >>= 32;
+}
 
-UPS_DEFINE_ADD(ups_add_to_limbs, uint32_t, UPS_LIMBS)
-UPS_DEFINE_ADD(ups_add_to_words, unsigned long long, UPS_WORDS)
+/* The limbs lie `stride` apart. A carry past those of the weight itself is rare. */
+UPS_INLINE void ups_add_to_limbs(uint32_t *limbs, uint32_t stride, ups_term term)
+{
+    uint32_t digit = (uint32_t)term.digits << term.shift % 32;
+    int64_t rest = term.digits >> (32 - term.shift % 32);
+    uint32_t at = term.shift / 32;
+#pragma unroll
+    for (int k = 0; k < UPS_TERM_LIMBS; k++, at++)
+        if (!UPS_SCALES || at < UPS_LIMBS)
+            ups_add_digit(limbs + at * stride, &digit, &rest);
+#pragma unroll 1
+    for (; (digit || rest) && at < UPS_LIMBS; at++)
+        ups_add_digit(limbs + at * stride, &digit, &rest);
+}
 
+/* Here each atomic is dear, and dearer if it is waited for, which the last word's need not be. */
 UPS_INLINE void ups_add_to_bin(const ups_weights_launch *own, uint32_t bin, ups_term term)
 {
-    ups_add_to_words((unsigned long long *)own->sums + bin * UPS_WORDS, 1, term);
+    unsigned long long *words = (unsigned long long *)own->sums + bin * UPS_WORDS;
+    uint64_t digit = (uint64_t)term.digits << term.shift % 64;
+    int64_t rest = term.digits >> 1 >> (63 - term.shift % 64);
+    for (uint32_t at = term.shift / 64; at < UPS_WORDS - 1 && (digit || rest); at++) {
+        if (digit)
+            rest += atomicAdd(words + at, digit) > ~digit;
+        digit = rest;
+        rest >>= 63;
+    }
+    if (digit)
+        atomicAdd(words + UPS_WORDS - 1, digit);
 }
 
 /* Reading first spares most atomics. */
@@ -129,23 +150,25 @@ UPS_INLINE uint32_t ups_bin_at(uint32_t place)
     return UPS_CACHES ? ups_notes()[place] - 1 : place;
 }
 
-UPS_INLINE void ups_scale(const ups_weights_launch *own, uint32_t bin, ups_term term)
+UPS_INLINE void ups_scale(const ups_weights_launch *own, uint32_t bin, UPS_WEIGHT_T weight)
 {
+    const uint32_t shift = ups_term_of(weight).shift; /* An oddity's makes no difference. */
     uint32_t place;
     if (ups_find_place(bin, &place))
-        ups_raise(ups_limbs(own) + place, term.shift);
+        ups_raise(ups_limbs(own) + place, shift);
     else
-        ups_raise(own->tops + bin, term.shift);
+        ups_raise(own->tops + bin, shift);
 }
 
-UPS_INLINE void ups_weigh(const ups_weights_launch *own, uint32_t bin, ups_term term,
+UPS_INLINE void ups_weigh(const ups_weights_launch *own, uint32_t bin, UPS_WEIGHT_T weight,
                           uint64_t count)
 {
-    if (term.oddity) {
-        if (term.oddity & ~*(volatile uint32_t *)(own->oddities + bin))
-            atomicOr(own->oddities + bin, term.oddity);
+    if (const uint32_t oddity = ups_oddity_of(weight)) {
+        if (oddity & ~*(volatile uint32_t *)(own->oddities + bin))
+            atomicOr(own->oddities + bin, oddity);
         return;
     }
+    ups_term term = ups_term_of(weight);
     if (UPS_SCALES)
         term =
             ups_rebase(term, ups_base_shift(UPS_CACHES ? own->tops[bin] : ups_notes()[bin], count));
@@ -157,31 +180,37 @@ UPS_INLINE void ups_weigh(const ups_weights_launch *own, uint32_t bin, ups_term 
         ups_add_to_bin(own, bin, term);
 }
 
+/* This thread's `rows` samples from `at` on. All are fetched before any is used. */
+UPS_INLINE void ups_visit(ups_launch launch, const ups_weights_launch *own, uint64_t count,
+                          bool scales, uint64_t at, int rows)
+{
+    UPS_IN_T samples[UPS_ROWS];
+    UPS_WEIGHT_T weights[UPS_ROWS];
+#pragma unroll
+    for (int row = 0; row < rows; row++) {
+        samples[row] = ((const UPS_IN_T *)launch.in + at)[row * UPS_THREADS];
+        weights[row] = ((const UPS_WEIGHT_T *)own->weights + at)[row * UPS_THREADS];
+    }
+#pragma unroll
+    for (int row = 0; row < rows; row++) {
+        const uint32_t bin = ups_bin_of(&own->binning, samples[row]);
+        if (bin != UPS_NO_BIN && scales)
+            ups_scale(own, bin, weights[row]);
+        else if (bin != UPS_NO_BIN)
+            ups_weigh(own, bin, weights[row], count);
+    }
+}
+
 UPS_INLINE void ups_pass(ups_launch launch, const ups_weights_launch *own, uint64_t count,
                          bool scales)
 {
     const uint64_t tile = UPS_ROWS * UPS_THREADS;
-    for (uint64_t at = blockIdx.x * tile + threadIdx.x; at < count; at += gridDim.x * tile) {
-        const uint32_t left = (uint32_t)min(count - at, tile);
-        UPS_IN_T samples[UPS_ROWS];
-        UPS_WEIGHT_T weights[UPS_ROWS];
-#pragma unroll
-        for (int row = 0; row < UPS_ROWS; row++) {
-            if (row * UPS_THREADS < left) {
-                samples[row] = ((const UPS_IN_T *)launch.in + at)[row * UPS_THREADS];
-                weights[row] = ((const UPS_WEIGHT_T *)own->weights + at)[row * UPS_THREADS];
-            }
-        }
-#pragma unroll
-        for (int row = 0; row < UPS_ROWS; row++) {
-            const uint32_t bin =
-                row * UPS_THREADS < left ? ups_bin_of(&own->binning, samples[row]) : UPS_NO_BIN;
-            if (bin != UPS_NO_BIN && scales)
-                ups_scale(own, bin, ups_term_of(weights[row]));
-            else if (bin != UPS_NO_BIN)
-                ups_weigh(own, bin, ups_term_of(weights[row]), count);
-        }
-    }
+    const uint64_t whole = count - count % tile;
+    for (uint64_t at = blockIdx.x * tile + threadIdx.x; at < whole; at += gridDim.x * tile)
+        ups_visit(launch, own, count, scales, at, UPS_ROWS);
+    for (uint64_t at = whole + blockIdx.x * UPS_THREADS + threadIdx.x; at < count;
+         at += gridDim.x * UPS_THREADS)
+        ups_visit(launch, own, count, scales, at, 1);
     __syncthreads();
 }
 
@@ -196,7 +225,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 }
 
 #if UPS_SCALES
-extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1)
     ups_scale_kernel(ups_launch launch, ups_weights_launch own)
 {
     for (uint32_t i = threadIdx.x; i < 2 * own.places; i += UPS_THREADS)
@@ -213,7 +242,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 }
 #endif
 
-extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1)
     ups_weigh_kernel(ups_launch launch, ups_weights_launch own)
 {
     uint32_t *limbs = ups_limbs(&own);
@@ -234,8 +263,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
             sum += (int32_t)(limbs[i * own.copies + ((copy + threadIdx.x) & (own.copies - 1))] -
                              UPS_EMPTY_LIMB);
         if (sum != 0)
-            ups_add_to_bin(&own, ups_bin_at(i % own.places),
-                           {sum, (int32_t)(i / own.places * 32), 0});
+            ups_add_to_bin(&own, ups_bin_at(i % own.places), {sum, i / own.places * 32});
     }
 }
 

@@ -6,11 +6,16 @@
  */
 #include "histogram/histogram_cpu.h"
 
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIED_BINS = 512, MOST_PARTS = 256, SHORTEST_PART = 8192, SAMPLES_PER_ENTRY = 4 };
-enum { MERGED_AT_ONCE = UPS_BLOCK_BYTES / sizeof(uint64_t) };
+enum { MOST_COPIED_BINS = 512, SAMPLES_PER_ENTRY = 4, SHORTEST_RUNS = 8 };
+/* One thread adds up small tables, so there are more than a few parts only if they are long. */
+enum { FEW_PARTS = 16, MOST_PARTS = 256, SHORTEST_PART = 8 << 10, LONG_PART = 128 << 10 };
+enum { MERGED_AT_ONCE = UPS_BLOCK_BYTES / sizeof(uint64_t), SUMS_IN_LINE = 8 };
+/* A sample takes about as long as reading this much does. */
+enum { SAMPLE_COST_BYTES = 16 };
 
 typedef struct job {
     const ups_cpu_histogram *plan;
@@ -80,14 +85,12 @@ static void add_block(const job *work, const block *in)
     const ups_histogram_loops *loops = work->plan->loops;
     const bool floats = work->tables.type == UPS_F64;
     ups_places places;
-    const size_t runs = ups_seems_to_run(in->bins, in->count)
-                            ? loops->find_runs(places, in->bins, in->count)
-                            : in->count;
-    if (runs <= in->count / 8) {
-        for (size_t run = 0; run < runs; run++)
-            if ((uint32_t)in->bins[places[run]] - in->first < in->length)
-                (floats ? add_run_double : add_run_uint64_t)(
-                    in, run ? (size_t)places[run - 1] + 1 : 0, (size_t)places[run] + 1);
+    const size_t runs =
+        ups_seems_to_run(in->bins, in->count) ? loops->find_runs(places, in->bins, in->count) : 0;
+    if (runs > 0 && runs <= in->count / SHORTEST_RUNS) {
+        for (size_t run = 0, first = 0; run < runs; first = (size_t)places[run++] + 1)
+            if ((uint32_t)in->bins[first] - in->first < in->length)
+                (floats ? add_run_double : add_run_uint64_t)(in, first, (size_t)places[run] + 1);
     } else if (work->slices > 1 || work->in_place) {
         const size_t found = loops->find_slice(places, in->bins, in->count, in->first, in->length);
         (floats ? add_places_double : add_places_uint64_t)(in, places, found);
@@ -153,13 +156,16 @@ static void weigh_parts(const job *work, size_t threads)
         for (size_t part = 0; part < work->tables.count; part++)
             weigh_slice(work, part, 0);
     } else {
+        atomic_size_t later_tasks = 0;
+        atomic_size_t finished = 0;
 #pragma omp parallel num_threads(threads)
         {
-#pragma omp for schedule(dynamic) nowait
-            for (size_t task = 0; task < tasks; task++)
+            const size_t team = (size_t)omp_get_num_threads();
+            for (size_t task = (size_t)omp_get_thread_num(); task < tasks;
+                 task = team + later_tasks++)
                 weigh_slice(work, task / work->slices, task % work->slices);
             if (shares_bins) {
-#pragma omp barrier
+                ups_meet(&finished, team);
 #pragma omp for schedule(static) nowait
                 for (size_t first = 0; first < bins; first += MERGED_AT_ONCE)
                     merge(work, first);
@@ -170,30 +176,40 @@ static void weigh_parts(const job *work, size_t threads)
         merge(work, first);
 }
 
+/* This fixes the order of all additions, so it may not depend on the threads. */
+static size_t parts_for(const ups_histogram_plan *histogram, size_t count, size_t table_bytes)
+{
+    const size_t shortest =
+        ups_max(SHORTEST_PART, SAMPLES_PER_ENTRY * table_bytes / sizeof(uint64_t));
+    const size_t room = ups_room_for_tables(count * (histogram->in.size + histogram->weight.size));
+    size_t parts = MOST_PARTS;
+    while (parts > FEW_PARTS && count / parts < LONG_PART)
+        parts /= 2;
+    while (parts > 1 && (count / parts < shortest || parts * table_bytes > room))
+        parts /= 2;
+    return parts;
+}
+
 ups_status ups_histogram_weigh(const ups_cpu_histogram *plan, const ups_histogram_args *args,
                                size_t count)
 {
     const ups_histogram_plan *histogram = &plan->histogram;
-    const ups_type type = ups_is_float(histogram->weight.type) ? UPS_F64 : UPS_U64;
+    const bool few_bins = histogram->bins <= MOST_COPIED_BINS;
     job work = {.plan = plan, .args = args, .count = count};
     size_t table_bytes = (histogram->bins + 1) * sizeof(uint64_t);
-    if (histogram->bins <= MOST_COPIED_BINS && count >= SHORTEST_PART) {
+    if (few_bins && count >= SHORTEST_PART) {
         work.copy_stride = ups_copy_stride(table_bytes);
         table_bytes = UPS_COPIES * work.copy_stride;
     }
-    const size_t shortest =
-        ups_max(SHORTEST_PART, SAMPLES_PER_ENTRY * table_bytes / sizeof(uint64_t));
-    const size_t room =
-        UPS_FREE_TABLE_BYTES + count * (histogram->in.size + histogram->weight.size) / 32;
-    size_t parts = MOST_PARTS;
-    while (parts > 1 && (count / parts < shortest || parts * table_bytes > room))
-        parts /= 2;
+    const size_t parts = parts_for(histogram, count, table_bytes);
     work.part_length = ups_round_up(ups_divide_up(count, parts), UPS_BINS_AT_ONCE);
 
-    const size_t threads = (size_t)ups_cpu_threads_for(plan->cpu, count * 16);
-    work.slices = histogram->bins <= MOST_COPIED_BINS ? 1 : ups_max(threads / parts, 1);
-    work.slice_length = ups_round_up(ups_divide_up(histogram->bins, work.slices), 8);
-    work.in_place = parts == 1 && histogram->out.size == sizeof(uint64_t) && !work.copy_stride;
+    const size_t threads = (size_t)ups_cpu_threads_for(plan->cpu, count * SAMPLE_COST_BYTES);
+    work.slices = few_bins ? 1 : ups_max(threads / parts, 1);
+    work.slice_length = ups_round_up(ups_divide_up(histogram->bins, work.slices), SUMS_IN_LINE);
+
+    const ups_type type = ups_is_float(histogram->weight.type) ? UPS_F64 : UPS_U64;
+    work.in_place = parts == 1 && histogram->out.size == sizeof(uint64_t) && !few_bins;
     work.tables = (ups_tables){args->out, 0, 1, type};
     if (!work.in_place)
         UPS_TRY(ups_tables_alloc(&work.tables, type, parts, table_bytes));

@@ -1,7 +1,7 @@
 /* Shapes and launches weights.cu. */
 #include "histogram/histogram_cuda.h"
 
-enum { THREADS = UPS_HISTOGRAM_THREADS, SMALLEST_SHARE = 8 * THREADS, COPIES_BYTES = 160 << 10 };
+enum { THREADS = UPS_HISTOGRAM_THREADS, SMALLEST_SHARE = 4 * THREADS, COPIES_BYTES = 160 << 10 };
 /* The words of a sum that spans all of f32, all of f64, or what lies below its bin's top. */
 enum { F32_WORDS = 5, F64_WORDS = 34, SCALED_WORDS = 2 };
 enum { MOST_UNASKED_BYTES = 1 << 20 };
@@ -35,8 +35,11 @@ ups_status ups_weights_launch_all(ups_cuda_histogram *plan, ups_run *run,
     own.weights = args->weights;
     UPS_TRY(ups_run_array(run, "weights", args->weights));
     const size_t bin_blocks = ups_divide_up(own.bins, THREADS);
-    if (count == 0) /* There is no scratch, and the last kernel reads none. */
+    if (count == 0) { /* There is no scratch, and only a count to check and zeros to write. */
+        own.cells = 0;
+        UPS_TRY(ups_run_launch(run, &plan->clear, 1, 0, &own));
         return ups_run_launch(run, &plan->round, bin_blocks, 0, &own);
+    }
 
     UPS_TRY(ups_run_claim(run, &args->workspace));
     if (base->capacity > 0)

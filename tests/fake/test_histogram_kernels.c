@@ -9,10 +9,10 @@ static void make_plans(void)
 
 static void make_weighted_plans(void)
 {
-    histogram_plan((ups_histogram_desc){UPS_F32, .bins = 256, .high = 1, .weight_type = UPS_BF16});
+    histogram_plan((ups_histogram_desc){UPS_F32, .bins = 256, .high = 1, .weight_type = UPS_F32});
     histogram_plan((ups_histogram_desc){UPS_F64, .bins = 2000, .high = 1, .weight_type = UPS_F64});
     histogram_plan(
-        (ups_histogram_desc){UPS_F32, .bins = 1 << 18, .high = 1, .weight_type = UPS_F32});
+        (ups_histogram_desc){UPS_F32, .bins = 1 << 18, .high = 1, .weight_type = UPS_F16});
     histogram_plan((ups_histogram_desc){UPS_U8, UPS_I32, 4, .high = 4, .weight_type = UPS_I16});
 }
 
