@@ -11,6 +11,7 @@ enum { MOST_ROUTES = 64, MOST_KEY_PARTS = 64 };
 
 /* The fields of a route, as _shortcuts.py gives them. */
 enum { ROUTE_PLAN, ROUTE_DEVICE, ROUTE_COMPONENTS, ROUTE_CAPACITY, ROUTE_TYPE, ROUTE_MAKE };
+enum { EMPTY_FUNCTION, EMPTY_SHAPE, EMPTY_DTYPE };
 
 typedef enum primitive { SCAN, REDUCE, MAP, HISTOGRAM, PRIMITIVES } primitive;
 static const char *const primitive_names[PRIMITIVES] = {"scan", "reduce", "map", "histogram"};
@@ -192,7 +193,8 @@ static bool read_call(const Shortcut *self, reading *read, PyObject *args, PyObj
     }
     /* With keywords, a route may depend on the shape of an item. */
     return usual && read->model &&
-           (!keywords || add_part(read, PyTuple_GetSlice(read->model->shape, 1, PY_SSIZE_T_MAX)));
+           (!keywords || PyTuple_Size(read->model->shape) == 1 ||
+            add_part(read, PyTuple_GetSlice(read->model->shape, 1, PY_SSIZE_T_MAX)));
 }
 
 static void release(reading *read)
@@ -274,12 +276,34 @@ static PyObject *allocate(PyObject *route, PyObject *reader, int ndim, int64_t s
     return result;
 }
 
+/* A Python frame around np.empty, and a full reading of its result, would each take longer. */
+static PyObject *call_empty(PyObject *empty, const Array *source, void **address)
+{
+    PyObject *shape = PyTuple_GetItem(empty, EMPTY_SHAPE);
+    shape = shape == Py_None ? PyLong_FromSsize_t(source->size)
+                             : Py_NewRef(shape == Py_Ellipsis ? source->shape : shape);
+    PyObject *function = PyTuple_GetItem(empty, EMPTY_FUNCTION);
+    PyObject *dtype = PyTuple_GetItem(empty, EMPTY_DTYPE);
+    PyObject *result = shape ? PyObject_CallFunctionObjArgs(function, shape, dtype, NULL) : NULL;
+    Py_XDECREF(shape);
+    Py_buffer buffer;
+    if (!result || PyObject_GetBuffer(result, &buffer, PyBUF_WRITABLE) != 0) {
+        Py_XDECREF(result);
+        return NULL;
+    }
+    *address = buffer.buf;
+    PyBuffer_Release(&buffer);
+    return result;
+}
+
 static PyObject *new_result(const Shortcut *self, PyObject *route, PyObject *reader,
                             const Array *source, void **address)
 {
     PyObject *make = PyTuple_GetItem(route, ROUTE_MAKE);
     if (make == Py_None)
         return allocate(route, reader, self->runs != REDUCE, source->size, address);
+    if (PyTuple_CheckExact(make))
+        return call_empty(make, source, address);
     PyObject *result = PyObject_CallFunctionObjArgs(make, source->owner, NULL);
     Array *read = result ? read_array(result, reader) : NULL;
     if (!read) {

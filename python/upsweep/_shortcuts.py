@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
+import numpy as np
+
 from . import _core
 from ._devices import device
 from ._libraries import NUMPY, Library, readers, take
@@ -40,7 +42,12 @@ def route_for(
     """A first length of -1 in the result's shape stands for that of `model`, or else its size."""
     if result.number == STRUCT or (result.number == BF16 and library is NUMPY):
         return None
-    make = library.maker(model, result, shape)
+    make: Any
+    if library is NUMPY:  # For C, None is the model's size and an ellipsis its shape.
+        given = None if shape == (-1,) else ... if shape[:1] == (-1,) else shape
+        make = (np.empty, given, result.on_host())
+    else:
+        make = library.maker(model, result, shape)
     return Route(plan, device(model.gpu), components, plan.describe()[2], result.number, make)
 
 
