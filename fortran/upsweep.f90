@@ -136,13 +136,16 @@ module upsweep
     real(c_double) :: low = 0, high = 0
     type(c_ptr) :: edges = c_null_ptr
     logical(c_bool) :: closed = .false.
+    integer(c_int) :: weight_type = 0
+    integer(c_size_t) :: capacity = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
   type, bind(c) :: ups_histogram_args
     type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
     integer(c_size_t) :: count = 0
-    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr
+    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr, weights = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
     integer(c_int64_t) :: reserved(8) = 0
   end type
 

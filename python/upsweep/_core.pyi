@@ -50,7 +50,7 @@ class Shortcut:
         readers: dict[type, Any],
         keywords: frozenset[str],
         routes: dict[Any, Any],
-        scans: bool,
+        kind: str,
         /,
     ) -> Shortcut: ...
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...

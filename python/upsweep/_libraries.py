@@ -115,12 +115,6 @@ class NumPy(Library):
     def result(self, array: Array, x: Any) -> Any:
         return array.owner if array.shape else array.owner[()]
 
-    def maker(self, like: Array, of: ItemType, shape: tuple[int, ...]) -> Any:
-        dtype = self.dtype(of)
-        if shape[:1] != (-1,):
-            return lambda x: np.empty(shape, dtype)
-        return lambda x: np.empty(x.shape if shape[1:] else x.size, dtype)
-
 
 class ArrayLike(NumPy):
     """Lists, scalars, buffers and whatever else NumPy makes an array of."""

@@ -4,7 +4,7 @@
 
 #include "runtime/status.h"
 
-#include <upsweep/types.h>
+#include <upsweep/plan.h>
 
 #define UPS_RESERVED_WORDS 8
 
@@ -65,6 +65,20 @@ static inline ups_status ups_check_apart(ups_span a, ups_span b)
         b_start < a_start + a.bytes)
         return ups_fail(UPS_ERROR_ARGUMENT, "`%s` overlaps `%s`; give them separate memory", a.name,
                         b.name);
+    return UPS_OK;
+}
+
+/* `arrays` are all others of the run. */
+static inline ups_status ups_check_workspace(const ups_workspace *workspace, const ups_span *arrays,
+                                             size_t count)
+{
+    const ups_span scratch = {"workspace.memory", workspace->memory, workspace->bytes};
+    UPS_TRY(ups_check_aligned(scratch, 16));
+    for (size_t i = 0; scratch.start && i < count; i++)
+        UPS_TRY(ups_check_apart(arrays[i], scratch));
+    const ups_allocator *allocator = workspace->allocator;
+    if (allocator && !(allocator->allocate && allocator->release))
+        return ups_fail(UPS_ERROR_ARGUMENT, "an allocator needs both `allocate` and `release`");
     return UPS_OK;
 }
 

@@ -233,16 +233,8 @@ ups_status ups_operator_check(const ups_operator *op, const ups_call *call, cons
         for (size_t j = 0; j < i; j++)
             UPS_TRY(ups_check_apart(outputs[i], outputs[j]));
     }
-    if (scratch.start) {
-        const ups_span inputs[] = {in, other, count, initial, params};
-        UPS_TRY(ups_check_aligned(scratch, 16));
-        for (size_t i = 0; i < UPS_COUNT_OF(inputs); i++)
-            UPS_TRY(ups_check_apart(inputs[i], scratch));
-    }
-    const ups_allocator *allocator = call->workspace->allocator;
-    if (allocator && !(allocator->allocate && allocator->release))
-        return ups_fail(UPS_ERROR_ARGUMENT, "an allocator needs both `allocate` and `release`");
-    return UPS_OK;
+    const ups_span inputs[] = {in, other, count, initial, params};
+    return ups_check_workspace(call->workspace, inputs, UPS_COUNT_OF(inputs));
 }
 
 ups_status ups_operator_check_index(const ups_operator *op, size_t count)

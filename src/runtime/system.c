@@ -131,13 +131,14 @@ void ups_host_model(char *model, size_t room)
 
 void *ups_host_alloc(size_t bytes)
 {
-    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
-    const bool huge = bytes >= 2 * HUGE_PAGE;
+    /* Below MOST_REUSED, malloc hands out freed pages again, unless they must be widely aligned. */
+    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, MOST_REUSED = 32 << 20 };
     void *memory;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    if (posix_memalign(&memory, bytes >= MOST_REUSED ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
         return NULL;
-    if (huge)
-        madvise(memory, bytes, MADV_HUGEPAGE);
+    const size_t skew = -(uintptr_t)memory % HUGE_PAGE;
+    if (bytes >= 2 * HUGE_PAGE)
+        madvise((char *)memory + skew, bytes - skew, MADV_HUGEPAGE);
     return memory;
 }
 
