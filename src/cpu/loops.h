@@ -31,12 +31,17 @@ typedef struct ups_scan_step {
     bool exclusive, reverse;
     const char *upcoming; /* Memory to prefetch, as many bytes as the block has. */
     /*
-     * Optional: as many bytes for each item as a value of the accumulator has. The first is 1 where
-     * the scan starts afresh, from `fresh` or else from nothing, and all others are 0.
+     * Optional: a bit for each item, in the order of the work, and then a spare byte of zeros. It
+     * is set where the scan starts afresh, from `fresh` or else from nothing.
      */
-    const char *heads;
+    const uint8_t *heads;
     const void *fresh;
 } ups_scan_step;
+
+static inline bool ups_is_head(const uint8_t *heads, size_t done)
+{
+    return heads && heads[done / 8] >> done % 8 & 1;
+}
 
 /* Neighbouring segments, of which the first starts at its block's first item. */
 typedef struct ups_cuts {

@@ -16,7 +16,7 @@ ups_scanner ups_new_scanner(const ups_pipeline *pipeline, bool exclusive, bool r
 }
 
 static void scan_block(const ups_scanner *scanner, ups_scanning *scanning, char *out,
-                       const ups_call *call, ups_range items)
+                       const ups_call *call, ups_range items, size_t done)
 {
     const ups_pipeline *pipeline = scanner->pipeline;
     const ups_operator *op = pipeline->op;
@@ -36,7 +36,7 @@ static void scan_block(const ups_scanner *scanner, ups_scanning *scanning, char 
         .exclusive = scanner->exclusive,
         .reverse = scanner->reverse,
         .upcoming = (const char *)block.in + (scanner->reads_input ? scanning->lead : 0),
-        .heads = scanning->heads,
+        .heads = scanning->heads ? scanning->heads + done / 8 : NULL,
         .fresh = scanning->fresh,
     };
     (scanner->reads_input ? pipeline->on_input : pipeline->on_accumulators)->scan(&step, &block);
@@ -54,11 +54,13 @@ void ups_scan_range(const ups_scanner *scanner, ups_scanning *scanning, char *ou
                     const ups_call *call, ups_range items)
 {
     const ups_pipeline *pipeline = scanner->pipeline;
+    const size_t out_size = pipeline->op->out_size;
     const bool buffered = !scanner->reads_input || !scanner->writes_output || scanning->streams;
     const size_t size = buffered ? pipeline->buffer_items : items.count;
-    for (size_t index = 0; index * size < items.count; index++) {
-        const ups_range piece = ups_piece_of(items, size, index, scanner->reverse);
-        scan_block(scanner, scanning, out + (piece.first - items.first) * pipeline->op->out_size,
-                   call, piece);
+    for (size_t done = 0; done < items.count; done += size) {
+        const size_t count = ups_min(size, items.count - done);
+        const size_t at = scanner->reverse ? items.count - done - count : done;
+        scan_block(scanner, scanning, out + at * out_size, call,
+                   (ups_range){items.first + at, count}, done);
     }
 }

@@ -26,15 +26,15 @@ static inline ups_range ups_piece_of(ups_range whole, size_t size, size_t index,
 typedef struct ups_scanning {
     ups_item carry;
     bool carries;
-    bool streams;      /* The output is written past the caches. */
-    ptrdiff_t lead;    /* The distance in bytes from the items to those worth prefetching. */
-    const char *heads; /* These two are as in ups_scan_step. */
+    bool streams;         /* The output is written past the caches. */
+    ptrdiff_t lead;       /* The distance in bytes from the items to those worth prefetching. */
+    const uint8_t *heads; /* These two are as in ups_scan_step. */
     const void *fresh;
 } ups_scanning;
 
 ups_scanner ups_new_scanner(const ups_pipeline *pipeline, bool exclusive, bool reverse);
 
-/* `out` is for the range's first item. With heads, the range must fit one buffer. */
+/* `out` is for the range's first item. */
 void ups_scan_range(const ups_scanner *scanner, ups_scanning *scanning, char *out,
                     const ups_call *call, ups_range items);
 

@@ -68,6 +68,7 @@ static void UPS_NAME(join_rows)(const ups_rows *given, const ups_block *block)
             continue;
         }
         UPS_OUT_T *out = (UPS_OUT_T *)rows.out + row * rows.out_stride;
+        ups_prefetch_row(out, rows.out_stride * (ptrdiff_t)sizeof *out, columns * sizeof *out);
         UPS_INDEPENDENT
         for (size_t i = 0; i < columns; i++) {
             const UPS_T x = UPS_NAME(value_at)(in, NULL, i);

@@ -96,14 +96,14 @@ UPS_INLINE void ups_scan_serially(const ups_scan_step *step, const ups_block *bl
     ups_acc *out = step->out;
     const size_t count = block->count;
     const size_t start = reverse ? count - 1 : 0;
-    const char *heads = step->heads;
+    const uint8_t *heads = step->heads;
     const ups_acc *fresh = step->fresh;
     ups_acc carry = step->carries ? *(const ups_acc *)step->carry : in[start];
     if (!step->carries)
         out[start] = carry;
     for (size_t done = !step->carries; done < count; done++) {
         const size_t i = reverse ? start - done : done;
-        if (heads && heads[i * sizeof(ups_acc_value)]) {
+        if (ups_is_head(heads, done)) {
             carry = fresh ? *fresh : in[i];
             if (!fresh) {
                 out[i] = carry;

@@ -15,31 +15,66 @@ static size_t cuts_below(const ups_chunk *chunk, size_t low, size_t high, size_t
     return low;
 }
 
+/* Sets the bit of each cut's distance from `origin`. A word is built up in a register. */
+static inline void mark_heads(uint64_t *heads, const uint16_t *cuts, size_t count, size_t origin,
+                              bool reverse)
+{
+    uint64_t bits = 0;
+    size_t word = 0;
+    for (size_t k = 0; k < count; k++) {
+        const size_t done = reverse ? origin - cuts[k] : cuts[k] - origin;
+        bits &= -(uint64_t)(done / 64 == word);
+        word = done / 64;
+        heads[word] = bits |= (uint64_t)1 << done % 64;
+    }
+}
+
+/* Short rows repeat a pattern, which marks a word at a time. `first` is the first head's bit. */
+static void mark_rows(uint64_t *heads, size_t count, size_t first, size_t columns)
+{
+    uint64_t pattern = 0;
+    for (size_t bit = 0; bit < 64; bit += columns)
+        pattern |= (uint64_t)1 << bit;
+    const size_t drift = columns - 64 % columns;
+    for (size_t word = 0; word <= count / 64; word++) {
+        heads[word] = pattern << first;
+        first += drift - (first + drift >= columns ? columns : 0);
+    }
+    heads[count / 64] &= ((uint64_t)1 << count % 64) - 1;
+}
+
 void ups_scan_chunk(const ups_segments_job *job, const ups_chunk *chunk, const ups_partial *before,
                     ptrdiff_t lead)
 {
     const ups_scanner *scanner = &job->plan->scanner;
     const ups_operator *op = &job->plan->segmented.op;
-    const bool is_pitched = job->call->grid.out_pitch != job->call->grid.columns;
-    const size_t stride = op->acc.size;
+    const size_t columns = job->call->grid.columns;
+    const bool is_pitched = job->call->grid.out_pitch != columns;
+    const size_t size =
+        is_pitched || job->call->grid.in_pitch != columns ? job->block_items : UPS_MOST_STEPS;
     ups_scanning scanning = {.carries = before->any,
                              .streams = job->streams,
                              .lead = lead,
                              .fresh = job->starts ? &job->start : NULL};
     memcpy(&scanning.carry, &before->sum, before->any ? op->acc_size : 0);
     ups_buffer packed[2];
-    ups_buffer heads;
-    for (size_t index = 0; index * job->block_items < chunk->items.count; index++) {
-        const ups_range items =
-            ups_piece_of(chunk->items, job->block_items, index, scanner->reverse);
+    uint64_t heads[UPS_MOST_STEPS / 64 + 1];
+    for (size_t index = 0; index * size < chunk->items.count; index++) {
+        const ups_range items = ups_piece_of(chunk->items, size, index, scanner->reverse);
         /* In reverse, the item that starts a segment is the one below its cut. */
         const size_t origin = items.first - chunk->items.first + scanner->reverse;
         const size_t first = cuts_below(chunk, 0, chunk->count, origin);
         const size_t end = cuts_below(chunk, first, chunk->count, origin + items.count);
-        scanning.heads = first < end ? memset(heads.bytes, 0, items.count * stride) : NULL;
-#pragma GCC unroll 4
-        for (size_t k = first; k < end; k++)
-            heads.bytes[(chunk->cuts[k] - origin) * stride] = 1;
+        scanning.heads = first < end ? memset(heads, 0, items.count / 8 + 2) : NULL;
+        const size_t last = origin + items.count - 1;
+        if (first < end && columns > 0 && columns < 64)
+            mark_rows(heads, items.count,
+                      scanner->reverse ? last - chunk->cuts[end - 1] : chunk->cuts[first] - origin,
+                      columns);
+        else if (scanner->reverse)
+            mark_heads(heads, chunk->cuts + first, end - first, last, true);
+        else
+            mark_heads(heads, chunk->cuts + first, end - first, origin, false);
 
         const ups_call call = ups_packed_call(job, items, packed);
         char *out =

@@ -31,6 +31,17 @@ static ups_status survey(const ups_segments_job *job)
     return needs_items && faults >> UPS_FAULT_EMPTY & 1 ? ups_fail_fault(UPS_FAULT_EMPTY) : UPS_OK;
 }
 
+/* The loops prefetch what lies ahead of them, but not their start. */
+static void warm_up(const ups_segments_job *job, ups_range items)
+{
+    enum { BYTES = 4096, LINE = 64 };
+    const size_t size = job->plan->segmented.op.in_size;
+    const char *first = (const char *)job->call->items.in + items.first * size;
+    for (size_t at = 0; job->plan->segmented.reduces && at < ups_min(items.count * size, BYTES);
+         at += LINE)
+        __builtin_prefetch(first + at);
+}
+
 static void total_chunk(const ups_segments_job *job, const ups_chunk *chunk, ups_partial *total)
 {
     ups_range rest = chunk->items;
@@ -43,6 +54,8 @@ static void total_chunk(const ups_segments_job *job, const ups_chunk *chunk, ups
         rest = reverse ? (ups_range){rest.first, cut}
                        : (ups_range){rest.first + cut, rest.count - cut};
         ups_begin_segment(job, total, rest.first);
+        warm_up(job, rest);
+        warm_up(job, chunk->items);
     }
     ups_add_items(job, total, rest);
 }

@@ -50,6 +50,7 @@ static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_bl
     const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
     size_t next = 0;
     for (; first + LANES <= values; first += LANES) {
+        ups_prefetch_ahead(in + first, 1);
         totals[next] = UPS_V(combine)(totals[next], UPS_NAME(term)(in, other, first));
         next = next + 1 < columns ? next + 1 : 0;
     }

@@ -57,40 +57,71 @@ UPS_INLINE UPS_V(vector) UPS_NAME(scan_vector)(UPS_OUT_T *out, const UPS_IN_T *i
     return UPS_V(combine)(carry, UPS_LAST_LANE(sums));
 }
 
-/* One log step among segments. `open` lanes have met no head yet. */
-#define UPS_REACH_BACK(by)                                                                         \
-    (sums = UPS_V(combine)(UPS_V(choose)(open, UPS_SHIFTED(sums, by), identity), sums),            \
-     open &= UPS_SHUFFLE(~(UPS_V(mask)){0}, open, UPS_SCAN_LANES, UPS_SCAN_LANES - (by), 1))
-
-UPS_INLINE UPS_V(vector)
-    UPS_NAME(scan_headed)(UPS_OUT_T *out, const UPS_IN_T *in, const char *heads,
-                          UPS_V(vector) carry, UPS_V(vector) fresh, bool exclusive, bool reverse)
+/* `a` in the lanes whose bits are set, and `b` in the others. */
+UPS_INLINE UPS_V(vector) UPS_NAME(blend)(unsigned bits, UPS_V(vector) a, UPS_V(vector) b)
 {
-    const UPS_V(vector) identity = UPS_V(splat)(UPS_IDENTITY);
+#if defined(__AVX512F__) && UPS_IS_FLOAT && UPS_SIZE == 8
+    return _mm512_mask_blend_pd((__mmask8)bits, b, a);
+#elif defined(__AVX512F__) && UPS_IS_FLOAT
+    return _mm512_mask_blend_ps((__mmask16)bits, b, a);
+#elif defined(__AVX512F__) && UPS_SIZE == 8
+    return (UPS_V(vector))_mm512_mask_blend_epi64((__mmask8)bits, (__m512i)b, (__m512i)a);
+#elif defined(__AVX512F__) && UPS_SIZE == 4
+    return (UPS_V(vector))_mm512_mask_blend_epi32((__mmask16)bits, (__m512i)b, (__m512i)a);
+#else
+#if UPS_SIZE > 1
+    typedef UPS_PASTE(ups_mask_, UPS_SIZE) lane;
+#else
+    typedef int16_t lane;
+#endif
+    lane __attribute__((vector_size(UPS_SCAN_LANES * sizeof(lane)))) own_bits;
+    for (int i = 0; i < UPS_SCAN_LANES; i++)
+        own_bits[i] = (lane)(1U << i);
+    return UPS_V(choose)(__builtin_convertvector((own_bits & (lane)bits) == 0, UPS_V(mask)), b, a);
+#endif
+}
+
+/* One log step, for the lanes that are still open: no head lies among those that they cover. */
+#define UPS_REACH(by)                                                                              \
+    (sums = UPS_NAME(blend)(                                                                       \
+         open,                                                                                     \
+         UPS_V(combine)(sums, UPS_SHUFFLE(sums, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - (by), 1)),  \
+         sums),                                                                                    \
+     open &= open << (by))
+
+/* The same among segments. `heads` has a bit for each lane, in the order of the work. */
+UPS_INLINE UPS_V(vector)
+    UPS_NAME(scan_headed)(UPS_OUT_T *out, const UPS_IN_T *in, unsigned heads, UPS_V(vector) carry,
+                          UPS_V(vector) fresh, bool exclusive, bool reverse)
+{
     UPS_V(vector) sums = UPS_V(load)(in);
-    UPS_V(mask) open;
-    memcpy(&open, heads, sizeof open);
-    open -= 1;
-    if (reverse) {
+    if (reverse)
         sums = UPS_REVERSED(sums);
-        open = UPS_REVERSED(open);
-    }
-    const UPS_V(mask) continues = open;
-    UPS_REACH_BACK(1);
+    unsigned open = ~(heads | 1);
+    UPS_REACH(1);
 #if UPS_SCAN_LANES > 2
-    UPS_REACH_BACK(2);
+    UPS_REACH(2);
 #endif
 #if UPS_SCAN_LANES > 4
-    UPS_REACH_BACK(4);
+    UPS_REACH(4);
 #endif
 #if UPS_SCAN_LANES > 8
-    UPS_REACH_BACK(8);
+    UPS_REACH(8);
 #endif
-    sums = UPS_V(combine)(UPS_V(choose)(open, carry, fresh), sums);
-    const UPS_V(vector) shifted = UPS_SHUFFLE(carry, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1);
-    const UPS_V(vector) results = exclusive ? UPS_V(choose)(continues, shifted, fresh) : sums;
+    const unsigned past_head = heads | -heads;
+    UPS_V(vector) results = UPS_V(combine)(UPS_NAME(blend)(past_head, fresh, carry), sums);
+    if (exclusive)
+        results = UPS_NAME(blend)(
+            heads, fresh, UPS_SHUFFLE(carry, results, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1));
     UPS_NAME(store)(out, reverse ? UPS_REVERSED(results) : results);
-    return UPS_LAST_LANE(sums);
+    return UPS_V(combine)(UPS_NAME(blend)(-(heads != 0), fresh, carry), UPS_LAST_LANE(sums));
+}
+
+UPS_INLINE unsigned UPS_NAME(heads_at)(const uint8_t *heads, size_t done)
+{
+    uint16_t bits;
+    memcpy(&bits, heads + done / 8, sizeof bits);
+    return (unsigned)bits >> (UPS_SCAN_LANES < 8 ? done % 8 : 0) & ((1U << UPS_SCAN_LANES) - 1);
 }
 
 static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_t count)
@@ -101,26 +132,27 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
     const UPS_V(vector) fresh =
         UPS_V(splat)(step.fresh ? *(const UPS_T *)step.fresh : UPS_IDENTITY);
     const size_t rest = count % LANES;
-    for (size_t done = 0; done < count - rest; done += LANES) {
+    for (size_t done = 0; !step.heads && done < count - rest; done += LANES) {
         const size_t at = step.reverse ? count - done - LANES : done;
         __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
-        carry = step.heads
-                    ? UPS_NAME(scan_headed)(out + at, in + at, step.heads + at * UPS_SIZE, carry,
-                                            fresh, step.exclusive, step.reverse)
-                    : UPS_NAME(scan_vector)(out + at, in + at, carry, step.exclusive, step.reverse);
+        carry = UPS_NAME(scan_vector)(out + at, in + at, carry, step.exclusive, step.reverse);
+    }
+    for (size_t done = 0; step.heads && done < count - rest; done += LANES) {
+        const size_t at = step.reverse ? count - done - LANES : done;
+        __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
+        carry = UPS_NAME(scan_headed)(out + at, in + at, UPS_NAME(heads_at)(step.heads, done),
+                                      carry, fresh, step.exclusive, step.reverse);
     }
     if (rest > 0) {
         const size_t at = step.reverse ? 0 : count - rest;
         const size_t first_lane = step.reverse ? LANES - rest : 0;
         UPS_IN_T last_in[LANES];
         UPS_OUT_T last_out[LANES];
-        char last_heads[LANES * UPS_SIZE] = {0};
         for (size_t lane = 0; lane < LANES; lane++)
             last_in[lane] = UPS_IDENTITY;
         memcpy(last_in + first_lane, in + at, rest * sizeof *in);
-        if (step.heads)
-            memcpy(last_heads + first_lane * UPS_SIZE, step.heads + at * UPS_SIZE, rest * UPS_SIZE);
-        carry = UPS_NAME(scan_headed)(last_out, last_in, last_heads, carry, fresh, step.exclusive,
+        const unsigned heads = step.heads ? UPS_NAME(heads_at)(step.heads, count - rest) : 0;
+        carry = UPS_NAME(scan_headed)(last_out, last_in, heads, carry, fresh, step.exclusive,
                                       step.reverse);
         memcpy(out + at, last_out + first_lane, rest * sizeof *out);
     }
@@ -160,7 +192,7 @@ static void UPS_NAME(scan_items)(ups_scan_step step, const ups_block *block)
         ptrdiff_t at = first + (step.reverse ? (count - 1) * components : 0);
         UPS_V(vector) carry = UPS_V(load)(carries + first);
         for (ptrdiff_t i = 0; i < count; i++, at += stride) {
-            if (step.heads && step.heads[(step.reverse ? count - 1 - i : i) * UPS_SIZE])
+            if (ups_is_head(step.heads, (size_t)i))
                 carry = UPS_V(load)(fresh + LANES + first);
             const UPS_V(vector) next = UPS_V(combine)(carry, UPS_V(load)(in + at));
             const UPS_V(vector) result = step.exclusive ? carry : next;
@@ -188,5 +220,5 @@ static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
 #undef UPS_V
 #undef UPS_SHIFTED
 #undef UPS_REVERSED
-#undef UPS_REACH_BACK
+#undef UPS_REACH
 #undef UPS_LAST_LANE

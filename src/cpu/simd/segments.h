@@ -40,8 +40,11 @@ UPS_INLINE UPS_T UPS_NAME(fold_short)(const UPS_IN_T *in, size_t count)
     const size_t whole = count > 0 ? (count - 1) / LANES * LANES : 0;
     const UPS_V(mask) inside = lanes < (UPS_PASTE(ups_mask_, UPS_SIZE))(count - whole);
     UPS_V(vector) sums = UPS_V(splat)(UPS_IDENTITY);
-    for (size_t at = 0; at < whole; at += LANES)
+    for (size_t at = 0; at < whole; at += LANES) {
+        ups_prefetch_ahead(in + at, 1);
         sums = UPS_V(combine)(sums, UPS_V(load)(in + at));
+    }
+    ups_prefetch_ahead(in + whole, 1);
     sums = UPS_V(choose)(inside, UPS_V(combine)(sums, UPS_V(load)(in + whole)), sums);
 #if UPS_SCAN_LANES > 8
     sums = UPS_V(combine)(sums, UPS_ROTATED(sums, 8));
@@ -73,7 +76,6 @@ static void UPS_NAME(fold_segments)(void *results, const ups_block *block, const
         if (first + length + UPS_SCAN_LANES > count)
             break;
         UPS_T sum;
-        ups_prefetch_ahead(in + first, 1);
         if (length >= UPS_LONG_SEGMENT * UPS_SCAN_LANES)
             UPS_NAME(fold)(&sum, &(ups_block){.in = in + first, .count = length, .components = 1});
         else
