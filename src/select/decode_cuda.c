@@ -5,9 +5,9 @@
 #include "select/decode.h"
 #include "select/decode_launch.h"
 
-/* These are the blocks that write. Those that sum are two to a multiprocessor. */
+/* The blocks are those that write, in several waves. Those that sum are two to a multiprocessor. */
 static const ups_tuning tunings[] = {
-    {.chip = 80, .threads = 512, .blocks_per_processor = 6, .ahead = 1, .delay = 1},
+    {.chip = 80, .threads = 512, .blocks_per_processor = 12, .ahead = 1, .delay = 1},
     {.chip = 75, .threads = 512, .blocks_per_processor = 2, .ahead = 1, .delay = 1},
 };
 

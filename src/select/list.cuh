@@ -10,26 +10,44 @@
 
 typedef uint16_t ups_place;
 
-/* Lists the marked items of a run that starts at place `first`, and in a partition the others. */
-UPS_INLINE void ups_list_run(ups_place *kept, ups_place *rest, ups_marks marks, uint32_t first,
-                             uint32_t count)
+/*
+ * Lists the marked items of a run that starts at place `first`, and in a partition the others, from
+ * those entries on. No run of the warp is longer than `longest`.
+ */
+UPS_INLINE void ups_list_run(ups_place *list, uint32_t kept, uint32_t rest, ups_marks marks,
+                             uint32_t first, uint32_t count, uint32_t longest)
 {
+    enum { UPS_BATCH = 16, UPS_BATCHES = (UPS_MOST_MARKS + UPS_BATCH - 1) / UPS_BATCH };
+    kept *= sizeof *list; /* In bytes, a step is one predicated addition. */
+    rest *= sizeof *list;
 #pragma unroll
-    for (uint32_t done = 0; done < UPS_MOST_MARKS; done++) {
-        const uint32_t i = ups_in_order(done, UPS_MOST_MARKS);
-        const bool is_marked = marks.words[i / 32] >> i % 32 & 1;
-        if (UPS_PARTITIONS ? i < count : is_marked)
-            *(UPS_PARTITIONS && !is_marked ? rest : kept) = first + i;
-        kept += is_marked;
-        rest += !is_marked && i < count;
+    for (uint32_t b = 0; b < UPS_BATCHES; b++) {
+        const uint32_t start = ups_in_order(b, UPS_BATCHES) * UPS_BATCH;
+        if (start >= longest)
+            continue;
+#pragma unroll
+        for (uint32_t k = 0; k < UPS_BATCH; k++) {
+            const uint32_t i = start + ups_in_order(k, UPS_BATCH);
+            const bool is_marked = i < UPS_MOST_MARKS && marks.words[i / 32] & 1U << i % 32;
+            const bool is_other = UPS_PARTITIONS && i < UPS_MOST_MARKS && !is_marked && i < count;
+            if (is_marked || is_other)
+                *(ups_place *)((char *)list + (is_other ? rest : kept)) = first + i;
+            if (is_marked)
+                kept = ups_opaque(kept + sizeof *list);
+            if (is_other)
+                rest = ups_opaque(rest + sizeof *list);
+        }
     }
 }
 
-/* Unit number `unit` of the listed items. */
+/* Unit number `unit + more` of the listed items. Apart, a constant `more` costs no addition. */
 UPS_INLINE uint4 ups_listed_unit(const char *from, const ups_place *list, uint32_t unit,
-                                 uint32_t width)
+                                 uint32_t more, uint32_t width)
 {
     const uint32_t units = UPS_ITEM_BYTES / width;
+    if (units == 1)
+        return ups_load_unit(from + (list + unit)[more] * width, width);
+    unit += more;
     return ups_load_unit(from + (list[unit / units] * units + unit % units) * width, width);
 }
 
@@ -45,23 +63,23 @@ UPS_INLINE void ups_copy_units(char *to, const char *from, const ups_place *list
     const uint32_t pieces = (units - head) / in_piece;
     const uint32_t edge = ups_lane() < head ? ups_lane() : ups_lane() + pieces * in_piece;
     if (width < 4 && edge < units)
-        ups_store_unit(to + edge * width, ups_listed_unit(from, list, edge, width), width);
+        ups_store_unit(to + edge * width, ups_listed_unit(from, list, edge, 0, width), width);
+    if (pieces == 0)
+        return;
 
     to += head * width;
     const int skew = (uintptr_t)to % 128 / piece_bytes;
 #pragma unroll 1
     for (int row = (int)ups_lane() - skew; row < (int)pieces; row += UPS_BATCH * UPS_WARP) {
-        uint4 held[UPS_BATCH] = {};
+        uint4 held[UPS_BATCH];
 #pragma unroll
         for (uint32_t k = 0; k < UPS_BATCH; k++) {
-            const uint32_t piece = row + k * UPS_WARP;
-            if (piece < pieces) {
-                held[k] = ups_listed_unit(from, list, head + piece * in_piece, width);
+            /* A lane with no piece reads the last one, since a branch would part the loads. */
+            const uint32_t unit = head + min(row + k * UPS_WARP, pieces - 1) * in_piece;
+            held[k] = ups_listed_unit(from, list, unit, 0, width);
 #pragma unroll
-                for (uint32_t u = 1; u < in_piece; u++)
-                    held[k].x += ups_listed_unit(from, list, head + piece * in_piece + u, width).x
-                                 << 8 * width * u;
-            }
+            for (uint32_t u = 1; u < in_piece; u++)
+                held[k].x += ups_listed_unit(from, list, unit, u, width).x << 8 * width * u;
         }
         char *target = to + (int64_t)row * piece_bytes;
 #pragma unroll

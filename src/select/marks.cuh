@@ -26,6 +26,15 @@ UPS_INLINE void ups_add_marks(ups_marks *marks, uint32_t first, uint32_t bits)
     marks->words[first / 32] |= bits << first % 32;
 }
 
+/* Given a branch, the compiler would index an array of marks, and so move it out of registers. */
+UPS_INLINE ups_marks ups_either_marks(bool takes_first, ups_marks first, ups_marks second)
+{
+#pragma unroll
+    for (uint32_t w = 0; w < UPS_MARK_WORDS; w++)
+        first.words[w] = takes_first ? ups_opaque(first.words[w]) : second.words[w];
+    return first;
+}
+
 UPS_INLINE ups_marks ups_first_marks(ups_marks marks, uint32_t count)
 {
 #pragma unroll

@@ -143,8 +143,7 @@ UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
     const ups_marks marks = ups_first_marks(ups_mark_run(job, slice, run), run.count);
 #pragma unroll
     for (uint32_t i = 0; i <= UPS_DELAY; i++)
-        if (nth % (UPS_DELAY + 1) == i)
-            job->marks[i] = marks;
+        job->marks[i] = ups_either_marks(nth % (UPS_DELAY + 1) == i, marks, job->marks[i]);
 
     if (UPS_BY_FLAGS && UPS_IN_ROOMS > 0) {
         if (UPS_PARTITIONS || __any_sync(UPS_ALL_LANES, ups_count_marks(marks) > 0))
@@ -192,8 +191,8 @@ UPS_INLINE void ups_write_slice(const ups_job *job, ups_slice slice, ups_stretch
     if (UPS_PARTITIONS || kept > 0) {
         const uint32_t place = min((uint32_t)(run.first - items.first), items.count);
         const uint32_t all_before = UPS_REVERSE ? items.count - place - run.count : place;
-        ups_list_run(slice.list + kept_before, slice.list + kept + all_before - kept_before, marks,
-                     place, run.count);
+        ups_list_run(slice.list, kept_before, kept + all_before - kept_before, marks, place,
+                     run.count, select->groups * UPS_GROUP);
     }
     if (UPS_BY_FLAGS && UPS_IN_ROOMS > 0)
         ups_await_fetches(slice.items_arrival, slice.items_use);
@@ -224,8 +223,7 @@ UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_p
     ups_marks marks = job->marks[0];
 #pragma unroll
     for (uint32_t i = 1; i <= UPS_DELAY; i++)
-        if (nth % (UPS_DELAY + 1) == i)
-            marks = job->marks[i];
+        marks = ups_either_marks(nth % (UPS_DELAY + 1) == i, job->marks[i], marks);
 
     if (tile == job->tiles - 1 && threadIdx.x == UPS_THREADS - 1) {
         const ups_partial all = ups_then(before, ups_partial_of(marks, run), &job->params);

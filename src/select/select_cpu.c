@@ -12,8 +12,9 @@
 enum {
     WORD = UPS_MARKS_IN_WORD,
     MOST_CHUNK_ITEMS = 64 << 10,
-    WIDEST_BUFFERED = UPS_OUTLET_BYTES / WORD,
-    SPARSE = 32 /* With under one mark in this many, a list beats reading every item. */
+    STREAMED_BYTES = 1024, /* Short blocks keep reads and streaming writes in flight together. */
+    WIDEST_BUFFERED = 256,
+    SPARSE = 32 /* With under one mark in this many, a list beats reading every cached item. */
 };
 
 typedef struct cpu_select {
@@ -130,7 +131,7 @@ static void move_block(const job *work, block items, size_t wanted, ups_outlet *
     char *space = ups_outlet_space(outlet);
     const bool needs_list =
         select->index.size > 0 || select->length.size > 0 || !ups_is_narrow(size);
-    if (!needs_list && items.marked * SPARSE >= items.count) {
+    if (!needs_list && items.marked * (work->streamer ? 8 * SPARSE : SPARSE) >= items.count) {
         loops->compress(space, in, items.marks, items.count, size);
         if (select->reverse)
             loops->reverse(space, items.marked, size);
@@ -141,19 +142,23 @@ static void move_block(const job *work, block items, size_t wanted, ups_outlet *
     loops->list(listed->places, items.marks, items.count, items.marked);
     if (select->reverse)
         loops->reverse(listed->places, items.marked, sizeof(uint16_t));
-    if (size > WIDEST_BUFFERED) {
-        loops->gather(outlet->to, in, listed->places, wanted, size);
-        outlet->to += wanted * size;
-        return;
-    }
-    const size_t most = UPS_OUTLET_BYTES / size;
+    if (work->streamer)
+        memset(listed->places + items.marked, 0, UPS_GATHER_AHEAD * sizeof(uint16_t));
+
+    /* These loops do not spill, so they need the outlet only to stream. */
+    const bool is_direct = !work->streamer || size > WIDEST_BUFFERED;
+    const size_t most = is_direct ? wanted : STREAMED_BYTES / size;
     for (size_t done = 0; done < wanted; done += most) {
         const size_t count = ups_min(most, wanted - done);
+        char *to = is_direct ? outlet->to : ups_outlet_space(outlet);
         if (select->index.size > 0)
-            loops->add(ups_outlet_space(outlet), listed->places + done, count, size, items.first);
+            loops->add(to, listed->places + done, count, size, items.first);
         else
-            loops->gather(ups_outlet_space(outlet), in, listed->places + done, count, size);
-        ups_outlet_send(outlet, count * size);
+            loops->gather(to, in, listed->places + done, count, size, work->streamer);
+        if (is_direct)
+            outlet->to += count * size;
+        else
+            ups_outlet_send(outlet, count * size);
     }
 }
 

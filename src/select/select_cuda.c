@@ -11,10 +11,15 @@ static const ups_tuning tunings[] = {
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
+/* An encoding's partial results are dearer to gather from many warps. */
+static const ups_tuning encoding_tunings[] = {
+    {.chip = 80, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+    {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
+};
+
 enum {
     WIDEST_STAGED = 32, /* Wider items fill whole sectors, so only those kept are read at all. */
-    MOST_STAGED_VALUES = 16,
-    MOST_MARKS = 128,              /* For one thread. */
+    MOST_MARKS = 128,   /* For one thread. */
     WIDE_TILE_BYTES = 256 << 10,   /* Keeps many blocks at work on few, wide items. */
     LEAST_COUNTED_BYTES = 32 << 10 /* Of flags, for a block that only counts them. */
 };
@@ -101,7 +106,7 @@ static ups_struct staged_layout(const ups_select_plan *select)
 {
     const ups_operator *op = &select->op;
     const bool reads_items = select->marking != UPS_MARK_FLAGGED || select->index.size == 0;
-    const bool is_narrow = op->in_size <= WIDEST_STAGED && op->components <= MOST_STAGED_VALUES;
+    const bool is_narrow = op->in_size <= WIDEST_STAGED;
     const bool stages = reads_items && (is_narrow || select->marking == UPS_MARK_MATCHING);
     return (ups_struct){"ups_staged", stages ? op->in_size : 0, op->in.alignment};
 }
@@ -168,7 +173,7 @@ static ups_status init(ups_select_plan *select, const ups_code *predicate)
     const size_t staged = staged_layout(select).size;
     const size_t flag_size = ups_max(select->flag.size, staged == 0);
     const bool by_flags = select->marking == UPS_MARK_FLAGGED;
-    ups_tuning tuned = ups_tuning_for(gpu, tunings);
+    ups_tuning tuned = ups_tuning_for(gpu, select->length.size > 0 ? encoding_tunings : tunings);
     const size_t in_rooms =
         staged == 0 ? 0
                     : 1 + (by_flags ? 0 : tuned.ahead) + (select->index.size > 0 ? 0 : tuned.delay);

@@ -254,37 +254,50 @@ static void list(uint16_t *places, const uint64_t *marks, size_t count, size_t m
     list_few(places, marks, count, ups_min(usual + usual / 4 + 2, WORD));
 }
 
-/* Two pieces that may overlap make any size from one piece to two, with no call. */
+/* With no call, in pieces of which the last may overlap; unless `piece` is 0. */
 UPS_INLINE void copy_item(char *to, const char *from, size_t size, size_t piece)
 {
     memcpy(to, from, piece ? piece : size);
+    if (piece == 16 && size > 32)
+        memcpy(to + 16, from + 16, 16);
+    if (piece == 16 && size > 48)
+        memcpy(to + 32, from + 32, 16);
     if (piece && size > piece)
         memcpy(to + size - piece, from + size - piece, piece);
 }
 
 #define FOR_ANY_SIZE(size, loop, ...)                                                              \
     ((size) > 64    ? loop(__VA_ARGS__, size, 0)                                                   \
-     : (size) > 32  ? loop(__VA_ARGS__, size, 32)                                                  \
      : (size) >= 16 ? loop(__VA_ARGS__, size, 16)                                                  \
      : (size) >= 8  ? loop(__VA_ARGS__, size, 8)                                                   \
      : (size) >= 4  ? loop(__VA_ARGS__, size, 4)                                                   \
      : (size) >= 2  ? loop(__VA_ARGS__, size, 2)                                                   \
                     : loop(__VA_ARGS__, 1, 1))
 
-UPS_INLINE void gather_items(char *to, const char *items, const uint16_t *places, size_t count,
-                             size_t size, size_t piece)
+/* The processor finds the middle of a wide item by itself. */
+UPS_INLINE void prefetch_item(const char *item, size_t size)
 {
-    enum { AHEAD = 16 };
+    __builtin_prefetch(item);
+    __builtin_prefetch(item + size - 1);
+}
+
+UPS_INLINE void gather_items(char *to, const char *items, const uint16_t *places, size_t count,
+                             bool from_memory, size_t size, size_t piece)
+{
     for (size_t i = 0; i < count; i++) {
-        if (piece == 0 || piece >= 8)
-            __builtin_prefetch(items + places[ups_min(i + AHEAD, count - 1)] * size);
+        if (from_memory)
+            prefetch_item(items + places[i + UPS_GATHER_AHEAD] * size, size);
         copy_item(to + i * size, items + places[i] * size, size, piece);
     }
 }
 
-static void gather(char *to, const char *items, const uint16_t *places, size_t count, size_t size)
+static void gather(char *to, const char *items, const uint16_t *places, size_t count, size_t size,
+                   bool from_memory)
 {
-    FOR_ANY_SIZE(size, gather_items, to, items, places, count);
+    if (from_memory)
+        FOR_ANY_SIZE(size, gather_items, to, items, places, count, true);
+    else
+        FOR_ANY_SIZE(size, gather_items, to, items, places, count, false);
 }
 
 UPS_INLINE void swap_ends(char *restrict low, char *restrict high, size_t count, size_t size)
@@ -337,63 +350,75 @@ static uint64_t sum(const void *lengths, size_t count, size_t size, uint64_t lon
                      : sum_lengths(lengths, count, longest, 8);
 }
 
-/* Narrow items go as whole vectors, of which most runs need only the first few. */
-UPS_INLINE void fill(char *to, const char *value, size_t bytes, size_t size, size_t piece,
-                     size_t stride)
+#define VECTOR_OF(type) type __attribute__((vector_size(UPS_VECTOR_BYTES < 32 ? 16 : 32)))
+typedef VECTOR_OF(uint64_t) vector;
+
+UPS_INLINE vector splat(uint64_t bits, size_t size)
 {
-    typedef uint64_t vector __attribute__((vector_size(UPS_VECTOR_BYTES)));
+    return size == 1   ? (vector)((VECTOR_OF(uint8_t)){0} + (uint8_t)bits)
+           : size == 2 ? (vector)((VECTOR_OF(uint16_t)){0} + (uint16_t)bits)
+           : size == 4 ? (vector)((VECTOR_OF(uint32_t)){0} + (uint32_t)bits)
+                       : (vector){0} + bits;
+}
+
+/* Narrow items go `stride` bytes at a time, which for most runs is once. Others have no stride. */
+UPS_INLINE void fill(char *to, const char *value, size_t count, size_t stride, size_t size,
+                     size_t piece)
+{
     if (stride == 0) {
-        for (size_t at = 0; at < bytes; at += size)
-            copy_item(to + at, value, size, piece);
+        for (size_t i = 0; i < count; i++)
+            copy_item(to + i * size, value, size, piece);
         return;
     }
-    const vector values =
-        (vector){0} + value_at(value, 0, size) * (UINT64_MAX / (UINT64_MAX >> (64 - 8 * size)));
-    size_t at = 0;
+    const vector values = splat(value_at(value, 0, size), size);
+    const char *end = to + count * size;
     do {
-        for (size_t k = 0; k < stride; k += sizeof values)
-            memcpy(to + at + k, &values, sizeof values);
-        at += stride;
-    } while (at < bytes);
+        for (size_t at = 0; at < stride; at += sizeof values)
+            memcpy(to + at, &values, sizeof values);
+        to += stride;
+    } while (__builtin_expect(to < end, false));
 }
 
-UPS_INLINE void repeat_items(char *to, ups_repeats *runs, size_t count, size_t stride, size_t size,
-                             size_t piece)
+UPS_INLINE void repeat_items(char *to, ups_repeats *runs, size_t count, size_t length_size,
+                             size_t stride, size_t size, size_t piece)
 {
-    const size_t length_size = runs->length_size;
     const char *value = runs->values;
     const char *lengths = runs->lengths;
-    for (uint64_t done = runs->done;; done = 0, value += size, lengths += length_size) {
-        const uint64_t left =
-            (length_size == 4 ? value_at(lengths, 0, 4) : value_at(lengths, 0, 8)) - done;
-        if (left >= count) {
-            fill(to, value, count * size, size, piece, stride);
-            runs->values = value;
-            runs->lengths = lengths;
-            runs->done = done + count;
-            return;
-        }
-        fill(to, value, left * size, size, piece, stride);
+    uint64_t left = value_at(lengths, 0, length_size) - runs->done;
+    while (left < count) {
+        fill(to, value, left, stride, size, piece);
         to += left * size;
         count -= left;
+        value += size;
+        lengths += length_size;
+        left = value_at(lengths, 0, length_size);
     }
+    fill(to, value, count, stride, size, piece);
+    runs->values = value;
+    runs->lengths = lengths;
+    runs->done = value_at(lengths, 0, length_size) - (left - count);
 }
 
-UPS_INLINE void repeat_narrow(char *to, ups_repeats *runs, size_t count, size_t size)
+UPS_INLINE void repeat_narrow(char *to, ups_repeats *runs, size_t count, size_t length_size,
+                              size_t size)
 {
     if (runs->usual_bytes <= 16)
-        repeat_items(to, runs, count, ups_max(UPS_VECTOR_BYTES, 32), size, size);
+        repeat_items(to, runs, count, length_size, 32, size, size);
+    else if (runs->usual_bytes <= 32 || size == 1)
+        repeat_items(to, runs, count, length_size, 64, size, size);
     else
-        repeat_items(to, runs, count, size == 1 ? 64 : UPS_SPILL_BYTES, size, size);
+        repeat_items(to, runs, count, length_size, UPS_SPILL_BYTES, size, size);
 }
 
 static void repeat(char *to, ups_repeats *runs, size_t count)
 {
     const size_t size = runs->size;
-    if (ups_is_narrow(size))
-        FOR_NARROW_SIZE(size, repeat_narrow, to, runs, count);
+    if (!ups_is_narrow(size))
+        FOR_ANY_SIZE(size, repeat_items, to, runs, count, runs->length_size == 4 ? 4 : 8, 0);
+    else if (runs->length_size == 4)
+        FOR_NARROW_SIZE(size, repeat_narrow, to, runs, count, 4);
     else
-        FOR_ANY_SIZE(size, repeat_items, to, runs, count, 0);
+        FOR_NARROW_SIZE(size, repeat_narrow, to, runs, count, 8);
 }
 
 const ups_select_loops UPS_THIS_LEVEL(ups_select_loops) = {

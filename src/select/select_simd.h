@@ -32,8 +32,9 @@ typedef struct ups_select_loops {
     void (*compress)(char *to, const char *items, const uint64_t *marks, size_t count, size_t size);
     /* Writes the places of the `marked` marks of up to UPS_MOST_PLACES items. It may spill. */
     void (*list)(uint16_t *places, const uint64_t *marks, size_t count, size_t marked);
-    /* Copies the items, of any size, at `places`. */
-    void (*gather)(char *to, const char *items, const uint16_t *places, size_t count, size_t size);
+    /* Copies the items, of any size, at `places`. From memory, it prefetches the next few too. */
+    void (*gather)(char *to, const char *items, const uint16_t *places, size_t count, size_t size,
+                   bool from_memory);
     void (*reverse)(void *items, size_t count, size_t size);
     /* These write integers of 4 or 8 bytes: first + places[i], and places[i + 1] - places[i]. */
     void (*add)(void *to, const uint16_t *places, size_t count, size_t size, uint64_t first);
@@ -45,7 +46,8 @@ typedef struct ups_select_loops {
     void (*repeat)(char *to, ups_repeats *runs, size_t count);
 } ups_select_loops;
 
-#define UPS_MOST_PLACES 4096
+#define UPS_MOST_PLACES  4096
+#define UPS_GATHER_AHEAD 32
 
 UPS_DECLARE_LEVELS(ups_select_loops, ups_select_loops);
 
