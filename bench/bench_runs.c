@@ -68,13 +68,13 @@ static void make_lengths(bench_case *row, void *other)
 
 static const struct {
     const char *name;
-    ups_type type;
     size_t mean;
+    ups_type type;
     enum { UNIQUE, ENCODE, DECODE } form;
 } works[] = {
-    {"unique u32, runs of 2", UPS_U32, 2, UNIQUE},   {"unique u8, runs of 16", UPS_U8, 16, UNIQUE},
-    {"encode u32, runs of 16", UPS_U32, 16, ENCODE}, {"decode u32, runs of 2", UPS_U32, 2, DECODE},
-    {"decode u32, runs of 16", UPS_U32, 16, DECODE}, {"decode u32, power law", UPS_U32, 0, DECODE},
+    {"unique u32, runs of 2", 2, UPS_U32, UNIQUE},   {"unique u8, runs of 16", 16, UPS_U8, UNIQUE},
+    {"encode u32, runs of 16", 16, UPS_U32, ENCODE}, {"decode u32, runs of 2", 2, UPS_U32, DECODE},
+    {"decode u32, runs of 16", 16, UPS_U32, DECODE}, {"decode u32, power law", 0, UPS_U32, DECODE},
 };
 
 BENCH_FAMILY(time_runs)

@@ -11,7 +11,7 @@ extern "C" {
 /** Items are equal if all their values are. All NaNs are equal, and -0 equals +0. */
 typedef struct ups_runs_desc {
     ups_type type;        /**< Any number type. Required. */
-    size_t components;    /**< Values in an item, which so may have any size. Default: 1. */
+    int components;       /**< Values in an item, which so may have any size. Default: 1. */
     ups_type length_type; /**< A 32- or 64-bit integer; not for unique. Default: u64. */
     size_t capacity;      /**< Input items to reserve scratch for. Default: 64 MiB of them. */
     uint64_t reserved[8];

@@ -12,7 +12,7 @@ typedef struct ups_select_desc {
     /** Of the input. Required, except for indices by flags. Only a predicate takes UPS_STRUCT. */
     ups_type type;
     /** Values in an item, which so may have any size. Default: 1, as a predicate needs. */
-    size_t components;
+    int components;
     ups_type flag_type; /**< Any integer type. A flag that is not 0 keeps its item. Default: u8. */
     /** A 32- or 64-bit integer, to write the items' indices. Default: the items themselves. */
     ups_type index_type;

@@ -13,7 +13,7 @@ static PyObject *plan_select(PyObject *module, PyObject *args, PyObject *keyword
     ups_code code = {0};
     int partitions;
     int reverse;
-    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&pinniip|zzz(znn)(znn)", names, parse_device,
+    if (!PyArg_ParseTupleAndKeywords(args, keywords, "O&piiniip|zzz(znn)(znn)", names, parse_device,
                                      &device, &partitions, &desc.type, &desc.components,
                                      &desc.capacity, &desc.flag_type, &desc.index_type, &reverse,
                                      &code.source, &code.combine, &code.transform, &code.type.name,
@@ -34,7 +34,7 @@ static PyObject *plan_runs(PyObject *module, PyObject *args)
     ups_device *device;
     const char *kind;
     ups_runs_desc desc = {0};
-    if (!PyArg_ParseTuple(args, "O&sinni", parse_device, &device, &kind, &desc.type,
+    if (!PyArg_ParseTuple(args, "O&siini", parse_device, &device, &kind, &desc.type,
                           &desc.components, &desc.capacity, &desc.length_type))
         return NULL;
     ups_plan plan;

@@ -83,7 +83,7 @@ static void write_share(const job *work, size_t first_step, size_t end_step)
         .lengths = (const char *)work->args->lengths + start.run * length_size,
         .size = size,
         .length_size = length_size,
-        .usual_bytes = work->starts[work->parts] * size / work->count,
+        .usual_bytes = work->starts[work->parts] * size / (work->count + 1),
         .done = start.done,
     };
     /* Only what might spill past the share need go through the outlet, unless that streams. */

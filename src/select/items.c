@@ -5,7 +5,7 @@
 /* The product of a count and a size that are both checked then fits 64 bits. */
 enum { MOST_ITEM_BYTES = (1 << 24) - 1, WIDEST_UNIT = 16 };
 
-ups_status ups_items_resolve(ups_operator *op, ups_type type, size_t components, size_t capacity,
+ups_status ups_items_resolve(ups_operator *op, ups_type type, int components, size_t capacity,
                              const ups_code *code)
 {
     if (type == UPS_STRUCT && !code)
@@ -15,10 +15,11 @@ ups_status ups_items_resolve(ups_operator *op, ups_type type, size_t components,
                                                           .out_type = code ? UPS_U8 : UPS_DEFAULT,
                                                           .capacity = capacity,
                                                           .code = code}));
-    if (components > MOST_ITEM_BYTES / op->in.size)
-        return ups_fail(UPS_ERROR_ARGUMENT, "components is %zu; an item must be under 16 MiB",
+    if ((size_t)components > MOST_ITEM_BYTES / op->in.size)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "components is %d; an item may have 1 or more, in under 16 MiB",
                         components);
-    op->components = ups_max(components, 1);
+    op->components = ups_max((size_t)components, 1);
     op->in_size *= op->components;
     if (capacity == 0)
         op->capacity = ups_divide_up(op->capacity, op->components);

@@ -8,7 +8,7 @@
  * Describes items of any number of `components` as the input of `op`, whose checks and bindings
  * then serve them. With `code`, the operator sums its transform in bytes.
  */
-ups_status ups_items_resolve(ups_operator *op, ups_type type, size_t components, size_t capacity,
+ups_status ups_items_resolve(ups_operator *op, ups_type type, int components, size_t capacity,
                              const ups_code *code);
 
 /* Fills in what a plan says of itself. */

@@ -52,7 +52,7 @@ static ups_status init_by_predicate(ups_select_plan *plan, const ups_select_desc
     ups_code code = *desc->code;
     if (!code.transform || code.combine)
         return ups_fail(UPS_ERROR_ARGUMENT, "a predicate goes in code.transform, with no combine");
-    if (desc->flag_type != UPS_DEFAULT || desc->components > 1)
+    if (desc->flag_type != UPS_DEFAULT || (unsigned)desc->components > 1)
         return ups_fail(UPS_ERROR_ARGUMENT, "a predicate takes no flag_type, and no components; "
                                             "give it a struct for several values");
     UPS_TRY(ups_items_resolve(&plan->op, desc->type, 1, desc->capacity, &code));

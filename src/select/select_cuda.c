@@ -182,14 +182,14 @@ static ups_status init(ups_select_plan *select, const ups_code *predicate)
                               in_rooms * staged + flag_rooms * flag_size + sizeof(uint16_t)};
 
     /* Short tiles of wide items also keep a slice's bytes within 31 bits. */
-    const size_t wide_items =
-        staged == 0 && select->index.size == 0 ? WIDE_TILE_BYTES / size : SIZE_MAX;
+    const bool is_wide = size > WIDEST_STAGED && staged == 0;
+    const size_t wide_items = is_wide ? WIDE_TILE_BYTES / size : SIZE_MAX;
     if (wide_items < tuned.threads) {
         tuned.threads = ups_max(wide_items / UPS_WARP, 2) * UPS_WARP;
         tuned.blocks_per_processor = 2;
     }
     ups_tiling *tiling = &plan->tiling;
-    const size_t widest = wide_items < SIZE_MAX ? WIDEST_STAGED : ups_max(staged, flag_size);
+    const size_t widest = is_wide ? WIDEST_STAGED : ups_max(staged, flag_size);
     *tiling = ups_tiling_choose(gpu, &counting, tuned, widest, plan->rooms);
     while (tiling->most_rows > 1 && (tiling->most_rows * tiling->group > MOST_MARKS ||
                                      tiling->most_rows * tiling->row_items > wide_items))

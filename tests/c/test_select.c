@@ -230,6 +230,7 @@ TEST(select_refuses_bad_descriptors_and_runs)
         {{UPS_DEFAULT}, "type"},
         {{UPS_STRUCT}, "components"},
         {{UPS_U32, 1 << 22}, "16 MiB"},
+        {{UPS_U32, -1}, "components"},
         {{UPS_U32, .flag_type = UPS_F32}, "flag_type"},
         {{UPS_U32, .index_type = UPS_U16}, "index_type"},
         {{UPS_U32, .capacity = SIZE_MAX}, "capacity"},
