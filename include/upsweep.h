@@ -8,9 +8,11 @@
 #include "upsweep/map.h"
 #include "upsweep/plan.h"
 #include "upsweep/reduce.h"
+#include "upsweep/runs.h"
 #include "upsweep/scan.h"
 #include "upsweep/search.h"
 #include "upsweep/segmented.h"
+#include "upsweep/select.h"
 #include "upsweep/status.h"
 #include "upsweep/types.h"
 

@@ -102,7 +102,7 @@ static inline ups_workspace workspace_at(const run_args *run, int place)
 // clang-format off
 #define FUNCTION(name, flags) {#name, (PyCFunction)(void (*)(void))(name), flags, NULL}
 // clang-format on
-extern PyMethodDef scan_reduce_functions[], map_functions[], histogram_functions[];
-extern PyMethodDef gather_functions[], search_functions[];
+extern PyMethodDef scan_reduce_functions[], map_functions[], histogram_functions[],
+    gather_functions[], search_functions[], select_functions[];
 
 #endif

@@ -12,8 +12,10 @@ from ._map import map
 from ._op import Op
 from ._plans import Plan, clear_plans
 from ._reduce import reduce
+from ._runs import run_length_decode, run_length_encode, unique
 from ._scan import scan
 from ._search import lower_bound, upper_bound
+from ._select import partition, select
 
 __all__ = [
     "CompileError",
@@ -28,9 +30,14 @@ __all__ = [
     "histogram",
     "lower_bound",
     "map",
+    "partition",
     "reduce",
+    "run_length_decode",
+    "run_length_encode",
     "scan",
     "scatter",
+    "select",
     "set_threads",
+    "unique",
     "upper_bound",
 ]
