@@ -97,8 +97,9 @@ UPS_API ups_status ups_plan_segmented_reduce(ups_plan *plan, ups_device *device,
  * of items and segments, and not on their lengths.
  *
  * A scan may run in place; nothing else may overlap an output. Offsets that fall or exceed the
- * count are a fault, as is an empty segment that nothing gives a result for, and then no output is
- * written. On a GPU the work is queued on `stream`, and awaited only for `found` on the host.
+ * count are a fault, as is an empty segment that nothing gives a result for. The output is then
+ * unset, but a scan in place keeps its input. On a GPU the work is queued on `stream`, and awaited
+ * only for `found` on the host.
  */
 UPS_API ups_status ups_segmented(ups_plan plan, void *out, const void *in, size_t count,
                                  const void *marks, size_t segments, ups_stream stream);

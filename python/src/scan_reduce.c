@@ -1,13 +1,13 @@
 #include "core.h"
 
-/* A scan's descriptor has all that a reduction's does. */
-static bool parse_desc(PyObject *args, PyObject *keywords, ups_device **device, ups_scan_desc *desc,
-                       ups_code *code)
+/* A segmented descriptor has all that the others do. `by` is -1 for one segment. */
+static bool parse_desc(PyObject *args, PyObject *keywords, ups_device **device, int *reduces,
+                       ups_segmented_desc *desc, ups_code *code)
 {
-    static char *names[] = {"",           "type",      "out_type",  "accumulator", "op",
-                            "components", "capacity",  "exclusive", "reverse",     "source",
-                            "combine",    "transform", "identity",  "item",        "result",
-                            "params",     NULL};
+    static char *names[] = {
+        "",           "",         "cut",       "type",    "out_type", "accumulator", "op",
+        "components", "capacity", "exclusive", "reverse", "source",   "combine",     "transform",
+        "identity",   "item",     "result",    "params",  NULL};
     int exclusive = 0;
     int reverse = 0;
     Py_ssize_t identity_bytes = 0;
@@ -15,12 +15,12 @@ static bool parse_desc(PyObject *args, PyObject *keywords, ups_device **device, 
     ups_struct *result = &code->out_type;
     ups_struct *params = &code->params;
     if (!PyArg_ParseTupleAndKeywords(
-            args, keywords, "O&iiiiin|ppzzzz#(znn)(znn)(znn)", names, parse_device, device,
-            &desc->type, &desc->out_type, &desc->accumulator, &desc->op, &desc->components,
-            &desc->capacity, &exclusive, &reverse, &code->source, &code->combine, &code->transform,
-            &code->identity, &identity_bytes, &item->name, &item->size, &item->alignment,
-            &result->name, &result->size, &result->alignment, &params->name, &params->size,
-            &params->alignment))
+            args, keywords, "O&p(ii)iiiiin|ppzzzz#(znn)(znn)(znn)", names, parse_device, device,
+            reduces, &desc->by, &desc->mark_type, &desc->type, &desc->out_type, &desc->accumulator,
+            &desc->op, &desc->components, &desc->capacity, &exclusive, &reverse, &code->source,
+            &code->combine, &code->transform, &code->identity, &identity_bytes, &item->name,
+            &item->size, &item->alignment, &result->name, &result->size, &result->alignment,
+            &params->name, &params->size, &params->alignment))
         return false;
     desc->exclusive = exclusive;
     desc->reverse = reverse;
@@ -28,38 +28,34 @@ static bool parse_desc(PyObject *args, PyObject *keywords, ups_device **device, 
     return true;
 }
 
-static PyObject *plan_scan(PyObject *module, PyObject *args, PyObject *keywords)
+static ups_status make_plan(ups_plan *plan, ups_device *device, bool reduces,
+                            const ups_segmented_desc *desc)
 {
-    (void)module;
-    ups_device *device;
-    ups_scan_desc desc = {0};
-    ups_code code = {0};
-    if (!parse_desc(args, keywords, &device, &desc, &code))
-        return NULL;
-    ups_plan plan;
-    ups_status status;
-    WITHOUT_GIL(status, ups_plan_scan(&plan, device, &desc));
-    return new_plan(plan, status);
+    if ((int)desc->by >= 0)
+        return (reduces ? ups_plan_segmented_reduce : ups_plan_segmented_scan)(plan, device, desc);
+    if (reduces)
+        return ups_plan_reduce(plan, device,
+                               &(ups_reduce_desc){desc->type, desc->out_type, desc->accumulator,
+                                                  desc->op, desc->components, desc->capacity,
+                                                  .code = desc->code});
+    return ups_plan_scan(plan, device,
+                         &(ups_scan_desc){desc->type, desc->out_type, desc->accumulator, desc->op,
+                                          desc->components, desc->exclusive, desc->reverse,
+                                          desc->capacity, .code = desc->code});
 }
 
-static PyObject *plan_reduce(PyObject *module, PyObject *args, PyObject *keywords)
+static PyObject *plan_fold(PyObject *module, PyObject *args, PyObject *keywords)
 {
     (void)module;
     ups_device *device;
-    ups_scan_desc read = {0};
+    int reduces;
+    ups_segmented_desc desc = {0};
     ups_code code = {0};
-    if (!parse_desc(args, keywords, &device, &read, &code))
+    if (!parse_desc(args, keywords, &device, &reduces, &desc, &code))
         return NULL;
-    const ups_reduce_desc desc = {.type = read.type,
-                                  .out_type = read.out_type,
-                                  .accumulator = read.accumulator,
-                                  .op = read.op,
-                                  .components = read.components,
-                                  .capacity = read.capacity,
-                                  .code = &code};
     ups_plan plan;
     ups_status status;
-    WITHOUT_GIL(status, ups_plan_reduce(&plan, device, &desc));
+    WITHOUT_GIL(status, make_plan(&plan, device, reduces, &desc));
     return new_plan(plan, status);
 }
 
@@ -106,9 +102,40 @@ static PyObject *reduce(PyObject *module, PyObject *const *args, Py_ssize_t give
     return none_or_raise(status);
 }
 
+/* Gives the number of segments found, if FOUND is 1 and not an Array. */
+static PyObject *segmented(PyObject *module, PyObject *const *args, Py_ssize_t given)
+{
+    (void)module;
+    enum { MARKS = PARAMS + 1, SEGMENTS, ROWS, COLUMNS, LAYERS, VALUES, FACTORS, KEYS, FOUND };
+    run_args run;
+    if (!parse_run(args, given, &run))
+        return NULL;
+    uint64_t found = 0;
+    const ups_segmented_args call = {
+        .out = run.at[OUT],
+        .in = run.at[IN],
+        .count = run.size[COUNT],
+        .marks = run.at[MARKS],
+        .segments = run.size[SEGMENTS],
+        .stream = run.stream,
+        .grid = {.rows = run.size[ROWS], .columns = run.size[COLUMNS], .layers = run.size[LAYERS]},
+        .other = run.at[FACTORS],
+        .values = run.at[VALUES],
+        .keys = run.at[KEYS],
+        .found = run.at[FOUND] || !run.size[FOUND] ? run.at[FOUND] : &found,
+        .initial = run.at[INITIAL],
+        .count_at = run.at[COUNT_AT],
+        .params = run.at[PARAMS],
+        .workspace = workspace_at(&run, WORKSPACE),
+    };
+    ups_status status;
+    WITHOUT_GIL(status, ups_segmented_with(run.plan, &call));
+    return status == UPS_OK ? PyLong_FromUnsignedLongLong(found) : none_or_raise(status);
+}
+
 PyMethodDef scan_reduce_functions[] = {
-    FUNCTION(plan_scan, METH_VARARGS | METH_KEYWORDS),
-    FUNCTION(plan_reduce, METH_VARARGS | METH_KEYWORDS),
+    FUNCTION(plan_fold, METH_VARARGS | METH_KEYWORDS),
+    FUNCTION(segmented, METH_FASTCALL),
     FUNCTION(scan, METH_FASTCALL),
     FUNCTION(reduce, METH_FASTCALL),
     {NULL, NULL, 0, NULL},

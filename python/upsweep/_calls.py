@@ -1,6 +1,5 @@
 """The arguments that scans and reductions share."""
 
-import math
 import operator
 from typing import Any
 
@@ -39,22 +38,6 @@ def as_structs(library: Library, array: Array, op: object) -> tuple[Array, Dtype
         if array.address % 8 or dtype != dtype.newbyteorder("="):
             array = library.view(library.compact(array.owner))
     return _grouped(array, op)
-
-
-def along(shape: tuple[int, ...], axis: int) -> tuple[int, int, tuple[int, ...]]:
-    """The count and components of working along an axis, and the shape without it."""
-    lengths = shape or (1,)
-    index = operator.index(axis)
-    if not -len(lengths) <= index < len(lengths):
-        raise np.exceptions.AxisError(index, len(shape))
-    index %= len(lengths)
-    components = math.prod(lengths[index + 1 :])
-    if math.prod(lengths[:index]) != 1 or not 1 <= components <= MOST_COMPONENTS:
-        raise ValueError(
-            f"axis {axis} of shape {shape} is not supported: it must be the first axis longer than "
-            f"1, with 1 to {MOST_COMPONENTS} values after it in each item"
-        )
-    return lengths[index], components, lengths[:index] + lengths[index + 1 :]
 
 
 def check_beside(name: str, library: Library, source: Array, owner: Library, array: Array) -> None:
@@ -165,8 +148,14 @@ def new_workspace(library: Library, source: Array, recipe: AnyRecipe, items: int
     return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
 
 
+def workspace_for(library: Library, source: Array, recipe: Recipe, items: int) -> Array | None:
+    return new_workspace(library, source, recipe, items) if items > recipe.capacity else None
+
+
 def settle(library: Library, source: Array, plan: Plan, checks: bool) -> None:
     """Waits for a GPU where a fault is to be raised, or the library cannot order our stream."""
+    if source.gpu == CPU:
+        return
     if checks and not capture_id(source):
         plan.check(source.stream)
     elif library.waits:

@@ -16,10 +16,9 @@ from ._types import (
     U64,
     Dtype,
     ItemType,
+    Structs,
     carrier_of,
-    declare,
     item_type,
-    with_declarations,
 )
 
 _SCANS = ("sum", "product", "min", "max", "and", "or", "xor", "custom")
@@ -44,6 +43,7 @@ class Request(NamedTuple):
     accumulator: ItemType | None
     exclusive: bool
     reverse: bool
+    cut: tuple[int, int] | None
 
 
 def request_for(
@@ -57,12 +57,13 @@ def request_for(
     accumulator: Any,
     exclusive: bool = False,
     reverse: bool = False,
+    cut: tuple[int, int] | None = None,
 ) -> tuple[Any, ...]:
     """The fields of a Request. A dtype is no key as it is: NumPy's float64 equals None."""
     where = (kind, library, library.mode, source.gpu, source.type, struct, components, op)
     dtype = None if dtype is None else item_type(dtype)
     accumulator = None if accumulator is None else item_type(accumulator)
-    return (*where, dtype, accumulator, exclusive, reverse)
+    return (*where, dtype, accumulator, exclusive, reverse, cut)
 
 
 def _usual_result(name: str, given: ItemType) -> ItemType:
@@ -76,18 +77,13 @@ def _usual_result(name: str, given: ItemType) -> ItemType:
     return given
 
 
-def _describe_code(op: Op, given: ItemType, result: ItemType) -> dict[str, Any]:
+def describe_code(op: Op, given: ItemType, result: ItemType) -> dict[str, Any]:
     code: dict[str, Any] = {"combine": op.combine, "transform": op.transform}
-    declarations = ""
-    structs = (("item", "item", given.struct), ("result", "result", result.struct))
-    for field, name, dtype in (*structs, ("params", "ups_parameters", op.params)):
-        if dtype is not None and name == "result" and result == given:
-            declarations += "typedef item result; "
-        elif dtype is not None:
-            declared = declare(name, dtype)
-            declarations += declared.text
-            code[field] = (name, dtype.itemsize, declared.alignment)
-    code["source"] = with_declarations(declarations, op.source)
+    structs = Structs()
+    code["item"] = structs.name("item", given.struct)
+    code["result"] = structs.name("result", result.struct)
+    code["params"] = structs.name("ups_parameters", op.params)
+    code["source"] = structs.before(op.source)
     if op.identity is not None:
         identity = result.encode(op.identity)
         if identity.size != 1:
@@ -126,10 +122,12 @@ class Recipe:
         self.out_type = result = self._result_type(request, given)
         self.params = custom.params if custom else None
 
-        code = _describe_code(custom, given, result) if custom else {}
+        code = describe_code(custom, given, result) if custom else {}
         name = _ON_BOOLS.get(self.name, self.name) if result.number == BOOL else self.name
-        self.plan: _core.Plan = (_core.plan_scan if request.kind == "scan" else _core.plan_reduce)(
+        self.plan = _core.plan_fold(
             device(request.gpu),
+            request.kind == "reduce",
+            cut=request.cut or (-1, 0),
             type=given.in_c(),
             out_type=0 if result == given and given.number == STRUCT else result.in_c(),
             accumulator=request.accumulator.in_c() if request.accumulator else 0,

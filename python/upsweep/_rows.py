@@ -10,7 +10,7 @@ from ._devices import device
 from ._libraries import Library, take
 from ._op import Op
 from ._plans import Plan, capture_id, recipe_for
-from ._recipes import Recipe, _describe_code
+from ._recipes import Recipe, describe_code
 from ._types import BOOL, I32, I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, item_type
 
 _RUNS = {
@@ -102,7 +102,8 @@ class RowsRecipe:
                 "a predicate needs one dimension; an Op's `item` makes structs of rows"
             )
         self.params = op.params
-        code = _describe_code(op, given, ItemType(BOOL))
+        code = describe_code(op, given, ItemType(BOOL))
+        del code["result"]
         return code | {"type": given.in_c(), "components": 1, "flag_type": 0}
 
 

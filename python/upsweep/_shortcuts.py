@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from . import _core
+from ._calls import MOST_COMPONENTS
 from ._devices import device
 from ._libraries import NUMPY, Library, readers, take
 from ._op import Op
@@ -16,8 +17,6 @@ from ._recipes import Recipe, request_for
 from ._types import BF16, STRUCT, ItemType
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-MOST_COMPONENTS = 16
 
 
 class Route(NamedTuple):
@@ -77,7 +76,7 @@ def _learn_fold(
     dtype: Any = None,
     accumulator: Any = None,
     axis: int | None = None,
-    **direction: bool,
+    **direction: Any,
 ) -> Route | None:
     library, source = take(x)
     rest = () if axis is None else source.shape[1:]

@@ -9,7 +9,6 @@
 #ifndef UPS_GENERIC_CUTS_H
 #define UPS_GENERIC_CUTS_H
 
-#include "generic/codes.h"
 #include "generic/prelude.h"
 
 UPS_INLINE uint64_t ups_offset_at(const void *offsets, size_t size, uint64_t k)
@@ -33,21 +32,5 @@ UPS_INLINE uint64_t ups_cuts_before(const void *offsets, size_t size, uint64_t c
     }
     return low;
 }
-
-/* The bits of a float type's infinity, or 0 for an integer type. */
-UPS_INLINE uint64_t ups_infinity_bits(int type)
-{
-    return type == UPS_TYPE_F16    ? 0x7c00
-           : type == UPS_TYPE_BF16 ? 0x7f80
-           : type == UPS_TYPE_F32  ? 0x7f800000
-           : type == UPS_TYPE_F64  ? 0x7ff0000000000000
-                                   : 0;
-}
-
-/* Whether keys differ, by their bits in unsigned `type`. All NaNs are equal, as are the zeros. */
-#define UPS_KEYS_DIFFER(type, a, b, infinity)                                                      \
-    (((a) != (b)) & (((infinity) == 0) | (((type)(((a) | (b)) << 1) != 0) &                        \
-                                          (((type)((a) << 1) <= (type)((infinity) << 1)) |         \
-                                           ((type)((b) << 1) <= (type)((infinity) << 1))))))
 
 #endif

@@ -48,10 +48,7 @@ ups_status ups_fail_fault(ups_fault fault)
         [UPS_FAULT_LENGTHS] = "a length is negative, or together they overfill the output",
         [UPS_FAULT_ROOM] = "there were more segments than `segments` gave room for",
     };
-    const char *effect = fault == UPS_FAULT_INDEX  ? "skipped items"
-                         : fault == UPS_FAULT_ROOM ? "left out results"
-                                                   : "wrote nothing";
-    return ups_fail(UPS_ERROR_DATA, "a run %s: %s", effect, causes[fault]);
+    return ups_fail(UPS_ERROR_DATA, "a run met bad data: %s", causes[fault]);
 }
 
 ups_status ups_plan_take_fault(ups_plan_base *plan)

@@ -53,4 +53,13 @@ uint64_t ups_type_highest(ups_type type);
 /* Writes the value that a built-in operator gives for no items. */
 void ups_type_identity(ups_type type, ups_op op, void *value);
 
+/* The bits of a float type's infinity, or 0 for any other type; see generic/equality.h. */
+static inline uint64_t ups_infinity_of(ups_type type)
+{
+    uint64_t bits = 0;
+    if (ups_is_float(type))
+        ups_type_identity(type, UPS_MIN, &bits);
+    return bits;
+}
+
 #endif

@@ -59,13 +59,16 @@ UPS_INLINE void ups_read_run(ups_run *run, const ups_segmented_launch *own, ups_
 {
     run->first = first;
     run->count = column.exists ? min(end - min(first, end), (uint64_t)UPS_RUN) : 0;
+    if (run->count == 0)
+        return;
+    /* The last row is read again in place of those that are missing, so that no read waits. */
     uint64_t at = ups_row_at(own, first) * own->in_pitch;
 #pragma unroll
-    for (uint32_t k = 0; k < UPS_RUN; k++, at += UPS_REVERSE ? -own->in_pitch : own->in_pitch) {
-        if (k < run->count) {
-            run->items[k] = column.in[at];
-            run->others[k] = UPS_INPUTS == 2 ? column.other[at] : run->items[k];
-        }
+    for (uint32_t k = 0; k < UPS_RUN; k++) {
+        run->items[k] = column.in[at];
+        run->others[k] = UPS_INPUTS == 2 ? column.other[at] : run->items[k];
+        if (k + 1 < run->count)
+            at += UPS_REVERSE ? -own->in_pitch : own->in_pitch;
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "cpu/simd/target.h"
 #include "generic/cuts.h"
+#include "generic/equality.h"
 
 enum { WORD_BITS = 64 };
 
@@ -78,8 +79,8 @@ UPS_INLINE uint16_t *list_set(uint16_t *cuts, const uint8_t *set, size_t first)
 static size_t list_marks(uint16_t *cuts, const void *marks, ups_value_type type, bool are_keys,
                          size_t first, size_t end)
 {
-    return FOR_SIZE(type.size, list_marks)(cuts, marks, are_keys, ups_infinity_bits((int)type.type),
-                                           first, end);
+    return FOR_SIZE(type.size, list_marks)(cuts, marks, are_keys, ups_infinity_of(type.type), first,
+                                           end);
 }
 
 static void copy_keys(void *to, const void *keys, size_t size, const uint16_t *cuts, size_t count)

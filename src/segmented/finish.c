@@ -35,10 +35,11 @@ static void mark_rows(uint64_t *heads, size_t count, size_t first, size_t column
     uint64_t pattern = 0;
     for (size_t bit = 0; bit < 64; bit += columns)
         pattern |= (uint64_t)1 << bit;
+    first %= columns; /* A head at the very start may be the cut of the chunk before. */
     const size_t drift = columns - 64 % columns;
     for (size_t word = 0; word <= count / 64; word++) {
         heads[word] = pattern << first;
-        first += drift - (first + drift >= columns ? columns : 0);
+        first = first + drift >= columns ? first + drift - columns : first + drift;
     }
     heads[count / 64] &= ((uint64_t)1 << count % 64) - 1;
 }

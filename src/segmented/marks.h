@@ -13,7 +13,7 @@ UPS_INLINE void UPS_NAME(test_marks)(uint8_t *restrict set, const UPS_T *marks, 
     for (size_t i = 0; i < count && are_keys && infinity == 0; i++)
         set[i] = marks[i] != (marks - 1)[i];
     for (size_t i = 0; i < count && are_keys && infinity != 0; i++)
-        set[i] = UPS_KEYS_DIFFER(UPS_T, marks[i], (marks - 1)[i], infinity);
+        set[i] = UPS_NAME(ups_differ)(marks[i], (marks - 1)[i], infinity);
 }
 
 static size_t UPS_NAME(list_marks)(uint16_t *cuts, const void *marks, bool are_keys,

@@ -27,13 +27,14 @@ typedef struct ups_segments_launch {
     ups_sink found;
     bool one_each; /* There is a block for every tile, and it has room for only that one. */
 
-    /* What the survey of the offsets leaves. With no surveyors, the only block makes it itself. */
+    /* What a survey of the offsets leaves. With no surveyors, each warp finds its own cuts. */
     uint64_t *cuts_before; /* Each slice. */
-    uint32_t *verdicts;    /* A ups_fault from each surveyor. */
+    uint32_t *verdicts;    /* From each surveyor: whether it met a bad offset. */
     uint32_t surveyors;
 
-    uint64_t per_item; /* Rows, in units of 2^-64 and rounded down. */
-    uint32_t row_cuts; /* A bit for each step that has a cut, from the start of a row on. */
+    uint64_t row_steps; /* The columns, or 1 if there are none. */
+    uint64_t per_item;  /* Rows, in units of 2^-64 and rounded down. */
+    uint32_t row_cuts;  /* A bit for each step that has a cut, from the start of a row on. */
 } ups_segments_launch;
 
 typedef struct ups_columns_launch {

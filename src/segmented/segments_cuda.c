@@ -1,4 +1,4 @@
-/* Shapes and launches segments.cu, after the survey of any offsets. */
+/* Shapes and launches segments.cu or shares.cu. */
 #include "cuda/tiling.h"
 #include "runtime/numbers.h"
 #include "segmented/segmented_cuda.h"
@@ -15,9 +15,19 @@ enum {
     PART_MARGIN = 32, /* An array's skew in its room, and the rest of its last 16 bytes. */
 };
 
-static const ups_tuning tunings[] = {
-    {.chip = 80, .threads = 448, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+static const ups_tuning for_scans[] = {
+    {.chip = 80, .threads = 512, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
+};
+
+static const ups_tuning for_marks[] = {
+    {.chip = 80, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+    {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
+};
+
+static const ups_tuning for_shares[] = {
+    {.chip = 80, .threads = 320, .blocks_per_processor = 2, .ahead = 1},
+    {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 0},
 };
 
 typedef struct cuda_segments {
@@ -27,6 +37,24 @@ typedef struct cuda_segments {
     ups_tiling tiling;
     size_t room_bytes, rooms;
 } cuda_segments;
+
+static bool takes_shares(const ups_segmented_plan *plan)
+{
+    return plan->reduces && (plan->by == UPS_OFFSETS || plan->by == UPS_ROWS);
+}
+
+static bool may_survey(const ups_segmented_plan *plan)
+{
+    return !plan->reduces && plan->by == UPS_OFFSETS;
+}
+
+static size_t shared_bytes(const cuda_segments *plan, size_t rooms)
+{
+    const ups_tiling *tiling = &plan->tiling;
+    const size_t places =
+        plan->segmented.by == UPS_OFFSETS ? tiling->threads * tiling->most_rows : 0;
+    return places + rooms * tiling->threads / UPS_WARP * plan->room_bytes;
+}
 
 static size_t tiles_for(const cuda_segments *plan, size_t load)
 {
@@ -40,8 +68,7 @@ static size_t workspace_size(const ups_plan_base *base, size_t load)
     const size_t tiles = tiles_for(plan, load);
     const size_t slices = tiles * plan->tiling.threads / UPS_WARP;
     const size_t survey = MOST_SURVEYORS * sizeof(uint32_t) + (slices + 1) * sizeof(uint64_t);
-    return ups_tiling_scratch(&plan->tiling, tiles) +
-           (plan->segmented.by == UPS_OFFSETS ? survey : 0);
+    return ups_tiling_scratch(&plan->tiling, tiles) + (may_survey(&plan->segmented) ? survey : 0);
 }
 
 static ups_status survey(const cuda_segments *plan, ups_run *run, size_t tiles,
@@ -51,8 +78,6 @@ static ups_status survey(const cuda_segments *plan, ups_run *run, size_t tiles,
     own->verdicts =
         (uint32_t *)(run->launch.exchange.cells + ups_tiling_scratch(&plan->tiling, tiles));
     own->cuts_before = (uint64_t *)(own->verdicts + MOST_SURVEYORS);
-    if (tiles == 1)
-        return UPS_OK;
     const size_t work =
         ups_max(own->common.segments / SURVEYED_BY_THREAD, tiles * threads / UPS_WARP);
     own->surveyors = (uint32_t)ups_min(work / threads + 1, MOST_SURVEYORS);
@@ -80,8 +105,9 @@ static ups_status bind_marks(const ups_segmented_plan *plan, ups_run *run,
         return ups_run_result(run, "found", call->found, sizeof *call->found, &own->found);
     }
     run->extra_items = columns > 0 ? 0 : call->segments;
-    own->per_item = UINT64_MAX / ups_max(columns, 1);
-    for (size_t step = 0; step < LONGEST_RUN; step += ups_max(columns, 1))
+    own->row_steps = ups_max(columns, 1);
+    own->per_item = UINT64_MAX / own->row_steps;
+    for (size_t step = 0; step < LONGEST_RUN; step += own->row_steps)
         own->row_cuts |= 1U << step;
     return UPS_OK;
 }
@@ -97,11 +123,14 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
 
     const size_t tiles = tiles_for(plan, run.launch.count + run.extra_items);
     own.one_each = tiles <= plan->tiling.most_blocks;
-    if (segmented->by == UPS_OFFSETS)
+    /* A search would stall the pipeline, and a fault found late would lose the input. */
+    if (may_survey(segmented) && (!own.one_each || call->out == call->items.in))
         UPS_TRY(survey(plan, &run, tiles, &own));
-    const size_t rooms = (own.one_each ? 1 : plan->rooms) * plan->tiling.threads / UPS_WARP;
-    UPS_TRY(ups_run_launch(&run, &plan->kernel, ups_min(tiles, plan->tiling.most_blocks),
-                           rooms * plan->room_bytes, &own));
+    const size_t turns = ups_divide_up(tiles, plan->tiling.most_blocks);
+    const size_t blocks = takes_shares(segmented) ? ups_divide_up(tiles, turns)
+                                                  : ups_min(tiles, plan->tiling.most_blocks);
+    UPS_TRY(ups_run_launch(&run, &plan->kernel, blocks,
+                           shared_bytes(plan, own.one_each ? 1 : plan->rooms), &own));
     return ups_run_finish(&run);
 }
 
@@ -112,14 +141,16 @@ static size_t choose_tiling(cuda_segments *plan, ups_tuning tuned)
     const ups_operator *op = &segmented->op;
     const size_t read = op->in_size * (op->op == UPS_DOT ? 2 : 1);
     const size_t written = segmented->reduces ? ups_outcome_bytes(op) : op->out_size;
-    const size_t mark = segmented->mark.size;
+    const bool by_offsets = segmented->by == UPS_OFFSETS;
+    const size_t mark = by_offsets ? 0 : segmented->mark.size;
     const size_t items = ups_max(read, written);
-    const size_t step = segmented->by == UPS_OFFSETS ? ups_max(items, mark) : items + mark;
+    const size_t step = items + mark;
 
     ups_tiling *tiling = &plan->tiling;
-    plan->rooms = tuned.ahead + tuned.delay + 1;
-    *tiling = ups_tiling_choose((const ups_gpu *)segmented->base.device, op, tuned,
-                                UPS_MAX_STRUCT_BYTES, (ups_rooms){plan->rooms, plan->rooms * step});
+    plan->rooms = tuned.ahead + (takes_shares(segmented) ? 0 : tuned.delay) + 1;
+    *tiling =
+        ups_tiling_choose((const ups_gpu *)segmented->base.device, op, tuned, UPS_MAX_STRUCT_BYTES,
+                          (ups_rooms){plan->rooms, plan->rooms * step + by_offsets});
     const size_t held = HELD_BYTES / ups_max(ups_max(read, mark), tiling->node_bytes / 16);
     tiling->most_rows =
         ups_min(tiling->most_rows, ups_min((ups_max(held, 1) - 1) | 1, LONGEST_RUN));
@@ -134,17 +165,23 @@ static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
     const ups_value_type mark = segmented->mark;
     ups_operator *op = &segmented->op;
     op->cut_words = ups_gives_index(op->op) || op->op == UPS_MEAN ? 2 : 1;
-    const ups_tuning tuned = ups_tuning_for(gpu, tunings);
+    const ups_tuning tuned =
+        ups_tuning_for(gpu, takes_shares(segmented)                           ? for_shares
+                            : segmented->by == UPS_KEYS || segmented->reduces ? for_marks
+                                                                              : for_scans);
     const size_t item_bytes = choose_tiling(plan, tuned);
     const ups_tiling *tiling = &plan->tiling;
-    ups_plan_summarize(&segmented->base, "; %s, pipelined tiles of %zu threads x %zu steps",
+    ups_plan_summarize(&segmented->base, "; %s, tiles of %zu threads x %zu steps",
                        gpu->device.code_path, tiling->threads, tiling->most_rows);
 
-    ups_program program = ups_segmented_program(segmented, "segmented/segments.cu", code);
+    ups_program program = ups_segmented_program(
+        segmented, takes_shares(segmented) ? "segmented/shares.cu" : "segmented/segments.cu", code);
     ups_tiling_define(tiling, &program);
-    ups_text_print(&program.definitions, "#define UPS_MARK_T uint%zu_t\n",
-                   8 * ups_max(mark.size, 1));
-    ups_program_define(&program, "UPS_MARK_TYPE", mark.type);
+    const size_t bits = 8 * ups_max(mark.size, 1);
+    ups_text_print(&program.definitions,
+                   "#define UPS_MARK_T uint%zu_t\n#define UPS_KEYS_DIFFER ups_differ_%zu\n", bits,
+                   bits);
+    ups_program_define(&program, "UPS_KEY_INFINITY", ups_infinity_of(mark.type));
     ups_program_define(
         &program, "UPS_MARK_HIGHEST",
         segmented->by == UPS_OFFSETS ? ups_min(ups_type_highest(mark.type), INT64_MAX) : 0);
@@ -158,9 +195,8 @@ static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
     ups_program_define(&program, "UPS_MARKS_AT",
                        UPS_WARP * tiling->most_rows * item_bytes + 2 * PART_MARGIN);
     UPS_TRY(ups_kernel_load(&plan->kernel, &segmented->base, &program, "ups_segments_kernel",
-                            tiling->threads,
-                            plan->rooms * tiling->threads / UPS_WARP * plan->room_bytes));
-    if (segmented->by == UPS_OFFSETS)
+                            tiling->threads, shared_bytes(plan, plan->rooms)));
+    if (may_survey(segmented))
         UPS_TRY(
             ups_kernel_beside(&plan->survey, &plan->kernel, &segmented->base, "ups_survey_kernel"));
     return ups_scratch_init(&plan->scratch, &segmented->base);

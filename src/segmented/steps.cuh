@@ -1,16 +1,17 @@
 /*
- * A warp's slice of the steps (generic/cuts.h) in its room of shared memory, and each thread's run
- * of that slice.
+ * A warp's slice of the steps (generic/cuts.h), whose items wait in a room of shared memory, and
+ * each thread's run of those items.
  *
- *   UPS_ROOM_BYTES  a room: its header, the items, a dot product's others, and the marks
- *   UPS_MARKS_AT    where flags and keys lie in it. Offsets follow the items, whose steps they
- * share.
+ *   UPS_ROOM_BYTES  a room: its header, the items, a dot product's others, and any flags or keys
+ *   UPS_MARKS_AT    where those lie in it
+ *   UPS_KEYS_DIFFER, UPS_KEY_INFINITY   the function in equality.h, and its last argument
  */
 #ifndef UPS_SEGMENTED_STEPS_CUH
 #define UPS_SEGMENTED_STEPS_CUH
 
 #include "cuda/slice.cuh"
-#include "segmented/survey.cuh"
+#include "generic/equality.h"
+#include "segmented/offsets.cuh"
 
 #define UPS_HAS_ITEM_MARKS (UPS_BY == UPS_BY_HEAD_FLAGS || UPS_BY == UPS_BY_KEYS)
 
@@ -18,6 +19,16 @@ typedef struct ups_room {
     uint64_t first_cut, end_cut; /* With offsets. */
     char bytes[UPS_ROOM_BYTES - 16];
 } ups_room;
+
+/* What a warp works from. */
+typedef struct ups_work {
+    ups_launch launch;
+    ups_segments_launch own;
+    ups_operands operands;
+    ups_extent extent;
+    uint32_t warp;
+    uint64_t *arrivals;
+} ups_work;
 
 typedef struct ups_slice {
     ups_room *room;
@@ -27,22 +38,80 @@ typedef struct ups_slice {
     uint32_t marks;
 } ups_slice;
 
-/* The steps that fill up the last tile are all cuts. */
+/* A place is that of an item in the slice, or the one after the last. A cut lies below a place. */
 typedef struct ups_run {
-    uint32_t cuts;                      /* A bit for each step, from the lowest. */
-    uint32_t items_before, cuts_before; /* In the slice. */
-    uint32_t items;                     /* Without offsets. */
+    uint32_t cuts; /* A bit for each of its places, from the lowest. */
+    uint32_t items;
+    uint32_t cuts_before; /* In the slice. */
+    uint32_t repeats;     /* A bit for each of this lane's offsets that equals the one before it. */
 } ups_run;
 
-UPS_INLINE ups_slice ups_slice_at(ups_extent extent, uint64_t index, ups_room *room)
+/* With offsets, a byte for each place of each warp comes first. It is zero between slices. */
+UPS_INLINE ups_room *ups_room_of(const ups_work *work, uint32_t nth)
 {
-    ups_slice slice = {room, min(index * UPS_SLICE, extent.steps)};
+    char *rooms = ups_shared_memory + (UPS_BY == UPS_BY_OFFSETS ? UPS_WARPS * UPS_SLICE : 0);
+    return (ups_room *)rooms + nth % UPS_IN_ROOMS * UPS_WARPS + work->warp;
+}
+
+UPS_INLINE uint4 *ups_places_of(const ups_work *work)
+{
+    return (uint4 *)(ups_shared_memory + work->warp * UPS_SLICE);
+}
+
+UPS_INLINE void ups_clear_places(const ups_work *work)
+{
+    if (UPS_BY == UPS_BY_OFFSETS && ups_lane() < UPS_RUN)
+        ups_places_of(work)[2 * ups_lane()] = ups_places_of(work)[2 * ups_lane() + 1] = uint4{};
+}
+
+/* False, with the fault recorded, if a count in memory is above its bound. */
+UPS_INLINE bool ups_begin_work(ups_work *work, ups_launch launch, ups_segments_launch own,
+                               ups_out initial, ups_params params)
+{
+    __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];
+    work->launch = launch;
+    work->own = own;
+    work->warp = ups_warp();
+    work->arrivals = arrivals[work->warp];
+    ups_clear_places(work);
+    ups_init_arrivals(work->arrivals, UPS_IN_ROOMS);
+
+    ups_follow_previous_kernel();
+    work->extent = ups_read_extent(launch, &own);
+    work->operands = ups_read_operands(launch, own.common.starts, initial, params);
+    if (!work->extent.fits && blockIdx.x == 0 && threadIdx.x == 0)
+        ups_report(launch.fault, UPS_FAULT_COUNT);
+    return work->extent.fits;
+}
+
+/* Notes the cuts before a slice and before the next. Where they cannot be right, it is left empty.
+ */
+UPS_INLINE void ups_bound_slice(const ups_work *work, uint64_t index, uint32_t nth,
+                                uint64_t first_cut, uint64_t end_cut)
+{
+    const uint64_t steps = work->extent.steps - min(index * UPS_SLICE, work->extent.steps);
+    const bool fits = end_cut - first_cut <= min(steps, (uint64_t)UPS_SLICE);
+    ups_room *room = ups_room_of(work, nth);
+    if (ups_lane() == 0) {
+        room->first_cut = first_cut;
+        room->end_cut = fits ? end_cut : UINT64_MAX;
+        if (!fits)
+            ups_report(work->launch.fault, UPS_FAULT_OFFSETS);
+    }
+    __syncwarp();
+}
+
+UPS_INLINE ups_slice ups_slice_at(const ups_work *work, uint64_t index, uint32_t nth)
+{
+    const ups_extent extent = work->extent;
+    ups_slice slice = {ups_room_of(work, nth), min(index * UPS_SLICE, extent.steps)};
     slice.steps = min(extent.steps - slice.first_step, (uint64_t)UPS_SLICE);
     if (UPS_BY == UPS_BY_OFFSETS) {
-        slice.first_mark = room->first_cut;
-        slice.marks = room->end_cut - slice.first_mark;
+        const bool fits = slice.room->end_cut != UINT64_MAX;
+        slice.first_mark = slice.room->first_cut;
+        slice.marks = fits ? slice.room->end_cut - slice.first_mark : 0;
         slice.first = slice.first_step - slice.first_mark;
-        slice.items = slice.steps - slice.marks;
+        slice.items = fits ? slice.steps - slice.marks : 0;
     } else {
         slice.first = min(slice.first_step, extent.items);
         slice.items = min(extent.items - slice.first, (uint64_t)UPS_SLICE);
@@ -56,9 +125,8 @@ UPS_INLINE ups_slice ups_slice_at(ups_extent extent, uint64_t index, ups_room *r
 /* Where the room holds the `part`th array of items; the one after the last is the marks. */
 UPS_INLINE char *ups_part_of(ups_slice slice, uint32_t part)
 {
-    if (UPS_HAS_ITEM_MARKS && part == UPS_INPUTS)
-        return slice.room->bytes + UPS_MARKS_AT;
-    return slice.room->bytes + part * (((slice.items * sizeof(ups_in) + 15) & ~15U) + 16);
+    return slice.room->bytes +
+           (part == UPS_INPUTS ? UPS_MARKS_AT : part * (UPS_SLICE * sizeof(ups_in) + 16));
 }
 
 UPS_INLINE bool ups_is_pitched(const ups_segments_launch *own, uint64_t pitch)
@@ -75,16 +143,10 @@ UPS_INLINE const ups_in *ups_items_of(const ups_segments_launch *own, ups_slice 
     return (const ups_in *)(ups_part_of(slice, part) + skew);
 }
 
-UPS_INLINE const ups_mark *ups_marks_of(const ups_segments_launch *own, ups_slice slice)
-{
-    const uintptr_t address = (uintptr_t)((const ups_mark *)own->marks + slice.first_mark);
-    return (const ups_mark *)(ups_part_of(slice, UPS_INPUTS) + address % 16);
-}
-
 UPS_INLINE uint64_t ups_row_of(const ups_segments_launch *own, uint64_t index)
 {
     const uint64_t row = __umul64hi(index, own->per_item);
-    return row + (index - row * own->common.columns >= own->common.columns);
+    return row + (index - row * own->row_steps >= own->row_steps);
 }
 
 UPS_INLINE uint64_t ups_pitched(const ups_segments_launch *own, uint64_t index, uint64_t pitch)
@@ -92,67 +154,104 @@ UPS_INLINE uint64_t ups_pitched(const ups_segments_launch *own, uint64_t index, 
     return index + ups_row_of(own, index) * (pitch - own->common.columns);
 }
 
-UPS_INLINE void ups_fetch_part(const ups_segments_launch *own, ups_slice slice, uint32_t part,
-                               const void *array, uint64_t count, uint64_t *arrival)
+UPS_INLINE void ups_fetch_part(const ups_work *work, ups_slice slice, uint32_t part,
+                               const void *array, uint64_t *arrival)
 {
+    const ups_segments_launch *own = &work->own;
     const ups_in *items = (const ups_in *)array;
     char *to = ups_part_of(slice, part);
     if (!ups_is_pitched(own, own->common.in_pitch)) {
-        ups_fetch_slice(to, items + slice.first, slice.items * sizeof *items, items + count,
-                        arrival);
-    } else if (slice.items > 0) {
-        ups_in held[UPS_RUN];
-#pragma unroll
-        for (uint32_t k = 0; k < UPS_RUN; k++) {
-            const uint32_t i = min(k * UPS_WARP + ups_lane(), slice.items - 1);
-            held[k] = items[ups_pitched(own, slice.first + i, own->common.in_pitch)];
-        }
-#pragma unroll
-        for (uint32_t k = 0; k < UPS_RUN; k++)
-            if (k * UPS_WARP + ups_lane() < slice.items)
-                ((ups_in *)to)[k * UPS_WARP + ups_lane()] = held[k];
+        ups_fetch_slice(to, items + slice.first, slice.items * sizeof *items,
+                        items + work->extent.items, arrival);
+        return;
     }
+#pragma unroll 8
+    for (uint32_t i = ups_lane(); i < slice.items; i += UPS_WARP)
+        ((ups_in *)to)[i] = items[ups_pitched(own, slice.first + i, own->common.in_pitch)];
 }
 
-/* How many of a run's steps, from `first` on, are below `end`. */
-UPS_INLINE uint32_t ups_steps_below(uint32_t first, uint32_t end)
+UPS_INLINE void ups_fetch_steps(const ups_work *work, ups_slice slice, uint32_t nth)
 {
-    return min(end - min(first, end), (uint32_t)UPS_RUN);
+    uint64_t *arrival = &work->arrivals[nth % UPS_IN_ROOMS];
+    const ups_mark *marks = (const ups_mark *)work->own.marks;
+    ups_fetch_part(work, slice, 0, work->launch.in, arrival);
+    if (UPS_INPUTS == 2)
+        ups_fetch_part(work, slice, 1, work->own.common.other, arrival);
+    if (UPS_HAS_ITEM_MARKS)
+        ups_fetch_slice(ups_part_of(slice, UPS_INPUTS), marks + slice.first_mark,
+                        slice.marks * sizeof *marks, marks + work->extent.items, arrival);
+    ups_end_fetches(arrival);
+    if (UPS_BY == UPS_BY_OFFSETS)
+        for (uint32_t k = ups_lane() * 64 / sizeof *marks; k < slice.marks;
+             k += UPS_WARP * 64 / sizeof *marks)
+            ups_prefetch(marks + slice.first_mark + k);
 }
 
-UPS_INLINE uint32_t ups_cuts_from(uint32_t step)
+/* Eight bytes of 0 or 1 as the bits of the top byte. */
+UPS_INLINE uint32_t ups_gather_bits(uint32_t low, uint32_t high)
 {
-    return (1U << UPS_RUN) - (1U << step);
+    return (low + (high << 4)) * 0x01020408;
 }
 
-/* Only the low bits of positions matter, since those in a slice are near each other. */
-UPS_INLINE ups_run ups_run_by_offsets(ups_slice slice, const ups_mark *offsets, uint32_t first)
+/* Offsets flag their places, and are checked on the way. */
+UPS_INLINE void ups_cut_by_offsets(const ups_work *work, ups_slice slice, uint32_t first,
+                                   ups_run *run)
 {
-    const uint32_t origin = (uint32_t)slice.first;
-    uint32_t low = 0;
-    for (uint32_t stride = 0x80000000U >> __clz(slice.marks | 1); stride > 0; stride /= 2) {
-        const uint32_t k = low + stride - 1;
-        if (k < slice.marks && (uint32_t)offsets[k] - origin + k < first)
-            low += stride;
-    }
-    const uint32_t next = __shfl_sync(UPS_ALL_LANES, low, ups_lane() + (UPS_REVERSE ? -1 : 1));
-    const uint32_t high = first + UPS_RUN < UPS_SLICE ? next : slice.marks;
-    uint32_t cuts = 0;
+    const ups_mark *offsets = (const ups_mark *)work->own.marks + slice.first_mark;
+    const ups_mark lowest = slice.first;
+    bool misplaced = slice.first > UPS_MARK_HIGHEST;
+    const ups_mark span = min(UPS_MARK_HIGHEST - slice.first, (uint64_t)slice.items);
+    uint4 *places = ups_places_of(work);
 #pragma unroll 4
-    for (uint32_t k = low; k < high; k++)
-        cuts |= 1U << ((uint32_t)offsets[k] - origin + k - first);
-    const uint32_t items_before = min(first, slice.steps) - low;
-    const ups_run run = {cuts | ups_cuts_from(ups_steps_below(first, slice.steps)), items_before,
-                         first - items_before};
-    return run;
+    for (uint32_t k = ups_lane(), bit = 1; k < slice.marks; k += UPS_WARP, bit *= 2) {
+        const bool follows = k > 0 || slice.first_mark > 0;
+        const ups_mark offset = offsets[k];
+        const ups_mark last = (offsets - follows)[k];
+        misplaced |= offset - lowest > span || offset < last;
+        run->repeats |= follows && offset == last ? bit : 0;
+        ((uint8_t *)places)[min(offset - lowest, span)] = 1;
+    }
+    const bool lacks_result = UPS_REDUCES && run->repeats && work->launch.start == UPS_START_NONE;
+    if (misplaced || lacks_result)
+        ups_report(work->launch.fault, misplaced ? UPS_FAULT_OFFSETS : UPS_FAULT_EMPTY);
+    __syncwarp();
+
+    uint32_t word = 0;
+    if (ups_lane() < UPS_RUN) {
+        const uint4 low = places[2 * ups_lane()];
+        const uint4 high = places[2 * ups_lane() + 1];
+        word = __byte_perm(
+            __byte_perm(ups_gather_bits(low.x, low.y), ups_gather_bits(low.z, low.w), 0x73),
+            __byte_perm(ups_gather_bits(high.x, high.y), ups_gather_bits(high.z, high.w), 0x73),
+            0x5410);
+    }
+    ups_clear_places(work);
+    run->cuts = __funnelshift_r(__shfl_sync(UPS_ALL_LANES, word, first / 32),
+                                __shfl_sync(UPS_ALL_LANES, word, first / 32 + 1), first);
 }
 
 UPS_INLINE uint32_t ups_cuts_by_rows(const ups_segments_launch *own, uint64_t step)
 {
-    const uint64_t columns = own->common.columns;
-    const uint64_t column = step - ups_row_of(own, step) * columns;
-    const uint64_t to_next = column > 0 ? columns - column : 0;
+    const uint64_t column = step - ups_row_of(own, step) * own->row_steps;
+    const uint64_t to_next = column > 0 ? own->row_steps - column : 0;
     return to_next < UPS_RUN ? own->row_cuts << to_next : 0;
+}
+
+UPS_INLINE uint32_t ups_cuts_by_marks(const ups_segments_launch *own, ups_slice slice,
+                                      uint32_t first, ups_mark held[UPS_RUN])
+{
+    const uintptr_t address = (uintptr_t)((const ups_mark *)own->marks + slice.first_mark);
+    const ups_mark *marks = (const ups_mark *)(ups_part_of(slice, UPS_INPUTS) + address % 16) +
+                            (slice.marks - slice.items) + first;
+    ups_mark last = marks[-1];
+    uint32_t cuts = slice.first_step + first == 0;
+#pragma unroll
+    for (uint32_t k = 0; k < UPS_RUN; last = held[k++]) {
+        held[k] = marks[k];
+        if (UPS_BY == UPS_BY_KEYS ? UPS_KEYS_DIFFER(held[k], last, UPS_KEY_INFINITY) : held[k] != 0)
+            cuts |= 1U << k;
+    }
+    return cuts;
 }
 
 UPS_INLINE uint32_t ups_count_before(uint32_t mine)
@@ -166,32 +265,36 @@ UPS_INLINE uint32_t ups_count_before(uint32_t mine)
     return through - mine;
 }
 
-/* Finds this thread's run. If keys are wanted, those at the cuts take the place of the marks. */
-UPS_INLINE ups_run ups_find_run(const ups_segments_launch *own, ups_slice slice)
+/* The place of this thread's first item. */
+UPS_INLINE uint32_t ups_first_place(void)
 {
-    const uint32_t first = ups_in_order(ups_lane(), UPS_WARP) * UPS_RUN;
-    if (UPS_BY == UPS_BY_OFFSETS)
-        return ups_run_by_offsets(slice, ups_marks_of(own, slice), first);
+    return ups_in_order(ups_lane(), UPS_WARP) * UPS_RUN;
+}
 
-    const uint32_t items = ups_steps_below(first, slice.items);
-    ups_run run = {ups_cuts_from(items), first, 0, items};
+UPS_INLINE uint32_t ups_places_below(uint32_t end)
+{
+    return min(end - min(ups_first_place(), end), (uint32_t)UPS_RUN);
+}
+
+/*
+ * Awaits the slice, and finds this thread's run. If keys are wanted, those at the cuts take the
+ * place of the marks.
+ */
+UPS_INLINE ups_run ups_find_run(const ups_work *work, ups_slice slice, uint32_t nth)
+{
+    const ups_segments_launch *own = &work->own;
+    const uint32_t first = ups_first_place();
+    ups_run run = {0, ups_places_below(slice.items)};
     ups_mark held[UPS_RUN];
-    if (UPS_BY == UPS_BY_ROWS) {
-        run.cuts |= ups_cuts_by_rows(own, slice.first_step + first) & ups_cuts_from(0);
-    } else {
-        const ups_mark *marks = ups_marks_of(own, slice) + (slice.marks - slice.items) + first;
-        ups_mark last = marks[-1];
-#pragma unroll
-        for (uint32_t k = 0; k < UPS_RUN; last = held[k++]) {
-            held[k] = marks[k];
-            if (UPS_BY == UPS_BY_KEYS
-                    ? UPS_KEYS_DIFFER(ups_mark, held[k], last, ups_infinity_bits(UPS_MARK_TYPE))
-                    : held[k] != 0)
-                run.cuts |= 1U << k;
-        }
-        run.cuts |= slice.first_step + first == 0;
-    }
-    if (UPS_REDUCES)
+    if (UPS_BY == UPS_BY_OFFSETS && slice.marks > 0)
+        ups_cut_by_offsets(work, slice, first, &run);
+    if (UPS_BY == UPS_BY_ROWS)
+        run.cuts = ups_cuts_by_rows(own, slice.first_step + first);
+    ups_await_fetches(&work->arrivals[nth % UPS_IN_ROOMS], nth / UPS_IN_ROOMS);
+    if (UPS_HAS_ITEM_MARKS)
+        run.cuts = ups_cuts_by_marks(own, slice, first, held) | 1U << run.items;
+    run.cuts &= (1U << ups_places_below(slice.steps)) - 1;
+    if (UPS_REDUCES && __any_sync(UPS_ALL_LANES, run.cuts))
         run.cuts_before = ups_count_before(__popc(run.cuts));
 
     if (UPS_REDUCES && UPS_BY == UPS_BY_KEYS && own->keys) {

@@ -53,13 +53,4 @@ struct ups_select_plan {
 extern const ups_select_class ups_select_cpu, ups_partition_cpu, ups_unique_cpu, ups_encode_cpu;
 extern const ups_select_class ups_select_cuda, ups_partition_cuda, ups_unique_cuda, ups_encode_cuda;
 
-/* The bits of a float type's infinity, or 0 for an integer type; see generic/equality.h. */
-static inline uint64_t ups_infinity_of(ups_type type)
-{
-    uint64_t bits = 0;
-    if (ups_is_float(type))
-        ups_type_identity(type, UPS_MIN, &bits);
-    return bits;
-}
-
 #endif

@@ -27,7 +27,7 @@ static inline char *random_bytes(size_t bytes)
 }
 
 /* An array that is aligned for its values, and often for no more. */
-static inline void *placed(size_t alignment, const void *contents, size_t bytes)
+static inline void *often_shifted(size_t alignment, const void *contents, size_t bytes)
 {
     return on_device_at(random_below(2) * random_below(16) * alignment, contents, bytes);
 }

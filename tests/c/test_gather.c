@@ -98,7 +98,7 @@ static void check_move(trial t)
         on_device_at(random_below(4) * index_bytes, typed, t.count * index_bytes), t.count};
     const ups_status status = move_and_check(t.how, plan_for(t.how, size, t.index_type), args);
     if (t.bad)
-        assert_refused(status, UPS_ERROR_DATA, "skipped items: an index");
+        assert_refused(status, UPS_ERROR_DATA, "an index is");
     else
         assert_ok(status);
     assert_memory_equal(fetch(out), wanted, out_bytes);
@@ -183,7 +183,7 @@ TEST(gather_and_scatter_take_their_count_from_memory)
         ups_scatter_args args = {ARRAY(int32_t, 7, 7, 7),  3, ARRAY(int32_t, 1, 2, 3),
                                  ARRAY(int32_t, 1, 0, -1), 3, new_stream(),
                                  ARRAY(uint64_t, 4)};
-        assert_refused(move_and_check(how, plan, args), UPS_ERROR_DATA, "wrote nothing: the count");
+        assert_refused(move_and_check(how, plan, args), UPS_ERROR_DATA, "must bound it");
         assert_holds(args.out, int32_t, 7, 7, 7);
         args.count_at = ARRAY(uint64_t, 2);
         assert_ok(move_and_check(how, plan, args));

@@ -68,13 +68,13 @@ static void check_encoding(ups_runs_desc desc, bool encodes, size_t count)
 
     const ups_plan plan = encodes ? encode_plan(desc) : unique_plan(desc);
     const size_t rooms[] = {0, runs, 1 + random_below(runs + 1)};
-    const void *in = placed(ups_type_size(desc.type), items, count * size);
+    const void *in = often_shifted(ups_type_size(desc.type), items, count * size);
     for (size_t round = 0; round <= COUNT_OF(rooms); round++) {
         uint64_t found = UINT64_MAX;
         ups_runs_args args = {.in = in, .count = count, .runs = &found};
         if (round < COUNT_OF(rooms)) {
-            args.out = placed(ups_type_size(desc.type), NULL, count * size);
-            args.lengths = encodes ? placed(width, NULL, count * width) : NULL;
+            args.out = often_shifted(ups_type_size(desc.type), NULL, count * size);
+            args.lengths = encodes ? often_shifted(width, NULL, count * width) : NULL;
             args.room = rooms[round];
         }
         assert_ok((encodes ? ups_run_length_encode_with : ups_unique_with)(plan, &args));
@@ -150,14 +150,14 @@ static void check_decoding(ups_runs_desc desc, size_t count, size_t longest)
 
     const ups_plan plan = decode_plan(desc);
     uint64_t found = UINT64_MAX;
-    ups_decode_args args = {.in = placed(ups_type_size(desc.type), values, count * size),
-                            .lengths = placed(width, lengths, count * width),
+    ups_decode_args args = {.in = often_shifted(ups_type_size(desc.type), values, count * size),
+                            .lengths = often_shifted(width, lengths, count * width),
                             .count = count,
                             .total = &found};
     assert_ok(ups_run_length_decode_with(plan, &args));
     assert_int_equal(found, total);
     args.room = total + random_below(2) * 100;
-    args.out = placed(ups_type_size(desc.type), NULL, args.room * size);
+    args.out = often_shifted(ups_type_size(desc.type), NULL, args.room * size);
     args.total = on_device(NULL, sizeof found);
     assert_ok(ups_run_length_decode_with(plan, &args));
     assert_holds(args.total, uint64_t, total);

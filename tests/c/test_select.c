@@ -38,8 +38,8 @@ static void check_both(ups_select_desc desc, bool partitions, sample data)
         partitions ? ups_partition_with : ups_select_with;
     uint64_t found = UINT64_MAX;
     ups_select_args args = {
-        .in = placed(data.alignment, data.items, data.count * data.size),
-        .flags = data.flags ? placed(flag_size, data.flags, data.count * flag_size) : NULL,
+        .in = often_shifted(data.alignment, data.items, data.count * data.size),
+        .flags = data.flags ? often_shifted(flag_size, data.flags, data.count * flag_size) : NULL,
         .count = data.count,
         .kept = &found,
         .params = data.params,
@@ -47,15 +47,15 @@ static void check_both(ups_select_desc desc, bool partitions, sample data)
     assert_ok(run(plan, &args));
     assert_int_equal(found, kept);
 
-    args.out = placed(alignment, NULL, bytes);
+    args.out = often_shifted(alignment, NULL, bytes);
     args.kept = on_device(NULL, sizeof found);
     assert_ok(run(plan, &args));
     assert_holds(args.kept, uint64_t, kept);
     assert_only_starts_with(args.out, bytes, wanted, partitions ? bytes : kept * size);
 
-    args.out = placed(alignment, NULL, bytes);
+    args.out = often_shifted(alignment, NULL, bytes);
     args.kept = NULL;
-    args.rest = partitions ? placed(alignment, NULL, bytes) : NULL;
+    args.rest = partitions ? often_shifted(alignment, NULL, bytes) : NULL;
     args.room = partitions ? 0 : 1 + random_below(kept + 1);
     assert_ok(run(plan, &args));
     assert_only_starts_with(args.out, bytes, wanted,

@@ -1,0 +1,103 @@
+/*
+ * How many steps a run has, and where offsets put its slices.
+ *
+ *   UPS_BY, UPS_MARK_T  the ups_cut, and an unsigned type of its marks' size
+ *   UPS_MARK_HIGHEST    the most that an offset can hold
+ *   UPS_RUN             steps for each thread: odd, and under 32
+ */
+#ifndef UPS_SEGMENTED_OFFSETS_CUH
+#define UPS_SEGMENTED_OFFSETS_CUH
+
+#include "segmented/results.cuh"
+
+#define UPS_SLICE (UPS_WARP * UPS_RUN)
+
+typedef UPS_MARK_T ups_mark;
+
+typedef struct ups_extent {
+    uint64_t items, segments, steps;
+    uint32_t tiles;
+    bool fits; /* The counts in memory are within their bounds. */
+} ups_extent;
+
+UPS_INLINE ups_extent ups_read_extent(ups_launch launch, const ups_segments_launch *own)
+{
+    ups_extent extent = {launch.count, own->common.segments};
+    /* Through shuffles, for the reason given at ups_warp. */
+    if (launch.count_at)
+        extent.items = __shfl_sync(UPS_ALL_LANES, *launch.count_at, 0);
+    if (own->segments_at)
+        extent.segments = __shfl_sync(UPS_ALL_LANES, *own->segments_at, 0);
+    extent.fits = extent.items <= launch.count && extent.segments <= own->common.segments;
+    const bool cuts_are_steps =
+        UPS_BY == UPS_BY_OFFSETS || (UPS_BY == UPS_BY_ROWS && extent.items == 0);
+    extent.steps = extent.items + 1 + (cuts_are_steps ? extent.segments : 0);
+    extent.tiles = (extent.steps - 1) / (UPS_WARPS * UPS_SLICE) + 1;
+    return extent;
+}
+
+/*
+ * The cuts before a slice, searched for by a team of 2^`team_bits` lanes. The whole warp takes
+ * part. Bad offsets give some number in range, and the same one to every such team.
+ */
+UPS_INLINE uint64_t ups_search_cuts(const ups_segments_launch *own, ups_extent extent,
+                                    uint64_t slice, uint32_t team_bits)
+{
+    const uint64_t steps = min(slice * UPS_SLICE, extent.steps);
+    const uint32_t part_bits = max(team_bits, 1U);
+    const uint32_t probes = (1U << part_bits) - 1;
+    const uint32_t member = ups_lane() % (1U << team_bits);
+    uint64_t low = steps - min(steps, extent.items);
+    uint64_t high = min(steps, extent.segments + 1);
+    while (__any_sync(UPS_ALL_LANES, low < high)) {
+        const uint64_t part = (high - low + probes) >> part_bits;
+        const uint64_t k = low + (member + 1) * part - 1;
+        const bool before = low < high && k < high && ((const ups_mark *)own->marks)[k] + k < steps;
+        const uint32_t votes = __ballot_sync(UPS_ALL_LANES, before) >> (ups_lane() - member);
+        const uint32_t parts = __popc(votes & ((1U << probes) - 1));
+        low += parts * part;
+        high = parts < probes && low < high ? min(high, low + part - 1) : high;
+    }
+    return low;
+}
+
+/* Gives the whole block the survey's verdict. */
+UPS_INLINE bool ups_survey_failed(const ups_segments_launch *own)
+{
+    uint32_t failed = 0;
+    for (uint32_t i = threadIdx.x; i < own->surveyors; i += UPS_THREADS)
+        failed |= own->verdicts[i];
+    return __syncthreads_or(failed);
+}
+
+#if UPS_BY == UPS_BY_OFFSETS && !UPS_REDUCES
+/* Checks all the offsets before a scan writes anything, and finds the cuts before each slice. */
+extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+    ups_survey_kernel(ups_launch launch, ups_segments_launch own)
+{
+    ups_follow_previous_kernel();
+    const ups_extent extent = ups_read_extent(launch, &own);
+    if (!extent.fits)
+        return;
+    const ups_mark *offsets = (const ups_mark *)own.marks;
+    const uint64_t thread = blockIdx.x * UPS_THREADS + threadIdx.x;
+    const uint64_t threads = gridDim.x * UPS_THREADS;
+    bool failed = offsets[extent.segments] > min(extent.items, (uint64_t)UPS_MARK_HIGHEST);
+#pragma unroll 8
+    for (uint64_t k = thread; k < extent.segments; k += threads)
+        failed |= offsets[k] > offsets[k + 1];
+
+    const uint64_t slices = (uint64_t)extent.tiles * UPS_WARPS;
+#pragma unroll 1
+    for (uint64_t slice = thread; slice - ups_lane() <= slices; slice += threads) {
+        const uint64_t cuts = ups_search_cuts(&own, extent, slice, 0);
+        if (slice <= slices)
+            own.cuts_before[slice] = cuts;
+    }
+    failed = __syncthreads_or(failed);
+    if (threadIdx.x == 0)
+        own.verdicts[blockIdx.x] = failed;
+}
+#endif
+
+#endif
