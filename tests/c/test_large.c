@@ -102,3 +102,53 @@ TEST(large_histograms_count_past_32_bits_and_have_the_most_bins)
     assert_int_equal(((uint64_t *)fetch(counts))[0x010101], COUNT / 4);
     assert_ok(ups_free(device, ones));
 }
+
+TEST(large_matrices_have_rows_and_columns_past_32_bits)
+{
+    enum { ROWS = 70000, COLUMNS = 65536 };
+    const size_t count = (size_t)ROWS * COLUMNS;
+    skip_without(count);
+    void *array;
+    assert_ok(ups_alloc(device, &array, count));
+    const ups_plan fill = map_plan((ups_map_desc){UPS_U8, UPS_FILL});
+    for (ups_cut by = UPS_ROWS; by <= UPS_COLUMNS; by++) {
+        const char *is_wrong =
+            by == UPS_ROWS ? "x != (uint8_t)(i + 1)" : "x != (uint8_t)(i / 65536 + 1)";
+        uint64_t wrong;
+        assert_ok(ups_map(fill, array, (const void *[]){&(uint8_t){1}}, count, NULL));
+        assert_ok(ups_segmented_matrix(segmented_scan_plan((ups_segmented_desc){UPS_U8, by}), array,
+                                       array, ROWS, COLUMNS, NULL));
+        assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){
+                                 UPS_U8, UPS_U64, .code = &(ups_code){.transform = is_wrong}}),
+                             &wrong, array, count, NULL));
+        assert_int_equal(wrong, 0);
+    }
+    assert_ok(ups_free(device, array));
+}
+
+TEST(large_segments_reach_past_32_bits)
+{
+    skip_without(COUNT);
+    uint8_t *ones = new_ones();
+    const void *offsets = ARRAY(uint64_t, 0, 2, COUNT - 3, COUNT - 3, COUNT);
+    void *sums = on_device(NULL, 4 * sizeof(uint64_t));
+    assert_ok(
+        ups_segmented(segmented_reduce_plan((ups_segmented_desc){UPS_U8, .out_type = UPS_U64}),
+                      sums, ones, COUNT, offsets, 4, NULL));
+    assert_holds(sums, uint64_t, 2, COUNT - 5, 0, 3);
+
+    assert_ok(ups_upload(device, ones + COUNT - 2, &(uint8_t){2}, 1, NULL));
+    const ups_plan by_key =
+        segmented_reduce_plan((ups_segmented_desc){UPS_U8, UPS_KEYS, UPS_U8, UPS_U64});
+    assert_ok(ups_segmented(by_key, sums, ones, COUNT, ones, 3, NULL));
+    assert_holds(sums, uint64_t, COUNT - 2, 2, 1);
+
+    assert_ok(ups_upload(device, ones + COUNT - 2, &(uint8_t){1}, 1, NULL));
+    assert_ok(ups_segmented(segmented_scan_plan((ups_segmented_desc){.type = UPS_U8}), ones, ones,
+                            COUNT, offsets, 4, NULL));
+    assert_int_equal(
+        count_wrong(UPS_U8, ones,
+                    "x != (uint8_t)(i + 1 - (i < 2 ? 0 : i < 4294967298 ? 2 : 4294967298))"),
+        0);
+    assert_ok(ups_free(device, ones));
+}
