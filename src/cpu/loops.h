@@ -93,13 +93,16 @@ static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
         __builtin_prefetch((const void *)((uintptr_t)reading + AHEAD + at));
 }
 
-/* Nor does it follow a stride from page to page. */
-static inline void ups_prefetch_row(const void *row, ptrdiff_t stride, size_t bytes)
+/* Nor does it follow a stride from page to page. A row is best prefetched a piece at a time. */
+#define UPS_PREFETCHED_BYTES 512
+static inline void ups_prefetch_row(const void *piece, ptrdiff_t stride, size_t columns,
+                                    size_t count, size_t size)
 {
     enum { AHEAD = 4096, LINE = 64 };
-    const uintptr_t later = (uintptr_t)row + (uintptr_t)stride * (bytes < AHEAD / 8 ? 16 : 2);
-    for (size_t at = 0; stride != 0 && at < bytes; at += LINE)
-        __builtin_prefetch((const void *)(later + at), 0, 2);
+    const size_t rows = columns * size < AHEAD / 8 ? 16 : columns * size < AHEAD / 2 ? 4 : 2;
+    const uintptr_t later = (uintptr_t)piece + (uintptr_t)stride * size * rows;
+    for (size_t at = 0; at < count * size; at += LINE)
+        __builtin_prefetch((const void *)(later + at));
 }
 
 /* Applies a user's transform to a block whose first item has the index `first`. */

@@ -46,35 +46,48 @@ UPS_INLINE void UPS_NAME(fold_serially)(UPS_T *restrict totals, const ups_block 
     }
 }
 
+UPS_INLINE void UPS_NAME(join_columns)(UPS_T *restrict carry, UPS_OUT_T *out, const UPS_IN_T *in,
+                                       const UPS_IN_T *other, size_t count, ups_rows rows,
+                                       const void *params)
+{
+    const bool reverse = UPS_OP == UPS_OP_CUSTOM && rows.reverse; /* The others commute. */
+    if (!out) {
+        for (size_t i = 0; i < count; i++) {
+            const UPS_T x = UPS_NAME(value_at)(in, other, i);
+            carry[i] =
+                UPS_NAME(join_values)(reverse ? x : carry[i], reverse ? carry[i] : x, params);
+        }
+        return;
+    }
+    UPS_INDEPENDENT
+    for (size_t i = 0; i < count; i++) {
+        const UPS_T x = UPS_NAME(value_at)(in, NULL, i);
+        const UPS_T before = carry[i];
+        carry[i] = UPS_NAME(join_values)(reverse ? x : before, reverse ? before : x, params);
+        out[i] = rows.exclusive ? before : carry[i];
+    }
+}
+
 static void UPS_NAME(join_rows)(const ups_rows *given, const ups_block *block)
 {
     const ups_rows rows = *given;
     const size_t columns = block->count;
-    const void *params = block->params;
-    const bool reverse = UPS_OP == UPS_OP_CUSTOM && rows.reverse; /* The others commute. */
-    UPS_T *restrict carry = rows.carry;
+    const size_t piece = block->from_memory ? UPS_PREFETCHED_BYTES / sizeof(UPS_IN_T) : columns;
     for (ptrdiff_t row = 0; row < rows.count; row++) {
-        const UPS_IN_T *in = (const UPS_IN_T *)block->in + row * rows.in_stride;
-        const UPS_IN_T *other = UPS_OP == UPS_OP_SUM && block->other
-                                    ? (const UPS_IN_T *)block->other + row * rows.in_stride
-                                    : NULL;
-        ups_prefetch_row(in, rows.in_stride * (ptrdiff_t)sizeof *in, columns * sizeof *in);
-        if (!rows.out) {
-            for (size_t i = 0; i < columns; i++) {
-                const UPS_T x = UPS_NAME(value_at)(in, other, i);
-                carry[i] =
-                    UPS_NAME(join_values)(reverse ? x : carry[i], reverse ? carry[i] : x, params);
-            }
-            continue;
-        }
-        UPS_OUT_T *out = (UPS_OUT_T *)rows.out + row * rows.out_stride;
-        ups_prefetch_row(out, rows.out_stride * (ptrdiff_t)sizeof *out, columns * sizeof *out);
-        UPS_INDEPENDENT
-        for (size_t i = 0; i < columns; i++) {
-            const UPS_T x = UPS_NAME(value_at)(in, NULL, i);
-            const UPS_T before = carry[i];
-            carry[i] = UPS_NAME(join_values)(reverse ? x : before, reverse ? before : x, params);
-            out[i] = rows.exclusive ? before : carry[i];
+        for (size_t first = 0; first < columns; first += piece) {
+            const size_t count = columns - first < piece ? columns - first : piece;
+            const ptrdiff_t at = row * rows.in_stride + (ptrdiff_t)first;
+            const UPS_IN_T *in = (const UPS_IN_T *)block->in + at;
+            const UPS_IN_T *other =
+                UPS_OP == UPS_OP_SUM && block->other ? (const UPS_IN_T *)block->other + at : NULL;
+            UPS_OUT_T *out =
+                rows.out ? (UPS_OUT_T *)rows.out + row * rows.out_stride + first : NULL;
+            if (block->from_memory)
+                ups_prefetch_row(in, rows.in_stride, columns, count, sizeof *in);
+            if (block->from_memory && out)
+                ups_prefetch_row(out, rows.out_stride, columns, count, sizeof *out);
+            UPS_NAME(join_columns)
+            ((UPS_T *)rows.carry + first, out, in, other, count, rows, block->params);
         }
     }
 }
@@ -88,7 +101,8 @@ static void UPS_NAME(find_rows)(const ups_rows *given, const ups_block *block,
     UPS_T *restrict best = rows.carry;
     for (ptrdiff_t row = 0; row < rows.count; row++) {
         const UPS_T *in = (const UPS_T *)block->in + row * rows.in_stride;
-        ups_prefetch_row(in, rows.in_stride * (ptrdiff_t)sizeof *in, columns * sizeof *in);
+        if (block->from_memory)
+            ups_prefetch_row(in, rows.in_stride, columns, columns, sizeof *in);
         for (size_t i = 0; i < columns; i++) {
             const bool holds = UPS_OP == UPS_OP_MIN ? best[i] <= in[i] : best[i] >= in[i];
             const bool is_nan = UPS_IS_FLOAT && isnan((double)best[i]);

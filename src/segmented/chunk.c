@@ -11,6 +11,7 @@ static void cut_by_offsets(const ups_segments_job *job, size_t first, size_t end
     const size_t size = job->plan->segmented.mark.size;
     const size_t low = ups_cuts_before(offsets, size, job->segments + 1, job->items, first);
     const size_t high = ups_cuts_before(offsets, size, job->segments + 1, job->items, end);
+    chunk->first_cut = low;
     chunk->count = high - low;
     chunk->items = (ups_range){first - low, end - first - chunk->count};
     job->loops->list_offsets(chunk->cuts, offsets + low * size, size, chunk->count,
@@ -20,11 +21,12 @@ static void cut_by_offsets(const ups_segments_job *job, size_t first, size_t end
 static void cut_by_rows(size_t columns, size_t first, size_t end, ups_chunk *chunk)
 {
     if (columns == 0) {
+        chunk->first_cut = first;
         chunk->count = end - first;
         memset(chunk->cuts, 0, chunk->count * sizeof *chunk->cuts);
         return;
     }
-    const size_t first_row = ups_divide_up(first, columns);
+    const size_t first_row = chunk->first_cut = ups_divide_up(first, columns);
     const size_t count = chunk->count = ups_divide_up(end, columns) - first_row;
     uint16_t cut = (uint16_t)(first_row * columns - first);
     for (size_t k = 0; k < count; k++, cut += (uint16_t)columns)

@@ -20,6 +20,7 @@ typedef struct ups_segments_job {
 
 typedef struct ups_chunk {
     ups_range items;
+    size_t first_cut; /* Its number, with offsets or rows. */
     size_t count;
     uint16_t cuts[UPS_MOST_STEPS + UPS_CUTS_MARGIN]; /* From its first item. */
 } ups_chunk;
@@ -41,6 +42,11 @@ static inline size_t ups_total_bytes(const ups_operator *op)
     if (ups_gives_index(op->op))
         return ups_second_at(op) + op->components * sizeof(int64_t);
     return op->acc_size + (op->op == UPS_MINMAX ? ups_second_at(op) : 0);
+}
+
+static inline size_t ups_partial_size(const ups_operator *op)
+{
+    return offsetof(ups_partial, sum) + ups_total_bytes(op);
 }
 
 /* Whether items need no buffer, so that a block may be of any length. */
@@ -69,5 +75,14 @@ void ups_scan_chunk(const ups_segments_job *job, const ups_chunk *chunk, const u
                     ptrdiff_t lead);
 void ups_reduce_chunk(const ups_segments_job *job, const ups_chunk *chunk,
                       const ups_partial *before);
+
+/* Writes the result that the cut of that `number` ends, if any, below the item `end`. */
+void ups_end_segment(const ups_segments_job *job, ups_partial *sum, size_t end, size_t number);
+void ups_reduce_between_cuts(const ups_segments_job *job, const ups_chunk *chunk,
+                             size_t first_number);
+
+/* shares.c */
+
+void ups_reduce_in_shares(const ups_segments_job *job, size_t threads);
 
 #endif

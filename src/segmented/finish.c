@@ -87,12 +87,12 @@ void ups_scan_chunk(const ups_segments_job *job, const ups_chunk *chunk, const u
 }
 
 /* Reduces `count` whole segments, which fit a block unless it is read in place. */
-static void reduce_batch(const ups_segments_job *job, const ups_chunk *chunk, const uint16_t *at,
+static void reduce_batch(const ups_segments_job *job, size_t origin, const uint16_t *at,
                          size_t segment, size_t count)
 {
     const ups_pipeline *pipeline = &job->plan->pipeline;
     const ups_operator *op = pipeline->op;
-    const ups_range items = {chunk->items.first + at[0], at[count] - at[0]};
+    const ups_range items = {origin + at[0], at[count] - at[0]};
     ups_buffer packed[2];
     ups_buffer buffers[2];
     ups_buffer totals;
@@ -117,22 +117,41 @@ static void reduce_batch(const ups_segments_job *job, const ups_chunk *chunk, co
                       &(ups_results){segment, count, totals.bytes, seconds.bytes, at, 0});
 }
 
-/* Ends a segment at the chunk's cut `at`. `sum` lacks the items from the chunk's `first` on. */
-static void reduce_one(const ups_segments_job *job, const ups_chunk *chunk, ups_partial *sum,
-                       size_t first, const uint16_t *at, size_t segment)
+void ups_end_segment(const ups_segments_job *job, ups_partial *sum, size_t end, size_t number)
 {
     const ups_operator *op = &job->plan->segmented.op;
-    const size_t length = chunk->items.first + *at - sum->start;
-    if (length == 0) {
-        reduce_batch(job, chunk, (const uint16_t[]){*at, *at}, segment, 1);
+    if (number == 0)
+        return;
+    if (end == sum->start) {
+        reduce_batch(job, end, (const uint16_t[]){0, 0}, number - 1, 1);
         return;
     }
-    ups_add_items(job, sum, (ups_range){chunk->items.first + first, *at - first});
     void *second = sum->sum.bytes + ups_second_at(op);
     for (size_t c = 0; ups_gives_index(op->op) && c < op->components; c++)
         ((int64_t *)second)[c] -= (int64_t)sum->start;
     ups_write_results(job->plan, job->call,
-                      &(ups_results){segment, 1, &sum->sum, second, NULL, length});
+                      &(ups_results){number - 1, 1, &sum->sum, second, NULL, end - sum->start});
+}
+
+void ups_reduce_between_cuts(const ups_segments_job *job, const ups_chunk *chunk,
+                             size_t first_number)
+{
+    const size_t origin = chunk->items.first;
+    const size_t most = ups_most_results(&job->plan->segmented.op);
+    const size_t last = ups_min(chunk->count - 1, job->segments - first_number);
+    for (size_t k = 0, end; k < last; k = end) {
+        end = ups_min(k + most, last);
+        if (!ups_reads_in_place(job))
+            end = cuts_below(chunk, k, end + 1, chunk->cuts[k] + job->block_items + 1) - 1;
+        if (end > k) {
+            reduce_batch(job, origin, chunk->cuts + k, first_number + k, end - k);
+            continue;
+        }
+        ups_partial sum;
+        ups_begin_segment(job, &sum, origin + chunk->cuts[end++]);
+        ups_add_items(job, &sum, (ups_range){sum.start, chunk->cuts[end] - chunk->cuts[k]});
+        ups_end_segment(job, &sum, origin + chunk->cuts[end], first_number + end);
+    }
 }
 
 static void copy_keys(const ups_segments_job *job, const ups_chunk *chunk, size_t first,
@@ -155,20 +174,7 @@ void ups_reduce_chunk(const ups_segments_job *job, const ups_chunk *chunk,
     if (job->call->keys)
         copy_keys(job, chunk, before->cuts, room);
     ups_partial sum = *before;
-    if (before->cuts > 0)
-        reduce_one(job, chunk, &sum, 0, chunk->cuts, before->cuts - 1);
-
-    const size_t most = ups_most_results(&job->plan->segmented.op);
-    const size_t last = ups_min(chunk->count - 1, room);
-    for (size_t k = 0, end; k < last; k = end) {
-        end = ups_min(k + most, last);
-        if (!ups_reads_in_place(job))
-            end = cuts_below(chunk, k, end + 1, chunk->cuts[k] + job->block_items + 1) - 1;
-        if (end > k) {
-            reduce_batch(job, chunk, chunk->cuts + k, before->cuts + k, end - k);
-        } else {
-            ups_begin_segment(job, &sum, chunk->items.first + chunk->cuts[k]);
-            reduce_one(job, chunk, &sum, chunk->cuts[k], chunk->cuts + ++end, before->cuts + k);
-        }
-    }
+    ups_add_items(job, &sum, (ups_range){chunk->items.first, chunk->cuts[0]});
+    ups_end_segment(job, &sum, chunk->items.first + chunk->cuts[0], before->cuts);
+    ups_reduce_between_cuts(job, chunk, before->cuts);
 }

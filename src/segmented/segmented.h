@@ -43,6 +43,12 @@ static inline bool ups_segments_start(const ups_segmented_plan *plan, const ups_
            (plan->reduces && plan->op.op != UPS_CUSTOM && ups_takes_initial(plan->op.op));
 }
 
+/* Whether results know their places from the start, so that no prefix comes before them. */
+static inline bool ups_takes_shares(const ups_segmented_plan *plan)
+{
+    return plan->reduces && (plan->by == UPS_OFFSETS || plan->by == UPS_ROWS);
+}
+
 /* Segments of neighbouring items are one algorithm, and columns another. */
 extern const ups_segmented_class ups_segments_cpu, ups_segments_cuda;
 extern const ups_segmented_class ups_columns_cpu, ups_columns_cuda;

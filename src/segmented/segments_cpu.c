@@ -1,6 +1,7 @@
 /*
  * Scans and reductions of segments on the CPU, as a relay over chunks of steps. A thread lists its
- * chunk's cuts, and posts their number with the total of the items after the last.
+ * chunk's cuts, and posts their number with the total of the items after the last. Reductions that
+ * can do without go to shares.c.
  */
 #include "cpu/relay.h"
 #include "generic/cuts.h"
@@ -116,9 +117,12 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     job.streams = !segmented->reduces && call->out != call->items.in &&
                   call->grid.out_pitch == call->grid.columns &&
                   job.items * step_bytes > cpu->cache_bytes;
-    const size_t threads = (size_t)ups_cpu_threads_for(cpu, job.steps * step_bytes);
-    ups_relay_run(ups_min(threads, job.chunks), offsetof(ups_partial, sum) + ups_total_bytes(op),
-                  run_chunks, &job);
+    const size_t threads =
+        ups_min((size_t)ups_cpu_threads_for(cpu, job.steps * step_bytes), job.chunks);
+    if (ups_takes_shares(segmented))
+        ups_reduce_in_shares(&job, threads);
+    else
+        ups_relay_run(threads, ups_partial_size(op), run_chunks, &job);
 
     if (segmented->reduces && job.found > job.segments)
         return ups_fail_fault(UPS_FAULT_ROOM);

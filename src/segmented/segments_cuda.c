@@ -38,11 +38,6 @@ typedef struct cuda_segments {
     size_t room_bytes, rooms;
 } cuda_segments;
 
-static bool takes_shares(const ups_segmented_plan *plan)
-{
-    return plan->reduces && (plan->by == UPS_OFFSETS || plan->by == UPS_ROWS);
-}
-
 static bool may_survey(const ups_segmented_plan *plan)
 {
     return !plan->reduces && plan->by == UPS_OFFSETS;
@@ -127,8 +122,8 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     if (may_survey(segmented) && (!own.one_each || call->out == call->items.in))
         UPS_TRY(survey(plan, &run, tiles, &own));
     const size_t turns = ups_divide_up(tiles, plan->tiling.most_blocks);
-    const size_t blocks = takes_shares(segmented) ? ups_divide_up(tiles, turns)
-                                                  : ups_min(tiles, plan->tiling.most_blocks);
+    const size_t blocks = ups_takes_shares(segmented) ? ups_divide_up(tiles, turns)
+                                                      : ups_min(tiles, plan->tiling.most_blocks);
     UPS_TRY(ups_run_launch(&run, &plan->kernel, blocks,
                            shared_bytes(plan, own.one_each ? 1 : plan->rooms), &own));
     return ups_run_finish(&run);
@@ -147,7 +142,7 @@ static size_t choose_tiling(cuda_segments *plan, ups_tuning tuned)
     const size_t step = items + mark;
 
     ups_tiling *tiling = &plan->tiling;
-    plan->rooms = tuned.ahead + (takes_shares(segmented) ? 0 : tuned.delay) + 1;
+    plan->rooms = tuned.ahead + (ups_takes_shares(segmented) ? 0 : tuned.delay) + 1;
     *tiling =
         ups_tiling_choose((const ups_gpu *)segmented->base.device, op, tuned, UPS_MAX_STRUCT_BYTES,
                           (ups_rooms){plan->rooms, plan->rooms * step + by_offsets});
@@ -166,7 +161,7 @@ static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
     ups_operator *op = &segmented->op;
     op->cut_words = ups_gives_index(op->op) || op->op == UPS_MEAN ? 2 : 1;
     const ups_tuning tuned =
-        ups_tuning_for(gpu, takes_shares(segmented)                           ? for_shares
+        ups_tuning_for(gpu, ups_takes_shares(segmented)                       ? for_shares
                             : segmented->by == UPS_KEYS || segmented->reduces ? for_marks
                                                                               : for_scans);
     const size_t item_bytes = choose_tiling(plan, tuned);
@@ -175,7 +170,8 @@ static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
                        gpu->device.code_path, tiling->threads, tiling->most_rows);
 
     ups_program program = ups_segmented_program(
-        segmented, takes_shares(segmented) ? "segmented/shares.cu" : "segmented/segments.cu", code);
+        segmented, ups_takes_shares(segmented) ? "segmented/shares.cu" : "segmented/segments.cu",
+        code);
     ups_tiling_define(tiling, &program);
     const size_t bits = 8 * ups_max(mark.size, 1);
     ups_text_print(&program.definitions,

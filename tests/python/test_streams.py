@@ -63,6 +63,7 @@ def test_a_graph_survives_clearing_and_dropped_plans(torch):
         ups.reduce(x, "min", plan=plan)
     ups.scan(x)
 
+    gc.collect()  # Other libraries' finalisers may spoil a capture.
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         scanned, total = ups.scan(x, return_total=True)
