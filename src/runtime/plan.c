@@ -41,8 +41,7 @@ ups_status ups_fail_fault(ups_fault fault)
 {
     static const char *const causes[] = {
         [UPS_FAULT_COUNT] = "a count in memory was above the count that must bound it",
-        [UPS_FAULT_EMPTY] = "there were no items to reduce, and the operator has no identity; "
-                            "give it one, or pass `initial`",
+        [UPS_FAULT_EMPTY] = "there were no items to reduce, and no identity or `initial` to give",
         [UPS_FAULT_OFFSETS] = "the offsets fall, or lie outside the items",
         [UPS_FAULT_INDEX] = "an index is negative, or past the end of its array",
         [UPS_FAULT_LENGTHS] = "a length is negative, or together they overfill the output",

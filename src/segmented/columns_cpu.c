@@ -198,9 +198,14 @@ static void run_task(const job *work, size_t task, bool totals_bands)
 static void run_tasks(const job *work, size_t threads, size_t bands, bool totals_bands)
 {
     const size_t tasks = bands * work->call->grid.layers * work->strips;
-#pragma omp parallel for num_threads((int)threads) if (threads > 1) schedule(static)
-    for (size_t task = 0; task < tasks; task++)
-        run_task(work, task, totals_bands);
+    if (threads > 1) {
+#pragma omp parallel for num_threads((int)threads) schedule(static)
+        for (size_t task = 0; task < tasks; task++)
+            run_task(work, task, totals_bands);
+    } else {
+        for (size_t task = 0; task < tasks; task++)
+            run_task(work, task, totals_bands);
+    }
 }
 
 static void shape(job *work, size_t threads)

@@ -42,8 +42,9 @@ static void shape(const cuda_columns *plan, ups_columns_launch *own)
     own->width = (uint32_t)width;
     own->strips = (uint32_t)ups_divide_up(columns, width);
 
-    const size_t step = threads / width * plan->run;
-    size_t bands = ups_min(plan->full_blocks / own->strips, rows / ups_max(step, LEAST_BAND_ROWS));
+    const size_t step = ups_max(threads / width, 1) * plan->run;
+    size_t bands =
+        ups_min(plan->full_blocks / ups_max(own->strips, 1), rows / ups_max(step, LEAST_BAND_ROWS));
     bands = bands >= LEAST_BANDS && width <= UPS_WARP ? bands : 1;
     own->band_rows = ups_round_up(ups_max(ups_divide_up(rows, bands), 1), step);
     own->bands = (uint32_t)ups_max(ups_divide_up(rows, own->band_rows), 1);

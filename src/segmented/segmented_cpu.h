@@ -34,7 +34,8 @@ bool ups_cpu_segments_start(const ups_cpu_segmented *plan, const ups_call *call,
 /* The most results that fit a buffer, as indices or doubles too. */
 static inline size_t ups_most_results(const ups_operator *op)
 {
-    return UPS_BLOCK_BYTES / ups_max(op->acc_size, op->components * sizeof(int64_t));
+    return UPS_BLOCK_BYTES / op->components /
+           (op->acc.size > sizeof(int64_t) ? op->acc.size : sizeof(int64_t));
 }
 
 void ups_write_results(const ups_cpu_segmented *plan, const ups_segmented_call *call,

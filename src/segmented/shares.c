@@ -19,6 +19,7 @@ static void reduce_share(const ups_segments_job *job, size_t share, size_t share
                          size_t partial_bytes)
 {
     note *noted = (note *)(notes + share * (sizeof(note) + 2 * partial_bytes));
+    *noted = (note){0};
     ups_chunk chunk;
     ups_partial sum;
     sum.cuts = sum.start = 0;
