@@ -26,6 +26,10 @@ module upsweep
   end enum
 
   enum, bind(c)
+    enumerator :: UPS_OFFSETS = 0, UPS_HEAD_FLAGS, UPS_KEYS, UPS_ROWS, UPS_COLUMNS
+  end enum
+
+  enum, bind(c)
     enumerator :: UPS_DEVICE_CPU = 1, UPS_DEVICE_CUDA
   end enum
 
@@ -145,6 +149,125 @@ module upsweep
     type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr, weights = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_gather_desc
+    integer(c_size_t) :: item_bytes = 0
+    integer(c_int) :: index_type = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_gather_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: in_count = 0
+    type(c_ptr) :: indices = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_scatter_desc
+    integer(c_size_t) :: item_bytes = 0
+    integer(c_int) :: index_type = 0
+    logical(c_bool) :: distinct = .false.
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_scatter_args
+    type(c_ptr) :: out = c_null_ptr
+    integer(c_size_t) :: out_count = 0
+    type(c_ptr) :: in = c_null_ptr, indices = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_search_desc
+    integer(c_int) :: type = 0, out_type = 0
+    logical(c_bool) :: upper = .false.
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_search_args
+    type(c_ptr) :: out = c_null_ptr, sorted = c_null_ptr
+    integer(c_size_t) :: sorted_count = 0
+    type(c_ptr) :: values = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr, sorted_count_at = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_select_desc
+    integer(c_int) :: type = 0, components = 0, flag_type = 0, index_type = 0
+    logical(c_bool) :: reverse = .false.
+    integer(c_size_t) :: capacity = 0
+    type(c_ptr) :: code = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_select_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr, flags = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, kept = c_null_ptr, rest = c_null_ptr
+    integer(c_size_t) :: room = 0
+    type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_runs_desc
+    integer(c_int) :: type = 0, components = 0, length_type = 0
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_runs_args
+    type(c_ptr) :: out = c_null_ptr, lengths = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, runs = c_null_ptr
+    integer(c_size_t) :: room = 0
+    type(c_ptr) :: count_at = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_decode_args
+    type(c_ptr) :: out = c_null_ptr
+    integer(c_size_t) :: room = 0
+    type(c_ptr) :: in = c_null_ptr, lengths = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, total = c_null_ptr, count_at = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_segmented_desc
+    integer(c_int) :: type = 0, by = 0, mark_type = 0, out_type = 0, accumulator = 0, op = 0
+    integer(c_int) :: components = 0
+    logical(c_bool) :: exclusive = .false., reverse = .false.
+    integer(c_size_t) :: capacity = 0
+    type(c_ptr) :: code = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_grid
+    integer(c_size_t) :: rows = 0, columns = 0, layers = 0, in_pitch = 0, out_pitch = 0
+  end type
+
+  type, bind(c) :: ups_segmented_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: marks = c_null_ptr
+    integer(c_size_t) :: segments = 0
+    type(c_ptr) :: stream = c_null_ptr
+    type(ups_grid) :: grid = ups_grid()
+    type(c_ptr) :: other = c_null_ptr, values = c_null_ptr, keys = c_null_ptr, found = c_null_ptr
+    type(c_ptr) :: initial = c_null_ptr, count_at = c_null_ptr, segments_at = c_null_ptr
+    type(c_ptr) :: params = c_null_ptr
     type(ups_workspace) :: workspace = ups_workspace()
     integer(c_int64_t) :: reserved(8) = 0
   end type
@@ -383,6 +506,200 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_histogram_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_gather(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_gather_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_gather(plan, out, in, in_count, indices, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, indices, stream
+      integer(c_size_t), value :: in_count, count
+    end function
+
+    integer(c_int) function ups_gather_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_gather_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_scatter(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_scatter_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_scatter(plan, out, out_count, in, indices, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, indices, stream
+      integer(c_size_t), value :: out_count, count
+    end function
+
+    integer(c_int) function ups_scatter_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_scatter_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_search(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_search_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_search(plan, out, sorted, sorted_count, values, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, sorted, values, stream
+      integer(c_size_t), value :: sorted_count, count
+    end function
+
+    integer(c_int) function ups_search_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_search_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_select(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_select_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_select(plan, out, kept, in, flags, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, kept, in, flags, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_select_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_select_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_partition(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_select_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_partition(plan, out, kept, in, flags, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, kept, in, flags, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_partition_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_select_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_unique(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_runs_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_plan_run_length_encode(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_runs_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_plan_run_length_decode(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_runs_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_unique(plan, out, runs, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, runs, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_run_length_encode(plan, out, lengths, runs, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, lengths, runs, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_run_length_decode(plan, out, room, in, lengths, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, lengths, stream
+      integer(c_size_t), value :: room, count
+    end function
+
+    integer(c_int) function ups_unique_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_runs_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_run_length_encode_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_runs_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_run_length_decode_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_decode_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_segmented_scan(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_segmented_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_plan_segmented_reduce(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_segmented_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_segmented(plan, out, in, count, marks, segments, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, marks, stream
+      integer(c_size_t), value :: count, segments
+    end function
+
+    integer(c_int) function ups_segmented_matrix(plan, out, in, rows, columns, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: rows, columns
+    end function
+
+    integer(c_int) function ups_segmented_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_segmented_args), intent(in) :: args
     end function
   end interface
 
