@@ -60,6 +60,8 @@ static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const 
                              Py_ssize_t unit)
 {
     bool compact = true;
+    self->ndim = ndim;
+    self->length = ndim > 0 ? shape[0] : 0;
     self->size = 1;
     self->shape = PyTuple_New(ndim);
     for (int axis = ndim - 1; axis >= 0 && self->shape; axis--) {
@@ -201,11 +203,11 @@ PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_
     return array_exchanged(args[0], api, false);
 }
 
-static int read_shape(PyObject *shape, int64_t lengths[MOST_DIMENSIONS])
+int read_shape(PyObject *shape, int64_t *lengths, int most)
 {
     const Py_ssize_t ndim = PyTuple_Size(shape);
-    if (ndim > MOST_DIMENSIONS)
-        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", MOST_DIMENSIONS);
+    if (ndim > most)
+        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", most);
     for (Py_ssize_t axis = 0; axis < ndim && !PyErr_Occurred(); axis++)
         lengths[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
     return PyErr_Occurred() ? -1 : (int)ndim;
@@ -222,7 +224,7 @@ static PyObject *cast(PyObject *object, PyObject *args)
     int64_t lengths[MOST_DIMENSIONS];
     if (!PyArg_ParseTuple(args, "inO!O", &type, &itemsize, &PyTuple_Type, &shape, &owner))
         return NULL;
-    const int ndim = read_shape(shape, lengths);
+    const int ndim = read_shape(shape, lengths, MOST_DIMENSIONS);
     Array *other = ndim >= 0 ? new_array(owner) : NULL;
     if (!other)
         return NULL;
@@ -288,7 +290,7 @@ PyObject *array_allocate(PyObject *device, PyObject *args)
     ups_device_describe(made->device, &info);
     DLTensor *tensor = &made->managed.dl_tensor;
     *tensor = (DLTensor){.device = {info.kind == UPS_DEVICE_CUDA ? kDLCUDA : kDLCPU, info.ordinal},
-                         .ndim = read_shape(shape, made->shape),
+                         .ndim = read_shape(shape, made->shape, MOST_DIMENSIONS),
                          .dtype = dlpack_types[type],
                          .shape = made->shape};
     size_t bytes = tensor->dtype.bits / 8;

@@ -23,6 +23,8 @@ typedef struct Array {
 
     void *address;
     PyObject *shape;
+    int ndim;
+    Py_ssize_t length; /* The first in its shape, or 0. */
     Py_ssize_t size, itemsize;
     int type;
     int gpu;    /* An ordinal, or ON_CPU. */
@@ -71,6 +73,9 @@ PyObject *array_from_capsule(PyObject *module, PyObject *args);
 PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *array_allocate(PyObject *device, PyObject *args);
 
+/* Gives the number of dimensions in a tuple, or -1 with an exception. */
+int read_shape(PyObject *shape, int64_t *lengths, int most);
+
 /* For "O&": gives the ups_device of a Device. */
 int parse_device(PyObject *object, void *device);
 
@@ -81,6 +86,9 @@ static inline ups_plan plan_of(PyObject *plan)
 {
     return ((Plan *)plan)->plan;
 }
+
+/* Fills memory with zeros, by a plan from `plan_clear`. */
+ups_status clear_bytes(ups_plan plan, void *memory, size_t bytes, ups_stream stream);
 
 /* A run is given its Plan, a stream, and then Arrays, counts and Nones, which read as zeros. */
 enum { MOST_RUN_ARGS = 4 + UPS_MAX_OPERANDS };

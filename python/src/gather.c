@@ -43,6 +43,12 @@ static PyObject *plan_clear(PyObject *module, PyObject *object)
     return new_plan(plan, status);
 }
 
+ups_status clear_bytes(ups_plan plan, void *memory, size_t bytes, ups_stream stream)
+{
+    const void *zero[] = {&(uint8_t){0}};
+    return ups_map(plan, memory, zero, bytes, stream);
+}
+
 enum { OUT, IN, INDICES, PLACES, COUNT_AT, WORKSPACE };
 
 static PyObject *gather(PyObject *module, PyObject *const *args, Py_ssize_t given)
@@ -89,9 +95,8 @@ static PyObject *clear(PyObject *module, PyObject *const *args, Py_ssize_t given
     run_args run;
     if (!parse_run(args, given, &run))
         return NULL;
-    const void *zero[] = {&(uint8_t){0}};
     ups_status status;
-    WITHOUT_GIL(status, ups_map(run.plan, run.at[OUT], zero, run.size[BYTES], run.stream));
+    WITHOUT_GIL(status, clear_bytes(run.plan, run.at[OUT], run.size[BYTES], run.stream));
     return none_or_raise(status);
 }
 

@@ -1,4 +1,4 @@
-"""The arguments that scans and reductions share."""
+"""The arguments and steps that calls share."""
 
 import operator
 from typing import Any
@@ -45,6 +45,20 @@ def check_beside(name: str, library: Library, source: Array, owner: Library, arr
         raise ValueError(f"`{name}` is not on the same device as the input")
     if array.gpu != CPU and type(owner) is not type(library):
         raise TypeError(f"on a GPU, `{name}` must be from the same array library as the input")
+
+
+def take_beside(name: str, value: Any, library: Library, source: Array) -> Array:
+    owner, array = take(value)
+    check_beside(name, library, source, owner, array)
+    return array
+
+
+def struct_to_move(source: Array) -> Dtype | None:
+    """The structured dtype, if any, of items that are copied as bytes."""
+    struct: Dtype | None = source.owner.dtype if source.type == STRUCT else None
+    if struct is not None and struct.hasobject:
+        raise TypeError("items that hold Python objects cannot be moved as bytes")
+    return struct
 
 
 def second_input(other: Any, library: Library, source: Array, op: object, struct: Any) -> Array:
@@ -121,7 +135,9 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
     return NUMPY.view(np.full(count, values, values.dtype))
 
 
-def count_at(count: Any, library: Library, source: Array) -> Array:
+def count_at(count: Any, library: Library, source: Array) -> Array | None:
+    if count is None:
+        return None
     count = count if hasattr(count, "__dlpack__") else operator.index(count)
     return scalar("count", count, ItemType(U64), 1, library, source)
 
@@ -135,21 +151,16 @@ def scalars(
         raise ValueError("`params=` needs an Op that was given the dtype of its `params`")
     if initial is not None:
         initial = scalar("initial", initial, recipe.out_type, components, library, source)
-    if count is not None:
-        count = count_at(count, library, source)
+    count = count_at(count, library, source)
     if params is not None:
         params = scalar("params", params, item_type(recipe.params), 1, library, source)
     return initial, count, params
 
 
-def new_workspace(library: Library, source: Array, recipe: AnyRecipe, items: int) -> Array | None:
+def workspace_for(library: Library, source: Array, recipe: AnyRecipe, items: int) -> Array | None:
     """Scratch past the plan's own comes from the array library, which so sees all that we use."""
-    size = recipe.plan.workspace_size(items)
+    size = recipe.plan.workspace_size(items) if items > recipe.capacity else 0
     return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
-
-
-def workspace_for(library: Library, source: Array, recipe: Recipe, items: int) -> Array | None:
-    return new_workspace(library, source, recipe, items) if items > recipe.capacity else None
 
 
 def settle(library: Library, source: Array, plan: Plan, checks: bool) -> None:

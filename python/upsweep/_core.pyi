@@ -47,10 +47,10 @@ class Shortcut:
         cls,
         function: Callable[..., Any],
         learn: Callable[..., tuple[Any, ...] | None],
-        readers: dict[type, Any],
-        keywords: frozenset[str],
         routes: dict[Any, Any],
-        kind: str,
+        readers: dict[type, Any],
+        positional: tuple[str, ...],
+        settings: frozenset[str],
         /,
     ) -> Shortcut: ...
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...

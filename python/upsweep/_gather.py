@@ -9,9 +9,10 @@ import numpy as np
 
 from . import _calls, _core
 from ._core import Array
-from ._devices import CPU, device
+from ._devices import device
 from ._libraries import NUMPY, Library, take
 from ._plans import Plan, recipe_for
+from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
 from ._types import I32, I64, NAMES, STRUCT, U64, ItemType, item_type
 
 
@@ -20,9 +21,7 @@ class MoveRecipe:
 
     def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
         library, gpu, number, struct, item_bytes, index_type, distinct = request
-        if struct is not None and struct.hasobject:
-            raise TypeError("items that hold Python objects cannot be moved as bytes")
-        self.device = device(gpu)
+        self.device, self.item_bytes = device(gpu), item_bytes
         # Items of no bytes are never moved, but have a plan like any others.
         desc = (max(item_bytes, 1), index_type)
         if distinct is None:
@@ -39,9 +38,7 @@ class MoveRecipe:
 
 
 def _take_indices(indices: Any, library: Library, source: Array) -> Array:
-    owner, array = take(indices)
-    if array.gpu != CPU or source.gpu != CPU:
-        _calls.check_beside("indices", library, source, owner, array)
+    array = _calls.take_beside("indices", indices, library, source)
     if I32 <= array.type <= U64:
         return array
     if isinstance(indices, list | tuple) and array.size == 0:  # NumPy takes these for floats.
@@ -54,12 +51,13 @@ def _take_indices(indices: Any, library: Library, source: Array) -> Array:
 def _recipe(
     library: Library,
     source: Array,
-    item_bytes: int,
+    tail: tuple[int, ...],
     indices: Array,
     distinct: bool | None,
     plan: Plan | None,
 ) -> MoveRecipe:
-    struct = source.owner.dtype if source.type == STRUCT else None
+    struct = _calls.struct_to_move(source)
+    item_bytes = source.itemsize * math.prod(tail)
     request = (library, source.gpu, source.type, struct, item_bytes, indices.type, distinct)
     return recipe_for(MoveRecipe, request, source, plan, True)
 
@@ -73,6 +71,25 @@ def _given_out(
     return target
 
 
+def _read_gather(x: Any, indices: Any) -> tuple[Library, Array, Array, tuple[int, ...]]:
+    """Last comes the shape of an item."""
+    library, source = take(x)
+    named = _take_indices(indices, library, source)
+    if not source.shape:
+        raise ValueError("`x` has no first axis to gather along")
+    return library, source, named, source.shape[1:]
+
+
+def _learn_gather(x: Any, indices: Any, *, check: bool = True) -> Route | None:
+    if not is_array_like(x, indices):
+        return None
+    library, source, named, tail = _read_gather(x, indices)
+    recipe = _recipe(library, source, tail, named, None, None)
+    result = (recipe.item_type, (Open.SECOND_LENGTH, *named.shape[1:], *tail))
+    return route_for("gather", recipe, library, source, *result, math.prod(tail), checks=check)
+
+
+@shortcut(_learn_gather, "check")
 def gather(
     x: Any,
     indices: Any,
@@ -100,26 +117,47 @@ def gather(
         An array of the same library, device and dtype as `x`, with the shape
         `indices.shape + x.shape[1:]`. Items whose indices are out of range are left unset.
     """
-    library, source = take(x)
-    named = _take_indices(indices, library, source)
-    if not source.shape:
-        raise ValueError("`x` has no first axis to gather along")
-    tail = source.shape[1:]
-    item_bytes = source.itemsize * math.prod(tail)
-    recipe = _recipe(library, source, item_bytes, named, None, plan)
+    library, source, named, tail = _read_gather(x, indices)
+    recipe = _recipe(library, source, tail, named, None, plan)
     if out is None:
         result = library.new(source, named.shape + tail, recipe.dtype)
     else:
         result = _given_out(out, library, source, named.shape + tail, recipe)
-    count_at = None if count is None else _calls.count_at(count, library, source)
+    count_at = _calls.count_at(count, library, source)
 
-    if item_bytes:
+    if recipe.item_bytes:
         _core.gather(recipe.plan, source.stream, result, source, named, source.shape[0], count_at)
-    if source.gpu != CPU:
-        _calls.settle(library, source, recipe.plan, check)
+    _calls.settle(library, source, recipe.plan, check)
     return library.result(result, x) if out is None else out
 
 
+def _read_scatter(x: Any, indices: Any) -> tuple[Library, Array, Array, tuple[int, ...]]:
+    """Last comes the shape of an item."""
+    library, source = take(x)
+    named = _take_indices(indices, library, source)
+    axes = len(named.shape)
+    if source.shape[:axes] != named.shape:
+        raise ValueError(f"`x` has shape {source.shape}, which must start with {named.shape}")
+    return library, source, named, source.shape[axes:]
+
+
+def _learn_scatter(
+    x: Any, indices: Any, length: Any = None, *, distinct: bool = False, check: bool = True
+) -> Route | None:
+    if not is_array_like(x, indices):
+        return None
+    if not (indices.ndim == 1 if length is None else type(length) is int):
+        return None
+    library, source, named, tail = _read_scatter(x, indices)
+    recipe = _recipe(library, source, tail, named, bool(distinct), None)
+    shape = (Open.SECOND_LENGTH if length is None else Open.GIVEN, *tail)
+    result = (recipe.item_type, shape, math.prod(tail))
+    return route_for(
+        "scatter", recipe, library, source, *result, checks=check, clearing=recipe.clearing
+    )
+
+
+@shortcut(_learn_scatter, "distinct", "check")
 def scatter(
     x: Any,
     indices: Any,
@@ -148,32 +186,23 @@ def scatter(
     Returns:
         An array of the same library, device and dtype as `x`.
     """
-    library, source = take(x)
-    named = _take_indices(indices, library, source)
-    axes = len(named.shape)
-    if source.shape[:axes] != named.shape:
-        raise ValueError(f"`x` has shape {source.shape}, which must start with {named.shape}")
+    library, source, named, tail = _read_scatter(x, indices)
     if length is not None:
         length = operator.index(length)
         if length < 0:
             raise ValueError(f"`length` is {length}, and may not be negative")
     else:
         length = named.size if out is None or not np.shape(out) else np.shape(out)[0]
-    tail = source.shape[axes:]
-    item_bytes = source.itemsize * math.prod(tail)
-    recipe = _recipe(library, source, item_bytes, named, bool(distinct), plan)
-    count_at = None if count is None else _calls.count_at(count, library, source)
+    recipe = _recipe(library, source, tail, named, bool(distinct), plan)
+    count_at = _calls.count_at(count, library, source)
     if out is None:
         result = library.new(source, (length, *tail), recipe.dtype)
-        _core.clear(recipe.clearing, source.stream, result, length * item_bytes)
+        _core.clear(recipe.clearing, source.stream, result, length * recipe.item_bytes)
     else:
         result = _given_out(out, library, source, (length, *tail), recipe)
-    scratch = None
-    if named.size > recipe.capacity:
-        scratch = _calls.new_workspace(library, source, recipe, named.size)
+    scratch = _calls.workspace_for(library, source, recipe, named.size)
 
-    if item_bytes:
+    if recipe.item_bytes:
         _core.scatter(recipe.plan, source.stream, result, source, named, length, count_at, scratch)
-    if source.gpu != CPU:
-        _calls.settle(library, source, recipe.plan, check)
+    _calls.settle(library, source, recipe.plan, check)
     return library.result(result, x) if out is None else out

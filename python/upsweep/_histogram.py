@@ -10,7 +10,7 @@ from . import _calls, _core
 from ._core import Array
 from ._devices import device
 from ._libraries import Library, take
-from ._plans import Plan, cached_recipe, recipe_for
+from ._plans import Plan, recipe_for
 from ._reduce import reduce
 from ._shortcuts import Route, route_for, shortcut
 from ._types import BF16, F16, F32, F64, I64, STRUCT, U8, U16, U32, U64, ItemType, item_type
@@ -100,8 +100,7 @@ def _read(x: Any, weights: Any) -> tuple[Library, Array, Array | None]:
     library, source = take(x)
     weighing = None
     if weights is not None:
-        owner, weighing = take(weights)
-        _calls.check_beside("weights", library, source, owner, weighing)
+        weighing = _calls.take_beside("weights", weights, library, source)
         if weighing.shape != source.shape:
             raise ValueError(f"`weights` has shape {weighing.shape}, and `x` has {source.shape}")
     if STRUCT in (source.type, weighing and weighing.type):
@@ -118,27 +117,21 @@ def _request(
 
 
 def _learn(
-    x: Any,
-    bins: Any = 10,
-    range: Any = None,
-    *,
-    weights: Any = None,
-    dtype: Any = None,
-    **others: Any,
+    x: Any, bins: Any = 10, range: Any = None, *, weights: Any = None, dtype: Any = None
 ) -> Route | None:
     """Only numbers are sure to keep their values."""
-    if others or type(range) not in (tuple, list):
+    if type(range) not in (tuple, list):
         return None
     if not all(isinstance(number, int | float | np.number) for number in (bins, *range)):
         return None
     library, source, weighing = _read(x, weights)
     length, bins, ends = _bins_of(x, source, bins, range, None)
     request = _request(library, source, weighing, bins, ends, dtype)
-    recipe = cached_recipe(HistogramRecipe, request, False)
-    return route_for(recipe.plan, library, source, recipe.out_type, (length,))
+    recipe = recipe_for(HistogramRecipe, request, source, None, False)
+    return route_for("histogram", recipe, library, source, recipe.out_type, (length,))
 
 
-@shortcut("histogram", _learn, "bins", "range", "dtype")
+@shortcut(_learn, "bins", "range", "dtype")
 def histogram(
     x: Any,
     bins: Any = 10,
@@ -180,12 +173,9 @@ def histogram(
     request = _request(library, source, weighing, bins, ends, dtype)
     recipe = recipe_for(HistogramRecipe, request, source, plan, count is not None)
     result = target or library.new(source, (length,), recipe.dtype)
-    count_at = None if count is None else _calls.count_at(count, library, source)
-    workspace = None
-    if source.size > recipe.capacity:
-        workspace = _calls.new_workspace(library, source, recipe, source.size)
+    count_at = _calls.count_at(count, library, source)
+    workspace = _calls.workspace_for(library, source, recipe, source.size)
 
     _core.histogram(recipe.plan, source.stream, source, result, count_at, weighing, workspace)
-    if library.waits or count is not None:
-        _calls.settle(library, source, recipe.plan, check and count is not None)
+    _calls.settle(library, source, recipe.plan, check and count is not None)
     return library.result(result, x) if out is None else out

@@ -83,10 +83,10 @@ class Library:
     def prepare_out(self, out: Any) -> None:
         """Called before an array of the caller's is written."""
 
-    def maker(self, like: Array, of: ItemType, shape: tuple[int, ...]) -> Any:
-        """For a library in `readers`: a function that makes a new result for an input.
+    def maker(self, like: Array, of: ItemType, same_shape: bool) -> Any:
+        """For a library in `readers`: a function that makes a result from an input and a shape.
 
-        A first length of -1 stands for the count. None leaves the making to the shortcut.
+        None leaves the making to the shortcut.
         """
 
 
@@ -168,16 +168,14 @@ class Torch(Library):
             raise ValueError("`out` is a negated view; pass a plain tensor")
         self.torch.autograd.graph.increment_version(out)
 
-    def maker(self, like: Array, of: ItemType, shape: tuple[int, ...]) -> Any:
+    def maker(self, like: Array, of: ItemType, same_shape: bool) -> Any:
         # On a GPU the memory must be PyTorch's own, or `record_stream` would not protect it.
-        if like.gpu == CPU and shape in ((), (-1,)):
+        if like.gpu == CPU:
             return None
         dtype, empty_like = self.dtype(of), self.torch.empty_like
-        if shape[:1] != (-1,):
-            return lambda x: x.new_empty(shape, dtype=dtype)
-        if shape == (-1,) and of.number == like.type:
-            return lambda x: empty_like(x) if x.ndim == 1 else x.new_empty(x.numel())
-        return lambda x: x.new_empty(x.shape if shape[1:] else x.numel(), dtype=dtype)
+        if of.number != like.type:
+            return lambda x, shape: x.new_empty(shape, dtype=dtype)
+        return (lambda x, _: empty_like(x)) if same_shape else self.torch.Tensor.new_empty
 
 
 class CuPy(Library):

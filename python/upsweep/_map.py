@@ -9,8 +9,8 @@ from ._core import Array
 from ._devices import CPU
 from ._libraries import Library, library_of, take
 from ._map_recipe import MapRecipe, Operand
-from ._plans import Plan, cached_recipe, recipe_for
-from ._shortcuts import Route, route_for, shortcut
+from ._plans import Plan, recipe_for
+from ._shortcuts import Open, Route, route_for, shortcut
 from ._types import ItemType, item_type
 
 _PYTHON_NUMBERS = (bool, int, float)
@@ -70,15 +70,15 @@ def _request(
 def _learn(
     expression: str, /, *, dtype: Any = None, source: str = "", **operands: Any
 ) -> Route | None:
-    if operands.keys() & {"out", "count", "check", "plan"}:
-        return None
     library, model, _, described = _read(source, operands, None)
     request = _request(library, model, expression, source, described, dtype)
-    recipe = cached_recipe(MapRecipe, request, False)
-    return route_for(recipe.plan, library, model, recipe.out_type, (-1, *model.shape[1:]))
+    recipe = recipe_for(MapRecipe, request, model, None, False)
+    return route_for(
+        "map", recipe, library, model, recipe.out_type, (Open.LENGTH, *model.shape[1:])
+    )
 
 
-@shortcut("map", _learn, "dtype", "source")
+@shortcut(_learn, "dtype", "source")
 def map(
     expression: str,
     /,
@@ -119,9 +119,8 @@ def map(
     request = _request(library, model, expression, source, described, dtype)
     recipe = recipe_for(MapRecipe, request, model, plan, count is not None)
     result = target or library.new(model, model.shape, recipe.dtype)
-    count_at = None if count is None else _calls.count_at(count, library, model)
+    count_at = _calls.count_at(count, library, model)
 
     _core.map(recipe.plan, model.stream, model.size, result, count_at, *arrays)
-    if library.waits or count is not None:
-        _calls.settle(library, model, recipe.plan, check and count is not None)
+    _calls.settle(library, model, recipe.plan, check and count is not None)
     return library.result(result, model.owner) if out is None else out

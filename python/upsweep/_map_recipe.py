@@ -53,4 +53,5 @@ class MapRecipe:
             structs.before(source),
             described,
         )
+        self.capacity = self.plan.describe()[2]
         self.dtype = library.dtype(result)

@@ -12,6 +12,7 @@ class AnyRecipe(Protocol):
     """A C plan, made from all that it depends on."""
 
     plan: _core.Plan
+    capacity: int
 
     def __init__(self, request: tuple[Any, ...], /, captured: bool = False) -> None: ...
 

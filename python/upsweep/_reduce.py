@@ -1,6 +1,7 @@
 """Reductions."""
 
-from typing import Any
+import functools
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,8 +12,8 @@ from ._op import Op
 from ._plans import Plan, capture_id, recipe_for
 from ._recipes import Recipe, request_for
 from ._rows import Call
-from ._segments import HEADS, KEYS
-from ._shortcuts import with_shortcut
+from ._segments import HEADS, KEYS, Layout
+from ._shortcuts import shortcut
 from ._types import I64, STRUCT, ItemType
 
 _NEED_ITEMS = ("min", "max", "minmax", "argmin", "argmax")
@@ -24,11 +25,60 @@ def _count_segments(library: Library, marks: Array, by_heads: bool, count: Any) 
     if capture_id(marks):
         raise ValueError("an exact length takes a wait, which no graph can; pass trim=False")
     kind, flags = ("select", marks) if by_heads else ("unique", None)
-    call = Call(kind, library, marks, flags, count=count, check=True, plan=None)
+    call = Call(kind, library, marks, flags, count=count)
     return min(call.recipe.run(*call.inputs, True) + by_heads, marks.size)
 
 
-@with_shortcut("reduce", "axis", "dtype", "accumulator")
+class _Found:
+    """The segments that heads or keys mark, whose number is known only once they are read."""
+
+    def __init__(self, library: Library, source: Array, layout: Layout, trim: bool) -> None:
+        self.library, self.source, self.layout, self.trim = library, source, layout, trim
+        self.marks = cast(Array, layout.marks)
+        self.by_keys = layout.cut is not None and layout.cut[0] == KEYS
+
+    def room(self, out: Any, axis: int, count: Any) -> int:
+        """The segments that the results will hold, which in `out` lie along that axis."""
+        items = self.layout.items
+        if out is not None:
+            room: int = np.shape(out)[axis] if np.ndim(out) > axis else 0
+            if room == 0 < items:
+                raise ValueError(f"`out` of shape {tuple(np.shape(out))} has room for no segment")
+            return room
+        if not (self.trim and items):
+            return items
+        return _count_segments(self.library, self.marks, not self.by_keys, count) or 1
+
+    def run(
+        self,
+        recipe: Recipe,
+        result: Array,
+        scalars: tuple[Array | None, ...],
+        room: int,
+        value: Array | None,
+        other: Array | None,
+    ) -> None:
+        library, source = self.library, self.source
+        key = ItemType(self.marks.type)
+        self.firsts = library.new(source, (room,), library.dtype(key)) if self.by_keys else None
+        self.number = None if self.trim else library.new(source, (), library.dtype(ItemType(I64)))
+        more = (value, other, self.firsts, self.number or 1)
+        found = _segments.run(library, source, recipe, self.layout, result, scalars, room, *more)
+        self.kept = slice(found) if self.trim and found < room else None
+
+    def results(self, x: Any, reduced: Any, has_planes: bool, values: list[Any]) -> list[Any]:
+        """The first keys, the reductions and their values: trimmed, or else with their number."""
+        keys = [self.library.result(self.firsts, x)] if self.firsts else []
+        if self.kept:
+            reduced = reduced[:, self.kept] if has_planes else reduced[self.kept]
+            keys, values = ([array[self.kept] for array in arrays] for arrays in (keys, values))
+        number = [self.library.result(self.number, x)] if self.number else []
+        return [*keys, reduced, *values, *number]
+
+
+@shortcut(
+    functools.partial(_segments.learn, "reduce"), "op", "axis", "dtype", "accumulator", "check"
+)
 def reduce(
     x: Any,
     op: str | Op = "sum",
@@ -81,25 +131,18 @@ def reduce(
     layout = _segments.layout_of(library, source, axis, offsets, heads, keys)
     items, components, rest, cut, marks, _ = layout
     planes = (2,) if (op.op if isinstance(op, Op) else op) == "minmax" else ()
-    finds = cut is not None and cut[0] in (HEADS, KEYS)
     if cut and to_host:
         raise ValueError("`to_host` is for a single result")
+    found = _Found(library, source, layout, trim) if cut and cut[0] in (HEADS, KEYS) else None
     if marks:
-        room = items if finds else marks.size - 1
-        if finds and out is not None:
-            room = np.shape(out)[len(planes)] if np.ndim(out) > len(planes) else 0
-            if room == 0 < items:
-                raise ValueError(f"`out` of shape {tuple(np.shape(out))} has room for no segment")
-        elif finds and trim and items:
-            room = _count_segments(library, marks, keys is None, count) or 1
-        rest = (room, *rest)
+        rest = (found.room(out, len(planes), count) if found else marks.size - 1, *rest)
     if out is not None:
         target, dtype = _calls.given_out(out, library, source, op, planes + rest, dtype)
 
     request = request_for(
         "reduce", library, source, struct, components, op, dtype, accumulator, cut=cut
     )
-    may_fault = _segments.may_fault(layout, count) or (finds and out is not None)
+    may_fault = _segments.may_fault(layout, count) or (found is not None and out is not None)
     recipe = recipe_for(Recipe, request, source, plan, may_fault)
     length = items if axis is None else (source.shape or (1,))[axis]
     if length == 0 and not marks and initial is None and recipe.name in _NEED_ITEMS:
@@ -111,24 +154,8 @@ def reduce(
         other = _calls.second_input(other, library, source, op, struct)
     scalars = _calls.scalars(library, source, recipe, components, initial, count, params)
 
-    firsts = number = None
-    if marks and finds:
-        if keys is not None:
-            firsts = library.new(source, rest[:1], library.dtype(ItemType(marks.type)))
-        number = None if trim else library.new(source, (), library.dtype(ItemType(I64)))
-        found = _segments.run(
-            library,
-            source,
-            recipe,
-            layout,
-            result,
-            scalars,
-            rest[0],
-            value,
-            other,
-            firsts,
-            number or 1,
-        )
+    if found:
+        found.run(recipe, result, scalars, rest[0], value, other)
     elif cut:
         _segments.run(library, source, recipe, layout, result, scalars, 0, value, other)
     else:
@@ -139,12 +166,6 @@ def reduce(
     _calls.settle(library, source, recipe.plan, check and may_fault)
 
     reduced = maker.result(result, x) if out is None else out
-    if not finds and value is None:
-        return reduced
-    before, after = ([maker.result(array, x)] if array else [] for array in (firsts, value))
-    if number:
-        return (*before, reduced, *after, library.result(number, x))
-    if finds and found < rest[0]:
-        reduced = reduced[:, :found] if planes else reduced[:found]
-        before, after = ([array[:found] for array in arrays] for arrays in (before, after))
-    return (*before, reduced, *after) if before or after else reduced
+    values = [maker.result(value, x)] if value else []
+    results = found.results(x, reduced, bool(planes), values) if found else [reduced, *values]
+    return tuple(results) if len(results) > 1 else results[0]

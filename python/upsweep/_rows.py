@@ -11,6 +11,7 @@ from ._libraries import Library, take
 from ._op import Op
 from ._plans import Plan, capture_id, recipe_for
 from ._recipes import Recipe, describe_code
+from ._shortcuts import Open, Route, route_for
 from ._types import BOOL, I32, I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, item_type
 
 _RUNS = {
@@ -111,14 +112,11 @@ def take_rows(x: Any) -> tuple[Library, Array]:
     library, source = take(x)
     if not source.shape:
         raise ValueError("`x` must have at least one dimension")
-    if source.type == STRUCT and source.owner.dtype.hasobject:
-        raise TypeError("items that hold Python objects cannot be moved")
     return library, source
 
 
 def one_for_each_row(name: str, values: Any, library: Library, source: Array) -> Array:
-    owner, array = take(values)
-    _calls.check_beside(name, library, source, owner, array)
+    array = _calls.take_beside(name, values, library, source)
     if array.shape != source.shape[:1]:
         raise ValueError(f"`{name}` has shape {array.shape}, and `x` has {source.shape[0]} items")
     return array
@@ -136,16 +134,16 @@ class Call:
         source: Array,
         second: Array | str | Op | None,
         *,
-        count: Any,
-        check: bool,
-        plan: Plan | None,
+        count: Any = None,
+        check: bool = True,
+        plan: Plan | None = None,
         counts: bool = False,
         dtype: Any = None,
         reverse: bool = False,
         params: Any = None,
     ) -> None:
         array = second if isinstance(second, Array) else None
-        struct = source.owner.dtype if source.type == STRUCT else None
+        struct = _calls.struct_to_move(source)
         if array is None and second is not None:
             source = _calls.as_structs(library, source, None)[0]
             _calls.as_structs(library, source, second)
@@ -157,14 +155,19 @@ class Call:
         self.library, self.source, self.checks = library, source, check and may_fault
 
         items = source.shape[0]
-        scratch = None
         if count is not None or params is not None:
             _, count, params = _calls.scalars(
                 library, source, cast(Recipe, recipe), 1, None, count, params
             )
-        if items > recipe.capacity:
-            scratch = _calls.new_workspace(library, source, cast(Recipe, recipe), items)
+        scratch = _calls.workspace_for(library, source, recipe, items)
         self.inputs = (recipe.plan, source.stream, items, source, array, scratch, count, params)
+
+    def route(self, job: str) -> Route | None:
+        """For a shortcut to repeat a call that has one result, of an exact length."""
+        ((row, of, _),) = self.recipe.outputs
+        source, shape = self.source, (Open.FOUND, *row)
+        components = math.prod(source.shape[1:])
+        return route_for(job, self.recipe, self.library, source, of, shape, components)
 
     def new(self, length: int) -> list[Array]:
         return [
@@ -198,8 +201,7 @@ class Call:
             if most is not None and room < most and room < (found := run(*self.inputs, True)):
                 raise ValueError(f"`out` has room for {room} items, and the result has {found}")
             found = run(*self.inputs, True, room, *results)
-        if library.waits:
-            _calls.settle(library, self.source, self.recipe.plan, False)
+        _calls.settle(library, self.source, self.recipe.plan, False)
         if outs is None:
             return [library.result(result, x) for result in results]
         return [out[:found] for out in outs]

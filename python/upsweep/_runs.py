@@ -5,9 +5,15 @@ from typing import Any
 
 from ._plans import Plan
 from ._rows import Call, one_for_each_row, take_rows
+from ._shortcuts import Route, shortcut
 from ._types import I32, U64
 
 
+def _learn(x: Any) -> Route | None:
+    return Call("unique", *take_rows(x), None).route("unique")
+
+
+@shortcut(_learn)
 def unique(
     x: Any,
     *,

@@ -1,5 +1,6 @@
 """Scans."""
 
+import functools
 from typing import Any
 
 from . import _calls, _core, _segments
@@ -7,11 +8,13 @@ from ._libraries import NUMPY, take
 from ._op import Op
 from ._plans import Plan, recipe_for
 from ._recipes import Recipe, request_for
-from ._shortcuts import with_shortcut
+from ._shortcuts import shortcut
 from ._types import STRUCT
 
+_SETTINGS = ("op", "exclusive", "reverse", "axis", "dtype", "accumulator", "check")
 
-@with_shortcut("scan", "exclusive", "reverse", "axis", "dtype", "accumulator")
+
+@shortcut(functools.partial(_segments.learn, "scan"), *_SETTINGS)
 def scan(
     x: Any,
     op: str | Op = "sum",

@@ -1,5 +1,6 @@
 """Lower and upper bounds in a sorted array."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from ._core import Array
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, take
 from ._plans import Plan, recipe_for
+from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
 from ._types import BF16, I64, NAMES, STRUCT, ItemType, item_type
 
 
@@ -18,17 +20,16 @@ class SearchRecipe:
     def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
         del captured  # A search has no scratch to keep small.
         library, _, gpu, number, wanted, upper = request
-        result = wanted or library.usual(ItemType(I64))
+        self.out_type = result = wanted or library.usual(ItemType(I64))
         library.require(result)
         self.plan = _core.plan_search(device(gpu), ItemType(number).in_c(), result.in_c(), upper)
+        self.capacity = self.plan.describe()[2]
         self.dtype = library.dtype(result)
 
 
 def _take_values(values: Any, library: Library, source: Array) -> Array:
     """Those of another type are converted on the host, if that changes none of them."""
-    owner, array = take(values)
-    if array.gpu != CPU or source.gpu != CPU:
-        _calls.check_beside("values", library, source, owner, array)
+    array = _calls.take_beside("values", values, library, source)
     if array.type == source.type:
         return array
     if array.gpu == CPU and not {array.type, source.type} & {BF16, STRUCT}:
@@ -44,6 +45,32 @@ def _take_values(values: Any, library: Library, source: Array) -> Array:
     )
 
 
+def _read(x: Any, values: Any) -> tuple[Library, Array, Array]:
+    library, source = take(x)
+    if source.type == STRUCT:
+        raise TypeError("a search takes numbers, not structs")
+    if len(source.shape) != 1:
+        raise ValueError(f"`sorted` must have one dimension, not the shape {source.shape}")
+    return library, source, _take_values(values, library, source)
+
+
+def _recipe(
+    upper: bool, library: Library, source: Array, dtype: Any, plan: Plan | None, counted: bool
+) -> SearchRecipe:
+    wanted = None if dtype is None else item_type(dtype)
+    request = (library, library.mode, source.gpu, source.type, wanted, upper)
+    return recipe_for(SearchRecipe, request, source, plan, counted)
+
+
+def _learn(upper: bool, sorted: Any, values: Any, *, dtype: Any = None) -> Route | None:
+    if not is_array_like(sorted, values) or values.dtype != sorted.dtype:
+        return None
+    library, source, sought = _read(sorted, values)
+    recipe = _recipe(upper, library, source, dtype, None, False)
+    shape = (Open.SECOND_LENGTH, *sought.shape[1:])
+    return route_for("search", recipe, library, source, recipe.out_type, shape)
+
+
 def _search(
     upper: bool,
     x: Any,
@@ -55,32 +82,23 @@ def _search(
     check: bool,
     plan: Plan | None,
 ) -> Any:
-    library, source = take(x)
-    if source.type == STRUCT:
-        raise TypeError("a search takes numbers, not structs")
-    if len(source.shape) != 1:
-        raise ValueError(f"`sorted` must have one dimension, not the shape {source.shape}")
-    sought = _take_values(values, library, source)
+    library, source, sought = _read(x, values)
     target = None
     if out is not None:
         target, dtype = _calls.given_out(out, library, source, None, sought.shape, dtype)
 
     counted = count is not None or sorted_count is not None
-    wanted = None if dtype is None else item_type(dtype)
-    request = (library, library.mode, source.gpu, source.type, wanted, upper)
-    recipe = recipe_for(SearchRecipe, request, source, plan, counted)
+    recipe = _recipe(upper, library, source, dtype, plan, counted)
     result = target or library.new(source, sought.shape, recipe.dtype)
-    if count is not None:
-        count = _calls.count_at(count, library, source)
-    if sorted_count is not None:
-        sorted_count = _calls.count_at(sorted_count, library, source)
+    count = _calls.count_at(count, library, source)
+    sorted_count = _calls.count_at(sorted_count, library, source)
 
     _core.search(recipe.plan, source.stream, result, source, sought, count, sorted_count)
-    if library.waits or counted:
-        _calls.settle(library, source, recipe.plan, check and counted)
+    _calls.settle(library, source, recipe.plan, check and counted)
     return library.result(result, x) if out is None else out
 
 
+@shortcut(functools.partial(_learn, False), "dtype")
 def lower_bound(
     sorted: Any,
     values: Any,
@@ -112,6 +130,7 @@ def lower_bound(
     return _search(False, sorted, values, dtype, out, count, sorted_count, check, plan)
 
 
+@shortcut(functools.partial(_learn, True), "dtype")
 def upper_bound(
     sorted: Any,
     values: Any,

@@ -7,6 +7,7 @@ from ._libraries import Library
 from ._op import Op
 from ._plans import Plan
 from ._rows import Call, one_for_each_row, take_rows
+from ._shortcuts import Route, is_array_like, shortcut
 
 
 def _marks(flags: Any, x: Any, library: Library, source: Array) -> Array | str | Op:
@@ -19,6 +20,20 @@ def _index_dtype(indices: bool, dtype: Any, out: Any) -> Any:
     return getattr(out, "dtype", None) if indices and dtype is None else dtype
 
 
+def _learn(
+    x: Any, flags: Any = None, *, reverse: bool = False, indices: bool = False, dtype: Any = None
+) -> Route | None:
+    if not (flags is None or isinstance(flags, str) or is_array_like(x, flags)):
+        return None
+    library, source = take_rows(x)
+    marks = _marks(flags, x, library, source)
+    call = Call(
+        "select", library, source, marks, counts=bool(indices), dtype=dtype, reverse=reverse
+    )
+    return call.route("by_predicate" if isinstance(flags, str) else "by_flags")
+
+
+@shortcut(_learn, "reverse", "indices", "dtype")
 def select(
     x: Any,
     flags: Any = None,
