@@ -4,6 +4,7 @@ Every call allocates its result, as users' calls do.
 """
 
 import fnmatch
+import functools
 import json
 import statistics
 import sys
@@ -11,41 +12,90 @@ import time
 import timeit
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import upsweep as ups
 
 COUNTS = (1000, 30_011, 1 << 20, 5_000_011, 1 << 24, 1 << 28)
+FEW_COUNTS = (1000, 30_011, 5_000_011)
 BATCH_SECONDS = 0.004
 
-# Each work's input, our call on `x`, and the twins in PyTorch and NumPy.
+
+class Work(NamedTuple):
+    """Our call on `x` and perhaps `y`, and its twins in PyTorch and NumPy."""
+
+    ours: str
+    in_torch: str
+    in_numpy: str
+    y: str = "None"  # Made with PyTorch from `x`, of `n` items.
+    shape: str = "n"
+    dtype: torch.dtype = torch.float32
+    counts: tuple[int, ...] = COUNTS
+
+
+def power_law_offsets(count: int) -> torch.Tensor:
+    """Most segments have a few items, and a few have most."""
+    ends = np.cumsum(np.random.default_rng(0).pareto(1.1, count).astype(np.int64) + 1)
+    return torch.tensor(np.r_[0, ends[ends < count], count])
+
+
+few = functools.partial(Work, counts=FEW_COUNTS)
+SCAN = ("ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)")
 WORKS = {
-    "sum f32": ("float32", 1, "ups.reduce(x)", "torch.sum(x)", "np.sum(x)"),
-    "scan f32": ("float32", 1, "ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)"),
-    "scan i32 into i64": ("int32", 1, "ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)"),
-    "argmax f32": ("float32", 1, "ups.reduce(x, 'argmax')", "torch.argmax(x)", "np.argmax(x)"),
-    "histogram f32, 256 bins": (
-        "float32",
-        1,
-        "ups.histogram(x, 256, (0, 1))",
-        "torch.histc(x, 256, 0, 1)",
-        "np.histogram(x, 256, (0, 1))",
+    "sum f32": Work("ups.reduce(x)", "torch.sum(x)", "np.sum(x)"),
+    "scan f32": Work(*SCAN),
+    "scan i32 into i64": Work(*SCAN, dtype=torch.int32),
+    "argmax f32": Work("ups.reduce(x, 'argmax')", "torch.argmax(x)", "np.argmax(x)"),
+    "histogram f32, 256 bins": Work(
+        "ups.histogram(x, 256, (0, 1))", "torch.histc(x, 256, 0, 1)", "np.histogram(x, 256, (0, 1))"
     ),
-    "map f32": ("float32", 1, "ups.map('x * x + x', x=x)", "x * x + x", "x * x + x"),
-    "bounding box f32": (
-        "float32",
-        3,
+    "map f32": Work("ups.map('x * x + x', x=x)", "x * x + x", "x * x + x"),
+    "bounding box f32": Work(
         "ups.reduce(x, 'minmax', axis=0)",
         "torch.aminmax(x, dim=0)",
         "(x.min(0), x.max(0))",
+        shape="n, 3",
+        counts=COUNTS[:-1],
     ),
+    "select half f32": few("ups.select(x, y)", "x[y]", "np.compress(y, x)", "x < 0.5"),
+    "gather f32": few(
+        "ups.gather(x, y)", "torch.index_select(x, 0, y)", "x.take(y)", "torch.randint(n, (n,))"
+    ),
+    "lower bound f32": few(
+        "ups.lower_bound(y, x)",
+        "torch.searchsorted(y, x)",
+        "y.searchsorted(x)",
+        "torch.rand(n).sort()[0]",
+    ),
+    # torch.histogram does not run on a GPU.
+    "weighted histogram f32, 256 bins": few(
+        "ups.histogram(x, 256, (0, 1), weights=y)",
+        "torch.bincount((x * 256).long().clamp_(max=255), y, 256)",
+        "np.histogram(x, 256, (0, 1), weights=y)",
+        "torch.rand(n)",
+    ),
+    "sum f32 by power-law offsets": few(
+        "ups.reduce(x, offsets=y)",
+        "torch.segment_reduce(x, 'sum', offsets=y)",
+        "np.add.reduceat(x, y[:-1])",
+        "power_law_offsets(n)",
+    ),
+} | {
+    f"{name} f32 along {lines}": few(
+        f"ups.{ours}(x, axis={axis})", f"x.{twin}({axis})", f"x.{twin}({axis})", shape=shape
+    )
+    for name, ours, twin in (("scan", "scan", "cumsum"), ("sum", "reduce", "sum"))
+    for lines, axis, shape in (
+        ("rows of 1,000", 1, "n // 1000, 1000"),
+        ("100 columns", 0, "n // 100, 100"),
+    )
 }
 
 
-def microseconds(call: str, x: Any, wait: Callable[[], None]) -> float:
-    timer = timeit.Timer(call, globals={"ups": ups, "torch": torch, "np": np, "x": x})
+def microseconds(call: str, arrays: dict[str, Any], wait: Callable[[], None]) -> float:
+    timer = timeit.Timer(call, globals={"ups": ups, "torch": torch, "np": np, **arrays})
 
     def batch(calls: int) -> float:
         start = time.perf_counter()
@@ -61,34 +111,40 @@ def microseconds(call: str, x: Any, wait: Callable[[], None]) -> float:
     return statistics.median([seconds, *batches]) / calls * 1e6
 
 
-def check(ours: str, twin: str, x: Any) -> None:
+def check(ours: str, twin: str, arrays: dict[str, Any]) -> None:
     """Against PyTorch in 64 bits, at up to a thousand places and the last."""
-    got = eval(ours, {"ups": ups, "x": x})
-    wanted = eval(twin, {"torch": torch, "x": x.double() if x.is_floating_point() else x})
+    wide = {name: it.double() if it.is_floating_point() else it for name, it in arrays.items()}
+    got = eval(ours, {"ups": ups, **arrays})
+    wanted = eval(twin, {"torch": torch, **wide})
     wanted = torch.stack(tuple(wanted)) if isinstance(wanted, tuple) else wanted
     for places in (slice(None, None, got.numel() // 1000 + 1), slice(-1, None)):
         torch.testing.assert_close(got.ravel()[places], wanted.ravel()[places].to(got.dtype))
 
 
-def time_row(work: str, count: int, device: str) -> list[dict[str, Any]]:
-    dtype, components, ours, in_torch, in_numpy = WORKS[work]
-    shape = (count, components) if components > 1 else (count,)
-    x = torch.empty(shape, dtype=getattr(torch, dtype), device=device)
+def inputs(work: Work, count: int, device: str) -> dict[str, Any]:
+    x = torch.empty(eval(work.shape, {"n": count}), dtype=work.dtype, device=device)
     x.uniform_() if x.is_floating_point() else x.random_(1000)
-    check(ours, in_torch, x)
+    y = eval(work.y, {**globals(), "x": x, "n": count})
+    return {"x": x} if y is None else {"x": x, "y": y.to(device)}
+
+
+def time_row(name: str, count: int, device: str) -> list[dict[str, Any]]:
+    work = WORKS[name]
+    tensors = inputs(work, count, device)
+    check(work.ours, work.in_torch, tensors)
 
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
-    arrays = [("PyTorch", x, in_torch)]
+    peers = [("PyTorch", tensors, work.in_torch)]
     if device == "cpu":
-        arrays.append(("NumPy", x.numpy(), in_numpy))
+        peers.append(("NumPy", {key: it.numpy() for key, it in tensors.items()}, work.in_numpy))
     rows = []
-    for peer, array, twin in arrays:
-        mine, theirs = (microseconds(call, array, wait) for call in (ours, twin))
+    for peer, arrays, twin in peers:
+        mine, theirs = (microseconds(call, arrays, wait) for call in (work.ours, twin))
         print(
-            f"{work}/{peer}/{count}".ljust(46), f"{mine:.2f} | {theirs:.2f} | {theirs / mine:.2f}"
+            f"{name}/{peer}/{count}".ljust(52), f"{mine:.2f} | {theirs:.2f} | {theirs / mine:.2f}"
         )
         times = {"Upsweep": {"us": round(mine, 3)}, peer: {"us": round(theirs, 3)}}
-        rows.append({"work": work, "variant": f"{peer} arrays", "count": count, "times": times})
+        rows.append({"work": name, "variant": f"{peer} arrays", "count": count, "times": times})
     return rows
 
 
@@ -98,10 +154,10 @@ def main() -> None:
     torch.set_num_threads(ups.devices()[0].processors)
     rows = [
         row
-        for work, (_, components, *_) in WORKS.items()
-        for count in COUNTS
-        if count * components <= COUNTS[-1] and fnmatch.fnmatch(f"{work}//{count}", pattern)
-        for row in time_row(work, count, device)
+        for name, work in WORKS.items()
+        for count in work.counts
+        if fnmatch.fnmatch(f"{name}//{count}", pattern)
+        for row in time_row(name, count, device)
     ]
     head = {
         "interface": f"Python (PyTorch {torch.__version__}, NumPy {np.__version__})",
