@@ -11,7 +11,7 @@ struct trip {
     ups_stream stream;
     const void *in;
     size_t count;        /* Of the model's items. */
-    const Array *second; /* The operand after it, if that is an array. */
+    const Array *second; /* The operand after it, or an empty array. */
     void *out;           /* NULL while the items to keep are only counted, into `found`. */
     uint64_t *found;
     size_t length; /* The one in the result's shape that the route leaves open. */
@@ -57,7 +57,7 @@ static ups_status map(const trip *on)
 
 static ups_status histogram(const trip *on)
 {
-    const void *weights = on->second ? on->second->address : NULL;
+    const void *weights = on->second->address;
     return ups_histogram_with(on->plan, &(ups_histogram_args){on->out, on->in, on->count,
                                                               on->stream, .weights = weights});
 }
@@ -91,7 +91,7 @@ static ups_status select_by(const trip *on, const void *flags)
 
 static ups_status by_flags(const trip *on)
 {
-    return select_by(on, on->second ? on->second->address : on->in);
+    return select_by(on, on->second->size ? on->second->address : on->in);
 }
 
 static ups_status by_predicate(const trip *on)
@@ -192,13 +192,15 @@ static PyObject *as_scalar(PyObject *array)
 
 PyObject *follow(const route *way, const reading *read, bool *declined)
 {
+    static const Array none;
+    const bool has_second = read->operand_count > 1 && read->arrays[1];
     trip on = {.way = way,
                .read = read,
                .plan = way->plan,
                .stream = (ups_stream)read->model->stream,
                .in = read->model->address,
                .count = (size_t)read->model->size / way->components,
-               .second = read->operand_count > 1 ? read->arrays[1] : NULL};
+               .second = has_second ? read->arrays[1] : &none};
     *declined = !plan_serves(&on);
     if (*declined)
         return NULL;
