@@ -68,7 +68,8 @@ UPS_API ups_status ups_histogram(ups_plan plan, void *out, const void *in, size_
  * The same, with everything else that a run can be given.
  *
  * A bin's sum of float weights is as accurate as a plain sum in f64, whatever the other bins hold,
- * and has NaN or an infinity where that has. It repeats bit for bit, with any number of threads.
+ * and has NaN or an infinity where that has, unless a partial sum overflows. It repeats bit for
+ * bit, with any number of threads.
  */
 UPS_API ups_status ups_histogram_with(ups_plan plan, const ups_histogram_args *args);
 

@@ -40,7 +40,7 @@ typedef struct ups_segmented_desc {
     int components; /**< Not with UPS_COLUMNS, where each component is simply a column. */
     bool exclusive;
     bool reverse;
-    size_t capacity; /**< With offsets, items and segments together, as for a workspace. */
+    size_t capacity; /**< As for a workspace, offsets and empty rows count as items too. */
     const ups_code *code;
     uint64_t reserved[8];
 } ups_segmented_desc;
@@ -93,8 +93,8 @@ UPS_API ups_status ups_plan_segmented_reduce(ups_plan *plan, ups_device *device,
                                              const ups_segmented_desc *desc);
 
 /**
- * Scans or reduces each segment, as ups_scan and ups_reduce would. The time depends on the numbers
- * of items and segments, and not on their lengths.
+ * Scans or reduces each segment, as ups_scan and ups_reduce would, but a sum starts from +0. The
+ * time depends on the numbers of items and segments, and not on their lengths.
  *
  * A scan may run in place; nothing else may overlap an output. Offsets that fall or exceed the
  * count are a fault, as is an empty segment that nothing gives a result for. The output is then

@@ -1,17 +1,19 @@
 """The arguments and steps that calls share."""
 
+import functools
 import operator
 from typing import Any
 
 import numpy as np
 
+from . import _core
 from ._core import Array, Plan
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, library_of, take
 from ._op import Op
 from ._plans import AnyRecipe, capture_id
 from ._recipes import Recipe
-from ._types import I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, carrier_of, item_type
+from ._types import I32, I64, NAMES, STRUCT, U8, U32, U64, Dtype, ItemType, carrier_of, item_type
 
 MOST_COMPONENTS = 16
 
@@ -47,8 +49,13 @@ def check_beside(name: str, library: Library, source: Array, owner: Library, arr
         raise TypeError(f"on a GPU, `{name}` must be from the same array library as the input")
 
 
+def take_marks(value: Any) -> tuple[Library, Array]:
+    """As `take`, but an empty list holds integers, where NumPy says floats."""
+    return take(np.empty(0, np.int64) if isinstance(value, list | tuple) and not value else value)
+
+
 def take_beside(name: str, value: Any, library: Library, source: Array) -> Array:
-    owner, array = take(value)
+    owner, array = take_marks(value)
     check_beside(name, library, source, owner, array)
     return array
 
@@ -91,8 +98,13 @@ def given_out(
         raise ValueError(f"`out` has shape {array.shape}, and the result has {shape}")
     has = NAMES[array.type] if struct is None else struct
     if dtype is not None and item_type(dtype) != item_type(has):
-        raise TypeError(f"`out` has dtype {has}, and `dtype` asks for {dtype}")
+        raise TypeError(f"`out` has dtype {has}, where the result has {dtype}")
     return array, has
+
+
+def length_of(out: Any, axis: int = 0) -> int:
+    shape = library_of(out).view(out).shape
+    return shape[axis] if len(shape) > axis else 0
 
 
 def new_result(
@@ -135,10 +147,29 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
     return NUMPY.view(np.full(count, values, values.dtype))
 
 
+@functools.cache
+def _widening(gpu: int, number: int) -> Plan:
+    desc = {"out_type": I64, "accumulator": 0, "op": 0, "components": 1, "capacity": 1}
+    return _core.plan_fold(device(gpu), False, cut=(-1, 0), type=number, **desc)
+
+
+def _widened(owner: Library, count: Array, library: Library, source: Array) -> Array:
+    """A 32-bit count on a GPU, which is all that JAX has by default, as 64 bits there."""
+    check_beside("count", library, source, owner, count)
+    if count.size != 1:
+        raise TypeError(f"`count` must be one number, not {count.size}")
+    wide = library.new(source, (), library.dtype(ItemType(I64)))
+    _core.scan(_widening(source.gpu, count.type), source.stream, 1, count, wide)
+    return wide
+
+
 def count_at(count: Any, library: Library, source: Array) -> Array | None:
     if count is None:
         return None
-    count = count if hasattr(count, "__dlpack__") else operator.index(count)
+    if not hasattr(count, "__dlpack__"):
+        count = operator.index(count)
+    elif source.gpu != CPU and (given := take(count))[1].gpu != CPU and given[1].type in (I32, U32):
+        return _widened(*given, library, source)
     return scalar("count", count, ItemType(U64), 1, library, source)
 
 

@@ -10,10 +10,10 @@ import numpy as np
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
-from ._libraries import NUMPY, Library, take
+from ._libraries import Library, take
 from ._plans import Plan, recipe_for
 from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
-from ._types import I32, I64, NAMES, STRUCT, U64, ItemType, item_type
+from ._types import I32, NAMES, STRUCT, U64, ItemType, item_type
 
 
 class MoveRecipe:
@@ -41,8 +41,6 @@ def _take_indices(indices: Any, library: Library, source: Array) -> Array:
     array = _calls.take_beside("indices", indices, library, source)
     if I32 <= array.type <= U64:
         return array
-    if isinstance(indices, list | tuple) and array.size == 0:  # NumPy takes these for floats.
-        return NUMPY.view(np.empty(array.shape, NAMES[I64]))
     raise TypeError(
         f"indices must be 32- or 64-bit integers, not {NAMES.get(array.type, 'structs')}"
     )

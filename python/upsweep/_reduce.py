@@ -3,8 +3,6 @@
 import functools
 from typing import Any, cast
 
-import numpy as np
-
 from . import _calls, _core, _segments
 from ._core import Array
 from ._libraries import NUMPY, Library, take
@@ -14,19 +12,24 @@ from ._recipes import Recipe, request_for
 from ._rows import Call
 from ._segments import HEADS, KEYS, Layout
 from ._shortcuts import shortcut
-from ._types import I64, STRUCT, ItemType
+from ._types import BOOL, I64, STRUCT, ItemType
 
 _NEED_ITEMS = ("min", "max", "minmax", "argmin", "argmax")
 
 
 def _count_segments(library: Library, marks: Array, by_heads: bool, count: Any) -> int:
-    """Waits for the number of segments. With heads it may be one too many."""
+    """Waits for the number of segments."""
     marks = marks.cast(marks.type, marks.itemsize, (marks.size,), marks.owner)
     if capture_id(marks):
         raise ValueError("an exact length takes a wait, which no graph can; pass trim=False")
-    kind, flags = ("select", marks) if by_heads else ("unique", None)
-    call = Call(kind, library, marks, flags, count=count)
-    return min(call.recipe.run(*call.inputs, True) + by_heads, marks.size)
+
+    def kept(kind: str, flags: Array | None, count: Any) -> int:
+        call = Call(kind, library, marks, flags, count=count)
+        return call.recipe.run(*call.inputs, True)
+
+    if not by_heads:
+        return kept("unique", None, count)
+    return kept("select", marks, count) + 1 - kept("select", marks, 1)  # Item 0 needs no flag.
 
 
 class _Found:
@@ -40,14 +43,15 @@ class _Found:
     def room(self, out: Any, axis: int, count: Any) -> int:
         """The segments that the results will hold, which in `out` lie along that axis."""
         items = self.layout.items
-        if out is not None:
-            room: int = np.shape(out)[axis] if np.ndim(out) > axis else 0
-            if room == 0 < items:
-                raise ValueError(f"`out` of shape {tuple(np.shape(out))} has room for no segment")
-            return room
-        if not (self.trim and items):
-            return items
-        return _count_segments(self.library, self.marks, not self.by_keys, count) or 1
+        room = items if out is None else _calls.length_of(out, axis)
+        if self.trim and items and (out is None or room < items):
+            found = _count_segments(self.library, self.marks, not self.by_keys, count)
+            if found > room:
+                raise ValueError(f"`out` has room for {room} segments, and there are {found}")
+            room = max(found, 1) if out is None else room
+        if room == 0 < items:
+            raise ValueError("`out` has room for no segment")
+        return room
 
     def run(
         self,
@@ -60,6 +64,8 @@ class _Found:
     ) -> None:
         library, source = self.library, self.source
         key = ItemType(self.marks.type)
+        if self.by_keys:
+            library.require(key)
         self.firsts = library.new(source, (room,), library.dtype(key)) if self.by_keys else None
         self.number = None if self.trim else library.new(source, (), library.dtype(ItemType(I64)))
         more = (value, other, self.firsts, self.number or 1)
@@ -132,7 +138,7 @@ def reduce(
     items, components, rest, cut, marks, _ = layout
     planes = (2,) if (op.op if isinstance(op, Op) else op) == "minmax" else ()
     if cut and to_host:
-        raise ValueError("`to_host` is for a single result")
+        raise ValueError("`to_host` is for a single result, of up to 16 values along axis 0")
     found = _Found(library, source, layout, trim) if cut and cut[0] in (HEADS, KEYS) else None
     if marks:
         rest = (found.room(out, len(planes), count) if found else marks.size - 1, *rest)
@@ -147,6 +153,10 @@ def reduce(
     length = items if axis is None else (source.shape or (1,))[axis]
     if length == 0 and not marks and initial is None and recipe.name in _NEED_ITEMS:
         raise ValueError(f"an empty array has no {recipe.name}")
+    if return_value and not recipe.name.startswith("arg"):
+        raise ValueError(f"`return_value` is for argmin and argmax, not {recipe.name}")
+    if marks and not found and recipe.name == "minmax" and recipe.out_type.number == BOOL:
+        raise TypeError('an empty segment has no minmax in bool; use "min" and "max", or a `dtype`')
     maker = NUMPY if to_host else library
     result = target or _calls.new_result(library, source, recipe, planes + rest, to_host)
     value = maker.new(source, rest, maker.dtype(recipe.accumulator)) if return_value else None

@@ -12,7 +12,7 @@ from ._op import Op
 from ._plans import Plan, capture_id, recipe_for
 from ._recipes import Recipe, describe_code
 from ._shortcuts import Open, Route, route_for
-from ._types import BOOL, I32, I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, item_type
+from ._types import BOOL, I32, I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, has_padding, item_type
 
 _RUNS = {
     "select": _core.select_items,
@@ -54,6 +54,11 @@ class RowsRecipe:
         if counter is not None:
             self.outputs.append(((), counter, library.dtype(counter)))
 
+        if request.kind in ("unique", "run_length_encode") and has_padding(given.struct):
+            raise TypeError(
+                f"{given} has padding, whose bytes would be compared too; use "
+                "numpy.lib.recfunctions.repack_fields"
+            )
         values = math.prod(request.row) * (given.struct.itemsize if given.struct else 1)
         if values == 0:
             raise ValueError(f"rows of shape {request.row} hold no values")
@@ -143,10 +148,10 @@ class Call:
         params: Any = None,
     ) -> None:
         array = second if isinstance(second, Array) else None
-        struct = _calls.struct_to_move(source)
         if array is None and second is not None:
             source = _calls.as_structs(library, source, None)[0]
             _calls.as_structs(library, source, second)
+        struct = _calls.struct_to_move(source)
         what = (source.type, struct, source.shape[1:], array.type if array else second)
         dtype = None if dtype is None else item_type(dtype)
         request = (kind, library, library.mode, source.gpu, *what, counts, dtype, bool(reverse))
@@ -177,7 +182,7 @@ class Call:
 
     def given(self, outs: tuple[Any, ...]) -> list[Array]:
         """The memory of the caller's results, which share any length."""
-        length = len(outs[0])
+        length = _calls.length_of(outs[0])
         return [
             _calls.given_out(
                 out, self.library, self.source, None, (length, *row), of.struct or NAMES[of.number]

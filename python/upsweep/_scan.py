@@ -54,7 +54,7 @@ def scan(
         accumulator: The dtype to combine in. Float sums and products default to float64.
         initial: A value that comes before each segment, on the host or the device.
         params: The value for an `Op` that has `params`, on the host or the device.
-        count: Scan only this many items, and leave the rest of the result unset. It may be a 64-bit
+        count: Scan only this many items, and leave the rest of the result unset. It may be an
             integer on the device, which is read when the work runs.
         check: Wait, and raise if `count` was too large or the offsets were bad. It is ignored
             during graph capture. Unchecked, a later call of the same kind raises instead.

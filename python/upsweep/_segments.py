@@ -13,7 +13,7 @@ from ._op import Op
 from ._plans import recipe_for
 from ._recipes import Recipe, request_for
 from ._shortcuts import Open, Route, is_array_like, route_for
-from ._types import STRUCT, ItemType
+from ._types import F16, F64, STRUCT, ItemType
 
 OFFSETS, HEADS, KEYS, ROWS, COLUMNS = range(5)
 _MARKS = ("offsets", "heads", "keys")
@@ -42,7 +42,7 @@ def _along(source: Array, axis: int) -> Layout:
     if not 1 <= inner <= (1 if source.type == STRUCT else _calls.MOST_COMPONENTS):
         grid = (length, inner, outer) if outer else (length, 0, 1)
         return Layout(source.size, 1, rest, (COLUMNS, 0), None, grid)
-    if outer == 1:
+    if index == 0:
         return Layout(length, inner, rest)
     return Layout(outer * length, inner, rest, (ROWS, 0), None, (outer, length, 1))
 
@@ -68,6 +68,8 @@ def layout_of(library: Library, source: Array, axis: int | None, *marks: Any) ->
         raise ValueError(f"there are {array.size} `{name}`, and {layout.items} items")
     if array.type == STRUCT:
         raise TypeError(f"`{name}` must be numbers, not structs")
+    if by == HEADS and F16 <= array.type <= F64:
+        raise TypeError("`heads` must be booleans or integers")
     return layout._replace(cut=(by, ItemType(array.type).in_c()), marks=array)
 
 
@@ -86,7 +88,9 @@ def run(
     load, segments = layout.items, room
     if marks is None:
         if scalars[1] is not None:
-            raise ValueError("`count=` is for one segment, or for offsets, heads or keys")
+            raise ValueError(
+                "`count=` is for all of `x`, or for axis 0 with up to 16 values in a row"
+            )
         load = max(load, layout.grid[0])
     elif layout.cut and layout.cut[0] == OFFSETS:
         segments = marks.size - 1

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from . import _calls
 from ._core import Array
 from ._libraries import Library
 from ._op import Op
@@ -110,8 +111,8 @@ def partition(
         An array of the same library and device as `x`, and the number kept, as an int64 there.
     """
     library, source = take_rows(x)
-    if out is not None and len(out) != source.shape[0]:
-        raise ValueError(f"`out` has {len(out)} items, and `x` has {source.shape[0]}")
+    if out is not None and _calls.length_of(out) != source.shape[0]:
+        raise ValueError(f"`out` has {_calls.length_of(out)} items, and `x` has {source.shape[0]}")
     call = Call(
         "partition",
         library,

@@ -81,6 +81,14 @@ def _leaves(dtype: Dtype) -> set[Dtype]:
     return set().union(*(_leaves(dtype.base[field]) for field in dtype.base.names))
 
 
+def has_padding(struct: Dtype | None) -> bool:
+    if struct is None or not struct.base.names:
+        return False
+    fields = [struct.base[name] for name in struct.base.names]
+    used = sum(field.itemsize for field in fields)
+    return used < struct.base.itemsize or any(map(has_padding, fields))
+
+
 def carrier_of(struct: Dtype) -> ItemType:
     """The type of a last axis that stands for a struct: its fields' one type, or else bytes."""
     leaves = _leaves(struct)

@@ -25,10 +25,10 @@ static post *post_for(const ups_relay *relay, size_t chunk)
 
 void ups_relay_run(size_t threads, size_t total_bytes, ups_relay_work *work, void *job)
 {
-    _Alignas(LINE_BYTES) char board[BOARD_BYTES];
     const size_t post_bytes = ups_round_up(sizeof(post) + total_bytes, LINE_BYTES);
     threads = ups_min(threads, BOARD_BYTES / (POSTS_PER_THREAD * post_bytes));
-    memset(board, 0, POSTS_PER_THREAD * threads * post_bytes);
+    _Alignas(LINE_BYTES) char board[POSTS_PER_THREAD * threads * post_bytes];
+    memset(board, 0, sizeof board);
     if (threads > 1) {
 #pragma omp parallel num_threads((int)threads)
         work(job, &(ups_relay){(size_t)omp_get_thread_num(), (size_t)omp_get_num_threads(),

@@ -48,14 +48,14 @@ UPS_INLINE ups_partial ups_share(ups_column column, uint32_t width, ups_partial 
 }
 
 /* The rows that a thread holds at once. */
-typedef struct ups_run {
+typedef struct ups_rows {
     ups_in items[UPS_RUN], others[UPS_RUN];
     uint64_t first;
     uint32_t count;
-} ups_run;
+} ups_rows;
 
-UPS_INLINE void ups_read_run(ups_run *run, const ups_segmented_launch *own, ups_column column,
-                             uint64_t first, uint64_t end)
+UPS_INLINE void ups_read_rows(ups_rows *run, const ups_segmented_launch *own, ups_column column,
+                              uint64_t first, uint64_t end)
 {
     run->first = first;
     run->count = column.exists ? min(end - min(first, end), (uint64_t)UPS_RUN) : 0;
@@ -73,9 +73,9 @@ UPS_INLINE void ups_read_run(ups_run *run, const ups_segmented_launch *own, ups_
 }
 
 /* Returns the carry out of the run. */
-UPS_INLINE ups_partial ups_walk(const ups_run *run, const ups_segmented_launch *own,
-                                ups_column column, ups_partial carry, bool writes,
-                                const ups_params *params)
+UPS_INLINE ups_partial ups_walk_down(const ups_rows *run, const ups_segmented_launch *own,
+                                     ups_column column, ups_partial carry, bool writes,
+                                     const ups_params *params)
 {
     uint64_t at = ups_row_at(own, run->first) * own->out_pitch;
 #pragma unroll
@@ -109,9 +109,9 @@ UPS_INLINE ups_partial ups_fold_rows(const ups_columns_launch *own, ups_column c
     ups_take_part(column, &first, &end);
 #pragma unroll 1
     for (; first < end; first += UPS_RUN) {
-        ups_run run;
-        ups_read_run(&run, &own->common, column, first, end);
-        sum = ups_walk(&run, &own->common, column, sum, false, params);
+        ups_rows run;
+        ups_read_rows(&run, &own->common, column, first, end);
+        sum = ups_walk_down(&run, &own->common, column, sum, false, params);
     }
     ups_share(column, own->width, sum, &sum, params);
     return sum;
@@ -140,12 +140,13 @@ UPS_INLINE void ups_scan_rows(const ups_columns_launch *own, ups_column column, 
 {
 #pragma unroll 1
     for (; first < end; first += column.sharers * UPS_RUN) {
-        ups_run run;
+        ups_rows run;
         ups_partial all;
-        ups_read_run(&run, &own->common, column, first + column.sharer * UPS_RUN, end);
-        const ups_partial mine = ups_walk(&run, &own->common, column, ups_none(), false, params);
+        ups_read_rows(&run, &own->common, column, first + column.sharer * UPS_RUN, end);
+        const ups_partial mine =
+            ups_walk_down(&run, &own->common, column, ups_none(), false, params);
         const ups_partial before = ups_share(column, own->width, mine, &all, params);
-        ups_walk(&run, &own->common, column, ups_then(carry, before, params), true, params);
+        ups_walk_down(&run, &own->common, column, ups_then(carry, before, params), true, params);
         carry = ups_then(carry, all, params);
     }
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_BAND_ROWS = 256, LEAST_BAND_BYTES = 128 << 10, MOST_BANDS = 64, NARROWEST_STRIP = 64 };
+enum { LEAST_BAND_BYTES = 128 << 10, MOST_BANDS = 64, NARROWEST_STRIP = 64 };
 
 /* With this many columns, strips are enough. A scan in bands reads its input twice. */
 enum { SCANNED_COLUMNS = 1024, REDUCED_COLUMNS = 16384 };
@@ -214,7 +214,7 @@ static void shape(job *work, size_t threads)
     const ups_grid *grid = &work->call->grid;
     const size_t columns = work->call->segments;
     const size_t least_rows =
-        ups_max(LEAST_BAND_ROWS, LEAST_BAND_BYTES / (columns * plan->op.in_size));
+        ups_max(ups_least_band_rows(&plan->op), LEAST_BAND_BYTES / (columns * plan->op.in_size));
     const bool has_bands = columns < (plan->reduces ? REDUCED_COLUMNS : SCANNED_COLUMNS);
     size_t bands = has_bands ? ups_max(ups_min(grid->rows / least_rows, MOST_BANDS), 1) : 1;
     while (bands & (bands - 1))

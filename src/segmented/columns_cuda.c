@@ -9,8 +9,7 @@ enum {
     LONGEST_RUN = 16,
     HELD_BYTES = 64,
     BLOCKS_PER_PROCESSOR = 2,
-    LEAST_BAND_ROWS = 256, /* So that the bands' totals are a small part of the input. */
-    LEAST_BANDS = 4,       /* Fewer do not repay a second launch. */
+    LEAST_BANDS = 4, /* Fewer do not repay a second launch. */
 };
 
 typedef struct cuda_columns {
@@ -23,7 +22,8 @@ typedef struct cuda_columns {
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
     const cuda_columns *plan = (const cuda_columns *)base;
-    return ups_min(count / LEAST_BAND_ROWS + 1, plan->full_blocks * UPS_WARP) *
+    return ups_min(count / ups_least_band_rows(&plan->segmented.op) + 1,
+                   plan->full_blocks * UPS_WARP) *
            ups_round_up(ups_partial_bytes(&plan->segmented.op), UPS_CELL_BYTES);
 }
 
@@ -43,8 +43,8 @@ static void shape(const cuda_columns *plan, ups_columns_launch *own)
     own->strips = (uint32_t)ups_divide_up(columns, width);
 
     const size_t step = ups_max(threads / width, 1) * plan->run;
-    size_t bands =
-        ups_min(plan->full_blocks / ups_max(own->strips, 1), rows / ups_max(step, LEAST_BAND_ROWS));
+    size_t bands = ups_min(plan->full_blocks / ups_max(own->strips, 1),
+                           rows / ups_max(step, ups_least_band_rows(&plan->segmented.op)));
     bands = bands >= LEAST_BANDS && width <= UPS_WARP ? bands : 1;
     own->band_rows = ups_round_up(ups_max(ups_divide_up(rows, bands), 1), step);
     own->bands = (uint32_t)ups_max(ups_divide_up(rows, own->band_rows), 1);

@@ -2,6 +2,7 @@
 #ifndef UPS_SEGMENTED_SEGMENTED_H
 #define UPS_SEGMENTED_SEGMENTED_H
 
+#include "runtime/numbers.h"
 #include "runtime/operator.h"
 
 #include <upsweep/segmented.h>
@@ -47,6 +48,12 @@ static inline bool ups_segments_start(const ups_segmented_plan *plan, const ups_
 static inline bool ups_takes_shares(const ups_segmented_plan *plan)
 {
     return plan->reduces && (plan->by == UPS_OFFSETS || plan->by == UPS_ROWS);
+}
+
+/* Columns may be cut into bands, whose totals must be a small part of the input. */
+static inline size_t ups_least_band_rows(const ups_operator *op)
+{
+    return 256 * ups_divide_up(op->acc_size + sizeof(uint64_t), 8 * op->in_size);
 }
 
 /* Segments of neighbouring items are one algorithm, and columns another. */

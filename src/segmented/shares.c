@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_SHARES = 256, NOTES_BYTES = 32 << 10 };
+enum { MOST_SHARES = 128, NOTES_BYTES = 12 << 10 };
 
 /* What a share leaves. Its two partial results follow it, each only as long as it needs to be. */
 typedef struct note {

@@ -76,7 +76,9 @@ UPS_INLINE ups_partial ups_reduce_share(const ups_work *work, uint64_t start, ui
 {
     enum { UPS_TURNS_AHEAD = UPS_IN_ROOMS - 1 };
     /* Teams of lanes search for the edges of as many slices as there are teams, less one. */
-    const uint32_t team_bits = __clz(min(turns, UPS_WARP - 1U)) - (32 - 5);
+    uint32_t team_bits = 0;
+    while (UPS_WARP >> (team_bits + 1) > turns)
+        team_bits++;
     const uint32_t batch = (UPS_WARP >> team_bits) - 1;
     uint64_t edges = 0;
     uint32_t team = batch;

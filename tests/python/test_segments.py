@@ -1,6 +1,7 @@
 """Scans and reductions along any axis, and by offsets, head flags and keys."""
 
 import itertools
+import threading
 
 import numpy as np
 import pytest
@@ -93,9 +94,50 @@ def test_out_gives_the_room_for_segments():
     out = np.zeros(3, np.int64)
     assert_same(ups.reduce([1, 2, 4], heads=[1, 0, 1], out=out), np.array([3, 4]))
     assert_same(out, np.array([3, 4, 0]))
-    with pytest.raises(ValueError, match="more segments"):
-        ups.reduce([1, 2, 4], heads=[1, 1, 1], out=out[:2])
-    assert out[2] == 0
+    with pytest.raises(ValueError, match="room for 2 segments, and there are 3"):
+        ups.reduce([5, 6, 7], heads=[0, 1, 1], out=out[:2])
+    assert_same(out, np.array([3, 4, 0]))
+
+
+def test_a_plan_takes_batches_of_any_size():
+    plan = ups.Plan()
+    for rows in (4, 1, 0):
+        assert_same(ups.reduce(np.ones((rows, 100)), axis=1, plan=plan), np.full(rows, 100.0))
+
+
+def test_an_empty_list_serves_as_flags():
+    nothing = np.empty(0, np.int64)
+    assert_same(ups.reduce(nothing, heads=[]), nothing)
+    assert_same(ups.select(nothing, []), nothing)
+
+
+def test_a_32_bit_count_is_taken(place):
+    count = place.put(np.int32(2))
+    assert place.get(ups.reduce(place.put([1, 2, 4]), count=count)) == 3
+
+
+def test_results_that_would_be_wrong_are_refused():
+    jax = pytest.importorskip("jax")
+    with jax.enable_x64(False), pytest.raises(TypeError, match="has no int64"):
+        ups.reduce(
+            jax.device_put(np.ones(2, "f4"), jax.devices("cpu")[0]), keys=np.array([2**32, 0])
+        )
+    with pytest.raises(TypeError, match="no minmax in bool"):
+        ups.reduce([True], "minmax", offsets=[0, 0])
+    with pytest.raises(TypeError, match="has padding"):
+        ups.unique(np.zeros(4, np.dtype([("a", "u1"), ("b", "f8")], align=True)))
+
+
+def test_a_small_stack_is_enough():
+    means = []
+    thread = threading.Thread(
+        target=lambda: means.extend(ups.reduce(np.ones((9, 9000)), "mean", axis=1))
+    )
+    usual = threading.stack_size(128 << 10)
+    thread.start()
+    threading.stack_size(usual)
+    thread.join()
+    assert means == [1] * 9
 
 
 def test_structs_with_a_users_operator():
