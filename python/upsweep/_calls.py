@@ -49,13 +49,9 @@ def check_beside(name: str, library: Library, source: Array, owner: Library, arr
         raise TypeError(f"on a GPU, `{name}` must be from the same array library as the input")
 
 
-def take_marks(value: Any) -> tuple[Library, Array]:
-    """As `take`, but an empty list holds integers, where NumPy says floats."""
-    return take(np.empty(0, np.int64) if isinstance(value, list | tuple) and not value else value)
-
-
 def take_beside(name: str, value: Any, library: Library, source: Array) -> Array:
-    owner, array = take_marks(value)
+    is_empty_list = isinstance(value, list | tuple) and not value  # NumPy would say floats.
+    owner, array = take(np.empty(0, np.int64) if is_empty_list else value)
     check_beside(name, library, source, owner, array)
     return array
 
