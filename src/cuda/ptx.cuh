@@ -30,11 +30,6 @@ UPS_INLINE uint32_t ups_opaque(uint32_t word)
     return word;
 }
 
-UPS_INLINE void ups_prefetch(const void *global)
-{
-    asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
-}
-
 /* Given atomicAdd, the compiler would combine the warp's lanes, and so wait for the result. */
 UPS_INLINE uint64_t ups_increment_by_first_thread(uint64_t *counter)
 {

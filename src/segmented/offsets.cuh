@@ -71,28 +71,69 @@ UPS_INLINE bool ups_survey_failed(const ups_segments_launch *own)
 }
 
 #if UPS_BY == UPS_BY_OFFSETS && !UPS_REDUCES
-/* Checks all the offsets before a scan writes anything, and finds the cuts before each slice. */
+/* The number of slices that start at or before cut `k`. */
+UPS_INLINE uint64_t ups_slices_through(ups_mark offset, uint64_t k)
+{
+    return (offset + k) / UPS_SLICE + 1;
+}
+
+/* Slices from `first` to below `end` have `cuts` before them. The whole warp writes a long range.
+ */
+UPS_INLINE void ups_note_cuts(uint64_t *table, uint64_t first, uint64_t end, uint64_t cuts)
+{
+    if (first < end)
+        table[first] = cuts;
+    for (uint32_t lanes = __ballot_sync(UPS_ALL_LANES, first + 1 < end); lanes;
+         lanes &= lanes - 1) {
+        const int lane = __ffs(lanes) - 1;
+        const uint64_t its_cuts = __shfl_sync(UPS_ALL_LANES, cuts, lane);
+        const uint64_t its_end = __shfl_sync(UPS_ALL_LANES, end, lane);
+        for (uint64_t slice = __shfl_sync(UPS_ALL_LANES, first, lane) + ups_lane(); slice < its_end;
+             slice += UPS_WARP)
+            table[slice] = its_cuts;
+    }
+}
+
+/* Checks all the offsets before a scan writes anything, and notes the cuts before each slice. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_survey_kernel(ups_launch launch, ups_segments_launch own)
 {
+    enum { UPS_BATCH = 8 };
     ups_follow_previous_kernel();
     const ups_extent extent = ups_read_extent(launch, &own);
     if (!extent.fits)
         return;
     const ups_mark *offsets = (const ups_mark *)own.marks;
-    const uint64_t thread = blockIdx.x * UPS_THREADS + threadIdx.x;
-    const uint64_t threads = gridDim.x * UPS_THREADS;
-    bool failed = offsets[extent.segments] > min(extent.items, (uint64_t)UPS_MARK_HIGHEST);
-#pragma unroll 8
-    for (uint64_t k = thread; k < extent.segments; k += threads)
-        failed |= offsets[k] > offsets[k + 1];
-
-    const uint64_t slices = (uint64_t)extent.tiles * UPS_WARPS;
+    const ups_mark highest = min(extent.items, (uint64_t)UPS_MARK_HIGHEST);
+    const uint64_t last = extent.segments;
+    const uint64_t warp = blockIdx.x * UPS_WARPS + ups_warp();
+    bool failed = offsets[last] > highest;
+    if (warp == 0 && !failed) {
+        const bool speaks = ups_lane() == 0;
+        ups_note_cuts(own.cuts_before, 0,
+                      speaks ? ups_slices_through(min(offsets[0], highest), 0) : 0, 0);
+        ups_note_cuts(own.cuts_before, ups_slices_through(offsets[last], last),
+                      speaks ? (uint64_t)extent.tiles * UPS_WARPS + 1 : 0, last + 1);
+    }
 #pragma unroll 1
-    for (uint64_t slice = thread; slice - ups_lane() <= slices; slice += threads) {
-        const uint64_t cuts = ups_search_cuts(&own, extent, slice, 0);
-        if (slice <= slices)
-            own.cuts_before[slice] = cuts;
+    for (uint64_t start = warp * UPS_BATCH * UPS_WARP; start < last && !failed;
+         start += (uint64_t)gridDim.x * UPS_THREADS * UPS_BATCH) {
+        ups_mark lows[UPS_BATCH], highs[UPS_BATCH];
+        const uint32_t count = min(last - start, (uint64_t)UPS_BATCH * UPS_WARP);
+#pragma unroll
+        for (uint32_t row = 0; row < UPS_BATCH; row++) {
+            const uint32_t k = min(row * UPS_WARP + ups_lane(), count - 1);
+            lows[row] = (offsets + start)[k];
+            highs[row] = (offsets + start)[k + 1];
+            failed |= lows[row] > highs[row] || highs[row] > highest;
+        }
+        failed = __any_sync(UPS_ALL_LANES, failed);
+#pragma unroll
+        for (uint32_t row = 0; row < UPS_BATCH && !failed; row++) {
+            const uint64_t k = start + min(row * UPS_WARP + ups_lane(), count - 1);
+            ups_note_cuts(own.cuts_before, ups_slices_through(lows[row], k),
+                          ups_slices_through(highs[row], k + 1), k + 1);
+        }
     }
     failed = __syncthreads_or(failed);
     if (threadIdx.x == 0)

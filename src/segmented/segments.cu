@@ -69,11 +69,22 @@ UPS_INLINE void ups_finish_reduce(const ups_work *work, ups_slice slice, ups_not
         work, slice, note.run, ups_then(before, note.leading, &work->operands.params));
     const bool has_last_cut = slice.steps > slice.items;
     const ups_mark *keys = (const ups_mark *)ups_part_of(slice, UPS_INPUTS);
+    const ups_ending ending = ups_cuts_with_results(work, first, cuts);
+    const uint32_t with_keys =
+        UPS_BY == UPS_BY_KEYS && own->keys
+            ? ups_cuts_with_results(work, first + 1, cuts - has_last_cut).high
+            : 0;
 #pragma unroll 1
-    for (uint32_t i = ups_lane(); i < cuts; i += UPS_WARP) {
-        ups_write_at_cut(work, first + i, ((const ups_outcome *)slice.room->bytes)[i]);
-        if (UPS_BY == UPS_BY_KEYS && own->keys && i + has_last_cut < cuts && first + i < room)
-            ((ups_mark *)own->keys)[first + i] = keys[i];
+    for (uint32_t i = ups_lane(); i < ending.high; i += 2 * UPS_WARP) {
+#pragma unroll
+        for (uint32_t row = 0; row < 2; row++) {
+            const uint32_t at = i + row * UPS_WARP;
+            if (at >= ending.low && at < ending.high)
+                ups_write_outcome(&own->common, first - 1 + at,
+                                  ((const ups_outcome *)slice.room->bytes)[at]);
+            if (at < with_keys)
+                ((ups_mark *)own->keys + first)[at] = keys[at];
+        }
     }
     const uint64_t found = first + cuts - 1;
     if (has_last_cut && ups_lane() == 0) {

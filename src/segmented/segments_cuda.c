@@ -20,6 +20,11 @@ static const ups_tuning for_scans[] = {
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
+static const ups_tuning for_offsets[] = {
+    {.chip = 80, .threads = 384, .blocks_per_processor = 2, .ahead = 1, .delay = 1},
+    {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
+};
+
 static const ups_tuning for_marks[] = {
     {.chip = 80, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
@@ -41,6 +46,15 @@ typedef struct cuda_segments {
 static bool may_survey(const ups_segmented_plan *plan)
 {
     return !plan->reduces && plan->by == UPS_OFFSETS;
+}
+
+static const ups_tuning *table_for(const ups_segmented_plan *plan)
+{
+    if (ups_takes_shares(plan))
+        return for_shares;
+    if (plan->by == UPS_OFFSETS)
+        return for_offsets;
+    return plan->by == UPS_KEYS || plan->reduces ? for_marks : for_scans;
 }
 
 static size_t shared_bytes(const cuda_segments *plan, size_t rooms)
@@ -73,9 +87,8 @@ static ups_status survey(const cuda_segments *plan, ups_run *run, size_t tiles,
     own->verdicts =
         (uint32_t *)(run->launch.exchange.cells + ups_tiling_scratch(&plan->tiling, tiles));
     own->cuts_before = (uint64_t *)(own->verdicts + MOST_SURVEYORS);
-    const size_t work =
-        ups_max(own->common.segments / SURVEYED_BY_THREAD, tiles * threads / UPS_WARP);
-    own->surveyors = (uint32_t)ups_min(work / threads + 1, MOST_SURVEYORS);
+    own->surveyors =
+        (uint32_t)ups_min(own->common.segments / SURVEYED_BY_THREAD / threads + 1, MOST_SURVEYORS);
     return ups_run_launch(run, &plan->survey, own->surveyors, 0, own);
 }
 
@@ -138,7 +151,10 @@ static size_t choose_tiling(cuda_segments *plan, ups_tuning tuned)
     const size_t written = segmented->reduces ? ups_outcome_bytes(op) : op->out_size;
     const bool by_offsets = segmented->by == UPS_OFFSETS;
     const size_t mark = by_offsets ? 0 : segmented->mark.size;
-    const size_t items = ups_max(read, written);
+    /* Offsets take the room of the items whose steps they take. Wide ones get a little more. */
+    const size_t offsets =
+        by_offsets ? sizeof(uint32_t) + (segmented->mark.size > sizeof(uint32_t)) : 0;
+    const size_t items = ups_max(ups_max(read, written), offsets);
     const size_t step = items + mark;
 
     ups_tiling *tiling = &plan->tiling;
@@ -160,10 +176,7 @@ static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
     const ups_value_type mark = segmented->mark;
     ups_operator *op = &segmented->op;
     op->cut_words = ups_gives_index(op->op) || op->op == UPS_MEAN ? 2 : 1;
-    const ups_tuning tuned =
-        ups_tuning_for(gpu, ups_takes_shares(segmented)                       ? for_shares
-                            : segmented->by == UPS_KEYS || segmented->reduces ? for_marks
-                                                                              : for_scans);
+    const ups_tuning tuned = ups_tuning_for(gpu, table_for(segmented));
     const size_t item_bytes = choose_tiling(plan, tuned);
     const ups_tiling *tiling = &plan->tiling;
     ups_plan_summarize(&segmented->base, "; %s, tiles of %zu threads x %zu steps",

@@ -10,8 +10,7 @@
 /* A share's first cut, in the lane that met it. */
 typedef struct ups_first_cut {
     ups_partial sum;
-    uint64_t number, end;
-    bool met;
+    uint64_t number, end; /* Number 0 ends no segment, and so also stands for none. */
 } ups_first_cut;
 
 UPS_INLINE uint64_t ups_first_number(const ups_work *work, ups_slice slice)
@@ -29,20 +28,24 @@ UPS_INLINE void ups_write_outcomes(const ups_work *work, ups_slice slice, ups_ru
     const ups_outcome empty = ups_end_segment(work, ups_begin_segment(work, 0), 0);
     const uint64_t first = ups_first_number(work, slice);
     const uint32_t cuts = UPS_BY == UPS_BY_OFFSETS ? slice.marks : places;
+    const ups_ending ending = ups_cuts_with_results(work, first, cuts);
+    if (!__any_sync(UPS_ALL_LANES, run.repeats) && work->extent.items > 0) {
+#pragma unroll 4
+        for (uint32_t k = ending.low + ups_lane(); k < ending.high; k += UPS_WARP)
+            ups_write_outcome(&work->own.common, first - 1 + k, outcomes[k]);
+        return;
+    }
     uint32_t done = 0;
-#pragma unroll 2
-    for (uint32_t batch = 0; batch * UPS_WARP < cuts; batch++) {
-        const uint32_t k = batch * UPS_WARP + ups_lane();
-        bool has_items = work->extent.items > 0;
-        uint32_t place = k;
-        if (UPS_BY == UPS_BY_OFFSETS) {
-            has_items = k == 0 || !(run.repeats >> batch & 1);
-            const uint32_t filled = __ballot_sync(UPS_ALL_LANES, has_items);
-            place = done + __popc(filled & ((1U << ups_lane()) - 1));
-            done += __popc(filled);
-        }
-        if (k < cuts)
-            ups_write_at_cut(work, first + k, has_items ? outcomes[place] : empty);
+#pragma unroll 4
+    for (uint32_t row = 0; row * UPS_WARP < cuts; row++) {
+        const uint32_t k = row * UPS_WARP + ups_lane();
+        const bool has_outcome = UPS_BY == UPS_BY_OFFSETS && (k == 0 || !(run.repeats >> row & 1));
+        const uint32_t filled = __ballot_sync(UPS_ALL_LANES, has_outcome);
+        const uint32_t place = done + __popc(filled & ((1U << ups_lane()) - 1));
+        done += __popc(filled);
+        if (k >= ending.low && k < ending.high)
+            ups_write_outcome(&work->own.common, first - 1 + k,
+                              has_outcome ? outcomes[place] : empty);
     }
 }
 
@@ -62,8 +65,7 @@ UPS_INLINE ups_partial ups_reduce_slice(const ups_work *work, ups_slice slice, u
         const ups_partial earlier = ups_from_lane(through, (int)ups_lane() - 1);
         const ups_partial sum = ups_then(ups_lane() > 0 ? earlier : carry, leading, params);
         if (run.cuts && sum.cuts == 0)
-            *first =
-                ups_first_cut{sum, ups_first_number(work, slice), ups_first_end(slice, run), true};
+            *first = ups_first_cut{sum, ups_first_number(work, slice), ups_first_end(slice, run)};
         ups_write_outcomes(work, slice, run, ups_complete_outcomes(work, slice, run, sum));
     }
     __syncwarp(); /* Every lane is done with the room before it is fetched into again. */
@@ -137,7 +139,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     ups_read_nodes(&tally, ticket.number);
     const ups_partial before =
         ups_then(ups_finish_tally(&tally, ticket.number, params), within, params);
-    if (first.met && (UPS_BY == UPS_BY_OFFSETS || work.extent.items > 0))
-        ups_write_at_cut(&work, first.number,
-                         ups_end_segment(&work, ups_then(before, first.sum, params), first.end));
+    if (first.number > 0 && (UPS_BY == UPS_BY_OFFSETS || work.extent.items > 0))
+        ups_write_outcome(&own.common, first.number - 1,
+                          ups_end_segment(&work, ups_then(before, first.sum, params), first.end));
 }

@@ -129,6 +129,24 @@ UPS_INLINE char *ups_part_of(ups_slice slice, uint32_t part)
            (part == UPS_INPUTS ? UPS_MARKS_AT : part * (UPS_SLICE * sizeof(ups_in) + 16));
 }
 
+/* A slice's offsets start one early too. They follow its items in the room, if they fit there. */
+typedef struct ups_offsets {
+    const ups_mark *source;
+    uint32_t count;
+    char *room; /* NULL if they do not fit. */
+} ups_offsets;
+
+UPS_INLINE ups_offsets ups_offsets_of(const ups_work *work, ups_slice slice)
+{
+    const bool looks_back = slice.first_mark > 0;
+    const uint32_t count = slice.marks + looks_back;
+    const uint32_t at = (UPS_INPUTS - 1) * (UPS_SLICE * sizeof(ups_in) + 16) +
+                        (slice.items * sizeof(ups_in) + 31 & ~15U);
+    const bool fits = at + count * sizeof(ups_mark) + 32 <= sizeof slice.room->bytes;
+    return ups_offsets{(const ups_mark *)work->own.marks + slice.first_mark - looks_back, count,
+                       fits ? slice.room->bytes + at : NULL};
+}
+
 UPS_INLINE bool ups_is_pitched(const ups_segments_launch *own, uint64_t pitch)
 {
     return UPS_BY == UPS_BY_ROWS && pitch != own->common.columns;
@@ -180,11 +198,13 @@ UPS_INLINE void ups_fetch_steps(const ups_work *work, ups_slice slice, uint32_t 
     if (UPS_HAS_ITEM_MARKS)
         ups_fetch_slice(ups_part_of(slice, UPS_INPUTS), marks + slice.first_mark,
                         slice.marks * sizeof *marks, marks + work->extent.items, arrival);
+    if (UPS_BY == UPS_BY_OFFSETS && slice.marks > 0) {
+        const ups_offsets offsets = ups_offsets_of(work, slice);
+        if (offsets.room)
+            ups_fetch_slice(offsets.room, offsets.source, offsets.count * sizeof *marks,
+                            marks + work->extent.segments + 1, arrival);
+    }
     ups_end_fetches(arrival);
-    if (UPS_BY == UPS_BY_OFFSETS)
-        for (uint32_t k = ups_lane() * 64 / sizeof *marks; k < slice.marks;
-             k += UPS_WARP * 64 / sizeof *marks)
-            ups_prefetch(marks + slice.first_mark + k);
 }
 
 /* Eight bytes of 0 or 1 as the bits of the top byte. */
@@ -193,29 +213,47 @@ UPS_INLINE uint32_t ups_gather_bits(uint32_t low, uint32_t high)
     return (low + (high << 4)) * 0x01020408;
 }
 
-/* Offsets flag their places, and are checked on the way. */
-UPS_INLINE void ups_cut_by_offsets(const ups_work *work, ups_slice slice, uint32_t first,
-                                   ups_run *run)
+/* Offsets flag their places, and are checked on the way. Returns the repeats, as in ups_run. */
+UPS_INLINE uint32_t ups_flag_places(const ups_work *work, ups_slice slice)
 {
-    const ups_mark *offsets = (const ups_mark *)work->own.marks + slice.first_mark;
+    enum { UPS_BATCH = 4 };
+    const ups_offsets given = ups_offsets_of(work, slice);
+    const ups_mark *offsets =
+        given.room ? (const ups_mark *)(given.room + (uintptr_t)given.source % 16) : given.source;
+    const uint32_t earlier = given.count - slice.marks;
     const ups_mark lowest = slice.first;
-    bool misplaced = slice.first > UPS_MARK_HIGHEST;
     const ups_mark span = min(UPS_MARK_HIGHEST - slice.first, (uint64_t)slice.items);
-    uint4 *places = ups_places_of(work);
-#pragma unroll 4
-    for (uint32_t k = ups_lane(), bit = 1; k < slice.marks; k += UPS_WARP, bit *= 2) {
-        const bool follows = k > 0 || slice.first_mark > 0;
-        const ups_mark offset = offsets[k];
-        const ups_mark last = (offsets - follows)[k];
-        misplaced |= offset - lowest > span || offset < last;
-        run->repeats |= follows && offset == last ? bit : 0;
-        ((uint8_t *)places)[min(offset - lowest, span)] = 1;
+    bool misplaced = slice.first > UPS_MARK_HIGHEST;
+    uint32_t repeats = 0;
+#pragma unroll 1
+    for (uint32_t row = 0; row * UPS_WARP < slice.marks; row += UPS_BATCH) {
+        ups_mark own[UPS_BATCH], last[UPS_BATCH];
+#pragma unroll
+        for (uint32_t i = 0; i < UPS_BATCH; i++) {
+            const uint32_t k = earlier + min((row + i) * UPS_WARP + ups_lane(), slice.marks - 1);
+            own[i] = offsets[k];
+            last[i] = offsets[max(k, 1U) - 1];
+        }
+#pragma unroll
+        for (uint32_t i = 0; i < UPS_BATCH; i++) {
+            misplaced |= own[i] - lowest > span || own[i] < last[i];
+            repeats |= (uint32_t)(own[i] == last[i]) << (row + i);
+            ((uint8_t *)ups_places_of(work))[min(own[i] - lowest, span)] = 1;
+        }
     }
-    const bool lacks_result = UPS_REDUCES && run->repeats && work->launch.start == UPS_START_NONE;
+    if (earlier == 0 && (ups_lane() == 0 || slice.marks == 1))
+        repeats &= slice.marks == 1 ? 0 : ~1U; /* The first of all was compared with itself. */
+    const bool lacks_result = UPS_REDUCES && repeats && work->launch.start == UPS_START_NONE;
     if (misplaced || lacks_result)
         ups_report(work->launch.fault, misplaced ? UPS_FAULT_OFFSETS : UPS_FAULT_EMPTY);
     __syncwarp();
+    return repeats;
+}
 
+/* Gives the flags from place `first` on as bits, and clears them all. */
+UPS_INLINE uint32_t ups_take_places(const ups_work *work, uint32_t first)
+{
+    const uint4 *places = ups_places_of(work);
     uint32_t word = 0;
     if (ups_lane() < UPS_RUN) {
         const uint4 low = places[2 * ups_lane()];
@@ -226,8 +264,8 @@ UPS_INLINE void ups_cut_by_offsets(const ups_work *work, ups_slice slice, uint32
             0x5410);
     }
     ups_clear_places(work);
-    run->cuts = __funnelshift_r(__shfl_sync(UPS_ALL_LANES, word, first / 32),
-                                __shfl_sync(UPS_ALL_LANES, word, first / 32 + 1), first);
+    return __funnelshift_r(__shfl_sync(UPS_ALL_LANES, word, first / 32),
+                           __shfl_sync(UPS_ALL_LANES, word, first / 32 + 1), first);
 }
 
 UPS_INLINE uint32_t ups_cuts_by_rows(const ups_segments_launch *own, uint64_t step)
@@ -286,11 +324,13 @@ UPS_INLINE ups_run ups_find_run(const ups_work *work, ups_slice slice, uint32_t 
     const uint32_t first = ups_first_place();
     ups_run run = {0, ups_places_below(slice.items)};
     ups_mark held[UPS_RUN];
-    if (UPS_BY == UPS_BY_OFFSETS && slice.marks > 0)
-        ups_cut_by_offsets(work, slice, first, &run);
     if (UPS_BY == UPS_BY_ROWS)
         run.cuts = ups_cuts_by_rows(own, slice.first_step + first);
     ups_await_fetches(&work->arrivals[nth % UPS_IN_ROOMS], nth / UPS_IN_ROOMS);
+    if (UPS_BY == UPS_BY_OFFSETS && slice.marks > 0) {
+        run.repeats = ups_flag_places(work, slice);
+        run.cuts = ups_take_places(work, first);
+    }
     if (UPS_HAS_ITEM_MARKS)
         run.cuts = ups_cuts_by_marks(own, slice, first, held) | 1U << run.items;
     run.cuts &= (1U << ups_places_below(slice.steps)) - 1;

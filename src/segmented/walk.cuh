@@ -127,11 +127,16 @@ UPS_INLINE uint32_t ups_complete_outcomes(const ups_work *work, ups_slice slice,
     return __shfl_sync(UPS_ALL_LANES, run.cuts_before + __popc(run.cuts), UPS_WARP - 1);
 }
 
-/* Cut number `cut` ends the segment before, if that has a result. */
-UPS_INLINE void ups_write_at_cut(const ups_work *work, uint64_t cut, ups_outcome outcome)
+/* Of `cuts` from number `first` on, those from `low` to below `high` end segments that have
+ * results. */
+typedef struct ups_ending {
+    uint32_t low, high;
+} ups_ending;
+
+UPS_INLINE ups_ending ups_cuts_with_results(const ups_work *work, uint64_t first, uint32_t cuts)
 {
-    if (cut - 1 < work->extent.segments)
-        ups_write_outcome(&work->own.common, cut - 1, outcome);
+    const uint64_t end = work->extent.segments + 1;
+    return ups_ending{first == 0, (uint32_t)min(end - min(first, end), (uint64_t)cuts)};
 }
 
 #endif
