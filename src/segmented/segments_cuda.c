@@ -12,6 +12,7 @@ enum {
     HELD_BYTES = 128, /* Of a run's inputs or marks, in registers. */
     MOST_SURVEYORS = 512,
     SURVEYED_BY_THREAD = 8,
+    UNSURVEYED_TURNS = 4,
     PART_MARGIN = 32, /* An array's skew in its room, and the rest of its last 16 bytes. */
 };
 
@@ -21,7 +22,7 @@ static const ups_tuning for_scans[] = {
 };
 
 static const ups_tuning for_offsets[] = {
-    {.chip = 80, .threads = 384, .blocks_per_processor = 2, .ahead = 1, .delay = 1},
+    {.chip = 80, .threads = 256, .blocks_per_processor = 2, .ahead = 1, .delay = 1},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
@@ -31,7 +32,7 @@ static const ups_tuning for_marks[] = {
 };
 
 static const ups_tuning for_shares[] = {
-    {.chip = 80, .threads = 320, .blocks_per_processor = 2, .ahead = 1},
+    {.chip = 80, .threads = 512, .blocks_per_processor = 1, .ahead = 1},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 0},
 };
 
@@ -130,11 +131,11 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     UPS_TRY(ups_run_claim(&run, call->items.workspace));
 
     const size_t tiles = tiles_for(plan, run.launch.count + run.extra_items);
-    own.one_each = tiles <= plan->tiling.most_blocks;
-    /* A search would stall the pipeline, and a fault found late would lose the input. */
-    if (may_survey(segmented) && (!own.one_each || call->out == call->items.in))
-        UPS_TRY(survey(plan, &run, tiles, &own));
     const size_t turns = ups_divide_up(tiles, plan->tiling.most_blocks);
+    own.one_each = turns == 1;
+    /* Searches stall the pipeline in each turn, and a fault found late would lose the input. */
+    if (may_survey(segmented) && (turns > UNSURVEYED_TURNS || call->out == call->items.in))
+        UPS_TRY(survey(plan, &run, tiles, &own));
     const size_t blocks = ups_takes_shares(segmented) ? ups_divide_up(tiles, turns)
                                                       : ups_min(tiles, plan->tiling.most_blocks);
     UPS_TRY(ups_run_launch(&run, &plan->kernel, blocks,

@@ -213,7 +213,7 @@ UPS_INLINE uint32_t ups_gather_bits(uint32_t low, uint32_t high)
     return (low + (high << 4)) * 0x01020408;
 }
 
-/* Offsets flag their places, and are checked on the way. Returns the repeats, as in ups_run. */
+/* Offsets flag their places, checked unless surveyed. Returns the repeats, as in ups_run. */
 UPS_INLINE uint32_t ups_flag_places(const ups_work *work, ups_slice slice)
 {
     enum { UPS_BATCH = 4 };
@@ -222,6 +222,13 @@ UPS_INLINE uint32_t ups_flag_places(const ups_work *work, ups_slice slice)
         given.room ? (const ups_mark *)(given.room + (uintptr_t)given.source % 16) : given.source;
     const uint32_t earlier = given.count - slice.marks;
     const ups_mark lowest = slice.first;
+    if (!UPS_REDUCES && work->own.surveyors > 0) {
+#pragma unroll 4
+        for (uint32_t k = ups_lane(); k < slice.marks; k += UPS_WARP)
+            ((uint8_t *)ups_places_of(work))[(uint32_t)((offsets + earlier)[k] - lowest)] = 1;
+        __syncwarp();
+        return 0;
+    }
     const ups_mark span = min(UPS_MARK_HIGHEST - slice.first, (uint64_t)slice.items);
     bool misplaced = slice.first > UPS_MARK_HIGHEST;
     uint32_t repeats = 0;
@@ -292,15 +299,16 @@ UPS_INLINE uint32_t ups_cuts_by_marks(const ups_segments_launch *own, ups_slice 
     return cuts;
 }
 
+/* For counts under 32. The votes overlap, where the shuffles of a scan would wait for each other.
+ */
 UPS_INLINE uint32_t ups_count_before(uint32_t mine)
 {
-    uint32_t through = mine;
+    uint32_t before = 0;
 #pragma unroll
-    for (uint32_t distance = 1; distance < UPS_WARP; distance *= 2) {
-        const uint32_t earlier = __shfl_up_sync(UPS_ALL_LANES, through, distance);
-        through += ups_lane() >= distance ? earlier : 0;
-    }
-    return through - mine;
+    for (uint32_t bit = 0; bit < 5; bit++)
+        before += __popc(__ballot_sync(UPS_ALL_LANES, mine >> bit & 1) & ((1U << ups_lane()) - 1))
+                  << bit;
+    return before;
 }
 
 /* The place of this thread's first item. */
@@ -334,7 +342,7 @@ UPS_INLINE ups_run ups_find_run(const ups_work *work, ups_slice slice, uint32_t 
     if (UPS_HAS_ITEM_MARKS)
         run.cuts = ups_cuts_by_marks(own, slice, first, held) | 1U << run.items;
     run.cuts &= (1U << ups_places_below(slice.steps)) - 1;
-    if (UPS_REDUCES && __any_sync(UPS_ALL_LANES, run.cuts))
+    if (UPS_REDUCES && (UPS_HAS_ITEM_MARKS || __any_sync(UPS_ALL_LANES, run.cuts)))
         run.cuts_before = ups_count_before(__popc(run.cuts));
 
     if (UPS_REDUCES && UPS_BY == UPS_BY_KEYS && own->keys) {

@@ -46,6 +46,12 @@ UPS_INLINE bool ups_has_item(ups_run run, uint32_t k)
 UPS_INLINE ups_partial ups_walk(const ups_work *work, ups_slice slice, ups_run run,
                                 ups_partial carry, ups_partial *leading, bool writes)
 {
+    if (UPS_BY == UPS_BY_OFFSETS && slice.items == 0) {
+        *leading = carry;
+        carry = run.cuts ? ups_begin_segment(work, slice.first) : carry;
+        carry.cuts = run.cuts;
+        return carry;
+    }
     const ups_params *params = &work->operands.params;
     const uint32_t first = ups_first_place();
     const ups_in *in = ups_items_of(&work->own, slice, 0, work->launch.in) + first;
