@@ -1,12 +1,14 @@
 """Stream order and graphs, on a GPU."""
 
 import gc
+import os
+import sys
 import threading
 
 import numpy as np
 import pytest
 import upsweep as ups
-from support import Place
+from support import Place, run
 
 COUNT = 1_000_000
 CYCLES = 100_000_000  # Some 50 ms.
@@ -57,13 +59,21 @@ def test_jax_work_follows_what_makes_its_input():
 
 
 def test_a_graph_survives_clearing_and_dropped_plans(torch):
+    """In a process of its own: this capture is long, and any library's thread can spoil it."""
+    code = "import test_streams, torch; test_streams.capture_while_plans_come_and_go(torch)"
+    paths = os.pathsep.join(os.path.abspath(path) for path in sys.path)
+    run(sys.executable, "-c", code, settings={"PYTHONPATH": paths})
+
+
+def capture_while_plans_come_and_go(torch):
     x = torch.ones(20 * COUNT, dtype=torch.int32, device="cuda")
     plans = [ups.Plan(), ups.Plan()]
     for plan in plans:
         ups.reduce(x, "min", plan=plan)
     ups.scan(x)
 
-    gc.collect()  # Other libraries' finalisers may spoil a capture.
+    for number in range(40):  # More kernels than stay loaded once they are idle.
+        ups.map(f"x + {number}", x=x[:2])
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         scanned, total = ups.scan(x, return_total=True)
