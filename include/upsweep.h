@@ -13,6 +13,7 @@
 #include "upsweep/search.h"
 #include "upsweep/segmented.h"
 #include "upsweep/select.h"
+#include "upsweep/sort.h"
 #include "upsweep/status.h"
 #include "upsweep/types.h"
 
