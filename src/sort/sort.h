@@ -2,6 +2,7 @@
 #ifndef UPS_SORT_SORT_H
 #define UPS_SORT_SORT_H
 
+#include "generic/ordering.h"
 #include "runtime/plan.h"
 #include "runtime/types.h"
 
@@ -12,7 +13,10 @@ typedef struct ups_sort_plan ups_sort_plan;
 typedef struct ups_sort_class {
     ups_plan_class plan;
     ups_status (*init)(ups_sort_plan *plan);
-    /* The arguments are checked, as far as that takes no knowledge of the device. */
+    /*
+     * The arguments are checked, as far as that takes no knowledge of the device. For rows,
+     * `segments` is their number, and there is at least one.
+     */
     ups_status (*run)(ups_sort_plan *plan, const ups_sort_args *args);
 } ups_sort_class;
 
@@ -25,6 +29,7 @@ struct ups_sort_plan {
     bool gives_indices, descending;
     int first_bit, end_bit;
     ups_sorting of;
+    ups_ordering order;
 };
 
 extern const ups_sort_class ups_sort_cpu, ups_sort_cuda;
