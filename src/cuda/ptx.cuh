@@ -30,9 +30,53 @@ UPS_INLINE uint32_t ups_opaque(uint32_t word)
     return word;
 }
 
+/* The same for an address in global memory, whose parts the compiler would add again at each use.
+ */
+UPS_INLINE void *ups_opaque_global(void *global)
+{
+    size_t address = __cvta_generic_to_global(global);
+    asm("" : "+l"(address));
+    return __cvta_global_to_generic(address);
+}
+
+/* threadIdx.x, read afresh, so that what follows from it takes no registers across a long loop. */
+UPS_INLINE uint32_t ups_thread(void)
+{
+    uint32_t thread;
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    return thread;
+}
+
 UPS_INLINE void ups_prefetch(const void *global)
 {
     asm volatile("prefetch.global.L1 [%0];" ::"l"(global));
+}
+
+/* The whole block asks for these bytes to be brought into the L2 cache. */
+UPS_INLINE void ups_prefetch_far(const void *global, uint32_t bytes)
+{
+#pragma unroll 1
+    for (uint32_t at = 128 * ups_thread(); at < bytes; at += 128 * blockDim.x)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"((const char *)global + at));
+}
+
+/* What its writer did before a fence is seen after this, and by the whole block after a barrier. */
+UPS_INLINE uint32_t ups_load_acquire(const uint32_t *global)
+{
+    uint32_t word;
+    asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(word) : "l"(global) : "memory");
+    return word;
+}
+
+/* The lanes in whose words one bit is as in this lane's. In C it takes more instructions. */
+UPS_INLINE uint32_t ups_lanes_alike(uint32_t word, uint32_t bit)
+{
+    uint32_t lanes;
+    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                 "  vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
+                 : "=r"(lanes)
+                 : "r"(word), "r"(bit));
+    return lanes;
 }
 
 /* Given atomicAdd, the compiler would combine the warp's lanes, and so wait for the result. */

@@ -149,6 +149,8 @@ ups_status ups_run_claim(ups_run *run, const ups_workspace *workspace)
     run->holds_lanes = true;
     if (!cells && load_of(run) > run->plan->capacity)
         UPS_TRY(grow(run));
+    if (!cells && run->capture)
+        UPS_TRY(ups_scratch_ready_graph(run->scratch, run->plan, bytes));
     UPS_TRY(
         ups_scratch_claim(run->scratch, cells ? 0 : bytes, run->stream, run->capture, &run->lane));
     run->scratch->nonce += 0x9e3779b97f4a7c15;

@@ -21,18 +21,22 @@ static ups_status clear(const ups_gpu *gpu, void *memory, size_t bytes)
     return UPS_CU(StreamSynchronize, gpu->own_stream);
 }
 
+static ups_status keep_for_graphs(ups_scratch *scratch, void *memory)
+{
+    ups_text_append(&scratch->retired, (const void *)&memory, sizeof memory);
+    const ups_status status = ups_text_status(&scratch->retired);
+    scratch->retired.failed = false;
+    return status;
+}
+
 static ups_status retire(ups_scratch *scratch, ups_plan_base *plan)
 {
-    if (!scratch->graph.used) {
-        if (scratch->memory)
-            plan->scratch_bytes -=
-                (size_t)(scratch->graph.cells - (char *)scratch->memory) + scratch->graph.bytes;
+    if (!scratch->graph.used || scratch->is_bulk) {
+        plan->scratch_bytes -= scratch->bytes;
         ups_free(plan->device, scratch->memory);
         return UPS_OK;
     }
-    ups_text_append(&scratch->retired, &scratch->memory, sizeof scratch->memory);
-    const ups_status status = ups_text_status(&scratch->retired);
-    scratch->retired.failed = false;
+    const ups_status status = keep_for_graphs(scratch, scratch->memory);
     scratch->graph.used = status != UPS_OK;
     return status;
 }
@@ -44,10 +48,11 @@ static ups_status reserve(ups_scratch *scratch, ups_plan_base *plan, size_t coun
     const size_t bytes = ups_round_up(wanted, LINE_BYTES);
     if (!scratch->memory || bytes > scratch->guest.bytes) {
         const size_t home_bytes = ups_min(bytes, HOME_BYTES);
-        const size_t all_bytes = 3 * LINE_BYTES + home_bytes + 2 * bytes;
+        const size_t all_bytes = 3 * LINE_BYTES + home_bytes + (scratch->is_bulk ? 1 : 2) * bytes;
         void *memory;
         UPS_TRY(ups_alloc(plan->device, &memory, all_bytes));
-        ups_status status = clear((const ups_gpu *)plan->device, memory, all_bytes);
+        ups_status status =
+            scratch->is_bulk ? UPS_OK : clear((const ups_gpu *)plan->device, memory, all_bytes);
         if (status == UPS_OK)
             status = retire(scratch, plan);
         if (status != UPS_OK) {
@@ -55,10 +60,12 @@ static ups_status reserve(ups_scratch *scratch, ups_plan_base *plan, size_t coun
             return status;
         }
         scratch->memory = memory;
+        scratch->bytes = all_bytes;
         plan->scratch_bytes += all_bytes;
         char *next = place_lane(&scratch->home, memory, home_bytes);
         next = place_lane(&scratch->guest, next, bytes);
-        place_lane(&scratch->graph, next, bytes);
+        if (!scratch->is_bulk)
+            place_lane(&scratch->graph, next, bytes);
     }
     plan->capacity = count;
     return UPS_OK;
@@ -77,6 +84,12 @@ ups_status ups_scratch_init(ups_scratch *scratch, ups_plan_base *plan)
     scratch->mailbox = memset(mailbox, 0, sizeof(ups_mailbox));
     plan->fault = &scratch->mailbox->fault;
     return reserve(scratch, plan, plan->capacity);
+}
+
+ups_status ups_scratch_init_bulk(ups_scratch *scratch, ups_plan_base *plan)
+{
+    scratch->is_bulk = true;
+    return ups_scratch_init(scratch, plan);
 }
 
 void ups_scratch_destroy(ups_scratch *scratch, ups_plan_base *plan)
@@ -98,10 +111,29 @@ void ups_scratch_destroy(ups_scratch *scratch, ups_plan_base *plan)
 
 ups_status ups_scratch_grow(ups_scratch *scratch, ups_plan_base *plan, size_t count)
 {
-    /* Growing by half at least keeps a slowly rising count from allocating on every run. */
-    const size_t roomy =
-        ups_min(plan->capacity + plan->capacity / 2, UPS_MAX_BYTES / plan->item_size);
+    /* Growing by a share at least keeps a slowly rising count from allocating on every run. */
+    const size_t step = plan->capacity / (scratch->is_bulk ? 16 : 2);
+    const size_t roomy = ups_min(plan->capacity + step, UPS_MAX_BYTES / plan->item_size);
     return reserve(scratch, plan, ups_max(count, roomy));
+}
+
+ups_status ups_scratch_ready_graph(ups_scratch *scratch, ups_plan_base *plan, size_t bytes)
+{
+    if (bytes <= scratch->graph.bytes)
+        return UPS_OK;
+    /* Doubling bounds what a series of ever larger captures leaves behind. */
+    bytes = ups_min(ups_max(bytes, 2 * scratch->graph.bytes), scratch->guest.bytes);
+    void *cells;
+    UPS_TRY(ups_alloc(plan->device, &cells, bytes));
+    const ups_status status = keep_for_graphs(scratch, cells);
+    if (status != UPS_OK) {
+        ups_cu.MemFree((CUdeviceptr)cells);
+        return status;
+    }
+    scratch->graph.cells = cells;
+    scratch->graph.bytes = bytes;
+    plan->scratch_bytes += bytes;
+    return UPS_OK;
 }
 
 ups_status ups_scratch_claim(ups_scratch *scratch, size_t bytes, CUstream stream, uint64_t capture,

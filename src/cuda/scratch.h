@@ -5,6 +5,9 @@
  *   home    small runs on the first stream that the plan met. The stream orders them, for free.
  *   guest   all other direct runs. Each leaves an event, which a run on another stream waits for.
  *   graph   captured runs, which the host does not see when they are replayed.
+ *
+ * Bulk scratch is too large to hold twice for nothing. Its graph lane gets cells when a capture
+ * first needs them, which costs the host an allocation and the graph nothing.
  */
 #ifndef UPS_CUDA_SCRATCH_H
 #define UPS_CUDA_SCRATCH_H
@@ -37,7 +40,9 @@ typedef struct ups_scratch {
         lanes_lock; /* Held from a run's choice of lane to its launch; taken after the other. */
     ups_lane home, guest, graph;
     void *memory;
-    ups_text retired; /* Addresses of outgrown memory that graphs still refer to. */
+    size_t bytes;
+    bool is_bulk;
+    ups_text retired; /* Addresses of other memory that graphs refer to. */
     ups_mailbox *mailbox;
     uint64_t nonce;
 } ups_scratch;
@@ -47,11 +52,18 @@ typedef struct ups_scratch {
  * record, and because destroying it waits for the plan's queued work.
  */
 ups_status ups_scratch_init(ups_scratch *scratch, ups_plan_base *plan);
+
+/* The same for kernels that need about as much as their input, uncleared, and draw no tickets. */
+ups_status ups_scratch_init_bulk(ups_scratch *scratch, ups_plan_base *plan);
+
 void ups_scratch_destroy(ups_scratch *scratch, ups_plan_base *plan);
 
 /* The rest need the GPU entered and the lanes locked. */
 
 ups_status ups_scratch_grow(ups_scratch *scratch, ups_plan_base *plan, size_t count);
+
+/* Makes sure that the graph lane has `bytes` of cells, which are within the plan's capacity. */
+ups_status ups_scratch_ready_graph(ups_scratch *scratch, ups_plan_base *plan, size_t bytes);
 
 /* Chooses the lane for a run that needs `bytes` of its cells, and orders the run after the last. */
 ups_status ups_scratch_claim(ups_scratch *scratch, size_t bytes, CUstream stream, uint64_t capture,

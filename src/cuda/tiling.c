@@ -14,7 +14,7 @@ enum {
         1536, /* What the system and a kernel's own variables take, nodes aside. */
 };
 
-static size_t dial(const char *name, size_t value)
+size_t ups_dial(const char *name, size_t value)
 {
     char setting[64];
     snprintf(setting, sizeof setting, "UPSWEEP_%s", name);
@@ -26,9 +26,9 @@ ups_tuning ups_tuning_for(const ups_gpu *gpu, const ups_tuning *table)
 {
     while (table->chip > gpu->path)
         table++;
-    return (ups_tuning){table->chip, dial("THREADS", table->threads),
-                        dial("BLOCKS", table->blocks_per_processor), dial("AHEAD", table->ahead),
-                        dial("DELAY", table->delay)};
+    return (ups_tuning){table->chip, ups_dial("THREADS", table->threads),
+                        ups_dial("BLOCKS", table->blocks_per_processor),
+                        ups_dial("AHEAD", table->ahead), ups_dial("DELAY", table->delay)};
 }
 
 /* Enough items to fill 16-byte words, if a few do. */

@@ -16,6 +16,9 @@ typedef struct ups_tuning {
     size_t ahead, delay; /* In turns; see tiles.cuh. */
 } ups_tuning;
 
+/* Gives `value`, unless this is a build for tuning and UPSWEEP_`name` is set. */
+size_t ups_dial(const char *name, size_t value);
+
 /* Finds the GPU's row. In a build for tuning, UPSWEEP_THREADS and the like override it. */
 ups_tuning ups_tuning_for(const ups_gpu *gpu, const ups_tuning *table);
 
