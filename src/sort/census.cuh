@@ -1,0 +1,130 @@
+/* The first read of a long range: how many keys have each digit, and in which bits they differ. */
+#ifndef UPS_SORT_CENSUS_CUH
+#define UPS_SORT_CENSUS_CUH
+
+#include "sort/digits.cuh"
+#include "sort/lists.cuh"
+
+#define UPS_CENSUS_ROWS 16
+
+/* A thread's view of a range, with the counts for its team's digit. */
+typedef struct ups_findings {
+    uint64_t count, before; /* In the whole range, and in the chunks before this one. */
+    ups_word any, all;
+} ups_findings;
+
+UPS_INLINE uint32_t ups_shift_of(const ups_chunk *chunk)
+{
+    return max(chunk->bits - UPS_DIGIT_BITS, 0);
+}
+
+/* The keys of its range that come before a chunk. */
+UPS_INLINE uint64_t ups_skipped_by(const ups_chunk *chunk)
+{
+    return (uint64_t)chunk->index * chunk->length;
+}
+
+UPS_INLINE uint32_t ups_length_of(const ups_chunk *chunk)
+{
+    return min(chunk->count - ups_skipped_by(chunk), (uint64_t)chunk->length);
+}
+
+UPS_INLINE ups_items ups_items_of(const ups_sort_launch *own, const ups_chunk *chunk,
+                                  uint32_t array)
+{
+    return ups_items_in(own, array, chunk->begin, ups_skipped_by(chunk));
+}
+
+/* Takes `rows` rows, which are whole unless `count` says otherwise. */
+UPS_INLINE void ups_count_rows(ups_findings *found, ups_counters *counters, ups_items from,
+                               uint32_t rows, uint32_t count, uint32_t shift)
+{
+    const uint32_t first = ups_thread();
+    const int left = count == UPS_WHOLE ? UPS_WHOLE : count - first;
+    uint32_t *mine = ups_own_counters(counters, false);
+    ups_word keys[UPS_CENSUS_ROWS];
+    ups_read_keys(keys, rows, from.keys + first, UPS_THREADS, left);
+#pragma unroll
+    for (uint32_t row = 0; row < rows; row++) {
+        const bool present = (int)(row * UPS_THREADS) < left;
+        const ups_word order = ups_order(ups_hold(keys[row]));
+        found->any |= present ? order : 0;
+        found->all &= present ? order : ~(ups_word)0;
+        ups_tally(mine, false, present ? ups_digit(order, shift) : ups_no_digit(false));
+    }
+}
+
+/* The findings for one chunk, as if it were all of its range. */
+UPS_INLINE ups_findings ups_count_chunk(const ups_sort_launch *own, const ups_chunk *chunk)
+{
+    enum { WHOLE = UPS_CENSUS_ROWS * UPS_THREADS, FEW_ROWS = 4 };
+    ups_counters *counters = (ups_counters *)ups_shared_memory;
+    ups_findings found = {0, 0, 0, ~(ups_word)0};
+    ups_items from = ups_items_of(own, chunk, chunk->array);
+    const uint32_t shift = ups_shift_of(chunk);
+    int left = chunk->bits ? ups_length_of(chunk) : 0;
+    ups_clear_counters(counters);
+    __syncthreads();
+#pragma unroll 1
+    for (; left >= WHOLE; left -= WHOLE, from.keys += WHOLE) {
+        ups_prefetch_far(from.keys + WHOLE, min(left - WHOLE, (int)WHOLE) * sizeof(ups_key));
+        ups_count_rows(&found, counters, from, UPS_CENSUS_ROWS, UPS_WHOLE, shift);
+    }
+#pragma unroll 1
+    for (; left > 0; left -= FEW_ROWS * UPS_THREADS, from.keys += FEW_ROWS * UPS_THREADS)
+        ups_count_rows(&found, counters, from, FEW_ROWS, left % WHOLE, shift);
+    ups_find_bounds(UPS_FOLD_ANY, &found.all, &found.any);
+
+    const uint32_t *tended = ups_tended_counters(counters, false);
+    uint32_t sum = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < UPS_TENDED; i++)
+        sum += tended[i];
+    found.count = ups_team_sum(sum);
+    return found;
+}
+
+UPS_INLINE void ups_post_census(ups_census *census, ups_findings found)
+{
+    if (ups_leads_team())
+        census->counts[ups_team_digit()] = found.count;
+    if (ups_thread() == 0) {
+        census->any = found.any;
+        census->all = found.all;
+    }
+}
+
+UPS_INLINE uint64_t ups_sum_counts(const ups_census *censuses, uint32_t begin, uint32_t end)
+{
+    enum { BATCH = 16 };
+    uint64_t sum = 0;
+#pragma unroll 1
+    for (uint32_t first = begin + ups_thread() % UPS_TEAM; first < end; first += BATCH * UPS_TEAM) {
+        const uint32_t *mine = censuses[first].counts + ups_team_digit();
+#pragma unroll
+        for (uint32_t i = 0; i < BATCH * UPS_TEAM; i += UPS_TEAM)
+            sum += i < end - first ? mine[i * sizeof(ups_census) / sizeof *mine] : 0;
+    }
+#pragma unroll
+    for (int distance = 1; distance < UPS_TEAM; distance *= 2)
+        sum += __shfl_xor_sync(UPS_ALL_LANES, sum, distance);
+    return sum;
+}
+
+/* Each chunk adds up its range's censuses for itself, which is quicker than waiting for a scan. */
+UPS_INLINE ups_findings ups_read_censuses(const ups_census *own_census, const ups_chunk *chunk)
+{
+    const ups_census *censuses = own_census - chunk->index;
+    ups_findings found = {0, 0, 0, ~(ups_word)0};
+#pragma unroll 1
+    for (uint32_t i = ups_thread(); i < chunk->chunks; i += UPS_THREADS) {
+        found.any |= censuses[i].any;
+        found.all &= censuses[i].all;
+    }
+    found.before = ups_sum_counts(censuses, 0, chunk->index);
+    found.count = found.before + ups_sum_counts(censuses, chunk->index, chunk->chunks);
+    ups_find_bounds(UPS_FOLD_ANY, &found.all, &found.any);
+    return found;
+}
+
+#endif

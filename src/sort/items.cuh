@@ -1,0 +1,118 @@
+/*
+ * The keys and values of a sort.
+ *
+ *   UPS_KEY_BITS, UPS_WORD_BITS  of a key, and of the word that holds it
+ *   UPS_ORDERING                 the members of its ups_ordering
+ *   UPS_ORDER_BITS               how many bits decide the order
+ *   UPS_STABLE                   whether equal keys can be told apart
+ *   UPS_VALUE_BYTES              of what moves with a key: 0, 1, 2, 4 or 8
+ *   UPS_INDEXES                  whether that is the key's first position
+ *   UPS_WIDE_BYTES               of a value that follows its index at the end, or 0
+ */
+#ifndef UPS_SORT_ITEMS_CUH
+#define UPS_SORT_ITEMS_CUH
+
+#include "cuda/count.cuh"
+#include "generic/ordering.h"
+#include "sort/sort_launch.h"
+
+#define UPS_PASTE(a, b, c)  a##b##c
+#define UPS_EXPAND(a, b, c) UPS_PASTE(a, b, c)
+#define UPS_FOR_WORDS(name) UPS_EXPAND(name, _, UPS_WORD_BITS)
+
+typedef UPS_EXPAND(uint, UPS_KEY_BITS, _t) ups_key;
+typedef UPS_EXPAND(uint, UPS_WORD_BITS, _t) ups_word;
+typedef UPS_VALUE_T ups_value;
+
+/* On chip a key is held as its code, unless it must keep its bits and equal others all the same. */
+UPS_INLINE ups_word ups_hold(ups_word key)
+{
+    return UPS_STABLE ? key : UPS_FOR_WORDS(ups_encode)(key, {UPS_ORDERING});
+}
+
+UPS_INLINE ups_key ups_release(ups_word held)
+{
+    return UPS_STABLE ? held : UPS_FOR_WORDS(ups_decode)(held, {UPS_ORDERING});
+}
+
+UPS_INLINE ups_word ups_order(ups_word held)
+{
+    return UPS_STABLE ? UPS_FOR_WORDS(ups_ordinal)(held, {UPS_ORDERING}) : held;
+}
+
+UPS_INLINE uint32_t ups_digit(ups_word order, uint32_t shift)
+{
+    return (uint32_t)(order >> shift) % UPS_DIGITS;
+}
+
+UPS_INLINE uint32_t ups_bits_in(ups_word word)
+{
+    return UPS_WORD_BITS - (UPS_WORD_BITS == 64 ? __clzll(word) : __clz(word));
+}
+
+/* Keys, and the values beside them, from some position on. */
+typedef struct ups_items {
+    ups_key *keys;
+    ups_value *values;
+    bool misaligned; /* The values are. */
+    bool counts;     /* There are no values yet, and each is `first_index` plus its position. */
+    ups_value first_index;
+} ups_items;
+
+/* A range that is still in the input is a whole segment, which starts at `begin`. */
+UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, uint64_t begin,
+                                  uint64_t skipped)
+{
+    return {(ups_key *)own->keys[array] + begin + skipped,
+            (ups_value *)own->values[array] + begin + skipped,
+            !UPS_INDEXES && UPS_VALUE_BYTES > 1 && own->misaligned && array != UPS_SPARE,
+            UPS_INDEXES && array == UPS_IN,
+            (ups_value)(UPS_WIDE_BYTES ? begin + skipped : skipped)};
+}
+
+/* Reads the values at `first`, `first + stride` and so on, up to `most` of them below `end`. */
+UPS_INLINE void ups_read_values(ups_value *values, uint32_t most, ups_items from, uint32_t first,
+                                uint32_t stride, uint32_t end)
+{
+    const ups_value *mine = from.values + first;
+    const int room = end - first;
+    if (from.counts) {
+#pragma unroll
+        for (uint32_t i = 0; i < most; i++)
+            values[i] = from.first_index + first + i * stride;
+    } else if (from.misaligned) {
+#pragma unroll
+        for (uint32_t i = 0; i < most; i++)
+            if ((int)(i * stride) < room)
+                memcpy(&values[i], (const char *)(mine + i * stride), sizeof(ups_value));
+    } else {
+#pragma unroll
+        for (uint32_t i = 0; i < most; i++)
+            values[i] = (int)(i * stride) < room ? mine[i * stride] : 0;
+    }
+}
+
+/* In place of a count, so that checks against it fold away. */
+#define UPS_WHOLE INT32_MAX
+
+/* Reads up to `most` keys, `stride` apart, from among the next `left`. They are not yet held. */
+UPS_INLINE void ups_read_keys(ups_word *keys, uint32_t most, const ups_key *from, uint32_t stride,
+                              int left)
+{
+#pragma unroll
+    for (uint32_t i = 0; i < most; i++)
+        keys[i] = (int)(i * stride) < left ? from[i * stride] : 0;
+}
+
+UPS_INLINE void ups_write_value(ups_items to, uint64_t position, ups_value value)
+{
+    if (!to.misaligned) {
+        to.values[position] = value;
+        return;
+    }
+#pragma unroll 1
+    for (uint32_t i = 0; i < sizeof value; i++)
+        ((uint8_t *)(to.values + position))[i] = value >> 8 * i;
+}
+
+#endif

@@ -1,0 +1,162 @@
+/* Chooses a GPU sort's tiles and pieces, and bounds its work lists. */
+#include "cuda/tiling.h"
+#include "runtime/numbers.h"
+#include "sort/sort_cuda.h"
+
+/*
+ * A row serves GPUs that give a block at least that much shared memory. A thread keeps at most
+ * `words` 32-bit words of keys and values in registers.
+ */
+static const struct {
+    size_t shared_bytes, threads, blocks, tile_rows, piece_rows, words;
+} shapes[] = {
+    {160 << 10, 512, 2, 16, 18, 36},
+    {0, 512, 1, 16, 18, 48},
+};
+
+enum {
+    STATIC_SHARED_BYTES = 2048, /* What the system and the kernel's own variables take. */
+    LEAST_CHUNK_BYTES = 32 << 10,
+    LEAST_PACKED_KEYS = 2048,
+    LINE_BYTES = 128,
+};
+
+static size_t counter_bytes(const ups_sort_shape *shape)
+{
+    return UPS_COUNTERS_FOR(shape->threads) * sizeof(uint32_t);
+}
+
+/* These two are at least the sizes of ups_split_room and ups_piece_room. */
+static size_t split_room(const ups_sort_shape *shape)
+{
+    return counter_bytes(shape) + 2 * UPS_DIGITS * sizeof(uint64_t) + LINE_BYTES +
+           shape->threads * shape->tile_rows * (shape->word_bytes + shape->value_bytes);
+}
+
+static size_t piece_room(const ups_sort_shape *shape)
+{
+    const size_t keys = shape->threads * shape->piece_rows;
+    const size_t pairs = shape->threads * UPS_BIN_WORDS_FOR(shape->piece_rows) + UPS_WARP;
+    return ups_max(counter_bytes(shape), pairs * sizeof(uint32_t)) +
+           2 * UPS_MOST_EXCHANGED * shape->word_bytes +
+           keys * (ups_max(shape->word_bytes, shape->value_bytes) + 2 * sizeof(uint16_t)) +
+           (shape->is_segmented ? keys / 4 : 0) + LINE_BYTES;
+}
+
+/* Wide values need 64-bit indices only on a GPU that could hold a sort of more than 2^32. */
+static size_t index_bytes_for(const ups_sort_plan *plan)
+{
+    const size_t item_bytes = 2 * (plan->key.size + plan->value_size + sizeof(uint64_t));
+    return plan->base.device->memory_bytes / item_bytes > UINT32_MAX ? 8 : 4;
+}
+
+ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
+{
+    const ups_gpu *gpu = (const ups_gpu *)plan->base.device;
+    const size_t bits = (size_t)(plan->end_bit - plan->first_bit);
+    const bool is_wide = plan->value_size > 8 || (plan->value_size & (plan->value_size - 1));
+    size_t row = 0;
+    while (shapes[row].shared_bytes > gpu->shared_limit)
+        row++;
+    ups_sort_shape shape = {
+        .threads = ups_dial("SORT_THREADS", shapes[row].threads),
+        .blocks_per_processor = ups_dial("SORT_BLOCKS", shapes[row].blocks),
+        .key_bytes = plan->key.size,
+        .word_bytes = ups_max(plan->key.size, sizeof(uint32_t)),
+        .value_bytes = is_wide ? index_bytes_for(plan) : plan->value_size,
+        .wide_bytes = is_wide ? plan->value_size : 0,
+        .indexes = is_wide || plan->gives_indices,
+        .is_stable = plan->value_size > 0 || bits < 8 * plan->key.size,
+        .is_segmented = plan->of != UPS_SORT_WHOLE,
+        .splits_once = bits <= UPS_DIGIT_BITS,
+    };
+    shape.most_blocks = (size_t)gpu->device.processors * shape.blocks_per_processor;
+
+    const size_t words = ups_dial("SORT_WORDS", shapes[row].words);
+    const size_t key_words = shape.word_bytes / 4;
+    shape.tile_rows = ups_min(ups_dial("SORT_TILE_ROWS", shapes[row].tile_rows),
+                              words / (key_words + ups_divide_up(shape.value_bytes, 4)));
+    shape.piece_rows =
+        ups_min(ups_dial("SORT_PIECE_ROWS", shapes[row].piece_rows), words / key_words);
+    const size_t budget = gpu->shared_limit / shape.blocks_per_processor - STATIC_SHARED_BYTES;
+    while (split_room(&shape) > budget)
+        shape.tile_rows--;
+    while (piece_room(&shape) > budget)
+        shape.piece_rows--;
+    shape.shared_bytes = ups_max(split_room(&shape), piece_room(&shape));
+    return shape;
+}
+
+static size_t tile_keys(const ups_sort_shape *shape)
+{
+    return shape->threads * shape->tile_rows;
+}
+
+/* The least chunk is long enough that its census is a small part of the scratch. */
+static size_t least_chunk_tiles(const ups_sort_shape *shape)
+{
+    const size_t tile_bytes = tile_keys(shape) * (shape->key_bytes + shape->value_bytes);
+    return ups_divide_up(LEAST_CHUNK_BYTES, tile_bytes);
+}
+
+/* The root of a block's share of tiles weighs each chunk's overhead against the wait for the last.
+ */
+static size_t chunk_tiles(const ups_sort_shape *shape, size_t count)
+{
+    const size_t share = ups_divide_up(count, tile_keys(shape) * shape->most_blocks);
+    size_t tiles = least_chunk_tiles(shape);
+    while (tiles * tiles < share)
+        tiles += tiles / 16 + 1;
+    return tiles;
+}
+
+size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_launch *own)
+{
+    const size_t piece = shape->threads * shape->piece_rows;
+    /* A short input is packed loosely, so that every block gets a piece. */
+    const size_t share =
+        ups_max(ups_divide_up(3 * count, 2 * shape->most_blocks), LEAST_PACKED_KEYS);
+    own->piece_keys = (uint32_t)ups_min(share, piece);
+    own->window_keys = own->piece_keys - own->piece_keys / 8;
+    own->chunk_keys = (uint32_t)(chunk_tiles(shape, count) * tile_keys(shape));
+    own->most_chunks = (uint32_t)ups_max(shape->most_blocks, (count >> 30) + 1);
+    return ups_min(2 * count / LEAST_PACKED_KEYS + 1, shape->most_blocks);
+}
+
+static size_t take(ups_sort_layout *layout, size_t count, size_t item_bytes)
+{
+    const size_t start = layout->end;
+    layout->end += ups_round_up(count * item_bytes, LINE_BYTES);
+    return start;
+}
+
+ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
+{
+    const size_t piece = shape->threads * shape->piece_rows;
+    const size_t tiles = ups_divide_up(count, tile_keys(shape));
+    /* Rounding up gains a range of more than UPS_LONE_CHUNKS chunks less than one. */
+    const size_t even_chunks =
+        ups_min(tiles / least_chunk_tiles(shape), chunk_tiles(shape, count) * shape->most_blocks) +
+        1;
+    const size_t chunks = even_chunks + even_chunks / UPS_LONE_CHUNKS;
+    /* A window gives two pieces, and a range one more for each overfull group of its buckets. */
+    const size_t packs =
+        ups_max(count / piece, ups_min(count / LEAST_PACKED_KEYS, shape->most_blocks));
+    const size_t pieces = (shape->splits_once ? 3 : UPS_DIGIT_BITS + 1) * (packs + 2);
+
+    ups_sort_layout layout = {0};
+    take(&layout, 1, sizeof(ups_sort_state));
+    for (size_t i = 0; i < 2; i++) {
+        layout.chunks[i] = take(&layout, chunks, sizeof(ups_chunk));
+        layout.loners[i] = take(&layout, count / piece, sizeof(ups_chunk));
+        layout.pieces[i] = take(&layout, pieces, sizeof(ups_piece));
+    }
+    layout.censuses = take(&layout, chunks, sizeof(ups_census));
+    const size_t moved = count > piece && (shape->is_stable || !shape->splits_once) ? count : 0;
+    layout.spare_keys = take(&layout, moved, shape->key_bytes);
+    layout.spare_values = take(&layout, moved, shape->value_bytes);
+    layout.keys = take(&layout, shape->indexes && !shape->wide_bytes ? moved : 0, shape->key_bytes);
+    layout.indices = take(&layout, shape->wide_bytes ? count : 0, shape->value_bytes);
+    layout.wide = take(&layout, count, shape->wide_bytes);
+    return layout;
+}

@@ -1,0 +1,182 @@
+/* Launches sort.cu. */
+#include "sort/sort_cuda.h"
+
+#include "cuda/run.h"
+#include "runtime/numbers.h"
+
+enum { OFFSETS_PER_THREAD = 8, FOLLOWING_BLOCKS_PER_PROCESSOR = 4 };
+
+typedef struct cuda_sort {
+    ups_sort_plan sort;
+    ups_sort_shape shape;
+    ups_kernel start, survey, kernel, follow;
+    ups_scratch scratch;
+} cuda_sort;
+
+static size_t workspace_size(const ups_plan_base *base, size_t count)
+{
+    return ups_sort_lay_out(&((const cuda_sort *)base)->shape, count).end;
+}
+
+static ups_sort_launch bind(const cuda_sort *plan, const ups_sort_args *args, char *scratch,
+                            const ups_sort_layout *layout)
+{
+    const ups_sort_shape *shape = &plan->shape;
+    void *values_out = shape->wide_bytes ? scratch + layout->indices : args->values_out;
+    const uintptr_t value_bits = (uintptr_t)args->values | (uintptr_t)args->values_out;
+    ups_sort_launch own = {
+        .keys = {(void *)args->in, args->out ? args->out : scratch + layout->keys,
+                 scratch + layout->spare_keys},
+        .values = {(void *)args->values, values_out, scratch + layout->spare_values},
+        .offsets = args->offsets,
+        .segments = args->segments,
+        .columns = args->columns,
+        .state = (ups_sort_state *)scratch,
+        .censuses = (ups_census *)(scratch + layout->censuses),
+        .gives_keys = args->out,
+        .in_place = args->out == args->in || (args->values && args->values == values_out),
+        .misaligned = shape->value_bytes > 0 && value_bits % shape->value_bytes != 0,
+    };
+    for (size_t i = 0; i < UPS_COUNT_OF(own.lists); i++)
+        own.lists[i] = (ups_sort_lists){(ups_chunk *)(scratch + layout->chunks[i]),
+                                        (ups_chunk *)(scratch + layout->loners[i]),
+                                        (ups_piece *)(scratch + layout->pieces[i])};
+    return own;
+}
+
+static ups_status launch_sort(const cuda_sort *plan, ups_run *run, ups_sort_launch *own)
+{
+    const ups_sort_shape *shape = &plan->shape;
+    const size_t count = run->launch.count;
+    if (!shape->is_segmented && count <= shape->threads * shape->piece_rows) {
+        own->state = NULL;
+        return ups_run_launch(run, &plan->kernel, 1, shape->shared_bytes, own);
+    }
+    const size_t blocks = ups_sort_share_out(shape, count, own);
+    const size_t offsets = plan->sort.of == UPS_SORT_SEGMENTS ? own->segments : 0;
+    own->checkers =
+        (uint32_t)ups_min(offsets / (OFFSETS_PER_THREAD * shape->threads) + 1, UPS_MOST_CHECKERS);
+    UPS_TRY(ups_run_launch(run, &plan->start, own->checkers, 0, own));
+    if (shape->is_segmented)
+        UPS_TRY(ups_run_launch(run, &plan->survey, count / own->window_keys / shape->threads + 1, 0,
+                               own));
+    return ups_run_launch(run, &plan->kernel, blocks, shape->shared_bytes, own);
+}
+
+static ups_status launch_follow(const cuda_sort *plan, ups_run *run, ups_follow_launch own)
+{
+    const size_t bits = (uintptr_t)own.out | (uintptr_t)own.in | plan->shape.wide_bytes;
+    own.word_bytes = bits % 16 == 0 ? 16 : bits % 4 == 0 ? 4 : 1;
+    const size_t words = run->launch.count * plan->shape.wide_bytes / own.word_bytes;
+    const size_t most = (size_t)run->gpu->device.processors * FOLLOWING_BLOCKS_PER_PROCESSOR;
+    return ups_run_launch(run, &plan->follow, ups_min(words / plan->shape.threads + 1, most), 0,
+                          &own);
+}
+
+static ups_status launch_all(const cuda_sort *plan, ups_run *run, const ups_sort_args *args)
+{
+    char *scratch = run->launch.exchange.cells;
+    const ups_sort_layout layout = ups_sort_lay_out(&plan->shape, run->launch.count);
+    ups_sort_launch own = bind(plan, args, scratch, &layout);
+    UPS_TRY(launch_sort(plan, run, &own));
+    if (!plan->shape.wide_bytes)
+        return UPS_OK;
+
+    ups_follow_launch follow = {args->values_out, args->values, own.values[UPS_OUT], own.state, 0};
+    if (args->values == args->values_out) {
+        follow.in = scratch + layout.wide;
+        UPS_TRY(launch_follow(
+            plan, run,
+            (ups_follow_launch){scratch + layout.wide, args->values, NULL, own.state, 0}));
+    }
+    return launch_follow(plan, run, follow);
+}
+
+static ups_status run(ups_sort_plan *sort, const ups_sort_args *args)
+{
+    cuda_sort *plan = (cuda_sort *)sort;
+    UPS_RUN(run);
+    UPS_TRY(ups_run_begin(&run, &sort->base, &plan->scratch, args->stream));
+    UPS_TRY(ups_run_count(&run, args->count, args->count_at));
+    const struct {
+        const char *name;
+        const void *start;
+    } arrays[] = {{"in", args->in},
+                  {"out", args->out},
+                  {"values", args->values},
+                  {"values_out", args->values_out}};
+    for (size_t i = 0; i < UPS_COUNT_OF(arrays); i++)
+        if (arrays[i].start)
+            UPS_TRY(ups_run_array(&run, arrays[i].name, arrays[i].start));
+    if (args->offsets)
+        UPS_TRY(ups_gpu_check_array(run.gpu, "offsets", args->offsets));
+    if (plan->shape.wide_bytes && plan->shape.value_bytes < 8 && run.launch.count >> 32)
+        return ups_fail(UPS_ERROR_MEMORY,
+                        "a sort of %zu values of %zu bytes does not fit this GPU's memory",
+                        (size_t)run.launch.count, sort->value_size);
+
+    UPS_TRY(ups_run_claim(&run, &args->workspace));
+    const ups_status status = launch_all(plan, &run, args);
+    UPS_TRY(ups_run_finish(&run)); /* Whatever was launched uses the lane. */
+    return status;
+}
+
+static void define(const cuda_sort *plan, ups_program *program)
+{
+    const ups_sort_plan *sort = &plan->sort;
+    const ups_sort_shape *shape = &plan->shape;
+    const ups_ordering *order = &sort->order;
+    const bool by_offsets = sort->of == UPS_SORT_SEGMENTS;
+    ups_text_print(&program->definitions,
+                   "#define UPS_ORDERING %#zxU, %#zxU, %#zxU, %#zxU, %d\n"
+                   "#define UPS_VALUE_T uint%zu_t\n#define UPS_OFFSET_T uint%zu_t\n",
+                   (size_t)order->sign, (size_t)order->infinity, (size_t)order->reversal,
+                   (size_t)order->mask, order->first_bit, 8 * ups_max(shape->value_bytes, 1),
+                   8 * ups_max(sort->offset.size, 1));
+    ups_program_define(program, "UPS_KEY_BITS", 8 * shape->key_bytes);
+    ups_program_define(program, "UPS_WORD_BITS", 8 * shape->word_bytes);
+    ups_program_define(program, "UPS_ORDER_BITS", (size_t)(sort->end_bit - sort->first_bit));
+    ups_program_define(program, "UPS_STABLE", shape->is_stable);
+    ups_program_define(program, "UPS_VALUE_BYTES", shape->value_bytes);
+    ups_program_define(program, "UPS_INDEXES", shape->indexes);
+    ups_program_define(program, "UPS_WIDE_BYTES", shape->wide_bytes);
+    ups_program_define(program, "UPS_BY_OFFSETS", by_offsets);
+    ups_program_define(program, "UPS_BY_ROWS", sort->of == UPS_SORT_ROWS);
+    ups_program_define(program, "UPS_OFFSET_HIGHEST",
+                       by_offsets ? ups_type_highest(sort->offset.type) : 0);
+    ups_program_define(program, "UPS_THREADS", shape->threads);
+    ups_program_define(program, "UPS_BLOCKS", shape->blocks_per_processor);
+    ups_program_define(program, "UPS_TILE_ROWS", shape->tile_rows);
+    ups_program_define(program, "UPS_PIECE_ROWS", shape->piece_rows);
+}
+
+static ups_status init(ups_sort_plan *sort)
+{
+    cuda_sort *plan = (cuda_sort *)sort;
+    ups_plan_base *base = &sort->base;
+    const ups_sort_shape *shape = &plan->shape;
+    plan->shape = ups_sort_shape_for(sort);
+    ups_plan_summarize(base, ", %zu threads, tiles of %zu keys, pieces of %zu", shape->threads,
+                       shape->threads * shape->tile_rows, shape->threads * shape->piece_rows);
+
+    ups_program program = {.main_file = "sort/sort.cu"};
+    define(plan, &program);
+    UPS_TRY(ups_kernel_load(&plan->kernel, base, &program, "ups_sort_kernel", shape->threads,
+                            shape->shared_bytes));
+    UPS_TRY(ups_kernel_beside(&plan->start, &plan->kernel, base, "ups_start_kernel"));
+    if (shape->is_segmented)
+        UPS_TRY(ups_kernel_beside(&plan->survey, &plan->kernel, base, "ups_survey_kernel"));
+    if (shape->wide_bytes)
+        UPS_TRY(ups_kernel_beside(&plan->follow, &plan->kernel, base, "ups_follow_kernel"));
+    return ups_scratch_init_bulk(&plan->scratch, base);
+}
+
+static void destroy(ups_plan_base *base)
+{
+    cuda_sort *plan = (cuda_sort *)base;
+    ups_scratch_destroy(&plan->scratch, base);
+    ups_kernel_destroy(&plan->kernel, base->device);
+}
+
+const ups_sort_class ups_sort_cuda = {
+    {"sort", sizeof(cuda_sort), destroy, workspace_size}, init, run};

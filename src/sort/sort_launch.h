@@ -1,0 +1,94 @@
+/* The sort kernels' own arguments, their work lists, and the size of their shared memory. */
+#ifndef UPS_SORT_SORT_LAUNCH_H
+#define UPS_SORT_SORT_LAUNCH_H
+
+#include "cuda/launch.h"
+
+#define UPS_DIGIT_BITS 8
+#define UPS_DIGITS     (1 << UPS_DIGIT_BITS)
+
+/* Of any two levels in a row, one settles a digit. The last levels only finish or copy. */
+#define UPS_MOST_LEVELS (2 * 64 / UPS_DIGIT_BITS + 3)
+
+/* A range that one block would need no more chunks for is left to that block alone. */
+#define UPS_LONE_CHUNKS 2
+
+/* The blocks that check offsets. */
+#define UPS_MOST_CHECKERS 256
+
+/* Where a range's keys and values lie now. */
+typedef enum ups_array { UPS_IN, UPS_OUT, UPS_SPARE, UPS_ARRAYS } ups_array;
+
+/* Keys that one block sorts on chip: a single range, or several whole segments. */
+typedef struct ups_piece {
+    uint64_t begin;
+    uint32_t count, array;
+    uint64_t first_segment, segments;
+} ups_piece;
+
+/* One block's part of a range that is too long for that. */
+typedef struct ups_chunk {
+    uint64_t begin, count; /* Of the range. */
+    uint32_t length;       /* Of each chunk but the last. */
+    uint32_t index, chunks;
+    uint16_t array;
+    uint16_t bits; /* The range's keys differ only in this many low bits. */
+} ups_chunk;
+
+/* What a chunk holds. */
+typedef struct ups_census {
+    uint32_t counts[UPS_DIGITS];
+    uint64_t any, all; /* The bits that are set in any key, and in all. */
+} ups_census;
+
+/* The lengths of a level's lists, and how far the blocks have come with them. */
+typedef struct ups_level {
+    uint32_t chunks, loners, pieces;
+    uint32_t drawn, counted, done;
+} ups_level;
+
+typedef struct ups_sort_state {
+    ups_level levels[UPS_MOST_LEVELS];
+    uint64_t count; /* The true one, or 0 after a fault. */
+    uint8_t verdicts[UPS_MOST_CHECKERS];
+} ups_sort_state;
+
+typedef struct ups_sort_lists {
+    ups_chunk *chunks, *loners;
+    ups_piece *pieces;
+} ups_sort_lists;
+
+typedef struct ups_sort_launch {
+    void *keys[UPS_ARRAYS], *values[UPS_ARRAYS];
+    const void *offsets;
+    uint64_t segments, columns;
+
+    ups_sort_state *state;   /* NULL if the whole input is one piece. */
+    ups_sort_lists lists[2]; /* Levels take turns with them. */
+    ups_census *censuses;    /* One for each chunk of a level. */
+
+    uint32_t chunk_keys, most_chunks; /* Chunks are longer only to keep a range to the most. */
+    uint32_t piece_keys;              /* Neighbours are packed together up to this. */
+    uint32_t window_keys;             /* Segments that start in one window share a piece. */
+    uint32_t checkers;
+    bool gives_keys, in_place, misaligned;
+} ups_sort_launch;
+
+/* For values that follow their indices at the end. Without indices it is a plain copy. */
+typedef struct ups_follow_launch {
+    void *out;
+    const void *in, *indices;
+    const ups_sort_state *state;
+    uint32_t word_bytes;
+} ups_follow_launch;
+
+/* A warp has a row of counters, and one row more is room for their padding. */
+#define UPS_COUNTERS_FOR(threads) (((threads) / UPS_WARP + 1) * UPS_DIGITS)
+
+/* A thread owns an odd number of words, of two bins each: more bins than it has keys. */
+#define UPS_BIN_WORDS_FOR(rows) (((rows) / 2 + 1) | 1)
+
+/* The most keys of one bin that neighbours sort by exchanges. */
+#define UPS_MOST_EXCHANGED 16
+
+#endif
