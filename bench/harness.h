@@ -13,7 +13,17 @@
 
 #define BENCH_LARGEST_BYTES ((size_t)1 << 30)
 
-typedef enum bench_data { BENCH_RANDOM, BENCH_SORTED, BENCH_CONSTANT, BENCH_ZIPF } bench_data;
+typedef enum bench_data {
+    BENCH_RANDOM,
+    BENCH_SORTED,
+    BENCH_CONSTANT,
+    BENCH_ZIPF,
+    BENCH_REVERSED,
+    BENCH_FEW,    /* 16 distinct values. */
+    BENCH_SMALL,  /* Integers below 2^20. */
+    BENCH_NESTED, /* Integers of every length, equally often. */
+    BENCH_NORMAL, /* For f32 and f64. */
+} bench_data;
 
 /* How a row departs from random data at aligned, separate addresses, with a result on the device.
  */

@@ -12,22 +12,40 @@ uint64_t bench_random_bits(uint64_t index)
     return bits ^ bits >> 31;
 }
 
-static uint64_t bits_of(bench_data data, size_t index, size_t count)
+/* A value is made from the top `width` bits. */
+static uint64_t bits_of(bench_data data, size_t index, size_t count, size_t width)
 {
-    if (data == BENCH_SORTED)
-        return index * (UINT64_MAX / count);
+    if (data == BENCH_SORTED || data == BENCH_REVERSED)
+        return (data == BENCH_SORTED ? index : count - 1 - index) * (UINT64_MAX / count);
     const uint64_t bits = bench_random_bits(data == BENCH_CONSTANT ? 0 : index);
+    if (data == BENCH_FEW)
+        return bench_random_bits(bits % 16);
+    if (data == BENCH_SMALL)
+        return bits % (1 << 20) << (64 - width);
+    if (data == BENCH_NESTED)
+        return bits >> bench_random_bits(~index) % width;
     /* The kth of 2^24 values has a chance near 1 / k. */
     return data == BENCH_ZIPF ? bench_random_bits((uint64_t)exp2((double)bits * 0x1p-64 * 24))
                               : bits;
+}
+
+/* Box and Muller's method. */
+static double normal_of(uint64_t bits)
+{
+    const double unit = (double)(bench_random_bits(bits) | 1) * 0x1p-64;
+    return sqrt(-2 * log(unit)) * cos(M_PI * (double)bits * 0x1p-63);
 }
 
 void bench_fill(void *values, ups_type type, size_t count, bench_data data)
 {
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        const uint64_t bits = bits_of(data, i, count);
-        if (type == UPS_F64)
+        const uint64_t bits = bits_of(data, i, count, 8 * ups_type_size(type));
+        if (data == BENCH_NORMAL && type == UPS_F64)
+            ((double *)values)[i] = normal_of(bits);
+        else if (data == BENCH_NORMAL && type == UPS_F32)
+            ((float *)values)[i] = (float)normal_of(bits);
+        else if (type == UPS_F64)
             ((double *)values)[i] = (double)(bits >> 11) * 0x1p-53;
         else if (type == UPS_F32)
             ((float *)values)[i] = (float)(bits >> 40) * 0x1p-24F;
