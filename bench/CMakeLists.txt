@@ -20,6 +20,14 @@ foreach(parallel 0 1)
   set_target_properties(${peer} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
 endforeach()
 
+find_library(HIGHWAY_SORT hwy_contrib)
+if(HIGHWAY_SORT)
+  add_library(peer_highway MODULE peers/highway.cpp)
+  target_compile_features(peer_highway PRIVATE cxx_std_17)
+  target_link_libraries(peer_highway PRIVATE ${HIGHWAY_SORT} hwy OpenMP::OpenMP_CXX)
+  set_target_properties(peer_highway PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+endif()
+
 file(GLOB cub_peers CONFIGURE_DEPENDS peers/cub/*.cu)
 function(add_cub_peer name)
   set(nvcc ${UPSWEEP_NVCC} -O3 -std=c++17 -arch=${UPSWEEP_BENCH_GPU}

@@ -1,0 +1,74 @@
+/*
+ * Shares out segments, or buckets. Their keys and their ends, as one sequence, are cut into equal
+ * tasks, which threads take in turn. A segment too long for one thread is left to the whole team.
+ */
+#include "runtime/numbers.h"
+#include "sort/sort_cpu.h"
+
+#include <omp.h>
+
+enum { TASKS_PER_THREAD = 16, FEWEST_SHARED_KEYS = 4096 /* For each thread. */ };
+
+static ups_piece segment_of(ups_piece piece, ups_sort_cuts cuts, size_t k)
+{
+    const size_t first = ups_cut_at(cuts, k);
+    piece.first += first;
+    piece.count = ups_cut_at(cuts, k + 1) - first;
+    return piece;
+}
+
+/* Skips those of more than `longest` keys. */
+static void sort_alone(const ups_sort_job *job, char *arena, ups_piece piece, ups_sort_cuts cuts,
+                       size_t next, size_t end, size_t longest)
+{
+    while (next < end) {
+        const ups_piece segment = segment_of(piece, cuts, next);
+        if (segment.count <= UPS_SHORT_KEYS) {
+            next = ups_sort_batch(job, arena, piece, cuts, next, end);
+            continue;
+        }
+        if (segment.count <= longest)
+            ups_sort_piece(job, (ups_team){arena, 1}, segment);
+        next++;
+    }
+}
+
+/* The first segment that starts in this task or a later one. */
+static size_t first_of_task(ups_sort_cuts cuts, size_t task, size_t tasks)
+{
+    const size_t origin = ups_cut_at(cuts, 0);
+    const size_t start =
+        origin + (ups_cut_at(cuts, cuts.count) - origin + cuts.count) * task / tasks;
+    size_t low = 0, high = cuts.count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (ups_cut_at(cuts, middle) + middle < start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void ups_sort_segments(const ups_sort_job *job, ups_team team, ups_piece piece, ups_sort_cuts cuts)
+{
+    if (team.threads == 1) {
+        sort_alone(job, team.arenas, piece, cuts, 0, cuts.count, SIZE_MAX);
+        return;
+    }
+    /* One that is skipped is longer than a task, so it is the last to start in its own. */
+    const size_t tasks = TASKS_PER_THREAD * team.threads;
+    const size_t longest =
+        ups_max((piece.count + cuts.count) / (2 * team.threads), FEWEST_SHARED_KEYS * team.threads);
+#pragma omp parallel for num_threads(team.threads) schedule(dynamic)
+    for (size_t task = 0; task < tasks; task++)
+        sort_alone(job, team.arenas + (size_t)omp_get_thread_num() * job->arena_bytes, piece, cuts,
+                   first_of_task(cuts, task, tasks), first_of_task(cuts, task + 1, tasks), longest);
+
+    for (size_t task = 1, first = 0; task <= tasks; task++) {
+        const size_t end = first_of_task(cuts, task, tasks);
+        if (end > first && segment_of(piece, cuts, end - 1).count > longest)
+            ups_sort_piece(job, team, segment_of(piece, cuts, end - 1));
+        first = end;
+    }
+}

@@ -1,0 +1,185 @@
+/* A sort on the CPU: its scratch, the check of its offsets, and values too wide to move twice. */
+#include "sort/sort_cpu.h"
+
+#include "runtime/numbers.h"
+
+#include <stdlib.h>
+
+enum { LINE = 64, KEYS_PER_THREAD = 1 << 13, WIDEST_MOVED = 16, STACK_BYTES = 24 << 10 };
+
+typedef struct cpu_plan {
+    ups_sort_plan sort;
+    ups_sort_job job; /* What is the same in every run. */
+} cpu_plan;
+
+/* Wide values stay put while their indices are sorted, and are then gathered. */
+static bool gathers(const ups_sort_plan *plan)
+{
+    return plan->value_size > WIDEST_MOVED;
+}
+
+/* The parts of a run's scratch, by their offsets. Most runs touch only some of them. */
+typedef struct layout {
+    size_t threads, arena_bytes, moved_size;
+    size_t spare_keys, spare_values, dropped_keys, indices, end;
+} layout;
+
+static layout layout_for(const ups_sort_plan *plan, size_t count)
+{
+    layout at = {
+        .threads =
+            ups_max(ups_min(count / KEYS_PER_THREAD, (size_t)plan->base.device->processors), 1),
+        .arena_bytes = ups_round_up(ups_min(count, UPS_LEAF_KEYS) * UPS_ARENA_BYTES_PER_KEY, LINE) +
+                       UPS_ARENA_PADDING,
+        .moved_size = !gathers(plan)        ? plan->value_size
+                      : count <= UINT32_MAX ? sizeof(uint32_t)
+                                            : sizeof(uint64_t),
+    };
+    const size_t keys = ups_round_up(count * plan->key.size, LINE);
+    const size_t values = ups_round_up(count * at.moved_size, LINE);
+    const bool deals = count > UPS_FEWEST_DEALT;
+    at.spare_keys = at.threads * at.arena_bytes;
+    at.spare_values = at.spare_keys + (deals ? keys : 0);
+    at.dropped_keys = at.spare_values + (deals ? values : 0);
+    at.end = at.dropped_keys + (deals && plan->gives_indices ? keys : 0);
+    if (gathers(plan)) {
+        /* Values that are sorted in place are copied over the parts above, once those are free. */
+        at.indices = ups_max(at.end, ups_round_up(count * plan->value_size, LINE));
+        at.end = at.indices + values;
+    }
+    return at;
+}
+
+static size_t workspace_size(const ups_plan_base *base, size_t count)
+{
+    return layout_for((const ups_sort_plan *)base, count).end + LINE;
+}
+
+static ups_status check_offsets(const ups_sort_plan *plan, ups_sort_cuts cuts, size_t count)
+{
+    /* Read as unsigned, a negative offset is above the highest of its type. */
+    bool falls = ups_cut_at(cuts, cuts.count) > ups_min(count, ups_type_highest(plan->offset.type));
+    const int threads =
+        ups_cpu_threads_for((const ups_cpu *)plan->base.device, cuts.count * cuts.offset_size);
+#pragma omp parallel for num_threads(threads) if (threads > 1) reduction(| : falls)
+    for (size_t k = 0; k < cuts.count; k++)
+        falls |= ups_cut_at(cuts, k + 1) < ups_cut_at(cuts, k);
+    return falls ? ups_fail_fault(UPS_FAULT_OFFSETS) : UPS_OK;
+}
+
+/* A stretch that may be much shorter than the run. */
+static void sort_stretch(const ups_sort_job *job, ups_team team, ups_piece piece, size_t first,
+                         size_t end)
+{
+    piece.first = first;
+    piece.count = end - first;
+    team.threads = ups_max(ups_min(team.threads, piece.count / KEYS_PER_THREAD), 1);
+    ups_sort_piece(job, team, piece);
+}
+
+static ups_status gather_values(const ups_sort_plan *plan, const ups_sort_args *args, size_t count,
+                                layout at, char *scratch)
+{
+    ups_device *device = plan->base.device;
+    ups_move move = {.out = args->values_out,
+                     .in = args->values,
+                     .indices = scratch + at.indices,
+                     .count = count,
+                     .places = count};
+    if (move.in == move.out) {
+        UPS_TRY(ups_copy(device, scratch, move.in, count * plan->value_size, NULL));
+        move.in = scratch;
+    }
+    ups_move_plan mover = {
+        .base.device = device, .item_bytes = plan->value_size, .index_bytes = at.moved_size};
+    return ups_gather_cpu.run(&mover, &move);
+}
+
+static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t count,
+                          ups_sort_cuts cuts, char *scratch)
+{
+    const ups_sort_plan *plan = &cpu->sort;
+    const layout at = layout_for(plan, count);
+    scratch += -(uintptr_t)scratch % LINE;
+    ups_sort_job job = cpu->job;
+    job.drops_keys = !args->out;
+    job.arena_bytes = at.arena_bytes;
+    job.arrays[UPS_KEY_ARRAY].out = args->out ? args->out : scratch + at.dropped_keys;
+    job.arrays[UPS_KEY_ARRAY].spare = scratch + at.spare_keys;
+    job.arrays[UPS_VALUE_ARRAY].size = at.moved_size;
+    job.arrays[UPS_VALUE_ARRAY].out = gathers(plan) ? scratch + at.indices : args->values_out;
+    job.arrays[UPS_VALUE_ARRAY].spare = scratch + at.spare_values;
+
+    const ups_team team = {scratch, at.threads};
+    const ups_piece all = {.arrays = {args->in, gathers(plan) ? NULL : args->values},
+                           .count = count};
+    if (plan->of == UPS_SORT_WHOLE) {
+        ups_sort_piece(&job, team, all);
+    } else {
+        sort_stretch(&job, team, all, 0, ups_cut_at(cuts, 0));
+        ups_sort_segments(&job, team, all, cuts);
+        sort_stretch(&job, team, all, ups_cut_at(cuts, cuts.count), count);
+    }
+    return gathers(plan) ? gather_values(plan, args, count, at, scratch) : UPS_OK;
+}
+
+static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
+{
+    const cpu_plan *cpu = (const cpu_plan *)plan;
+    const ups_workspace *given = &args->workspace;
+    const size_t needed = workspace_size(&plan->base, args->count);
+    if (given->memory && given->bytes < needed)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "the workspace has %zu bytes and this run needs %zu; see "
+                        "ups_plan_workspace_size",
+                        given->bytes, needed);
+    size_t count;
+    UPS_TRY(ups_cpu_count(&count, args->count, args->count_at));
+    const ups_sort_cuts cuts = {args->offsets, plan->offset.size, args->columns, args->segments};
+    if (plan->of == UPS_SORT_SEGMENTS)
+        UPS_TRY(check_offsets(plan, cuts, count));
+    if (count == 0)
+        return UPS_OK;
+
+    char small[STACK_BYTES];
+    const size_t bytes = workspace_size(&plan->base, count);
+    if (given->memory || bytes <= sizeof small)
+        return sort_in(cpu, args, count, cuts, given->memory ? given->memory : small);
+    const ups_allocator *allocator = given->allocator;
+    void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
+                              : ups_host_alloc(bytes);
+    if (!scratch)
+        return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
+    const ups_status status = sort_in(cpu, args, count, cuts, scratch);
+    if (allocator)
+        allocator->release(allocator->context, scratch, args->stream);
+    else
+        free(scratch);
+    return status;
+}
+
+static ups_status init(ups_sort_plan *plan)
+{
+    cpu_plan *cpu = (cpu_plan *)plan;
+    ups_sort_job *job = &cpu->job;
+    const size_t size = plan->key.size;
+    const bool is_bare = !plan->value_size && plan->end_bit - plan->first_bit == 8 * (int)size;
+    const uint64_t centre =
+        is_bare ? ups_encode_64(0, plan->order) : ups_ordinal_64(0, plan->order);
+    job->cpu = (const ups_cpu *)plan->base.device;
+    const ups_sort_loops *loops = UPS_AT_LEVEL(job->cpu, ups_sort_loops);
+    job->loops = size == sizeof(uint64_t) ? &loops->wide : &loops->narrow;
+    job->format = (ups_key_format){plan->order, size, is_bare, centre};
+    job->array_count = plan->value_size ? 2 : 1;
+    job->indexes_whole = gathers(plan);
+    job->arrays[UPS_KEY_ARRAY].size = size;
+    return UPS_OK;
+}
+
+static void destroy(ups_plan_base *plan)
+{
+    (void)plan;
+}
+
+const ups_sort_class ups_sort_cpu = {
+    {"sort", sizeof(cpu_plan), destroy, workspace_size}, init, run};

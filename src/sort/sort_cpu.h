@@ -1,0 +1,206 @@
+/*
+ * What the parts of the CPU's sort share. From the top down:
+ *
+ *   sort_cpu.c      finds scratch, and sorts wide values by their indices;
+ *   segments_cpu.c  shares out segments among threads;
+ *   pieces_cpu.c    deals a long one into buckets (deal_simd.c), which are segments in turn;
+ *   leaves_cpu.c    sorts one that fits the cache, or a batch of short ones;
+ *   keys_simd.c     reads keys, and packs a leaf into 32-bit words;
+ *   words_simd.c    sorts those, by vector quicksort down to sorting networks.
+ */
+#ifndef UPS_SORT_SORT_CPU_H
+#define UPS_SORT_SORT_CPU_H
+
+#include "cpu/cpu.h"
+#include "gather/gather_simd.h"
+#include "sort/sort.h"
+
+enum { UPS_KEY_ARRAY, UPS_VALUE_ARRAY, UPS_SORT_ARRAYS };
+
+enum {
+    /* The most keys that are sorted with their indices in one word. */
+    UPS_LEAF_KEYS = 1 << 15,
+    /* A thread's arena has this much for each key of the longest leaf, and the padding. */
+    UPS_ARENA_BYTES_PER_KEY = 20,
+    UPS_ARENA_PADDING = 512,
+    /* So it can deal into a bucket for this many of those keys. */
+    UPS_KEYS_PER_BUCKET = 16,
+    /* No sort of up to this many keys needs more than the arena. */
+    UPS_FEWEST_DEALT = 4096,
+    /* Segments of up to UPS_SHORT_KEYS are sorted together, in batches. */
+    UPS_SHORT_KEYS = 16,
+    UPS_BATCH_KEYS = 256,
+};
+
+/* How keys become ordinals. Bare keys become codes; see generic/ordering.h. */
+typedef struct ups_key_format {
+    ups_ordering order;
+    size_t size;
+    bool is_bare;    /* No values, and no bits left out: so equal keys are the same. */
+    uint64_t centre; /* The ordinal of zero. */
+} ups_key_format;
+
+/* What a survey of some ordinals finds. */
+typedef struct ups_extent {
+    uint64_t low, high;
+    uint64_t clear_below, clear_above; /* The unused ordinals on each side of the centre. */
+    bool falls;                        /* They are not yet in order. */
+} ups_extent;
+
+/*
+ * Maps ordinals from `low` to `high` onto cells from 0, in order. Most of a float's ordinals are
+ * tiny numbers that no data has, so the unused gap around the centre is closed first.
+ */
+typedef struct ups_scale {
+    uint64_t low, high, gap_low, gap_high;
+    uint64_t base, range; /* With the gap closed: `low`, and the distance to `high`. */
+    int shift;            /* If 0, a cell has one ordinal. */
+} ups_scale;
+
+static inline int ups_bits_in(uint64_t number)
+{
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+static inline uint64_t ups_close_gap(const ups_scale *scale, uint64_t ordinal)
+{
+    return ordinal > scale->gap_high  ? ordinal - (scale->gap_high - scale->gap_low)
+           : ordinal > scale->gap_low ? scale->gap_low
+                                      : ordinal;
+}
+
+/* Gives at most 2^`bits` cells. */
+static inline ups_scale ups_scale_of(ups_extent extent, uint64_t centre, int bits)
+{
+    ups_scale scale = {.low = extent.low,
+                       .high = extent.high,
+                       .gap_low = centre - (extent.low < centre ? extent.clear_below : 0),
+                       .gap_high = centre + (extent.high > centre ? extent.clear_above : 0)};
+    scale.base = ups_close_gap(&scale, extent.low);
+    scale.range = ups_close_gap(&scale, extent.high) - scale.base;
+    scale.shift = ups_bits_in(scale.range >> bits);
+    return scale;
+}
+
+/* The loops for keys of up to 32 bits, or of 64. Counts are not 0. */
+typedef struct ups_key_loops {
+    /* A survey that is not `exact` reads a sample. */
+    ups_extent (*survey)(const ups_key_format *format, const char *keys, size_t count, bool exact);
+    /* Ordinals beyond the scale get the cells at its ends. */
+    void (*find_cells)(uint16_t *cells, const ups_key_format *format, const ups_scale *scale,
+                       const char *keys, size_t count);
+    /* Writes a bare key `count` times. */
+    void (*fill)(char *out, const ups_key_format *format, uint64_t code, size_t count);
+    /* Lists a leaf's indices in stable order. It needs 12 bytes of `room` a key, and a line. */
+    void (*order_leaf)(uint32_t *order, const ups_key_format *format, const char *keys,
+                       size_t count, void *room);
+    /* The same for a batch, given each key's place in its segment, and the longest's length. */
+    void (*order_batch)(uint32_t *order, const ups_key_format *format, const char *keys,
+                        size_t count, const uint8_t *places, size_t longest);
+} ups_key_loops;
+
+typedef struct ups_sort_loops {
+    ups_key_loops narrow, wide;
+    /*
+     * Sorts bare keys of up to 32 bits. `room` has a word for each, or two if they are narrower.
+     * Keys of 32 bits may be in `out` or in `room`.
+     */
+    void (*sort_bare)(char *out, const ups_key_format *format, const char *keys, size_t count,
+                      uint32_t *room);
+} ups_sort_loops;
+
+UPS_DECLARE_LEVELS(ups_sort_loops, ups_sort_loops);
+
+/* Appends items to the buckets that their cells name. */
+typedef struct ups_dealer {
+    size_t size;
+    char *array;
+    const size_t *starts; /* In `array`, of each bucket. */
+    size_t buckets;
+    char **ends;
+    char *lines; /* UPS_LINE_BYTES for each bucket, to write past the caches; or NULL. */
+} ups_dealer;
+
+enum { UPS_LINE_BYTES = 128 };
+
+typedef struct ups_deal_loops {
+    void (*deal)(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count);
+    void (*finish)(const ups_dealer *dealer);
+} ups_deal_loops;
+
+UPS_DECLARE_LEVELS(ups_deal_loops, ups_deal_loops);
+
+/* One run. Items move between `out` and `spare`, always within their piece's own stretch. */
+typedef struct ups_sort_job {
+    const ups_cpu *cpu;
+    const ups_key_loops *loops;
+    ups_key_format format;
+    struct {
+        size_t size;
+        char *out, *spare;
+    } arrays[UPS_SORT_ARRAYS];
+    size_t array_count;
+    bool drops_keys;    /* Their `out` is only more scratch. */
+    bool indexes_whole; /* Indices count from the array's start, and not their segment's. */
+    size_t arena_bytes;
+} ups_sort_job;
+
+/* Keys to be sorted together. Without an array of values, those are the keys' indices. */
+typedef struct ups_piece {
+    const char *arrays[UPS_SORT_ARRAYS]; /* Where they are now. */
+    size_t first, count;
+    bool is_bucket;
+} ups_piece;
+
+/* Cuts a piece into `count` segments: by offsets from its start, or else into rows. */
+typedef struct ups_sort_cuts {
+    const void *offsets;
+    size_t offset_size, columns, count;
+} ups_sort_cuts;
+
+/* Threads, each with an arena. */
+typedef struct ups_team {
+    char *arenas;
+    size_t threads;
+} ups_team;
+
+static inline size_t ups_cut_at(ups_sort_cuts cuts, size_t k)
+{
+    return cuts.offsets ? ups_index_at(cuts.offsets, cuts.offset_size, k) : k * cuts.columns;
+}
+
+/* From the piece's item `i` on. */
+static inline const char *ups_items_of(const ups_sort_job *job, ups_piece piece, size_t array,
+                                       size_t i)
+{
+    return piece.arrays[array] + (piece.first + i) * job->arrays[array].size;
+}
+
+static inline char *ups_out_of(const ups_sort_job *job, size_t array, size_t first)
+{
+    return job->arrays[array].out + first * job->arrays[array].size;
+}
+
+static inline size_t ups_first_index(const ups_sort_job *job, ups_piece piece)
+{
+    return job->indexes_whole ? piece.first : 0;
+}
+
+void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece);
+
+/* Leaves any keys before the first offset, or after the last. */
+void ups_sort_segments(const ups_sort_job *job, ups_team team, ups_piece piece, ups_sort_cuts cuts);
+
+void ups_sort_leaf(const ups_sort_job *job, char *arena, ups_piece piece);
+
+/* Sorts some short segments from `next` on, and returns the first that it left. */
+size_t ups_sort_batch(const ups_sort_job *job, char *arena, ups_piece piece, ups_sort_cuts cuts,
+                      size_t next, size_t end);
+
+/* Moves a part of a piece that is already in order to the outputs. */
+void ups_keep_order(const ups_sort_job *job, ups_piece piece, size_t first, size_t end);
+
+/* Writes the indices from `first` on. */
+void ups_write_indices(char *to, size_t size, size_t first, size_t count);
+
+#endif
