@@ -70,6 +70,15 @@ UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, ui
             (ups_value)(UPS_WIDE_BYTES ? begin + skipped : skipped)};
 }
 
+UPS_INLINE ups_value ups_read_bytes(const void *from)
+{
+    ups_value value = 0;
+#pragma unroll 1
+    for (uint32_t i = sizeof value; i-- > 0;)
+        value = value << 8 | ((const uint8_t *)from)[i];
+    return value;
+}
+
 /* Reads the values at `first`, `first + stride` and so on, up to `most` of them below `end`. */
 UPS_INLINE void ups_read_values(ups_value *values, uint32_t most, ups_items from, uint32_t first,
                                 uint32_t stride, uint32_t end)
@@ -83,8 +92,7 @@ UPS_INLINE void ups_read_values(ups_value *values, uint32_t most, ups_items from
     } else if (from.misaligned) {
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)
-            if ((int)(i * stride) < room)
-                memcpy(&values[i], (const char *)(mine + i * stride), sizeof(ups_value));
+            values[i] = (int)(i * stride) < room ? ups_read_bytes(mine + i * stride) : 0;
     } else {
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)

@@ -31,7 +31,7 @@ UPS_INLINE void ups_repair_by_exchanges(ups_piece_room *room, ups_key *to, uint3
     const uint32_t skipped = ups_warp() * STRETCH, first = skipped + lane * UPS_RUN;
     uint4 *vectors = (uint4 *)room->margin + first / UPS_VECTOR_KEYS;
     const bool has_keys = skipped < count;
-    ups_word run[UPS_RUN];
+    ups_word run[UPS_RUN] = {};
     if (has_keys) {
         /* Whatever lies past the far margin cannot come near enough to matter. */
 #pragma unroll
