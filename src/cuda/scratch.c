@@ -119,7 +119,7 @@ ups_status ups_scratch_grow(ups_scratch *scratch, ups_plan_base *plan, size_t co
 
 ups_status ups_scratch_ready_graph(ups_scratch *scratch, ups_plan_base *plan, size_t bytes)
 {
-    if (bytes <= scratch->graph.bytes)
+    if (!scratch->is_bulk || bytes <= scratch->graph.bytes)
         return UPS_OK;
     /* Doubling bounds what a series of ever larger captures leaves behind. */
     bytes = ups_min(ups_max(bytes, 2 * scratch->graph.bytes), scratch->guest.bytes);

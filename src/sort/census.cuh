@@ -67,12 +67,12 @@ UPS_INLINE ups_findings ups_count_chunk(const ups_sort_launch *own, const ups_ch
     __syncthreads();
 #pragma unroll 1
     for (; left >= WHOLE; left -= WHOLE, from.keys += WHOLE) {
-        ups_prefetch_far(from.keys + WHOLE, min(left - WHOLE, (int)WHOLE) * sizeof(ups_key));
+        ups_expect_keys(from, WHOLE, min(left, 2 * WHOLE));
         ups_count_rows(&found, counters, from, UPS_CENSUS_ROWS, UPS_WHOLE, shift);
     }
 #pragma unroll 1
     for (; left > 0; left -= FEW_ROWS * UPS_THREADS, from.keys += FEW_ROWS * UPS_THREADS)
-        ups_count_rows(&found, counters, from, FEW_ROWS, left % WHOLE, shift);
+        ups_count_rows(&found, counters, from, FEW_ROWS, left, shift);
     ups_find_bounds(UPS_FOLD_ANY, &found.all, &found.any);
 
     const uint32_t *tended = ups_tended_counters(counters, false);

@@ -1,50 +1,13 @@
-/*
- * Sorts a piece on chip. One counting pass leaves most keys alone in a bin, and a repair orders the
- * rest. Atomics give keys their places in a bin, but no repair's result depends on those.
- */
+/* Sorts a piece on chip: as words if they spread over the bins, and otherwise by passes. */
 #ifndef UPS_SORT_FINISH_CUH
 #define UPS_SORT_FINISH_CUH
 
-#include "sort/repair.cuh"
+#include "sort/passes.cuh"
 
-#define UPS_SHORT_SEGMENT        16 /* If none is longer, bins save nothing. */
-#define UPS_COMPARISONS_PER_PASS 12 /* A pass by digits costs a key about as much as these. */
+#define UPS_ROUNDS_PER_PASS 48 /* This many rounds of exchanges cost somewhat less than a pass. */
 
-UPS_INLINE void ups_prefetch_piece(const ups_sort_launch *own, const ups_piece *piece)
-{
-    const ups_items items = ups_items_in(own, piece->array, piece->begin, 0);
-    ups_prefetch_far(items.keys, piece->count * sizeof(ups_key));
-}
-
-/* Every value is read before any is written. */
-UPS_INLINE void ups_move_values(ups_piece_room *room, ups_items to, ups_items from, uint32_t count,
-                                bool is_packed)
-{
-    enum { ROWS = (UPS_PIECE_ROWS + 2) / 3 };
-    const bool restarts = from.counts && is_packed && !UPS_WIDE_BYTES;
-    __syncthreads();
-#pragma unroll 1
-    for (uint32_t first = ups_thread(); first < count; first += ROWS * UPS_THREADS) {
-        ups_value values[ROWS];
-        ups_read_values(values, ROWS, from, first, UPS_THREADS, count);
-#pragma unroll
-        for (uint32_t row = 0; row < ROWS; row++) {
-            const uint32_t origin = first + row * UPS_THREADS;
-            if (origin < count)
-                room->values[room->ranks[origin]] = values[row];
-        }
-    }
-    __syncthreads();
-#pragma unroll 2
-    for (uint32_t rank = ups_thread(); rank < count; rank += UPS_THREADS)
-        ups_write_value(to, rank,
-                        room->values[rank] -
-                            (restarts ? ups_segment_at(room->heads, rank).begin : 0));
-}
-
-/* The steps below take a thread's keys, which came from its place in each row. */
-
-UPS_INLINE ups_binning ups_fit_bins(const ups_word *keys, uint32_t count, bool is_packed)
+/* Holds a thread's keys, one from each row, and finds what all have in common. It has a barrier. */
+UPS_INLINE ups_spread ups_find_spread(ups_word *keys, uint32_t count, bool is_packed, bool is_short)
 {
     const int left = count - ups_thread();
     ups_word low = ~(ups_word)0, high = 0;
@@ -52,53 +15,106 @@ UPS_INLINE ups_binning ups_fit_bins(const ups_word *keys, uint32_t count, bool i
     for (int row = 0; row < UPS_PIECE_ROWS; row++) {
         if (row * UPS_THREADS >= left)
             break;
+        keys[row] = ups_hold(keys[row]);
         low = min(low, ups_order(keys[row]));
         high = max(high, ups_order(keys[row]));
     }
     ups_find_bounds(UPS_FOLD_MOST, &low, &high);
-    return ups_binning_for(low, high, is_packed);
+    const uint32_t place_bits = is_short ? UPS_SHORT_BITS : ups_bits_in(count - !is_packed);
+    return {low, high, ups_bits_in(high - low), count, place_bits, is_packed, is_short};
 }
 
-UPS_INLINE void ups_stage_plainly(ups_piece_room *room, const ups_word *keys)
+UPS_INLINE void ups_stage_keys(ups_piece_room *room, const ups_word *keys)
+{
+    ups_word *mine = room->keys + ups_thread();
+#pragma unroll
+    for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
+        mine[row * UPS_THREADS] = keys[row];
+}
+
+/*
+ * Stages the keys' tags, or the keys themselves, in groups that are in order among each other.
+ * Returns the rounds that will sort those, or -1 if passes are quicker. It ends with a barrier.
+ */
+UPS_INLINE int ups_group_words(ups_piece_room *room, const ups_word *keys, ups_spread spread,
+                               bool has_tags, uint32_t longest_segment)
+{
+    uint32_t words[UPS_PIECE_ROWS];
+#pragma unroll
+    for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
+        words[row] = keys[row];
+    if (has_tags) {
+        ups_stage_keys(room, keys);
+        ups_make_tags(words, keys, room->heads, spread);
+    }
+    ups_set_margins(&room->words, spread.count);
+    if (spread.is_short) {
+        const uint32_t thread = ups_thread();
+#pragma unroll
+        for (int row = 0; row < UPS_PIECE_ROWS; row++)
+            if (row * UPS_THREADS < (int)(spread.count - thread))
+                (room->words.at + thread)[row * UPS_THREADS] = words[row];
+        __syncthreads();
+        return longest_segment;
+    }
+
+    ups_binning binning = has_tags ? ups_binning_for(0, ups_highest_tag(spread), 0)
+                                   : ups_binning_for(spread.low, spread.high, -spread.bits % 32);
+    ups_visit_bins(&room->bins, binning, words, spread.count, false, NULL);
+    __syncthreads();
+    int rounds = ups_scan_bins(&room->bins);
+    if (!has_tags && ups_bins_are_exact(spread.low, spread.high))
+        rounds = 0;
+    if (rounds > UPS_ROUNDS_PER_PASS * ups_all_passes(spread)) {
+        rounds = -1;
+        if (UPS_WORD_BITS == 32 && !has_tags)
+            ups_stage_keys(room, (const ups_word *)words);
+    } else {
+        __syncthreads();
+        binning.scale = ups_opaque(binning.scale); /* Bins are not worth their registers. */
+        ups_visit_bins(&room->bins, binning, words, spread.count, true, &room->words);
+    }
+    __syncthreads();
+    return rounds;
+}
+
+UPS_INLINE void ups_write_words(const ups_words *words, ups_key *to, uint32_t count)
 {
     const uint32_t thread = ups_thread();
 #pragma unroll
-    for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++) {
-        (room->keys + thread)[row * UPS_THREADS] = keys[row];
-        if (UPS_STABLE)
-            (room->origins + thread)[row * UPS_THREADS] = row * UPS_THREADS + thread;
-    }
+    for (int row = 0; row < UPS_PIECE_ROWS; row++)
+        if (row * UPS_THREADS < (int)(count - thread))
+            (to + thread)[row * UPS_THREADS] = ups_release((words->at + thread)[row * UPS_THREADS]);
 }
 
-/* Counts the keys into their bins, or, once the counts are scanned, puts them there. */
-UPS_INLINE void ups_visit_bins(ups_piece_room *room, ups_binning binning, const ups_word *keys,
-                               uint32_t count, bool stages)
+/* Every value is read before any is written. */
+UPS_INLINE void ups_move_values(ups_piece_room *room, ups_items to, ups_items from,
+                                ups_spread spread)
 {
-    enum { GROUP = UPS_PIECE_ROWS % 4 == 0 ? 4 : 3 }; /* Rows whose atomics overlap. */
-    const uint32_t thread = ups_thread(),
-                   no_bin = UPS_BINS - UPS_EMPTY_BINS + 2 * (thread % UPS_WARP);
-    const int left = count - thread;
+    const uint32_t thread = ups_thread();
+    if (!from.counts) {
+        ups_value values[UPS_PIECE_ROWS];
+        ups_read_values(values, UPS_PIECE_ROWS, from, thread, UPS_THREADS, spread.count);
+        __syncthreads();
 #pragma unroll
-    for (int first = 0; first < UPS_PIECE_ROWS; first += GROUP) {
-        if (first * UPS_THREADS >= left)
-            break;
-        uint32_t places[UPS_PIECE_ROWS];
-#pragma unroll
-        for (int row = first; row < first + GROUP && row < UPS_PIECE_ROWS; row++) {
-            const uint32_t bin = ups_bin_of(room, binning, keys[row], row * UPS_THREADS + thread);
-            places[row] = ups_bump(&room->bins, row * UPS_THREADS < left ? bin : no_bin);
-        }
-#pragma unroll
-        for (int row = first; row < first + GROUP && row < UPS_PIECE_ROWS; row++) {
-            if (stages && row * UPS_THREADS < left)
-                room->keys[places[row]] = keys[row];
-            if (stages && UPS_STABLE && row * UPS_THREADS < left)
-                room->origins[places[row]] = row * UPS_THREADS + thread;
-        }
+        for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
+            (room->values + thread)[row * UPS_THREADS] = values[row];
+    }
+    __syncthreads();
+    const bool restarts = spread.is_packed && !UPS_WIDE_BYTES;
+#pragma unroll 3
+    for (uint32_t rank = thread; rank < spread.count; rank += UPS_THREADS) {
+        const uint32_t source = room->sources[rank];
+        ups_value value = from.counts ? from.first_index + source : room->values[source];
+        if (from.counts && restarts)
+            value -= ups_segment_at(room->heads, 0, rank).begin;
+        ups_write_value(to, rank, value);
     }
 }
 
-UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *piece)
+/* Some block will start on the `later` piece about when this one ends. */
+UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *piece,
+                                 const ups_piece *later)
 {
     ups_piece_room *room = (ups_piece_room *)ups_shared_memory;
     const uint32_t count = piece->count, thread = ups_thread();
@@ -106,52 +122,28 @@ UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *pi
     const ups_items from = ups_items_in(own, piece->array, piece->begin, 0);
     ups_word keys[UPS_PIECE_ROWS];
     ups_read_keys(keys, UPS_PIECE_ROWS, from.keys + thread, UPS_THREADS, count - thread);
-    if (UPS_VALUE_BYTES && !from.counts)
-        ups_prefetch_far(from.values, count * sizeof(ups_value));
-    const bool has_bins = !is_packed || ups_mark_heads(room->heads, own, piece, UPS_SHORT_SEGMENT);
-#pragma unroll
-    for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
-        keys[row] = ups_hold(keys[row]);
+    ups_expect_values(from, 0, count);
+    ups_expect_keys(ups_items_in(own, later->array, later->begin, 0), 0, later->count);
+    ups_clear(room->bins.pairs, UPS_BINS / 2);
+    const uint32_t longest = is_packed ? ups_mark_heads(room->heads, own, piece) : count;
+    const ups_spread spread =
+        ups_find_spread(keys, count, is_packed, is_packed && longest <= UPS_SHORT_SEGMENT);
 
-    ups_binning binning = {};
-    ups_crowding crowding = {UPS_PIECE, 0};
-    bool is_crowded = false;
-    if (has_bins) {
-        ups_clear(room->bins.pairs, UPS_BINS / 2);
-        binning = ups_fit_bins(keys, count, is_packed);
-        ups_visit_bins(room, binning, keys, count, false);
-        __syncthreads();
-        crowding = ups_scan_bins(&room->bins);
-        if (!UPS_STABLE && binning.is_exact)
-            crowding = {0, 0};
-        is_crowded =
-            crowding.comparisons > UPS_COMPARISONS_PER_PASS * ups_passes_for(binning) * count;
-    }
-    const bool exchanges = !UPS_STABLE && !is_packed && crowding.fullest <= UPS_MOST_EXCHANGED;
-    if (exchanges || (has_bins && !is_crowded)) {
-        if (exchanges && ups_thread() < UPS_MOST_EXCHANGED) {
-            room->margin[ups_thread()] = 0;
-            room->keys[count + ups_thread()] = ~(ups_word)0;
-        }
-        __syncthreads();
-        binning.scale = ups_opaque(binning.scale); /* Bins are not worth their registers. */
-        ups_visit_bins(room, binning, keys, count, true);
-    } else {
-        ups_stage_plainly(room, keys);
-    }
-    __syncthreads();
+    const bool has_tags = UPS_STABLE || UPS_WORD_BITS > 32 || is_packed;
+    const int rounds = ups_group_words(room, keys, spread, has_tags, longest);
+    ups_exchange_words(&room->words, count, rounds);
+    const bool may_tie_long = has_tags && rounds > UPS_MARGIN && !ups_tags_are_exact(spread);
 
     const ups_items to = ups_items_in(own, UPS_OUT, piece->begin, 0);
     ups_key *keys_to = !UPS_INDEXES || own->gives_keys ? to.keys : NULL;
-    if (exchanges)
-        ups_repair_by_exchanges(room, keys_to, count, crowding.fullest);
-    else if (is_crowded)
-        ups_repair_by_digits(room, keys_to, count, binning);
+    if (rounds < 0 || (may_tie_long && ups_has_long_tie(&room->words, spread)))
+        ups_sort_by_passes(room, keys_to, spread);
+    else if (has_tags)
+        ups_follow_tags(room, keys_to, spread);
     else
-        ups_repair_by_counting(room, keys_to, count, binning, has_bins);
+        ups_write_words(&room->words, keys_to, count);
     if (UPS_VALUE_BYTES)
-        ups_move_values(room, to, ups_items_in(own, piece->array, piece->begin, 0), count,
-                        is_packed);
+        ups_move_values(room, to, ups_items_in(own, piece->array, piece->begin, 0), spread);
 }
 
 #endif

@@ -49,28 +49,32 @@ typedef struct ups_extent {
     uint32_t begin, end;
 } ups_extent;
 
-/* A bit for each place that ends a segment, and the nearest such places outside each word. */
-typedef struct ups_heads {
-    uint32_t bits[UPS_HEAD_WORDS];
-    uint16_t before[UPS_HEAD_WORDS], after[UPS_HEAD_WORDS];
+/* For 32 places: a bit for each that ends a segment, and the nearest such places outside them. */
+typedef struct alignas(8) ups_heads {
+    uint32_t bits;
+    uint16_t before, after;
 } ups_heads;
 
-/* Returns whether any segment is longer than `short_length`. It ends with a barrier. */
-UPS_INLINE bool ups_mark_heads(ups_heads *heads, const ups_sort_launch *own, const ups_piece *piece,
-                               uint32_t short_length)
+/* Returns the longest segment's length. It has barriers. */
+UPS_INLINE uint32_t ups_mark_heads(ups_heads *heads, const ups_sort_launch *own,
+                                   const ups_piece *piece)
 {
+    __shared__ uint32_t longest_by_warp[UPS_WARPS];
+    if (UPS_PREFETCHES && UPS_BY_OFFSETS && piece->segments <= UPS_PIECE)
+        ups_prefetch_far((const UPS_OFFSET_T *)own->offsets + piece->first_segment,
+                         (piece->segments - 1) * sizeof(UPS_OFFSET_T));
     if (ups_thread() == 0)
-        heads->before[0] = 0;
+        heads[0].before = 0;
 #pragma unroll 1
     for (uint32_t i = ups_thread(); i < UPS_HEAD_WORDS; i += UPS_THREADS)
-        heads->bits[i] = 0;
+        heads[i].bits = 0;
     __syncthreads();
 
     /* Among very many empty segments, each key searches for its own. */
     const bool searches = UPS_BY_OFFSETS && piece->segments > 4 * UPS_PIECE;
     const uint64_t first = piece->first_segment, last_end = piece->begin + piece->count;
     const uint32_t turns = searches ? piece->count : piece->segments;
-    bool any_long = false;
+    uint32_t longest = 0;
 #pragma unroll 1
     for (uint32_t i = ups_thread(); i < turns; i += UPS_THREADS) {
         uint64_t segment = first + i;
@@ -80,24 +84,27 @@ UPS_INLINE bool ups_mark_heads(ups_heads *heads, const ups_sort_launch *own, con
         const uint32_t end = ups_cut(own, segment + 1, last_end) - piece->begin;
         if (begin == end || (searches && begin != i))
             continue;
-        any_long |= end - begin > short_length;
-        atomicOr(&heads->bits[end / 32], 1U << end % 32);
+        longest = max(longest, end - begin);
+        atomicOr(&heads[end / 32].bits, 1U << end % 32);
 #pragma unroll 1
         for (uint32_t word = begin / 32; word < end / 32; word++) {
-            heads->after[word] = end;
-            heads->before[word + 1] = begin;
+            heads[word].after = end;
+            heads[word + 1].before = begin;
         }
     }
-    return __syncthreads_or(any_long);
+    ups_leave(UPS_FOLD_MOST, longest_by_warp, longest);
+    __syncthreads();
+    return ups_collect(UPS_FOLD_MOST, longest_by_warp, UPS_WARPS);
 }
 
-UPS_INLINE ups_extent ups_segment_at(const ups_heads *heads, uint32_t place)
+/* At the sum of two places. The first is a multiple of 32, so unrolled rows share the other's work.
+ */
+UPS_INLINE ups_extent ups_segment_at(const ups_heads *heads, uint32_t row, uint32_t place)
 {
-    const uint32_t word = place / 32, through = UINT32_MAX >> (31 - place % 32);
-    const uint32_t earlier = heads->bits[word] & through, later = heads->bits[word] & ~through;
-    const uint32_t before = heads->before[word], after = heads->after[word];
-    return {earlier ? word * 32 + 31 - __clz(earlier) : before,
-            later ? word * 32 + __ffs(later) - 1 : after};
+    const ups_heads word = (heads + place / 32)[row / 32];
+    const uint32_t earlier = word.bits << (31 - place % 32), later = word.bits >> place % 32 >> 1;
+    return {earlier ? row + place - __clz(earlier) : word.before,
+            later ? row + place + __ffs(later) : word.after};
 }
 
 #endif

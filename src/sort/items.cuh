@@ -8,6 +8,7 @@
  *   UPS_VALUE_BYTES              of what moves with a key: 0, 1, 2, 4 or 8
  *   UPS_INDEXES                  whether that is the key's first position
  *   UPS_WIDE_BYTES               of a value that follows its index at the end, or 0
+ *   UPS_PREFETCHES               whether to have the L2 cache read ahead
  */
 #ifndef UPS_SORT_ITEMS_CUH
 #define UPS_SORT_ITEMS_CUH
@@ -68,6 +69,19 @@ UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, ui
             !UPS_INDEXES && UPS_VALUE_BYTES > 1 && own->misaligned && array != UPS_SPARE,
             UPS_INDEXES && array == UPS_IN,
             (ups_value)(UPS_WIDE_BYTES ? begin + skipped : skipped)};
+}
+
+/* The whole block asks for the keys from `first` to below `end`, which will be read soon. */
+UPS_INLINE void ups_expect_keys(ups_items from, uint32_t first, uint32_t end)
+{
+    if (UPS_PREFETCHES && first < end)
+        ups_prefetch_far(from.keys + first, (end - first) * sizeof(ups_key));
+}
+
+UPS_INLINE void ups_expect_values(ups_items from, uint32_t first, uint32_t end)
+{
+    if (UPS_PREFETCHES && UPS_VALUE_BYTES && !from.counts && first < end)
+        ups_prefetch_far(from.values + first, (end - first) * sizeof(ups_value));
 }
 
 UPS_INLINE ups_value ups_read_bytes(const void *from)

@@ -129,6 +129,9 @@ UPS_INLINE void ups_scatter_chunk(const ups_sort_launch *own, const ups_chunk *c
             return;
         __syncthreads();
         staged = min(length - done, (uint32_t)UPS_TILE);
+        const ups_items from = ups_items_of(own, chunk, chunk->array);
+        ups_expect_keys(from, done + UPS_TILE, min(done + 2 * UPS_TILE, length));
+        ups_expect_values(from, done + UPS_TILE, min(done + 2 * UPS_TILE, length));
         if (staged == UPS_TILE)
             ups_stage_tile(room, &tile, UPS_WHOLE, shift, &next);
         else

@@ -8,10 +8,10 @@
  * `words` 32-bit words of keys and values in registers.
  */
 static const struct {
-    size_t shared_bytes, threads, blocks, tile_rows, piece_rows, words;
+    size_t shared_bytes, threads, blocks, tile_rows, piece_rows, words, prefetches;
 } shapes[] = {
-    {160 << 10, 512, 2, 16, 18, 36},
-    {0, 512, 1, 16, 18, 48},
+    {160 << 10, 512, 2, 16, 18, 36, true},
+    {0, 512, 1, 16, 18, 48, true},
 };
 
 enum {
@@ -36,10 +36,10 @@ static size_t split_room(const ups_sort_shape *shape)
 static size_t piece_room(const ups_sort_shape *shape)
 {
     const size_t keys = shape->threads * shape->piece_rows;
-    const size_t pairs = shape->threads * UPS_BIN_WORDS_FOR(shape->piece_rows) + UPS_WARP;
+    const size_t pairs = shape->threads * UPS_BIN_PAIRS_FOR(shape->piece_rows) + UPS_WARP;
     return ups_max(counter_bytes(shape), pairs * sizeof(uint32_t)) +
-           2 * UPS_MOST_EXCHANGED * shape->word_bytes +
-           keys * (ups_max(shape->word_bytes, shape->value_bytes) + 2 * sizeof(uint16_t)) +
+           3 * UPS_MARGIN * sizeof(uint32_t) +
+           keys * (ups_max(shape->word_bytes, shape->value_bytes) + sizeof(uint32_t)) +
            (shape->is_segmented ? keys / 4 : 0) + LINE_BYTES;
 }
 
@@ -61,6 +61,7 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
     ups_sort_shape shape = {
         .threads = ups_dial("SORT_THREADS", shapes[row].threads),
         .blocks_per_processor = ups_dial("SORT_BLOCKS", shapes[row].blocks),
+        .prefetches = ups_dial("SORT_PREFETCHES", shapes[row].prefetches),
         .key_bytes = plan->key.size,
         .word_bytes = ups_max(plan->key.size, sizeof(uint32_t)),
         .value_bytes = is_wide ? index_bytes_for(plan) : plan->value_size,

@@ -14,7 +14,7 @@
 static_assert(sizeof(ups_split_room) <= UPS_MOST_SHARED_BYTES, "the host sizes the rooms");
 static_assert(sizeof(ups_piece_room) <= UPS_MOST_SHARED_BYTES, "the host sizes the rooms");
 
-#define UPS_MOST_BATCHED 8 /* Pieces to a ticket. */
+#define UPS_MOST_BATCHED 4 /* Pieces to a ticket. */
 
 /* Empties the lists, and then lists the whole input, or checks its offsets. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
@@ -89,7 +89,7 @@ typedef struct ups_agenda {
 
     uint32_t ticket, piece_count;
     ups_chunk chunk;
-    ups_piece batched[UPS_MOST_BATCHED];
+    ups_piece batched[UPS_MOST_BATCHED + 1]; /* And the one that starts a round of tickets later. */
 } ups_agenda;
 
 UPS_INLINE void ups_await(const uint32_t *counter, uint32_t value)
@@ -153,8 +153,9 @@ UPS_INLINE void ups_take_task(ups_agenda *agenda, const ups_sort_launch *own)
     if (ticket >= agenda->chunks && ticket < agenda->first_split) {
         const uint32_t first = (ticket - agenda->chunks) * agenda->batch;
         const uint32_t count = min(agenda->batch, agenda->pieces - first);
-        if (ups_lane() < count)
-            agenda->batched[ups_lane()] = lists->pieces[first + ups_lane()];
+        const uint32_t mine = first + (ups_lane() < count ? ups_lane() : gridDim.x * agenda->batch);
+        if (ups_lane() <= count)
+            agenda->batched[ups_lane()] = mine < agenda->pieces ? lists->pieces[mine] : ups_piece{};
         if (ups_lane() == 0)
             agenda->piece_count = count;
     } else if (ticket < agenda->tickets && ups_lane() == 0) {
@@ -212,9 +213,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
         }
 #pragma unroll 1
         for (uint32_t i = 0; i < pieces; i++) {
-            if (i + 1 < pieces)
-                ups_prefetch_piece(&own, &agenda.batched[i + 1]);
-            ups_finish_piece(&own, &agenda.batched[i]);
+            ups_finish_piece(&own, &agenda.batched[i], &agenda.batched[i + 1]);
             __syncthreads();
         }
     } while (own.state);

@@ -21,15 +21,16 @@ typedef enum ups_array { UPS_IN, UPS_OUT, UPS_SPARE, UPS_ARRAYS } ups_array;
 
 /* Keys that one block sorts on chip: a single range, or several whole segments. */
 typedef struct ups_piece {
-    uint64_t begin;
+    _Alignas(16) uint64_t begin;
     uint32_t count, array;
     uint64_t first_segment, segments;
 } ups_piece;
 
 /* One block's part of a range that is too long for that. */
 typedef struct ups_chunk {
-    uint64_t begin, count; /* Of the range. */
-    uint32_t length;       /* Of each chunk but the last. */
+    _Alignas(16) uint64_t begin; /* Of the range. */
+    uint64_t count;
+    uint32_t length; /* Of each chunk but the last. */
     uint32_t index, chunks;
     uint16_t array;
     uint16_t bits; /* The range's keys differ only in this many low bits. */
@@ -85,10 +86,10 @@ typedef struct ups_follow_launch {
 /* A warp has a row of counters, and one row more is room for their padding. */
 #define UPS_COUNTERS_FOR(threads) (((threads) / UPS_WARP + 1) * UPS_DIGITS)
 
-/* A thread owns an odd number of words, of two bins each: more bins than it has keys. */
-#define UPS_BIN_WORDS_FOR(rows) (((rows) / 2 + 1) | 1)
+/* A thread looks after more bins than it has keys, in an odd number of pairs. */
+#define UPS_BIN_PAIRS_FOR(rows) (((rows) / 2 + 1) | 1)
 
-/* The most keys of one bin that neighbours sort by exchanges. */
-#define UPS_MOST_EXCHANGED 16
+/* The words at each end of a piece's own. */
+#define UPS_MARGIN 16
 
 #endif

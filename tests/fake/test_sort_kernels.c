@@ -17,3 +17,24 @@ TEST(sorts_compile)
 {
     for_every_generation(make_plans);
 }
+
+static bool holds_one_copy(void *context)
+{
+    (void)context;
+    enum { KEYS = 1 << 22 };
+    set_setting("UPSWEEP_NVRTC", FAKE_NVRTC);
+    set_setting("FAKE_NVRTC_VERSION", "1300");
+    set_setting("UPSWEEP_CACHE_DIR", new_directory());
+    assert_ok(ups_device_open(&device, "cuda"));
+    ups_plan plan;
+    ups_plan_info info;
+    assert_ok(ups_plan_sort(&plan, device, &(ups_sort_desc){UPS_U32, .capacity = KEYS}));
+    hold_plan(plan);
+    assert_ok(ups_plan_describe(plan, &info));
+    return info.scratch_bytes <= KEYS * sizeof(uint32_t) * 11 / 10;
+}
+
+TEST(sorts_keep_their_scratch_once)
+{
+    assert_true(passes_in_child(holds_one_copy, NULL));
+}
