@@ -30,6 +30,10 @@ module upsweep
   end enum
 
   enum, bind(c)
+    enumerator :: UPS_SORT_WHOLE = 0, UPS_SORT_SEGMENTS, UPS_SORT_ROWS
+  end enum
+
+  enum, bind(c)
     enumerator :: UPS_DEVICE_CPU = 1, UPS_DEVICE_CUDA
   end enum
 
@@ -198,6 +202,26 @@ module upsweep
     type(c_ptr) :: values = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr, count_at = c_null_ptr, sorted_count_at = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_sort_desc
+    integer(c_int) :: type = 0
+    logical(c_bool) :: descending = .false.
+    integer(c_size_t) :: value_bytes = 0
+    integer(c_int) :: index_type = 0, first_bit = 0, end_bit = 0, of = 0, offset_type = 0
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_sort_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
+    type(c_ptr) :: offsets = c_null_ptr
+    integer(c_size_t) :: segments = 0, columns = 0
+    type(c_ptr) :: count_at = c_null_ptr
+    type(ups_workspace) :: workspace
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -566,6 +590,26 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_search_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_sort(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_sort_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_sort(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_sort_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_sort_args), intent(in) :: args
     end function
 
     integer(c_int) function ups_plan_select(plan, device, desc) bind(c)

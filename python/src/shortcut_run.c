@@ -105,6 +105,26 @@ static ups_status unique(const trip *on)
                                                       on->found, .room = on->length});
 }
 
+/* The second operand, if any, is the offsets. */
+static ups_status sort_into(const trip *on, void *keys, void *indices)
+{
+    const size_t offsets = (size_t)on->second->size;
+    return ups_sort_with(on->plan, &(ups_sort_args){keys, on->in, on->count, on->stream, indices,
+                                                    .offsets = on->second->address,
+                                                    .segments = offsets ? offsets - 1 : 0,
+                                                    .columns = on->way->grid.columns});
+}
+
+static ups_status sort(const trip *on)
+{
+    return sort_into(on, on->out, NULL);
+}
+
+static ups_status argsort(const trip *on)
+{
+    return sort_into(on, NULL, on->out);
+}
+
 job *job_named(const char *name)
 {
     static const struct {
@@ -124,6 +144,8 @@ job *job_named(const char *name)
         {"by_flags", by_flags},
         {"by_predicate", by_predicate},
         {"unique", unique},
+        {"sort", sort},
+        {"argsort", argsort},
     };
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(name, jobs[i].name) == 0)
@@ -136,7 +158,8 @@ job *job_named(const char *name)
 static bool plan_serves(const trip *on)
 {
     const route *way = on->way;
-    const size_t segments = way->run == by_offsets ? (size_t)on->second->size - 1 : 0;
+    const bool has_offsets = way->run == by_offsets || way->run == sort || way->run == argsort;
+    const size_t segments = has_offsets && on->second->size ? (size_t)on->second->size - 1 : 0;
     uint64_t capture = 0;
     return on->count + segments <= way->capacity &&
            (on->read->model->gpu == ON_CPU ||

@@ -73,6 +73,13 @@ def calls_on(n):
     yield ups.scatter, (x, indices), {}
     yield ups.scatter, (points, indices, n + 3), {}
     yield ups.scatter, (x,), {"indices": rng.permutation(n), "length": 2 * n, "distinct": True}
+    for order in (ups.sort, ups.argsort):
+        yield order, (x,), {}
+        yield order, (x,), {"descending": True, "offsets": offsets}
+        yield order, (cube,), {}
+        yield order, (points,), {"axis": None}
+        yield order, (indices,), {"bits": (0, 2)}
+    yield ups.argsort, (points,), {"axis": 1, "dtype": "i4"}
     yield ups.lower_bound, (np.sort(x), x), {}
     yield ups.upper_bound, (np.sort(x), x), {}
     yield ups.upper_bound, (np.sort(x), np.tile(points, (2, 1))), {"dtype": "i4"}

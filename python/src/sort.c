@@ -1,0 +1,47 @@
+#include "core.h"
+
+static PyObject *plan_sort(PyObject *module, PyObject *args)
+{
+    (void)module;
+    ups_device *device;
+    ups_sort_desc desc = {0};
+    int descending;
+    if (!PyArg_ParseTuple(args, "O&ipniiiiin", parse_device, &device, &desc.type, &descending,
+                          &desc.value_bytes, &desc.index_type, &desc.first_bit, &desc.end_bit,
+                          &desc.of, &desc.offset_type, &desc.capacity))
+        return NULL;
+    desc.descending = descending;
+    ups_plan plan;
+    ups_status status;
+    WITHOUT_GIL(status, ups_plan_sort(&plan, device, &desc));
+    return new_plan(plan, status);
+}
+
+static PyObject *sort(PyObject *module, PyObject *const *args, Py_ssize_t given)
+{
+    (void)module;
+    enum { OUT, IN, VALUES_OUT, VALUES, OFFSETS, SEGMENTS, COLUMNS, COUNT_AT, WORKSPACE };
+    run_args run;
+    if (!parse_run(args, given, &run))
+        return NULL;
+    const ups_sort_args call = {.out = run.at[OUT],
+                                .in = run.at[IN],
+                                .count = run.size[IN],
+                                .stream = run.stream,
+                                .values_out = run.at[VALUES_OUT],
+                                .values = run.at[VALUES],
+                                .offsets = run.at[OFFSETS],
+                                .segments = run.size[SEGMENTS],
+                                .columns = run.size[COLUMNS],
+                                .count_at = run.at[COUNT_AT],
+                                .workspace = workspace_at(&run, WORKSPACE)};
+    ups_status status;
+    WITHOUT_GIL(status, ups_sort_with(run.plan, &call));
+    return none_or_raise(status);
+}
+
+PyMethodDef sort_functions[] = {
+    FUNCTION(plan_sort, METH_VARARGS),
+    FUNCTION(sort, METH_FASTCALL),
+    {NULL, NULL, 0, NULL},
+};

@@ -1,0 +1,291 @@
+"""Sorts, of keys alone, with values, or for their indices."""
+
+import functools
+import math
+import operator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _calls, _core
+from ._core import Array
+from ._devices import device
+from ._libraries import Library, library_of, take
+from ._plans import Plan, recipe_for
+from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
+from ._types import I32, I64, STRUCT, U64, ItemType, item_type
+
+WHOLE, SEGMENTS, ROWS = range(3)
+_SETTINGS = ("descending", "axis", "bits", "check")
+
+
+class SortRecipe:
+    """A plan, from its device and its descriptor's fields."""
+
+    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
+        gpu, *desc = request
+        self.plan = _core.plan_sort(device(gpu), *desc, 1 if captured else 0)
+        self.capacity = self.plan.describe()[2]
+
+
+class Keys(NamedTuple):
+    """What is sorted, and how it is cut up."""
+
+    library: Library
+    source: Array
+    shape: tuple[int, ...]  # The result's, before any axes are swapped back.
+    offsets: Array | None
+    swapped: int | None  # The axis that was made the last, in a copy.
+
+    @property
+    def columns(self) -> int:
+        return self.shape[-1] if len(self.shape) > 1 and self.source.size else 0
+
+    @property
+    def given_shape(self) -> tuple[int, ...]:
+        if self.swapped is None:
+            return self.shape
+        lengths = list(self.shape)
+        lengths[self.swapped], lengths[-1] = lengths[-1], lengths[self.swapped]
+        return tuple(lengths)
+
+    def swap(self, x: Any) -> Any:
+        """Makes the sorted axis the last of the keys' axes, or puts it back."""
+        return x if self.swapped is None else _swap(x, self.swapped, len(self.shape) - 1)
+
+
+def _swap(x: Any, axis: int, other: int) -> Any:
+    if not hasattr(x, "swapaxes"):
+        raise TypeError(
+            f"a {type(x).__name__} has no swapaxes, so only its last axis can be sorted"
+        )
+    return x.swapaxes(axis, other)
+
+
+def _read(x: Any, axis: int | None, offsets: Any) -> Keys:
+    library, source = take(x)
+    if source.type == STRUCT:
+        raise TypeError("a sort's keys are numbers, not structs; pass those as `values`")
+    shape: tuple[int, ...] = (source.size,)
+    swapped = None
+    if axis is not None:
+        index, axes = operator.index(axis), len(source.shape)
+        if not -axes <= index < axes:
+            raise np.exceptions.AxisError(index, axes)
+        if index % axes < axes - 1:
+            swapped = index % axes
+            source = take(_swap(source.owner, swapped, axes - 1))[1]
+        shape = source.shape
+    if offsets is None:
+        return Keys(library, source, shape, None, swapped)
+
+    if len(shape) > 1:
+        raise ValueError("with `offsets`, `x` must have one dimension, or `axis` be None")
+    marks = _calls.take_beside("offsets", offsets, library, source)
+    if len(marks.shape) != 1 or marks.size == 0:
+        raise ValueError("`offsets` must be a list of one more than there are segments")
+    if not I32 <= marks.type <= U64:
+        raise TypeError("`offsets` must be 32- or 64-bit integers")
+    return Keys(library, source, shape, marks, None)
+
+
+def _recipe(
+    keys: Keys,
+    descending: bool,
+    bits: tuple[int, int] | None,
+    value_bytes: int,
+    index_type: int,
+    plan: Plan | None,
+    may_fault: bool,
+) -> SortRecipe:
+    source, offsets = keys.source, keys.offsets
+    first, end = (0, 0) if bits is None else map(operator.index, bits)
+    if bits is not None and not 0 <= first < end <= 8 * source.itemsize:
+        raise ValueError(f"`bits` is {bits}, and must rise from 0 to at most {8 * source.itemsize}")
+    cut = (SEGMENTS, offsets.type) if offsets else (ROWS if len(keys.shape) > 1 else WHOLE, 0)
+    order = (ItemType(source.type).in_c(), bool(descending))
+    request = (source.gpu, *order, value_bytes, index_type, first, end, *cut)
+    return recipe_for(SortRecipe, request, source, plan, may_fault)
+
+
+def _index_type(library: Library, dtype: Any) -> ItemType:
+    wanted = library.usual(ItemType(I64)) if dtype is None else item_type(dtype)
+    if not I32 <= wanted.number <= U64:
+        raise TypeError(f"indices must be 32- or 64-bit integers, not {wanted}")
+    library.require(wanted)
+    return wanted
+
+
+class Result:
+    """One of a sort's outputs. Along another axis than the last, an `out` is filled from a copy."""
+
+    def __init__(
+        self, keys: Keys, x: Any, like: Array, of: ItemType, out: Any, tail: tuple[int, ...] = ()
+    ) -> None:
+        self.keys, self.x, self.out = keys, x, out
+        self.library = library_of(x)
+        if out is not None:
+            shape = keys.given_shape + tail
+            self.array, dtype = _calls.given_out(out, keys.library, keys.source, None, shape, None)
+            if item_type(dtype) != of:
+                raise TypeError(f"`out` has dtype {item_type(dtype)}, and the result has {of}")
+        if out is None or keys.swapped is not None:
+            self.array = self.library.new(like, keys.shape + tail, self.library.dtype(of))
+
+    def finish(self) -> Any:
+        if self.out is None:
+            return self.keys.swap(self.library.result(self.array, self.x))
+        if self.keys.swapped is not None:
+            self.out[...] = self.keys.swap(self.library.result(self.array, self.x))
+        return self.out
+
+
+def _run(
+    keys: Keys,
+    recipe: SortRecipe,
+    count: Any,
+    check: bool,
+    out: Array | None,
+    *values: Array | None,
+) -> None:
+    """`values` are where those go, and where they come from."""
+    library, source, shape, offsets, _ = keys
+    if count is not None and len(shape) > 1:
+        raise ValueError("`count=` is for one dimension, not for rows")
+    count_at = _calls.count_at(count, library, source)
+    segments = offsets.size - 1 if offsets else 0
+    scratch = _calls.workspace_for(library, source, recipe, source.size + segments)
+    cut = (offsets, segments, keys.columns)
+    _core.sort(recipe.plan, source.stream, out, source, *values, *cut, count_at, scratch)
+    _calls.settle(library, source, recipe.plan, check and _may_fault(keys, count))
+
+
+def _may_fault(keys: Keys, count: Any) -> bool:
+    return count is not None or keys.offsets is not None
+
+
+def _learn(
+    job: str,
+    x: Any,
+    *,
+    descending: bool = False,
+    axis: int | None = -1,
+    offsets: Any = None,
+    bits: tuple[int, int] | None = None,
+    dtype: Any = None,
+    check: bool = True,
+) -> Route | None:
+    if not (axis is None or (type(axis) is int and axis in (-1, x.ndim - 1))):
+        return None
+    if not (offsets is None or is_array_like(x, offsets)):
+        return None
+    keys = _read(x, axis, offsets)
+    library, source = keys.library, keys.source
+    result = _index_type(library, dtype) if job == "argsort" else ItemType(source.type)
+    faults = _may_fault(keys, None)
+    index_type = result.number if job == "argsort" else 0
+    recipe = _recipe(keys, descending, bits, 0, index_type, None, faults)
+    shape = (Open.SIZE,) if axis is None else (Open.LENGTH, *source.shape[1:])
+    grid = (0, keys.columns, 0)
+    return route_for(
+        job, recipe, library, source, result, shape, grid=grid, checks=check and faults
+    )
+
+
+@shortcut(functools.partial(_learn, "sort"), *_SETTINGS)
+def sort(
+    x: Any,
+    *,
+    descending: bool = False,
+    axis: int | None = -1,
+    offsets: Any = None,
+    values: Any = None,
+    bits: tuple[int, int] | None = None,
+    out: Any = None,
+    count: Any = None,
+    check: bool = True,
+    plan: Plan | None = None,
+) -> Any:
+    """The numbers of `x` in order. NaN is the largest, and equal keys keep their order.
+
+    Args:
+        x: An array of any library that speaks DLPack or the buffer protocol, or a list.
+        descending: Put the largest first.
+        axis: Sort each line along this axis. None flattens `x`.
+        offsets: Sort each segment `x[offsets[k]:offsets[k + 1]]` apart, and any keys before and
+            after them. They are 32- or 64-bit integers that never fall, on the same device.
+        values: An array to move with the keys. Its shape starts with that of `x`.
+        bits: `(first, end)` orders integers by their bits from `first` to below `end` alone.
+        out: A contiguous array to write to, which may be `x`; with `values`, a pair of them.
+        count: Sort only this many keys, and leave the rest of the result unset. It may be a 64-bit
+            integer on the device, which is read when the work runs.
+        check: Wait, and raise if `count` was too large or the offsets were bad. It is ignored
+            during graph capture. Unchecked, a later call of the same kind raises instead.
+        plan: A `Plan` to use in place of the cache.
+
+    Returns:
+        An array of the same library, device and dtype as `x`, or that and the values.
+    """
+    keys = _read(x, axis, offsets)
+    source, faults = keys.source, _may_fault(keys, count)
+    if values is None:
+        result = Result(keys, x, source, ItemType(source.type), out)
+        recipe = _recipe(keys, descending, bits, 0, 0, plan, faults)
+        _run(keys, recipe, count, check, result.array, None, None)
+        return result.finish()
+
+    if out is not None and not (isinstance(out, tuple) and len(out) == 2):
+        raise TypeError("with `values`, `out` must be a tuple of two arrays")
+    moved = _calls.take_beside("values", values, keys.library, source)
+    start = source.shape if keys.swapped is None else keys.given_shape
+    if moved.shape[: len(start)] != start:
+        raise ValueError(f"`values` has shape {moved.shape}, which must start with {start}")
+    tail, of = moved.shape[len(start) :], ItemType(moved.type, _calls.struct_to_move(moved))
+    if keys.swapped is not None:
+        moved = take(keys.swap(moved.owner))[1]
+    result = Result(keys, x, source, ItemType(source.type), out and out[0])
+    second = Result(keys, values, moved, of, out and out[1], tail)
+    value_bytes = moved.itemsize * math.prod(tail)
+    recipe = _recipe(keys, descending, bits, value_bytes, 0, plan, faults)
+    pair = (second.array, moved) if value_bytes else (None, None)
+    _run(keys, recipe, count, check, result.array, *pair)
+    return result.finish(), second.finish()
+
+
+@shortcut(functools.partial(_learn, "argsort"), *_SETTINGS, "dtype")
+def argsort(
+    x: Any,
+    *,
+    descending: bool = False,
+    axis: int | None = -1,
+    offsets: Any = None,
+    bits: tuple[int, int] | None = None,
+    dtype: Any = None,
+    out: Any = None,
+    count: Any = None,
+    check: bool = True,
+    return_sorted: bool = False,
+    plan: Plan | None = None,
+) -> Any:
+    """The indices that sort `x`, stably. Each counts from the start of its line or segment.
+
+    Args:
+        dtype: The indices': a 32- or 64-bit integer. By default that of `out`, or int64.
+        out: A contiguous array for the indices.
+        return_sorted: Also return the sorted keys.
+
+    The other arguments are those of `sort`.
+
+    Returns:
+        An array of the same library and device as `x`, or that and the keys.
+    """
+    keys = _read(x, axis, offsets)
+    source = keys.source
+    if out is not None:
+        dtype = _calls.given_out(out, keys.library, source, None, keys.given_shape, dtype)[1]
+    index_type = _index_type(keys.library, dtype)
+    indices = Result(keys, x, source, index_type, out)
+    result = Result(keys, x, source, ItemType(source.type), None) if return_sorted else None
+    recipe = _recipe(keys, descending, bits, 0, index_type.number, plan, _may_fault(keys, count))
+    _run(keys, recipe, count, check, result.array if result else None, indices.array, None)
+    return (indices.finish(), result.finish()) if result else indices.finish()
