@@ -8,12 +8,12 @@
 enum { LINE = UPS_LINE_BYTES };
 
 /* Writes the bytes of a bucket's line up to `end`, but none from before the bucket's start. */
-static void write_part(const ups_dealer *dealer, size_t bucket, char *end)
+static void write_part(ups_dealer dealer, size_t bucket, char *end)
 {
     const size_t filled = ((uintptr_t)end - 1) % LINE + 1;
-    const size_t held = (size_t)(end - dealer->array) - dealer->starts[bucket] * dealer->size;
+    const size_t held = (size_t)(end - dealer.array) - dealer.starts[bucket] * dealer.size;
     const size_t bytes = held < filled ? held : filled;
-    memcpy(end - bytes, dealer->lines + bucket * LINE + filled - bytes, bytes);
+    memcpy(end - bytes, dealer.lines + bucket * LINE + filled - bytes, bytes);
 }
 
 UPS_INLINE void write_line(char *to, const char *line)
@@ -26,52 +26,74 @@ UPS_INLINE void write_line(char *to, const char *line)
 #endif
 }
 
+UPS_INLINE void deal_item(const ups_dealer *dealer, size_t bucket, const char *item, size_t size,
+                          bool has_lines)
+{
+    char *const at = dealer->ends[bucket], *const end = at + size;
+    dealer->ends[bucket] = end;
+    if (!has_lines) {
+        memcpy(at, item, size);
+        __builtin_prefetch((const void *)((uintptr_t)at + 64), 1);
+        return;
+    }
+    char *const line = dealer->lines + bucket * LINE;
+    memcpy(line + (uintptr_t)at % LINE, item, size);
+    if (__builtin_expect((uintptr_t)end % LINE != 0, true))
+        return;
+    if ((size_t)(end - dealer->array) >= dealer->starts[bucket] * size + LINE)
+        write_line(end - LINE, line);
+    else
+        write_part(*dealer, bucket, end);
+}
+
+UPS_INLINE void deal_items(const ups_dealer *given, const uint16_t *cells, const char *items,
+                           size_t count, size_t size, bool has_lines)
+{
+    const ups_dealer dealer = *given; /* A copy, which no item's bytes can alias. */
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        ups_prefetch_next_block(items + i * size, size);
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++)
+            deal_item(&dealer, cells[i + k], items + (i + k) * size, size, has_lines);
+    }
+    for (; i < count; i++)
+        deal_item(&dealer, cells[i], items + i * size, size, has_lines);
+}
+
 UPS_INLINE void deal_sized(const ups_dealer *dealer, const uint16_t *cells, const char *items,
                            size_t count, size_t size)
 {
-    char **const ends = dealer->ends, *const lines = dealer->lines;
-    if (!lines) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) {
-            char *const end = ends[cells[i]];
-            ends[cells[i]] = end + size;
-            memcpy(end, items + i * size, size);
-            __builtin_prefetch((const void *)((uintptr_t)end + 64), 1);
-        }
-        return;
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        const size_t bucket = cells[i];
-        char *const line = lines + bucket * LINE, *const at = ends[bucket], *const end = at + size;
-        ends[bucket] = end;
-        memcpy(line + (uintptr_t)at % LINE, items + i * size, size);
-        if (__builtin_expect((uintptr_t)end % LINE != 0, true))
-            continue;
-        if ((size_t)(end - dealer->array) >= dealer->starts[bucket] * size + LINE)
-            write_line(end - LINE, line);
-        else
-            write_part(dealer, bucket, end);
-    }
+    if (dealer->lines)
+        deal_items(dealer, cells, items, count, size, true);
+    else
+        deal_items(dealer, cells, items, count, size, false);
 }
 
 static void deal(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count)
 {
     switch (dealer->size) {
     case 1:
-        return deal_sized(dealer, cells, items, count, 1);
+        deal_sized(dealer, cells, items, count, 1);
+        break;
     case 2:
-        return deal_sized(dealer, cells, items, count, 2);
+        deal_sized(dealer, cells, items, count, 2);
+        break;
     case 4:
-        return deal_sized(dealer, cells, items, count, 4);
+        deal_sized(dealer, cells, items, count, 4);
+        break;
     case 8:
-        return deal_sized(dealer, cells, items, count, 8);
+        deal_sized(dealer, cells, items, count, 8);
+        break;
     case 12:
-        return deal_sized(dealer, cells, items, count, 12);
+        deal_sized(dealer, cells, items, count, 12);
+        break;
     case 16:
-        return deal_sized(dealer, cells, items, count, 16);
+        deal_sized(dealer, cells, items, count, 16);
+        break;
     default:
-        return deal_sized(dealer, cells, items, count, dealer->size);
+        deal_sized(dealer, cells, items, count, dealer->size);
+        break;
     }
 }
 
@@ -81,7 +103,7 @@ static void finish(const ups_dealer *dealer)
         return;
     for (size_t bucket = 0; bucket < dealer->buckets; bucket++)
         if ((uintptr_t)dealer->ends[bucket] % LINE != 0)
-            write_part(dealer, bucket, dealer->ends[bucket]);
+            write_part(*dealer, bucket, dealer->ends[bucket]);
     UPS_THIS_LEVEL(ups_level).finish_streaming();
 }
 

@@ -86,6 +86,15 @@ UPS_INLINE WORD NAME(cell_of)(ups_scale scale, WORD ordinal)
            scale.shift;
 }
 
+UPS_INLINE uint32_t NAME(focused_cell_of)(ups_scale scale, WORD ordinal)
+{
+    const WORD focus = (WORD)scale.focus;
+    const uint32_t steps =
+        NAME(ups_logarithm)(NAME(most)(ordinal, focus) - NAME(least)(ordinal, focus)) >>
+        scale.shift;
+    return (uint32_t)scale.base + (ordinal < focus ? -steps : steps);
+}
+
 static void NAME(find_cells)(uint16_t *cells, const ups_key_format *format, const ups_scale *given,
                              const char *keys, size_t count)
 {
@@ -94,9 +103,12 @@ static void NAME(find_cells)(uint16_t *cells, const ups_key_format *format, cons
     for (size_t first = 0; first < count; first += BLOCK) {
         const size_t length = ups_min(count - first, BLOCK);
         NAME(read)(ordinals, format, keys + first * format->size, length);
-        for (size_t i = 0; i < length; i++)
-            cells[first + i] = (uint16_t)NAME(cell_of)(
-                scale, NAME(least)(NAME(most)(ordinals[i], (WORD)scale.low), (WORD)scale.high));
+        for (size_t i = 0; i < length; i++) {
+            const WORD ordinal =
+                NAME(least)(NAME(most)(ordinals[i], (WORD)scale.low), (WORD)scale.high);
+            cells[first + i] = (uint16_t)(scale.is_focused ? NAME(focused_cell_of)(scale, ordinal)
+                                                           : NAME(cell_of)(scale, ordinal));
+        }
     }
 }
 

@@ -1,25 +1,25 @@
 /*
  * Sorts a piece from the top down. One that is too long for a core's cache is dealt, stably, into
- * buckets that cut the range of its keys evenly. Those are then sorted like any segments. Each
- * level takes at least six bits off the range, so no input needs more than a dozen.
+ * buckets, which are then sorted like any segments. They cut the range of the keys evenly, or,
+ * where keys crowd, on a logarithmic scale around the crowd. Each level takes several bits off the
+ * range, so the depth has a bound whatever the input.
  */
 #include "runtime/numbers.h"
 #include "sort/sort_cpu.h"
 
-#include <omp.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
-    MOST_BITS = 11,
     BUCKET_KEYS = 2048,
-    MOST_QUICK_KEYS = 1 << 20,
-    STREAMED_BYTES = 8 << 20,
-    BLOCK = 1024,
-    FEWEST_BITS = 6,
+    MOST_QUICK_KEYS = 1 << 19,
+    /* Dealing past the caches costs time on a core and saves it in memory, which threads share. */
+    STREAMED_BYTES = 256 << 20,
+    BLOCK = UPS_BLOCK_KEYS,
+    FEWEST_CELLS = 64,
     COUNTED_BITS = 16,
     FEWEST_SAMPLED = 1 << 15, /* For each thread. */
-    FEWEST_COUNTED = 1 << 12,
+    FEWEST_COUNTED = 1024,    /* Of single bytes. */
+    PROBES = 32,
 };
 
 /* A piece while a team works on it. Each thread's arena starts with its extent, then its counts. */
@@ -29,16 +29,15 @@ typedef struct pass {
     ups_piece piece;
     bool exact;
     ups_scale scale;
-    size_t cells;
     char *to[UPS_SORT_ARRAYS];
 } pass;
 
-/* The keys from `first` to `end` of the piece are this thread's. */
+/* Takes one thread's share, which is most often of the piece's keys. */
 typedef void step(const pass *work, size_t thread, size_t first, size_t end);
 
-static void share_out(step *take, const pass *work)
+static void share_out(step *take, const pass *work, size_t count)
 {
-    const size_t threads = work->team.threads, count = work->piece.count;
+    const size_t threads = work->team.threads;
     if (threads == 1) {
         take(work, 0, 0, count);
         return;
@@ -69,7 +68,7 @@ static void survey_share(const pass *work, size_t thread, size_t first, size_t e
 static ups_extent survey(pass *work, bool exact)
 {
     work->exact = exact;
-    share_out(survey_share, work);
+    share_out(survey_share, work, work->piece.count);
     ups_extent all = *(ups_extent *)arena_of(work, 0);
     for (size_t t = 1; t < work->team.threads; t++) {
         const ups_extent *part = arena_of(work, t);
@@ -88,14 +87,21 @@ static void keep_share(const pass *work, size_t thread, size_t first, size_t end
 
 static void count_share(const pass *work, size_t thread, size_t first, size_t end)
 {
-    size_t *counts = memset(arena_of(work, thread), 0, work->cells * sizeof *counts);
+    size_t *counts = memset(arena_of(work, thread), 0, work->scale.cells * sizeof *counts);
+    const size_t size = work->job->format.size;
     uint16_t cells[BLOCK];
     for (; first < end; first += BLOCK) {
         const size_t length = ups_min(end - first, BLOCK);
-        work->job->loops->find_cells(cells, &work->job->format, &work->scale, keys_at(work, first),
-                                     length);
+        const char *keys = keys_at(work, first);
+        work->job->loops->find_cells(cells, &work->job->format, &work->scale, keys, length);
+        size_t i = 0;
+        for (; i + 8 <= length; i += 8) {
+            ups_prefetch_next_block(keys + i * size, size);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < length; i++)
+            for (size_t k = 0; k < 8; k++)
+                counts[cells[i + k]]++;
+        }
+        for (; i < length; i++)
             counts[cells[i]]++;
     }
 }
@@ -103,9 +109,8 @@ static void count_share(const pass *work, size_t thread, size_t first, size_t en
 /* Sums every thread's counts into the first's. Here a share is of the cells. */
 static void sum_share(const pass *work, size_t thread, size_t first, size_t end)
 {
+    (void)thread;
     size_t *sums = arena_of(work, 0);
-    first = work->cells * thread / work->team.threads;
-    end = work->cells * (thread + 1) / work->team.threads;
     for (size_t t = 1; t < work->team.threads; t++) {
         const size_t *counts = arena_of(work, t);
         for (size_t cell = first; cell < end; cell++)
@@ -137,17 +142,16 @@ static void fill_share(const pass *work, size_t thread, size_t first, size_t end
 static void count_and_fill(pass *work, ups_scale scale)
 {
     work->scale = scale;
-    work->cells = scale.range + 1;
-    share_out(count_share, work);
-    share_out(sum_share, work);
-    share_out(fill_share, work);
+    share_out(count_share, work, work->piece.count);
+    share_out(sum_share, work, scale.cells);
+    share_out(fill_share, work, work->piece.count);
 }
 
 /* Turns each thread's counts into the places where its keys go. */
 static void place_buckets(const pass *work, size_t *bounds)
 {
     size_t place = 0;
-    for (size_t cell = 0; cell < work->cells; cell++) {
+    for (size_t cell = 0; cell < work->scale.cells; cell++) {
         bounds[cell] = place;
         for (size_t t = 0; t < work->team.threads; t++) {
             size_t *count = (size_t *)arena_of(work, t) + cell;
@@ -155,7 +159,7 @@ static void place_buckets(const pass *work, size_t *bounds)
             *count = place - *count;
         }
     }
-    bounds[work->cells] = place;
+    bounds[work->scale.cells] = place;
 }
 
 /* Takes what it needs from `*room`. */
@@ -165,15 +169,16 @@ static ups_dealer new_dealer(const pass *work, size_t array, const size_t *start
     ups_dealer dealer = {.size = size,
                          .array = work->to[array] + work->piece.first * size,
                          .starts = starts,
-                         .buckets = work->cells,
+                         .buckets = work->scale.cells,
                          .ends = (char **)*room};
-    for (size_t cell = 0; cell < work->cells; cell++)
+    for (size_t cell = 0; cell < work->scale.cells; cell++)
         dealer.ends[cell] = dealer.array + starts[cell] * size;
-    *room += ups_round_up(work->cells * sizeof *dealer.ends, 64);
-    if (work->piece.count * size >= STREAMED_BYTES && UPS_LINE_BYTES % size == 0 &&
+    *room += ups_round_up(work->scale.cells * sizeof *dealer.ends, 64);
+    const size_t cached = ups_max(work->job->cpu->cache_bytes, STREAMED_BYTES / work->team.threads);
+    if (work->piece.count * size >= cached && UPS_LINE_BYTES % size == 0 &&
         (uintptr_t)dealer.array % size == 0) {
         dealer.lines = *room;
-        *room += work->cells * UPS_LINE_BYTES;
+        *room += work->scale.cells * UPS_LINE_BYTES;
     }
     return dealer;
 }
@@ -183,7 +188,7 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
     const ups_sort_job *job = work->job;
     const ups_deal_loops *loops = UPS_AT_LEVEL(job->cpu, ups_deal_loops);
     const size_t *starts = arena_of(work, thread);
-    char *room = (char *)starts + ups_round_up(work->cells * sizeof *starts, 64);
+    char *room = (char *)starts + ups_round_up(work->scale.cells * sizeof *starts, 64);
     ups_dealer dealers[UPS_SORT_ARRAYS];
     for (size_t array = 0; array < job->array_count; array++)
         dealers[array] = new_dealer(work, array, starts, &room);
@@ -219,24 +224,51 @@ static void deal_and_sort(pass *work, ups_scale scale)
         is_done &= !is_out;
     }
     work->scale = scale;
-    work->cells = (scale.range >> scale.shift) + 1;
-    size_t bounds[work->cells + 1];
-    share_out(count_share, work);
+    size_t bounds[work->scale.cells + 1];
+    share_out(count_share, work, work->piece.count);
     place_buckets(work, bounds);
-    share_out(deal_share, work);
+    share_out(deal_share, work, work->piece.count);
     dealt.is_bucket = true;
     if (!is_done)
         ups_sort_segments(job, work->team, dealt,
-                          (ups_sort_cuts){bounds, sizeof *bounds, 0, work->cells});
+                          (ups_sort_cuts){bounds, sizeof *bounds, 0, work->scale.cells});
 }
 
-/* Enough for short buckets, and for every thread to have many. */
-static int bits_for(size_t count, size_t threads)
+/* Finds the ordinal where keys crowd most, if about a quarter are much closer than a cell's width.
+ */
+static bool find_crowd(const pass *work, const ups_scale *scale, uint64_t *crowd)
 {
-    const size_t buckets = ups_max(count / BUCKET_KEYS, 16 * threads);
+    uint64_t probes[PROBES];
+    for (size_t i = 0, k; i < PROBES; i++) {
+        const char *key = keys_at(work, i * ((work->piece.count / PROBES - 1) | 1));
+        const uint64_t ordinal = work->job->loops->survey(&work->job->format, key, 1, true).low;
+        for (k = i; k > 0 && ordinal < probes[k - 1]; k--)
+            probes[k] = probes[k - 1];
+        probes[k] = ordinal;
+    }
+    uint64_t closest = UINT64_MAX;
+    for (size_t i = 0; i + PROBES / 4 < PROBES; i++) {
+        if (probes[i + PROBES / 4] - probes[i] < closest) {
+            closest = probes[i + PROBES / 4] - probes[i];
+            *crowd = ups_min(ups_max(probes[i], scale->low), scale->high);
+        }
+    }
+    return closest < (uint64_t)1 << scale->shift >> 2;
+}
+
+/* With enough cells for short buckets, and for every thread to have many. */
+static ups_scale coarse_scale(const pass *work, ups_extent extent)
+{
+    const size_t count = work->piece.count;
+    const size_t wanted =
+        ups_max(ups_max(count / BUCKET_KEYS, 8 * work->team.threads), FEWEST_CELLS);
     const size_t most = ups_min(count, UPS_LEAF_KEYS) / UPS_KEYS_PER_BUCKET;
-    return (int)ups_min(ups_max((size_t)ups_bits_in(buckets - 1), FEWEST_BITS),
-                        ups_min((size_t)ups_bits_in(most) - 1, MOST_BITS));
+    const int bits = ups_bits_in(ups_min(2 * wanted - 1, most)) - 1;
+    ups_scale scale = ups_scale_of(extent, work->job->format.centre, bits);
+    uint64_t crowd = 0;
+    if (most >> UPS_FOCUSED_BITS && find_crowd(work, &scale, &crowd))
+        ups_focus_scale(&scale, crowd, bits > UPS_FOCUSED_BITS ? bits : UPS_FOCUSED_BITS);
+    return scale;
 }
 
 /* Whether one thread could sort the piece without dealing it. */
@@ -244,7 +276,9 @@ static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
 {
     const size_t size = job->format.size;
     const bool is_narrow = job->format.is_bare && size <= sizeof(uint32_t);
-    if (piece.count > (is_narrow && size == sizeof(uint32_t) ? MOST_QUICK_KEYS : UPS_LEAF_KEYS))
+    /* A bucket's keys are spread more evenly than most, so its leaf has fewer ties. */
+    const size_t leaf = piece.is_bucket ? UPS_LEAF_KEYS : UPS_LEAF_KEYS / 2;
+    if (piece.count > (is_narrow && size == sizeof(uint32_t) ? MOST_QUICK_KEYS : leaf))
         return false;
     if (!is_narrow) {
         ups_sort_leaf(job, arena, piece);
@@ -261,7 +295,8 @@ static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
 
 void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
 {
-    const bool has_few_values = job->format.is_bare && job->format.size == 1 && piece.count > 1024;
+    const bool has_few_values =
+        job->format.is_bare && job->format.size == 1 && piece.count > FEWEST_COUNTED;
     if (piece.count == 0 ||
         (team.threads == 1 && !has_few_values && sort_in_cache(job, team.arenas, piece)))
         return;
@@ -278,9 +313,9 @@ void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
 
     const ups_scale fine = ups_scale_of(extent, centre, COUNTED_BITS);
     if (!extent.falls)
-        share_out(keep_share, &work);
+        share_out(keep_share, &work, piece.count);
     else if (fine.range >= few)
-        deal_and_sort(&work, ups_scale_of(extent, centre, bits_for(piece.count, team.threads)));
+        deal_and_sort(&work, coarse_scale(&work, extent));
     else if (job->format.is_bare)
         count_and_fill(&work, fine);
     else

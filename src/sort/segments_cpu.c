@@ -17,6 +17,20 @@ static ups_piece segment_of(ups_piece piece, ups_sort_cuts cuts, size_t k)
     return piece;
 }
 
+/*
+ * Unless a task's keys were dealt into a spare array, all its stretch of that is free. Its segments
+ * then share the end of the stretch, which stays in the cache.
+ */
+static void sort_with_warm_spares(const ups_sort_job *job, char *arena, ups_piece segment,
+                                  size_t keys_after)
+{
+    ups_sort_job moved = *job;
+    for (size_t array = 0; array < job->array_count; array++)
+        if (segment.arrays[array] != job->arrays[array].spare)
+            moved.arrays[array].spare += keys_after * job->arrays[array].size;
+    ups_sort_piece(&moved, (ups_team){arena, 1}, segment);
+}
+
 /* Skips those of more than `longest` keys. */
 static void sort_alone(const ups_sort_job *job, char *arena, ups_piece piece, ups_sort_cuts cuts,
                        size_t next, size_t end, size_t longest)
@@ -27,9 +41,12 @@ static void sort_alone(const ups_sort_job *job, char *arena, ups_piece piece, up
             next = ups_sort_batch(job, arena, piece, cuts, next, end);
             continue;
         }
-        if (segment.count <= longest)
-            ups_sort_piece(job, (ups_team){arena, 1}, segment);
         next++;
+        if (segment.count <= UPS_FEWEST_DEALT)
+            ups_sort_piece(job, (ups_team){arena, 1}, segment);
+        else if (segment.count <= longest)
+            sort_with_warm_spares(job, arena, segment,
+                                  ups_cut_at(cuts, end) - ups_cut_at(cuts, next));
     }
 }
 

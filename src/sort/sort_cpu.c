@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { LINE = 64, KEYS_PER_THREAD = 1 << 13, WIDEST_MOVED = 16, STACK_BYTES = 24 << 10 };
+enum { LINE = 64, KEYS_PER_THREAD = 1 << 14, WIDEST_MOVED = 16, STACK_BYTES = 24 << 10 };
 
 typedef struct cpu_plan {
     ups_sort_plan sort;

@@ -13,6 +13,7 @@
 
 #include "cpu/cpu.h"
 #include "gather/gather_simd.h"
+#include "sort/scale.h"
 #include "sort/sort.h"
 
 enum { UPS_KEY_ARRAY, UPS_VALUE_ARRAY, UPS_SORT_ARRAYS };
@@ -39,48 +40,6 @@ typedef struct ups_key_format {
     bool is_bare;    /* No values, and no bits left out: so equal keys are the same. */
     uint64_t centre; /* The ordinal of zero. */
 } ups_key_format;
-
-/* What a survey of some ordinals finds. */
-typedef struct ups_extent {
-    uint64_t low, high;
-    uint64_t clear_below, clear_above; /* The unused ordinals on each side of the centre. */
-    bool falls;                        /* They are not yet in order. */
-} ups_extent;
-
-/*
- * Maps ordinals from `low` to `high` onto cells from 0, in order. Most of a float's ordinals are
- * tiny numbers that no data has, so the unused gap around the centre is closed first.
- */
-typedef struct ups_scale {
-    uint64_t low, high, gap_low, gap_high;
-    uint64_t base, range; /* With the gap closed: `low`, and the distance to `high`. */
-    int shift;            /* If 0, a cell has one ordinal. */
-} ups_scale;
-
-static inline int ups_bits_in(uint64_t number)
-{
-    return number ? 64 - __builtin_clzll(number) : 0;
-}
-
-static inline uint64_t ups_close_gap(const ups_scale *scale, uint64_t ordinal)
-{
-    return ordinal > scale->gap_high  ? ordinal - (scale->gap_high - scale->gap_low)
-           : ordinal > scale->gap_low ? scale->gap_low
-                                      : ordinal;
-}
-
-/* Gives at most 2^`bits` cells. */
-static inline ups_scale ups_scale_of(ups_extent extent, uint64_t centre, int bits)
-{
-    ups_scale scale = {.low = extent.low,
-                       .high = extent.high,
-                       .gap_low = centre - (extent.low < centre ? extent.clear_below : 0),
-                       .gap_high = centre + (extent.high > centre ? extent.clear_above : 0)};
-    scale.base = ups_close_gap(&scale, extent.low);
-    scale.range = ups_close_gap(&scale, extent.high) - scale.base;
-    scale.shift = ups_bits_in(scale.range >> bits);
-    return scale;
-}
 
 /* The loops for keys of up to 32 bits, or of 64. Counts are not 0. */
 typedef struct ups_key_loops {
@@ -121,7 +80,13 @@ typedef struct ups_dealer {
     char *lines; /* UPS_LINE_BYTES for each bucket, to write past the caches; or NULL. */
 } ups_dealer;
 
-enum { UPS_LINE_BYTES = 128 };
+enum { UPS_LINE_BYTES = 128, UPS_BLOCK_KEYS = 512 };
+
+/* A block's cells are found in a burst that would wait for memory, so the slower loops fetch it. */
+static inline void ups_prefetch_next_block(const char *item, size_t size)
+{
+    __builtin_prefetch((const void *)((uintptr_t)item + UPS_BLOCK_KEYS * size));
+}
 
 typedef struct ups_deal_loops {
     void (*deal)(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count);
@@ -130,7 +95,7 @@ typedef struct ups_deal_loops {
 
 UPS_DECLARE_LEVELS(ups_deal_loops, ups_deal_loops);
 
-/* One run. Items move between `out` and `spare`, always within their piece's own stretch. */
+/* One run. Items move between `out` and `spare`, each at its piece's own place. */
 typedef struct ups_sort_job {
     const ups_cpu *cpu;
     const ups_key_loops *loops;

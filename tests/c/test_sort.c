@@ -17,6 +17,7 @@ typedef enum spread {
     FALLING,
     SMALL,
     NESTED,  /* Clusters within clusters, a bit apart. */
+    CROWDED, /* Nested around one key that many have, with outliers. */
     TWINS,   /* Small groups that differ only in their lowest bits. */
     SPECIAL, /* Zeros, NaNs, infinities, and the ends of the integers. */
     SPREADS
@@ -72,6 +73,9 @@ static uint64_t random_key(trial t, size_t i)
         return bits % 1000 - (t.count % 2 ? 500 : 0);
     case NESTED:
         return bits >> (64 - width) >> random_below(width);
+    case CROWDED:
+        return scrambled(t.count) +
+               (bits % 2 ? -1 : 1) * (bits % 5 < 2 ? 0 : bits >> random_below(64));
     case TWINS:
         return scrambled(random_below(1 + t.count / 9)) ^ bits % 4;
     case SPECIAL: {
@@ -442,6 +446,7 @@ TEST(sort_millions_of_keys)
     check_sort((trial){common[1], 1100000, NESTED});
     check_sort((trial){common[3], 1100000, ZIPF});
     check_sort((trial){common[4], 1000003, NORMAL});
+    check_sort((trial){of(UPS_SORT_ROWS, &common[4]), 70 * 17001, .columns = 17001});
 }
 
 TEST(sort_small_segments)
@@ -539,7 +544,7 @@ TEST(sort_small_segments_with_bad_offsets_write_nothing)
 static ups_status sort_in_workspace(ups_plan plan, ups_sort_args args)
 {
     const size_t held = describe(plan).scratch_bytes;
-    const size_t most = args.count > args.segments ? args.count : args.segments;
+    const size_t most = args.count + args.segments;
     assert_ok(ups_plan_workspace_size(plan, most, &args.workspace.bytes));
     args.workspace.memory = on_device_at(16, NULL, args.workspace.bytes);
     const ups_status status = sort_and_check(plan, args);
