@@ -61,7 +61,9 @@ UPS_INLINE void ups_stage_tile(ups_split_room *room, ups_tile *tile, uint32_t co
     *next += bucket.count;
     __syncthreads();
 
-    /* Digits cost less to find again than to keep in registers. */
+    if (UPS_STABLE && count != UPS_WHOLE && __all_sync(UPS_ALL_LANES, left <= 0))
+        return;
+    /* Read back, so that digits are found again: that costs less than keeping them in registers. */
     shift = room->shift;
     const uint32_t lane = ups_lane();
     uint32_t places[UPS_TILE_ROWS];

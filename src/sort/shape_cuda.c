@@ -80,9 +80,9 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
     shape.piece_rows =
         ups_min(ups_dial("SORT_PIECE_ROWS", shapes[row].piece_rows), words / key_words);
     const size_t budget = gpu->shared_limit / shape.blocks_per_processor - STATIC_SHARED_BYTES;
-    while (split_room(&shape) > budget)
+    while (shape.tile_rows > 1 && split_room(&shape) > budget)
         shape.tile_rows--;
-    while (piece_room(&shape) > budget)
+    while (shape.piece_rows > 1 && piece_room(&shape) > budget)
         shape.piece_rows--;
     shape.shared_bytes = ups_max(split_room(&shape), piece_room(&shape));
     return shape;
