@@ -67,10 +67,11 @@ static void make_offsets(bench_case *row, void *other)
 static void time_at(const work *what, bench_variant variant, const void *shape, size_t count)
 {
     const ups_sort_desc *desc = &what->desc;
+    const size_t most = BENCH_LARGEST_BYTES / ups_type_size(desc->type);
     const bench_case row = {
         .work = what->name,
         .variant = variant,
-        .count = count,
+        .count = count < most ? count : most,
         .type = desc->type,
         .components = 1,
         .inputs = 1,
@@ -87,10 +88,8 @@ static void time_at(const work *what, bench_variant variant, const void *shape, 
     };
     if (count == 0)
         bench_planning(&row);
-    else if (count * ups_type_size(desc->type) <= BENCH_LARGEST_BYTES)
-        bench_row(row);
     else
-        time_at(what, variant, shape, count / 2);
+        bench_row(row);
 }
 
 static const bench_variant uniform = {.name = ""};
@@ -104,17 +103,20 @@ BENCH_FAMILY(time_sorts)
         {"sort pairs u64+u32", {.type = UPS_U64, .value_bytes = 4}},
     };
     static const size_t counts[] = {0, 1 << 10, 1 << 14, 1 << 17, 1 << 20, 1 << 24, 1 << 28};
-    static const bench_variant spreads[] = {
-        {"Zipf", .data = BENCH_ZIPF},         {"few distinct", .data = BENCH_FEW},
-        {"constant", .data = BENCH_CONSTANT}, {"sorted", .data = BENCH_SORTED},
-        {"reversed", .data = BENCH_REVERSED}, {"small", .data = BENCH_SMALL},
-        {"nested", .data = BENCH_NESTED},
+    static const struct {
+        const char *name;
+        bench_data data;
+    } spreads[] = {
+        {"Zipf", BENCH_ZIPF},     {"few distinct", BENCH_FEW},  {"constant", BENCH_CONSTANT},
+        {"sorted", BENCH_SORTED}, {"reversed", BENCH_REVERSED}, {"small", BENCH_SMALL},
+        {"nested", BENCH_NESTED},
     };
     for (size_t w = 0; w < COUNT_OF(main_works); w++) {
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             time_at(&main_works[w], uniform, NULL, counts[i]);
         for (size_t i = 0; w < 3 && i < COUNT_OF(spreads); i++)
-            time_at(&main_works[w], spreads[i], NULL, 10000019);
+            time_at(&main_works[w], (bench_variant){spreads[i].name, .data = spreads[i].data}, NULL,
+                    10000019);
     }
 
     static const work others[] = {

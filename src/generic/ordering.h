@@ -48,7 +48,8 @@ UPS_INLINE ups_ordering ups_ordering_of(int key_bits, bool has_sign, uint64_t in
                                                                                                    \
     UPS_INLINE word_t ups_encode_##bits(word_t key, ups_ordering order)                            \
     {                                                                                              \
-        const word_t sign = (word_t)order.sign, all = sign | (sign - 1);                           \
+        const word_t sign = (word_t)order.sign;                                                    \
+        const word_t all = sign | (sign - 1);                                                      \
         const word_t nans = sign - 1 - (word_t)order.infinity;                                     \
         if (order.infinity)                                                                        \
             return (((key ^ (key & sign ? all : sign)) - nans) & all) ^ (word_t)order.reversal;    \
@@ -57,7 +58,8 @@ UPS_INLINE ups_ordering ups_ordering_of(int key_bits, bool has_sign, uint64_t in
                                                                                                    \
     UPS_INLINE word_t ups_decode_##bits(word_t code, ups_ordering order)                           \
     {                                                                                              \
-        const word_t sign = (word_t)order.sign, all = sign | (sign - 1);                           \
+        const word_t sign = (word_t)order.sign;                                                    \
+        const word_t all = sign | (sign - 1);                                                      \
         const word_t nans = sign - 1 - (word_t)order.infinity;                                     \
         const word_t flipped = ((code ^ (word_t)order.reversal) + nans) & all;                     \
         if (order.infinity)                                                                        \

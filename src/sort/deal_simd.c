@@ -29,7 +29,8 @@ UPS_INLINE void write_line(char *to, const char *line)
 UPS_INLINE void deal_item(const ups_dealer *dealer, size_t bucket, const char *item, size_t size,
                           bool has_lines)
 {
-    char *const at = dealer->ends[bucket], *const end = at + size;
+    char *const at = dealer->ends[bucket];
+    char *const end = at + size;
     dealer->ends[bucket] = end;
     if (!has_lines) {
         memcpy(at, item, size);
@@ -51,7 +52,7 @@ UPS_INLINE void deal_items(const ups_dealer *given, const uint16_t *cells, const
 {
     const ups_dealer dealer = *given; /* A copy, which no item's bytes can alias. */
     size_t i = 0;
-    for (; i + 8 <= count; i += 8) {
+    for (; __builtin_constant_p(size) && size <= 8 && i + 8 <= count; i += 8) {
         ups_prefetch_next_block(items + i * size, size);
 #pragma GCC unroll 8
         for (size_t k = 0; k < 8; k++)
@@ -64,7 +65,7 @@ UPS_INLINE void deal_items(const ups_dealer *given, const uint16_t *cells, const
 UPS_INLINE void deal_sized(const ups_dealer *dealer, const uint16_t *cells, const char *items,
                            size_t count, size_t size)
 {
-    if (dealer->lines)
+    if (LINE % size == 0 && dealer->lines)
         deal_items(dealer, cells, items, count, size, true);
     else
         deal_items(dealer, cells, items, count, size, false);
@@ -92,7 +93,7 @@ static void deal(const ups_dealer *dealer, const uint16_t *cells, const char *it
         deal_sized(dealer, cells, items, count, 16);
         break;
     default:
-        deal_sized(dealer, cells, items, count, dealer->size);
+        deal_items(dealer, cells, items, count, dealer->size, false);
         break;
     }
 }

@@ -8,6 +8,7 @@
 #include "sort/words_simd.h"
 
 enum { LINE = 64, BLOCK = 256, SAMPLED_ONE_IN = 16, MOST_INSERTED = 12, MOST_LANES = 16 };
+enum { MOST_COUNTED_CELLS = 1024 };
 
 static const ups_extent no_extent = {UINT64_MAX, 0, UINT64_MAX, UINT64_MAX, false};
 
@@ -53,6 +54,22 @@ UPS_INLINE size_t list_ties(uint32_t *list, const uint32_t *words, size_t first,
     return count;
 }
 
+static void order_by_counting(uint32_t *order, const uint32_t *cells, size_t count, size_t range)
+{
+    uint32_t places[MOST_COUNTED_CELLS];
+    memset(places, 0, range * sizeof *places);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        places[cells[i]]++;
+    for (uint32_t cell = 0, sum = 0; cell < range; cell++) {
+        sum += places[cell];
+        places[cell] = sum - places[cell];
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++)
+        order[places[cells[i]]++] = (uint32_t)i;
+}
+
 #define UPS_BITS 32
 #include "sort/ordinals.h"
 #define UPS_BITS 64
@@ -63,7 +80,8 @@ UPS_INLINE void sort_codes(char *out, const ups_key_format *format, const char *
 {
     const ups_ordering order = format->order;
     uint32_t *codes = size == 4 ? (uint32_t *)out : room + count;
-    uint32_t low = UINT32_MAX, high = 0;
+    uint32_t low = UINT32_MAX;
+    uint32_t high = 0;
     for (size_t i = 0; i < count; i++) {
         const uint32_t code = ups_encode_32((uint32_t)key_at(keys, i, size), order);
         codes[i] = code;

@@ -76,7 +76,8 @@ size_t ups_sort_batch(const ups_sort_job *job, char *arena, ups_piece piece, ups
                                                    8, 9, 10, 11, 12, 13, 14, 15};
     uint8_t places[UPS_BATCH_KEYS + 2 * UPS_SHORT_KEYS];
     const size_t first = ups_cut_at(cuts, next);
-    size_t count = 0, longest = 0;
+    size_t count = 0;
+    size_t longest = 0;
     for (; next < end; next++) {
         const size_t stop = ups_cut_at(cuts, next + 1) - first;
         if (stop - count > UPS_SHORT_KEYS || stop > UPS_BATCH_KEYS)

@@ -60,7 +60,8 @@ UPS_INLINE void store_some(uint32_t *words, vector row, ptrdiff_t count)
 
 UPS_INLINE void compare(vector *low, vector *high)
 {
-    const vector a = *low, b = *high;
+    const vector a = *low;
+    const vector b = *high;
 #if defined(UPS_X86)
     *low = (vector)UPS_X86(min_epu32)((ups_stream_vector)a, (ups_stream_vector)b);
     *high = (vector)UPS_X86(max_epu32)((ups_stream_vector)a, (ups_stream_vector)b);
@@ -121,8 +122,10 @@ UPS_INLINE void merge_columns(vector *rows, int count, uint32_t columns)
         const uint32_t distance = columns >> step;
         UNROLLED for (int row = 0; row < count / 2; row++)
         {
-            vector *first = &rows[row], *last = &rows[count - 1 - row];
-            const vector a = *first, b = *last;
+            vector *first = &rows[row];
+            vector *last = &rows[count - 1 - row];
+            const vector a = *first;
+            const vector b = *last;
             *first = pick(a, b, facing(LANE_NUMBERS, distance, columns));
             *last = pick(a, b, facing(LANE_NUMBERS + LANES, distance, columns));
             if (distance)

@@ -191,7 +191,8 @@ static void NAME(settle_ties)(const NAME(leaf) * leaf, uint32_t *words, uint32_t
             if (falls[k] <= settled)
                 continue;
             const uint32_t word = words[falls[k]];
-            size_t first = falls[k] - 1, end = falls[k] + 1;
+            size_t first = falls[k] - 1;
+            size_t end = falls[k] + 1;
             while (first > 0 && (words[first - 1] ^ word) <= indices)
                 first--;
             while (end < count && (words[end] ^ word) <= indices)
@@ -223,6 +224,13 @@ static void NAME(order_leaf)(uint32_t *order, const ups_key_format *format, cons
     const int index_bits = ups_bits_in(count - 1);
     const NAME(leaf) leaf = {ordinals, (WORD)format->centre, index_bits, (1U << index_bits) - 1};
     const ups_scale scale = ups_scale_of(extent, format->centre, 32 - index_bits);
+    if (extent.falls && scale.shift == 0 && scale.cells <= ups_min(count / 2, MOST_COUNTED_CELLS)) {
+        uint32_t *cells = (uint32_t *)(ordinals + count);
+        for (size_t i = 0; i < count; i++)
+            cells[i] = (uint32_t)NAME(cell_of)(scale, ordinals[i]);
+        order_by_counting(order, cells, count, scale.cells);
+        return;
+    }
     for (uint32_t i = 0; i < (uint32_t)count; i++)
         order[i] = (uint32_t)NAME(cell_of)(scale, ordinals[i]) << index_bits | i;
     if (extent.falls)
@@ -236,7 +244,9 @@ static void NAME(order_batch)(uint32_t *order, const ups_key_format *format, con
                               size_t count, const uint8_t *given, size_t longest)
 {
     enum { MARGIN = UPS_SHORT_KEYS, ROOM = UPS_BATCH_KEYS + 3 * MARGIN };
-    _Alignas(64) WORD padded[ROOM], places[ROOM], moves[ROOM];
+    _Alignas(64) WORD padded[ROOM];
+    _Alignas(64) WORD places[ROOM];
+    _Alignas(64) WORD moves[ROOM];
     WORD *ordinals = padded + MARGIN;
     const size_t whole = (count + MARGIN - 1) & -(size_t)MARGIN;
     for (size_t i = 0; i < whole + MARGIN; i++) {
@@ -247,7 +257,9 @@ static void NAME(order_batch)(uint32_t *order, const ups_key_format *format, con
     memset(ordinals + count, 0, 2 * MARGIN * sizeof *padded);
     NAME(read)(ordinals, format, keys, count);
     for (WORD apart = 1; apart < longest; apart++) {
-        const WORD *before = ordinals - apart, *after = ordinals + apart, *later = places + apart;
+        const WORD *before = ordinals - apart;
+        const WORD *after = ordinals + apart;
+        const WORD *later = places + apart;
         for (size_t i = 0; i < whole; i++)
             moves[i] += (WORD)((later[i] >= apart) & (after[i] < ordinals[i])) -
                         (WORD)((places[i] >= apart) & (before[i] > ordinals[i]));

@@ -30,6 +30,7 @@ typedef struct pass {
     bool exact;
     ups_scale scale;
     char *to[UPS_SORT_ARRAYS];
+    size_t first_dealt; /* Of the arrays. */
 } pass;
 
 /* Takes one thread's share, which is most often of the piece's keys. */
@@ -190,7 +191,7 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
     const size_t *starts = arena_of(work, thread);
     char *room = (char *)starts + ups_round_up(work->scale.cells * sizeof *starts, 64);
     ups_dealer dealers[UPS_SORT_ARRAYS];
-    for (size_t array = 0; array < job->array_count; array++)
+    for (size_t array = work->first_dealt; array < job->array_count; array++)
         dealers[array] = new_dealer(work, array, starts, &room);
 
     uint16_t cells[BLOCK];
@@ -198,7 +199,7 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
     for (; first < end; first += BLOCK) {
         const size_t length = ups_min(end - first, BLOCK);
         job->loops->find_cells(cells, &job->format, &work->scale, keys_at(work, first), length);
-        for (size_t array = 0; array < job->array_count; array++) {
+        for (size_t array = work->first_dealt; array < job->array_count; array++) {
             const char *items = indices;
             if (work->piece.arrays[array])
                 items = ups_items_of(job, work->piece, array, first);
@@ -208,7 +209,7 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
             loops->deal(&dealers[array], cells, items, length);
         }
     }
-    for (size_t array = 0; array < job->array_count; array++)
+    for (size_t array = work->first_dealt; array < job->array_count; array++)
         loops->finish(&dealers[array]);
 }
 
@@ -224,6 +225,7 @@ static void deal_and_sort(pass *work, ups_scale scale)
         is_done &= !is_out;
     }
     work->scale = scale;
+    work->first_dealt = is_done && job->drops_keys ? UPS_VALUE_ARRAY : UPS_KEY_ARRAY;
     size_t bounds[work->scale.cells + 1];
     share_out(count_share, work, work->piece.count);
     place_buckets(work, bounds);
@@ -275,15 +277,16 @@ static ups_scale coarse_scale(const pass *work, ups_extent extent)
 static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
 {
     const size_t size = job->format.size;
-    const bool is_narrow = job->format.is_bare && size <= sizeof(uint32_t);
-    /* A bucket's keys are spread more evenly than most, so its leaf has fewer ties. */
-    const size_t leaf = piece.is_bucket ? UPS_LEAF_KEYS : UPS_LEAF_KEYS / 2;
-    if (piece.count > (is_narrow && size == sizeof(uint32_t) ? MOST_QUICK_KEYS : leaf))
-        return false;
-    if (!is_narrow) {
+    if (!job->format.is_bare || size > sizeof(uint32_t)) {
+        /* Floats are seldom spread as evenly as a bucket's keys, so their leaves have more ties. */
+        const bool is_uneven = job->format.order.infinity && !piece.is_bucket;
+        if (piece.count > (is_uneven ? UPS_LEAF_KEYS / 2 : UPS_LEAF_KEYS))
+            return false;
         ups_sort_leaf(job, arena, piece);
         return true;
     }
+    if (piece.count > (size == sizeof(uint32_t) ? MOST_QUICK_KEYS : 2 * UPS_LEAF_KEYS))
+        return false;
     char *room = piece.count * size <= job->arena_bytes
                      ? arena
                      : job->arrays[UPS_KEY_ARRAY].spare + piece.first * size;

@@ -50,7 +50,7 @@ static inline ups_scale ups_scale_of(ups_extent extent, uint64_t centre, int bit
                        .gap_high = centre + (extent.high > centre ? extent.clear_above : 0)};
     scale.base = ups_close_gap(&scale, extent.low);
     scale.range = ups_close_gap(&scale, extent.high) - scale.base;
-    scale.shift = ups_bits_in(scale.range >> bits);
+    scale.shift = ups_bits_in(scale.range) > bits ? ups_bits_in(scale.range) - bits : 0;
     scale.cells = (scale.range >> scale.shift) + 1;
     return scale;
 }

@@ -56,7 +56,8 @@ static size_t first_of_task(ups_sort_cuts cuts, size_t task, size_t tasks)
     const size_t origin = ups_cut_at(cuts, 0);
     const size_t start =
         origin + (ups_cut_at(cuts, cuts.count) - origin + cuts.count) * task / tasks;
-    size_t low = 0, high = cuts.count;
+    size_t low = 0;
+    size_t high = cuts.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
         if (ups_cut_at(cuts, middle) + middle < start)

@@ -81,7 +81,8 @@ UPS_INLINE size_t split_row(uint32_t *small, uint32_t *large, vector row, uint32
 static size_t split(part all, uint32_t pivot)
 {
     enum { ROWS = 4 };
-    size_t done = 0, larges = 0;
+    size_t done = 0;
+    size_t larges = 0;
     for (; done + ROWS * LANES <= all.count; done += ROWS * LANES) {
         vector rows[ROWS];
         UNROLLED for (size_t k = 0; k < ROWS; k++)
@@ -97,11 +98,12 @@ static size_t split(part all, uint32_t pivot)
                               load_some(all.words + done, (ptrdiff_t)rest), pivot, rest);
 }
 
-/* Aims at parts that nearly fill a network, or half of one. */
-static uint32_t guessed_pivot(part all)
+/* The share of `whole` to leave below a pivot, so that parts nearly fill a network or half of one.
+ */
+static uint32_t small_share(uint32_t whole, size_t count)
 {
-    const uint32_t halves = (uint32_t)(all.count - 1) / (NETWORK_WORDS * 7 / 16) + 1;
-    return all.low + (all.high - all.low) / halves * ((halves / 2 + 1) & ~1U);
+    const uint32_t halves = (uint32_t)(count - 1) / (NETWORK_WORDS * 7 / 16) + 1;
+    return (uint32_t)((uint64_t)whole * ((halves / 2 + 1) & ~1U) / halves);
 }
 
 static uint32_t sampled_pivot(part all)
@@ -111,12 +113,13 @@ static uint32_t sampled_pivot(part all)
     for (size_t i = 0; i < SAMPLES; i++)
         samples[i] = all.words[i * step + step / 2];
     sort_few(samples, samples, SAMPLES);
-    return samples[SAMPLES / 2];
+    return samples[small_share(SAMPLES, all.count)];
 }
 
 static void tighten(part *all)
 {
-    uint32_t low = UINT32_MAX, high = 0;
+    uint32_t low = UINT32_MAX;
+    uint32_t high = 0;
     for (size_t i = 0; i < all->count; i++) {
         low = all->words[i] < low ? all->words[i] : low;
         high = all->words[i] > high ? all->words[i] : high;
@@ -130,10 +133,11 @@ static void quicksort(part all, method how)
     while (all.count > NETWORK_WORDS && all.low < all.high) {
         const bool samples = how == SAMPLE || (how == GUESS && all.count > MOST_GUESSED);
         uint32_t pivot = samples        ? sampled_pivot(all)
-                         : how == GUESS ? guessed_pivot(all)
+                         : how == GUESS ? all.low + small_share(all.high - all.low, all.count)
                                         : all.low + (all.high - all.low) / 2;
         pivot -= pivot == all.high;
-        const size_t larges = split(all, pivot), smalls = all.count - larges;
+        const size_t larges = split(all, pivot);
+        const size_t smalls = all.count - larges;
         const bool is_lopsided = (larges < smalls ? larges : smalls) < all.count / 6;
         if (is_lopsided || how == HALVE)
             how = samples ? HALVE : SAMPLE;
@@ -167,7 +171,8 @@ static void sort_many(uint32_t *words, uint32_t *room, size_t count, uint32_t lo
         UNROLLED for (int digit = 0; digit < DIGITS; digit++)
             places[digit][(words[i] - low) >> 8 * digit & 0xff]++;
 
-    uint32_t *from = words, *to = room;
+    uint32_t *from = words;
+    uint32_t *to = room;
     for (int digit = 0; digit < DIGITS && (high - low) >> 8 * digit; digit++) {
         uint32_t *place = places[digit];
         for (uint32_t value = 0, sum = 0; value < VALUES; value++) {

@@ -163,22 +163,25 @@ static bool is_less(entry a, entry b, bool floats)
     return floats ? a.real < b.real || (isnan(b.real) && !isnan(a.real)) : a.bits < b.bits;
 }
 
-static void merge_sort(entry *entries, entry *room, size_t count, bool floats, bool descending)
+static void merge(entry *entries, entry *room, size_t half, size_t count, ups_sort_desc desc)
 {
-    if (count < 2)
-        return;
-    const size_t half = count / 2;
-    merge_sort(entries, room, half, floats, descending);
-    merge_sort(entries + half, room, count - half, floats, descending);
+    const bool floats = is_float(desc.type);
     memcpy(room, entries, half * sizeof *room);
     for (size_t left = 0, right = half, to = 0; left < half; to++) {
         const bool overtakes =
-            right < count && (descending ? is_less(room[left], entries[right], floats)
-                                         : is_less(entries[right], room[left], floats));
+            right < count && (desc.descending ? is_less(room[left], entries[right], floats)
+                                              : is_less(entries[right], room[left], floats));
         entries[to] = overtakes ? entries[right] : room[left];
         right += overtakes;
         left += !overtakes;
     }
+}
+
+static void merge_sort(entry *entries, entry *room, size_t count, ups_sort_desc desc)
+{
+    for (size_t half = 1; half < count; half *= 2)
+        for (size_t at = 0; at + half < count; at += 2 * half)
+            merge(entries + at, room, half, count - at < 2 * half ? count - at : 2 * half, desc);
 }
 
 /* Bare floats may have their zeros and NaNs in any order, so long as all keep their bits. */
@@ -188,13 +191,15 @@ static void assert_same_floats(ups_sort_desc desc, const char *got, const char *
     const size_t size = ups_type_size(desc.type);
     uint64_t balance = 0;
     for (size_t i = 0; i < count; i++) {
-        uint64_t a = 0, b = 0;
+        uint64_t a = 0;
+        uint64_t b = 0;
         memcpy(&a, got + i * size, size);
         memcpy(&b, wanted + i * size, size);
         if (a == b)
             continue;
         balance += scrambled(a) - scrambled(b);
-        const entry x = entry_of(desc, got, i), y = entry_of(desc, wanted, i);
+        const entry x = entry_of(desc, got, i);
+        const entry y = entry_of(desc, wanted, i);
         if (is_less(x, y, true) || is_less(y, x, true))
             fail_msg("key %zu of %zu is %g, not %g", i, count, x.real, y.real);
     }
@@ -233,9 +238,11 @@ static void give_offsets(ups_sort_args *args, ups_type type, const size_t *bound
 static void check_sort(trial t)
 {
     const ups_sort_desc desc = t.desc;
-    const size_t all = t.count + t.spare, size = ups_type_size(desc.type);
+    const size_t all = t.count + t.spare;
+    const size_t size = ups_type_size(desc.type);
     const size_t value_size = desc.index_type ? ups_type_size(desc.index_type) : desc.value_bytes;
-    const char *keys = random_keys(t), *values = random_bytes(all * value_size);
+    const char *keys = random_keys(t);
+    const char *values = random_bytes(all * value_size);
     size_t *bounds;
     const size_t stretches = random_bounds(t, &bounds);
 
@@ -255,14 +262,14 @@ static void check_sort(trial t)
 
     char *wanted = fetch(args.out ? args.out : args.in);
     char *wanted_values = value_size ? fetch(args.values_out) : NULL;
-    entry *entries = on_host((t.count + t.count / 2 + 1) * sizeof *entries);
+    entry *entries = on_host((2 * t.count + 1) * sizeof *entries);
     for (size_t i = 0; i < t.count; i++)
         entries[i] = entry_of(desc, keys, i);
     for (size_t k = 0; k < stretches; k++) {
-        merge_sort(entries + bounds[k], entries + t.count, bounds[k + 1] - bounds[k],
-                   is_float(desc.type), desc.descending);
+        merge_sort(entries + bounds[k], entries + t.count, bounds[k + 1] - bounds[k], desc);
         for (size_t i = bounds[k]; i < bounds[k + 1]; i++) {
-            const size_t from = entries[i].index, index = from - bounds[k];
+            const size_t from = entries[i].index;
+            const size_t index = from - bounds[k];
             memcpy(wanted + i * size, keys + from * size, size);
             if (value_size)
                 memcpy(wanted_values + i * value_size,
@@ -299,7 +306,7 @@ static const ups_sort_desc common[] = {
 };
 
 #define FOR_EACH_COMMON(desc)                                                                      \
-    for (const ups_sort_desc *desc = common; (desc) < common + COUNT_OF(common); (desc)++)
+    for (const ups_sort_desc *(desc) = common; (desc) < common + COUNT_OF(common); (desc)++)
 
 static ups_sort_desc of(ups_sorting sorting, const ups_sort_desc *whole)
 {
@@ -633,9 +640,14 @@ TEST(sort_small_mistakes_are_refused)
         assert_refused(ups_plan_sort(&plan, device, &descs[i].desc), UPS_ERROR_ARGUMENT,
                        descs[i].words);
 
-    char *a = on_device(NULL, 128), *b = a + 32, *c = a + 64;
-    const ups_sort_desc bare = common[0], pairs = common[3], indices = common[6];
-    const ups_sort_desc segments = of(UPS_SORT_SEGMENTS, common), rows = of(UPS_SORT_ROWS, common);
+    char *a = on_device(NULL, 128);
+    char *b = a + 32;
+    char *c = a + 64;
+    const ups_sort_desc bare = common[0];
+    const ups_sort_desc pairs = common[3];
+    const ups_sort_desc indices = common[6];
+    const ups_sort_desc segments = of(UPS_SORT_SEGMENTS, common);
+    const ups_sort_desc rows = of(UPS_SORT_ROWS, common);
     const struct {
         ups_sort_desc desc;
         ups_sort_args args;
