@@ -71,7 +71,10 @@ static ups_extent NAME(survey)(const ups_key_format *format, const char *keys, s
     /* The blocks end with the last key, which is where the extreme of nearly sorted keys is. */
     for (size_t first = 0, end = (count - 1) % step + 1; end <= count; end += step) {
         const size_t length = ups_min(end - first, BLOCK);
-        NAME(read)(ordinals + 1, format, keys + (end - length) * format->size, length);
+        const char *block = keys + (end - length) * format->size;
+        for (size_t at = 0; at < length * format->size; at += LINE)
+            __builtin_prefetch((const void *)((uintptr_t)block + 2 * step * format->size + at));
+        NAME(read)(ordinals + 1, format, block, length);
         NAME(extend)(&extent, (WORD)format->centre, ordinals, length);
         ordinals[0] = ordinals[length];
         first = end;

@@ -298,6 +298,8 @@ static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
 
 void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
 {
+    if (piece.count < UPS_FEWEST_SHARED)
+        team.threads = 1;
     const bool has_few_values =
         job->format.is_bare && job->format.size == 1 && piece.count > FEWEST_COUNTED;
     if (piece.count == 0 ||

@@ -7,7 +7,7 @@
 
 #include <omp.h>
 
-enum { TASKS_PER_THREAD = 16, FEWEST_SHARED_KEYS = 4096 /* For each thread. */ };
+enum { TASKS_PER_THREAD = 16, FEWEST_IN_SHARE = 4096 };
 
 static ups_piece segment_of(ups_piece piece, ups_sort_cuts cuts, size_t k)
 {
@@ -76,8 +76,8 @@ void ups_sort_segments(const ups_sort_job *job, ups_team team, ups_piece piece, 
     }
     /* One that is skipped is longer than a task, so it is the last to start in its own. */
     const size_t tasks = TASKS_PER_THREAD * team.threads;
-    const size_t longest =
-        ups_max((piece.count + cuts.count) / (2 * team.threads), FEWEST_SHARED_KEYS * team.threads);
+    const size_t longest = ups_max((piece.count + cuts.count) / (2 * team.threads),
+                                   ups_max(FEWEST_IN_SHARE * team.threads, UPS_FEWEST_SHARED));
 #pragma omp parallel for num_threads(team.threads) schedule(dynamic)
     for (size_t task = 0; task < tasks; task++)
         sort_alone(job, team.arenas + (size_t)omp_get_thread_num() * job->arena_bytes, piece, cuts,

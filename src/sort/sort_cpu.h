@@ -28,6 +28,8 @@ enum {
     UPS_KEYS_PER_BUCKET = 16,
     /* No sort of up to this many keys needs more than the arena. */
     UPS_FEWEST_DEALT = 4096,
+    /* One thread sorts fewer than this sooner than a team can deal them. */
+    UPS_FEWEST_SHARED = 1 << 16,
     /* Segments of up to UPS_SHORT_KEYS are sorted together, in batches. */
     UPS_SHORT_KEYS = 16,
     UPS_BATCH_KEYS = 256,
