@@ -63,6 +63,10 @@ WORKS = {
     "gather f32": few(
         "ups.gather(x, y)", "torch.index_select(x, 0, y)", "x.take(y)", "torch.randint(n, (n,))"
     ),
+    "sort f32": few("ups.sort(x)", "torch.sort(x)[0]", "np.sort(x)"),
+    "argsort f32": few(
+        "ups.argsort(x)", "torch.argsort(x, stable=True)", "np.argsort(x, kind='stable')"
+    ),
     "lower bound f32": few(
         "ups.lower_bound(y, x)",
         "torch.searchsorted(y, x)",

@@ -34,6 +34,7 @@ typedef struct ups_allocator {
 /**
  * Where a run gets its scratch. Left zero, the plan provides it, and grows past its capacity.
  * With `memory` or `allocator` the plan never grows, and a run of any size can be captured.
+ * Without them, a sort's first capture allocates scratch for graphs, as does a larger one.
  */
 typedef struct ups_workspace {
     void *memory; /**< On the device, aligned to 16 bytes. Its contents do not matter. */

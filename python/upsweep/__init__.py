@@ -16,6 +16,7 @@ from ._runs import run_length_decode, run_length_encode, unique
 from ._scan import scan
 from ._search import lower_bound, upper_bound
 from ._select import partition, select
+from ._sort import argsort, sort
 
 __all__ = [
     "CompileError",
@@ -24,6 +25,7 @@ __all__ = [
     "Op",
     "Plan",
     "__version__",
+    "argsort",
     "clear_plans",
     "devices",
     "gather",
@@ -38,6 +40,7 @@ __all__ = [
     "scatter",
     "select",
     "set_threads",
+    "sort",
     "unique",
     "upper_bound",
 ]

@@ -1,0 +1,328 @@
+/*
+ * Sorts a piece from the top down. One that is too long for a core's cache is dealt, stably, into
+ * buckets, which are then sorted like any segments. They cut the range of the keys evenly, or,
+ * where keys crowd, on a logarithmic scale around the crowd. Each level takes several bits off the
+ * range, so the depth has a bound whatever the input.
+ */
+#include "runtime/numbers.h"
+#include "sort/sort_cpu.h"
+
+#include <string.h>
+
+enum {
+    BUCKET_KEYS = 2048,
+    MOST_QUICK_KEYS = 1 << 19,
+    /* Dealing past the caches costs time on a core and saves it in memory, which threads share. */
+    STREAMED_BYTES = 256 << 20,
+    BLOCK = UPS_BLOCK_KEYS,
+    FEWEST_CELLS = 64,
+    COUNTED_BITS = 16,
+    FEWEST_SAMPLED = 1 << 15, /* For each thread. */
+    FEWEST_COUNTED = 1024,    /* Of single bytes. */
+    PROBES = 32,
+};
+
+/* A piece while a team works on it. Each thread's arena starts with its extent, then its counts. */
+typedef struct pass {
+    const ups_sort_job *job;
+    ups_team team;
+    ups_piece piece;
+    bool exact;
+    ups_scale scale;
+    char *to[UPS_SORT_ARRAYS];
+    size_t first_dealt; /* Of the arrays. */
+} pass;
+
+/* Takes one thread's share, which is most often of the piece's keys. */
+typedef void step(const pass *work, size_t thread, size_t first, size_t end);
+
+static void share_out(step *take, const pass *work, size_t count)
+{
+    const size_t threads = work->team.threads;
+    if (threads == 1) {
+        take(work, 0, 0, count);
+        return;
+    }
+#pragma omp parallel for num_threads(threads) schedule(static)
+    for (size_t t = 0; t < threads; t++)
+        take(work, t, count * t / threads, count * (t + 1) / threads);
+}
+
+static void *arena_of(const pass *work, size_t thread)
+{
+    return work->team.arenas + thread * work->job->arena_bytes;
+}
+
+static const char *keys_at(const pass *work, size_t first)
+{
+    return ups_items_of(work->job, work->piece, UPS_KEY_ARRAY, first);
+}
+
+/* Shares overlap by a key, so that a fall between two of them is seen. */
+static void survey_share(const pass *work, size_t thread, size_t first, size_t end)
+{
+    first -= first > 0;
+    *(ups_extent *)arena_of(work, thread) = work->job->loops->survey(
+        &work->job->format, keys_at(work, first), end - first, work->exact);
+}
+
+static ups_extent survey(pass *work, bool exact)
+{
+    work->exact = exact;
+    share_out(survey_share, work, work->piece.count);
+    ups_extent all = *(ups_extent *)arena_of(work, 0);
+    for (size_t t = 1; t < work->team.threads; t++) {
+        const ups_extent *part = arena_of(work, t);
+        all = (ups_extent){ups_min(all.low, part->low), ups_max(all.high, part->high),
+                           ups_min(all.clear_below, part->clear_below),
+                           ups_min(all.clear_above, part->clear_above), all.falls || part->falls};
+    }
+    return all;
+}
+
+static void keep_share(const pass *work, size_t thread, size_t first, size_t end)
+{
+    (void)thread;
+    ups_keep_order(work->job, work->piece, first, end);
+}
+
+static void count_share(const pass *work, size_t thread, size_t first, size_t end)
+{
+    size_t *counts = memset(arena_of(work, thread), 0, work->scale.cells * sizeof *counts);
+    const size_t size = work->job->format.size;
+    uint16_t cells[BLOCK];
+    for (; first < end; first += BLOCK) {
+        const size_t length = ups_min(end - first, BLOCK);
+        const char *keys = keys_at(work, first);
+        work->job->loops->find_cells(cells, &work->job->format, &work->scale, keys, length);
+        size_t i = 0;
+        for (; i + 8 <= length; i += 8) {
+            ups_prefetch_next_block(keys + i * size, size);
+#pragma GCC unroll 8
+            for (size_t k = 0; k < 8; k++)
+                counts[cells[i + k]]++;
+        }
+        for (; i < length; i++)
+            counts[cells[i]]++;
+    }
+}
+
+/* Sums every thread's counts into the first's. Here a share is of the cells. */
+static void sum_share(const pass *work, size_t thread, size_t first, size_t end)
+{
+    (void)thread;
+    size_t *sums = arena_of(work, 0);
+    for (size_t t = 1; t < work->team.threads; t++) {
+        const size_t *counts = arena_of(work, t);
+        for (size_t cell = first; cell < end; cell++)
+            sums[cell] += counts[cell];
+    }
+}
+
+static void fill_share(const pass *work, size_t thread, size_t first, size_t end)
+{
+    (void)thread;
+    const ups_sort_job *job = work->job;
+    const ups_scale *scale = &work->scale;
+    const size_t *counts = arena_of(work, 0);
+    for (size_t cell = 0, stop = 0; first < end; cell++) {
+        stop += counts[cell];
+        if (stop <= first)
+            continue;
+        const uint64_t closed = scale->base + cell;
+        const uint64_t code = closed > scale->gap_low ? closed + (scale->gap_high - scale->gap_low)
+                              : closed < scale->gap_low ? closed
+                                                        : job->format.centre;
+        job->loops->fill(ups_out_of(job, UPS_KEY_ARRAY, work->piece.first + first), &job->format,
+                         code, ups_min(stop, end) - first);
+        first = stop;
+    }
+}
+
+/* Bare keys from a short range need not move: they are counted, and written anew. */
+static void count_and_fill(pass *work, ups_scale scale)
+{
+    work->scale = scale;
+    share_out(count_share, work, work->piece.count);
+    share_out(sum_share, work, scale.cells);
+    share_out(fill_share, work, work->piece.count);
+}
+
+/* Turns each thread's counts into the places where its keys go. */
+static void place_buckets(const pass *work, size_t *bounds)
+{
+    size_t place = 0;
+    for (size_t cell = 0; cell < work->scale.cells; cell++) {
+        bounds[cell] = place;
+        for (size_t t = 0; t < work->team.threads; t++) {
+            size_t *count = (size_t *)arena_of(work, t) + cell;
+            place += *count;
+            *count = place - *count;
+        }
+    }
+    bounds[work->scale.cells] = place;
+}
+
+/* Takes what it needs from `*room`. */
+static ups_dealer new_dealer(const pass *work, size_t array, const size_t *starts, char **room)
+{
+    const size_t size = work->job->arrays[array].size;
+    ups_dealer dealer = {.size = size,
+                         .array = work->to[array] + work->piece.first * size,
+                         .starts = starts,
+                         .buckets = work->scale.cells,
+                         .ends = (char **)*room};
+    for (size_t cell = 0; cell < work->scale.cells; cell++)
+        dealer.ends[cell] = dealer.array + starts[cell] * size;
+    *room += ups_round_up(work->scale.cells * sizeof *dealer.ends, 64);
+    const size_t cached = ups_max(work->job->cpu->cache_bytes, STREAMED_BYTES / work->team.threads);
+    if (work->piece.count * size >= cached && UPS_LINE_BYTES % size == 0 &&
+        (uintptr_t)dealer.array % size == 0) {
+        dealer.lines = *room;
+        *room += work->scale.cells * UPS_LINE_BYTES;
+    }
+    return dealer;
+}
+
+static void deal_share(const pass *work, size_t thread, size_t first, size_t end)
+{
+    const ups_sort_job *job = work->job;
+    const ups_deal_loops *loops = UPS_AT_LEVEL(job->cpu, ups_deal_loops);
+    const size_t *starts = arena_of(work, thread);
+    char *room = (char *)starts + ups_round_up(work->scale.cells * sizeof *starts, 64);
+    ups_dealer dealers[UPS_SORT_ARRAYS];
+    for (size_t array = work->first_dealt; array < job->array_count; array++)
+        dealers[array] = new_dealer(work, array, starts, &room);
+
+    uint16_t cells[BLOCK];
+    _Alignas(uint64_t) char indices[BLOCK * sizeof(uint64_t)];
+    for (; first < end; first += BLOCK) {
+        const size_t length = ups_min(end - first, BLOCK);
+        job->loops->find_cells(cells, &job->format, &work->scale, keys_at(work, first), length);
+        for (size_t array = work->first_dealt; array < job->array_count; array++) {
+            const char *items = indices;
+            if (work->piece.arrays[array])
+                items = ups_items_of(job, work->piece, array, first);
+            else
+                ups_write_indices(indices, dealers[array].size,
+                                  ups_first_index(job, work->piece) + first, length);
+            loops->deal(&dealers[array], cells, items, length);
+        }
+    }
+    for (size_t array = work->first_dealt; array < job->array_count; array++)
+        loops->finish(&dealers[array]);
+}
+
+static void deal_and_sort(pass *work, ups_scale scale)
+{
+    const ups_sort_job *job = work->job;
+    ups_piece dealt = work->piece;
+    bool is_done = scale.shift == 0 && work->exact;
+    for (size_t array = 0; array < job->array_count; array++) {
+        const bool is_out = work->piece.arrays[array] == job->arrays[array].out;
+        dealt.arrays[array] = work->to[array] =
+            is_out ? job->arrays[array].spare : job->arrays[array].out;
+        is_done &= !is_out;
+    }
+    work->scale = scale;
+    work->first_dealt = is_done && job->drops_keys ? UPS_VALUE_ARRAY : UPS_KEY_ARRAY;
+    size_t bounds[work->scale.cells + 1];
+    share_out(count_share, work, work->piece.count);
+    place_buckets(work, bounds);
+    share_out(deal_share, work, work->piece.count);
+    dealt.is_bucket = true;
+    if (!is_done)
+        ups_sort_segments(job, work->team, dealt,
+                          (ups_sort_cuts){bounds, sizeof *bounds, 0, work->scale.cells});
+}
+
+/* Finds the ordinal where keys crowd most, if about a quarter are much closer than a cell's width.
+ */
+static bool find_crowd(const pass *work, const ups_scale *scale, uint64_t *crowd)
+{
+    uint64_t probes[PROBES];
+    for (size_t i = 0, k; i < PROBES; i++) {
+        const char *key = keys_at(work, i * ((work->piece.count / PROBES - 1) | 1));
+        const uint64_t ordinal = work->job->loops->survey(&work->job->format, key, 1, true).low;
+        for (k = i; k > 0 && ordinal < probes[k - 1]; k--)
+            probes[k] = probes[k - 1];
+        probes[k] = ordinal;
+    }
+    uint64_t closest = UINT64_MAX;
+    for (size_t i = 0; i + PROBES / 4 < PROBES; i++) {
+        if (probes[i + PROBES / 4] - probes[i] < closest) {
+            closest = probes[i + PROBES / 4] - probes[i];
+            *crowd = ups_min(ups_max(probes[i], scale->low), scale->high);
+        }
+    }
+    return closest < (uint64_t)1 << scale->shift >> 2;
+}
+
+/* With enough cells for short buckets, and for every thread to have many. */
+static ups_scale coarse_scale(const pass *work, ups_extent extent)
+{
+    const size_t count = work->piece.count;
+    const size_t wanted =
+        ups_max(ups_max(count / BUCKET_KEYS, 8 * work->team.threads), FEWEST_CELLS);
+    const size_t most = ups_min(count, UPS_LEAF_KEYS) / UPS_KEYS_PER_BUCKET;
+    const int bits = ups_bits_in(ups_min(2 * wanted - 1, most)) - 1;
+    ups_scale scale = ups_scale_of(extent, work->job->format.centre, bits);
+    uint64_t crowd = 0;
+    if (most >> UPS_FOCUSED_BITS && find_crowd(work, &scale, &crowd))
+        ups_focus_scale(&scale, crowd, bits > UPS_FOCUSED_BITS ? bits : UPS_FOCUSED_BITS);
+    return scale;
+}
+
+/* Whether one thread could sort the piece without dealing it. */
+static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
+{
+    const size_t size = job->format.size;
+    if (!job->format.is_bare || size > sizeof(uint32_t)) {
+        /* Floats are seldom spread as evenly as a bucket's keys, so their leaves have more ties. */
+        const bool is_uneven = job->format.order.infinity && !piece.is_bucket;
+        if (piece.count > (is_uneven ? UPS_LEAF_KEYS / 2 : UPS_LEAF_KEYS))
+            return false;
+        ups_sort_leaf(job, arena, piece);
+        return true;
+    }
+    if (piece.count > (size == sizeof(uint32_t) ? MOST_QUICK_KEYS : 2 * UPS_LEAF_KEYS))
+        return false;
+    char *room = piece.count * size <= job->arena_bytes
+                     ? arena
+                     : job->arrays[UPS_KEY_ARRAY].spare + piece.first * size;
+    UPS_AT_LEVEL(job->cpu, ups_sort_loops)
+        ->sort_bare(ups_out_of(job, UPS_KEY_ARRAY, piece.first), &job->format,
+                    ups_items_of(job, piece, UPS_KEY_ARRAY, 0), piece.count, (uint32_t *)room);
+    return true;
+}
+
+void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
+{
+    if (piece.count < UPS_FEWEST_SHARED)
+        team.threads = 1;
+    const bool has_few_values =
+        job->format.is_bare && job->format.size == 1 && piece.count > FEWEST_COUNTED;
+    if (piece.count == 0 ||
+        (team.threads == 1 && !has_few_values && sort_in_cache(job, team.arenas, piece)))
+        return;
+
+    /* A sample may mislead, so buckets are never sampled; nor is a shortcut taken on trust. */
+    pass work = {.job = job, .team = team, .piece = piece};
+    const uint64_t centre = job->format.centre;
+    const size_t share = piece.count / team.threads;
+    const size_t few = job->format.is_bare ? ups_min(share / 2, (size_t)1 << COUNTED_BITS)
+                                           : ups_min(share, UPS_LEAF_KEYS) / UPS_KEYS_PER_BUCKET;
+    ups_extent extent = survey(&work, piece.is_bucket || share < FEWEST_SAMPLED);
+    if (!work.exact && (!extent.falls || ups_scale_of(extent, centre, COUNTED_BITS).range < few))
+        extent = survey(&work, true);
+
+    const ups_scale fine = ups_scale_of(extent, centre, COUNTED_BITS);
+    if (!extent.falls)
+        share_out(keep_share, &work, piece.count);
+    else if (fine.range >= few)
+        deal_and_sort(&work, coarse_scale(&work, extent));
+    else if (job->format.is_bare)
+        count_and_fill(&work, fine);
+    else
+        deal_and_sort(&work, fine);
+}
