@@ -31,7 +31,8 @@ typedef struct ups_sort_desc {
     int end_bit; /**< Default: all. A signed key's top bit is its sign. */
     ups_sorting of;
     ups_type offset_type; /**< For segments: a 32- or 64-bit integer. Default: i64. */
-    size_t capacity; /**< Keys, and segments, to reserve scratch for. Default: 1 MiB of keys. */
+    size_t
+        capacity; /**< Keys and segments that a GPU reserves scratch for. Default: 1 MiB of keys. */
     uint64_t reserved[8];
 } ups_sort_desc;
 
@@ -58,7 +59,8 @@ UPS_API ups_status ups_plan_sort(ups_plan *plan, ups_device *device, const ups_s
  * Writes the keys of `in` to `out` in order.
  *
  * Each output is its own input, or overlaps nothing. Bad offsets are a fault, and then nothing is
- * written. On a GPU the work is queued on `stream` and not awaited.
+ * written. On a GPU the work is queued on `stream` and not awaited. On the CPU a run
+ * without workspace memory allocates its scratch, whatever the capacity.
  */
 UPS_API ups_status ups_sort(ups_plan plan, void *out, const void *in, size_t count,
                             ups_stream stream);

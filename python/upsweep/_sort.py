@@ -124,13 +124,22 @@ class Result:
     ) -> None:
         self.keys, self.x, self.out = keys, x, out
         self.library = library_of(x)
+        self.given: Array | None = None
         if out is not None:
             shape = keys.given_shape + tail
             self.array, dtype = _calls.given_out(out, keys.library, keys.source, None, shape, None)
             if item_type(dtype) != of:
                 raise TypeError(f"`out` has dtype {item_type(dtype)}, and the result has {of}")
+            self.given = self.array
         if out is None or keys.swapped is not None:
             self.array = self.library.new(like, keys.shape + tail, self.library.dtype(of))
+
+    def check_apart(self, other: "Result") -> None:
+        """C cannot tell, where it is given copies."""
+        if self.given and other.given:
+            low, high = sorted((self.given, other.given), key=lambda array: array.address)
+            if high.size and high.address < low.address + low.size * low.itemsize:
+                raise ValueError("the two arrays of `out` overlap; give them separate memory")
 
     def finish(self) -> Any:
         if self.out is None:
@@ -245,6 +254,7 @@ def sort(
         moved = take(keys.swap(moved.owner))[1]
     result = Result(keys, x, source, ItemType(source.type), out and out[0])
     second = Result(keys, values, moved, of, out and out[1], tail)
+    result.check_apart(second)
     value_bytes = moved.itemsize * math.prod(tail)
     recipe = _recipe(keys, descending, bits, value_bytes, 0, plan, faults)
     pair = (second.array, moved) if value_bytes else (None, None)

@@ -24,11 +24,10 @@ typedef struct layout {
     size_t spare_keys, spare_values, dropped_keys, indices, end;
 } layout;
 
-static layout layout_for(const ups_sort_plan *plan, size_t count)
+static layout layout_for(const ups_sort_plan *plan, size_t count, size_t threads)
 {
     layout at = {
-        .threads =
-            ups_max(ups_min(count / KEYS_PER_THREAD, (size_t)plan->base.device->processors), 1),
+        .threads = ups_max(ups_min(count / KEYS_PER_THREAD, threads), 1),
         .arena_bytes = ups_round_up(ups_min(count, UPS_LEAF_KEYS) * UPS_ARENA_BYTES_PER_KEY, LINE) +
                        UPS_ARENA_PADDING,
         .moved_size = !gathers(plan)        ? plan->value_size
@@ -52,7 +51,8 @@ static layout layout_for(const ups_sort_plan *plan, size_t count)
 
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
-    return layout_for((const ups_sort_plan *)base, count).end + LINE;
+    return layout_for((const ups_sort_plan *)base, count, (size_t)base->device->processors).end +
+           LINE;
 }
 
 static ups_status check_offsets(const ups_sort_plan *plan, ups_sort_cuts cuts, size_t count)
@@ -96,10 +96,9 @@ static ups_status gather_values(const ups_sort_plan *plan, const ups_sort_args *
 }
 
 static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t count,
-                          ups_sort_cuts cuts, char *scratch)
+                          ups_sort_cuts cuts, layout at, char *scratch)
 {
     const ups_sort_plan *plan = &cpu->sort;
-    const layout at = layout_for(plan, count);
     scratch += -(uintptr_t)scratch % LINE;
     ups_sort_job job = cpu->job;
     job.drops_keys = !args->out;
@@ -127,7 +126,7 @@ static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
 {
     const cpu_plan *cpu = (const cpu_plan *)plan;
     const ups_workspace *given = &args->workspace;
-    const size_t needed = workspace_size(&plan->base, args->count);
+    const size_t needed = layout_for(plan, args->count, 1).end + LINE;
     if (given->memory && given->bytes < needed)
         return ups_fail(UPS_ERROR_ARGUMENT,
                         "the workspace has %zu bytes and this run needs %zu; see "
@@ -142,15 +141,19 @@ static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
         return UPS_OK;
 
     char small[STACK_BYTES];
-    const size_t bytes = workspace_size(&plan->base, count);
+    /* The device's threads may have changed since a workspace was sized, and may change again. */
+    layout at = layout_for(plan, count, (size_t)plan->base.device->processors);
+    while (given->memory && at.end + LINE > given->bytes)
+        at = layout_for(plan, count, at.threads - 1);
+    const size_t bytes = at.end + LINE;
     if (given->memory || bytes <= sizeof small)
-        return sort_in(cpu, args, count, cuts, given->memory ? given->memory : small);
+        return sort_in(cpu, args, count, cuts, at, given->memory ? given->memory : small);
     const ups_allocator *allocator = given->allocator;
     void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
                               : ups_host_alloc(bytes);
     if (!scratch)
         return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
-    const ups_status status = sort_in(cpu, args, count, cuts, scratch);
+    const ups_status status = sort_in(cpu, args, count, cuts, at, scratch);
     if (allocator)
         allocator->release(allocator->context, scratch, args->stream);
     else

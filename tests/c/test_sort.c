@@ -583,6 +583,22 @@ TEST(sort_many_keys_in_a_workspace_of_about_one_copy)
     }
 }
 
+static ups_status sort_with_more_threads(ups_plan plan, ups_sort_args args)
+{
+    assert_ok(ups_device_set_threads(device, 1));
+    assert_ok(ups_plan_workspace_size(plan, args.count, &args.workspace.bytes));
+    args.workspace.memory = on_device(NULL, args.workspace.bytes);
+    assert_ok(ups_device_set_threads(device, 8));
+    const ups_status status = ups_sort_with(plan, &args);
+    assert_non_null(fetch(args.workspace.memory));
+    return status;
+}
+
+TEST(sort_many_keys_in_a_workspace_sized_for_fewer_threads)
+{
+    check_sort_by(sort_with_more_threads, (trial){common[0], 270001, NORMAL});
+}
+
 /* The first replay sorts nothing, so the second must read its count afresh. */
 static ups_status sort_in_graph(ups_plan plan, ups_sort_args args)
 {

@@ -110,3 +110,12 @@ def test_mistakes(call, error, words):
     with pytest.raises(error, match=words):
         call()
     assert X.tolist() == [3, 1, 2]
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_overlapping_outputs_are_refused(axis):
+    x = np.array([[3, 1, 2], [0, 9, -1]])
+    out = np.zeros_like(x)
+    with pytest.raises(ValueError, match="overlap"):
+        ups.sort(x, values=x * 10, axis=axis, out=(out, out))
+    assert not out.any()
