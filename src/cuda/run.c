@@ -45,7 +45,7 @@ ups_status ups_run_count(ups_run *run, size_t count, const uint64_t *count_at)
     const void *on_gpu = NULL;
     const void *on_host = NULL;
     UPS_TRY(ups_run_scalar(run, "count_at", count_at, &on_gpu, &on_host));
-    run->launch.fault = (uint64_t *)run->plan->fault;
+    run->launch.fault = (uint64_t *)ups_plan_eldest(run->plan)->fault;
     run->launch.count_at = on_gpu;
     run->launch.count = on_host ? *count_at : count;
     return run->launch.count <= count ? UPS_OK : ups_fail_fault(UPS_FAULT_COUNT);
@@ -201,7 +201,7 @@ static ups_status await_results(const ups_run *run)
     UPS_TRY(UPS_CU(StreamSynchronize, run->stream));
     if (all_delivered(run))
         return UPS_OK;
-    UPS_TRY(ups_plan_take_fault(run->plan));
+    UPS_TRY(ups_plan_take_fault(ups_plan_eldest(run->plan)));
     return ups_fail(UPS_ERROR_DATA, "the run met bad data, which another call has reported");
 }
 

@@ -119,9 +119,10 @@ ups_status ups_plan_list(ups_plan *plans, size_t room, size_t *count)
     if (room > 0)
         UPS_REQUIRE(plans);
     ups_lock_library();
-    for (size_t i = 0; i < live && i < room; i++)
-        plans[i] = table[i].handle;
-    *count = live;
+    *count = 0;
+    for (size_t i = 0; i < live; i++)
+        if (!table[i].plan->parent && ++*count <= room)
+            plans[*count - 1] = table[i].handle;
     ups_unlock_library();
     return UPS_OK;
 }

@@ -23,9 +23,33 @@ void ups_plan_release(ups_plan_base *plan)
 {
     if (atomic_fetch_sub(&plan->users, 1) > 1)
         return;
+    ups_plan_destroy(plan->older_sibling);
+    ups_plan_destroy(plan->youngest_child);
     plan->class->destroy(plan);
     ups_device_close(plan->device);
     free(plan);
+}
+
+ups_status ups_plan_adopt(ups_plan_base *parent, ups_plan child)
+{
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, child, NULL));
+    ups_lock_library();
+    found->parent = parent;
+    ups_unlock_library();
+    found->older_sibling = parent->youngest_child;
+    parent->youngest_child = child;
+    parent->scratch_bytes += found->scratch_bytes;
+    parent->compiled |= found->compiled;
+    ups_plan_release(found);
+    return UPS_OK;
+}
+
+ups_plan_base *ups_plan_eldest(ups_plan_base *plan)
+{
+    while (plan->parent)
+        plan = plan->parent;
+    return plan;
 }
 
 void ups_plan_summarize(ups_plan_base *plan, const char *format, ...)

@@ -30,6 +30,8 @@ struct ups_plan_base {
     atomic_size_t scratch_bytes;
     _Atomic uint64_t *fault; /* Host memory that kernels write a ups_fault to, or NULL. */
     bool compiled;
+    ups_plan_base *parent; /* Of a child plan; guarded by the library lock. */
+    ups_plan youngest_child, older_sibling;
     char summary[sizeof((ups_plan_info){0}).summary];
 };
 
@@ -50,6 +52,15 @@ ups_status ups_plan_publish(ups_plan *handle, ups_plan_base *plan, ups_status bu
 /* Finds a live plan of that kind (NULL for any), and keeps it alive until it is released. */
 ups_status ups_plan_acquire(ups_plan_base **plan, ups_plan handle, const char *kind);
 void ups_plan_release(ups_plan_base *plan);
+
+/*
+ * Makes a new plan a child, which is not listed, reports its faults to its parent, and is destroyed
+ * with it. Give it a capacity of 1, and give its runs a part of the parent's scratch.
+ */
+ups_status ups_plan_adopt(ups_plan_base *parent, ups_plan child);
+
+/* The plan that the caller knows: this one, unless it is a child. */
+ups_plan_base *ups_plan_eldest(ups_plan_base *plan);
 
 void ups_plan_summarize(ups_plan_base *plan, const char *format, ...) UPS_PRINTF(2, 3);
 
