@@ -5,8 +5,9 @@ add_library(test_support OBJECT c/main.c c/support.c)
 target_link_libraries(test_support PUBLIC ${CMOCKA} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
-file(GLOB suites CONFIGURE_DEPENDS c/test_*.c)
-add_executable(upsweep_tests ${suites} c/reference.c c/segments.c c/cuda_calls.c)
+file(GLOB suites CONFIGURE_DEPENDS c/*.c)
+list(FILTER suites EXCLUDE REGEX "/(main|support)\\.c$")
+add_executable(upsweep_tests ${suites})
 target_link_libraries(upsweep_tests PRIVATE test_support upsweep)
 
 function(add_suite name)

@@ -214,48 +214,6 @@ ups_plan hold_plan(ups_plan plan)
     return plan;
 }
 
-ups_plan scan_plan(ups_scan_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_scan(&plan, device, &desc));
-    return hold_plan(plan);
-}
-
-ups_plan reduce_plan(ups_reduce_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_reduce(&plan, device, &desc));
-    return hold_plan(plan);
-}
-
-ups_plan segmented_scan_plan(ups_segmented_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_segmented_scan(&plan, device, &desc));
-    return hold_plan(plan);
-}
-
-ups_plan segmented_reduce_plan(ups_segmented_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_segmented_reduce(&plan, device, &desc));
-    return hold_plan(plan);
-}
-
-ups_plan histogram_plan(ups_histogram_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_histogram(&plan, device, &desc));
-    return hold_plan(plan);
-}
-
-ups_plan map_plan(ups_map_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_map(&plan, device, &desc));
-    return hold_plan(plan);
-}
-
 ups_plan_info describe(ups_plan plan)
 {
     ups_plan_info info;
@@ -330,6 +288,28 @@ uint64_t random_bits(void)
 size_t random_below(size_t limit)
 {
     return random_bits() % limit;
+}
+
+char *random_bytes(size_t bytes)
+{
+    char *memory = on_host(bytes + sizeof(uint64_t));
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t))
+        memcpy(memory + at, &(uint64_t){random_bits()}, sizeof(uint64_t));
+    return memory;
+}
+
+void *often_shifted(size_t alignment, const void *contents, size_t bytes)
+{
+    return on_device_at(random_below(2) * random_below(16) * alignment, contents, bytes);
+}
+
+void assert_only_starts_with(const void *array, size_t whole, const void *wanted, size_t bytes)
+{
+    char *image = memcpy(fetch(on_device(NULL, whole)), wanted, bytes);
+    const char *got = fetch(array);
+    for (size_t at = memcmp(got, image, whole) ? 0 : whole; at < whole; at++)
+        if (got[at] != image[at])
+            fail_msg("byte %zu is wrong; %zu of %zu should be written", at, bytes, whole);
 }
 
 bool passes_in_child(bool (*body)(void *context), void *context)

@@ -39,6 +39,14 @@ void skip_unless(bool possible);
 #define assert_refused(call, status, words) check_status(call, status, words, __FILE__, __LINE__)
 void check_status(ups_status got, ups_status wanted, const char *words, const char *file, int line);
 
+/* Whichever back end it is that reports the fault. */
+#define assert_fault(call, plan, words)                                                            \
+    do {                                                                                           \
+        const ups_status returned = (call);                                                        \
+        assert_refused(returned != UPS_OK ? returned : ups_plan_check(plan, NULL), UPS_ERROR_DATA, \
+                       words);                                                                     \
+    } while (0)
+
 /* Everything that the functions below make is freed when the test ends, or by this. */
 void release_all(void);
 
@@ -59,12 +67,22 @@ void assert_untouched(const void *array);
 #define ARRAY(type, ...) on_device((const type[]){__VA_ARGS__}, sizeof((const type[]){__VA_ARGS__}))
 
 ups_plan hold_plan(ups_plan plan);
-ups_plan scan_plan(ups_scan_desc desc);
-ups_plan reduce_plan(ups_reduce_desc desc);
-ups_plan segmented_scan_plan(ups_segmented_desc desc);
-ups_plan segmented_reduce_plan(ups_segmented_desc desc);
-ups_plan histogram_plan(ups_histogram_desc desc);
-ups_plan map_plan(ups_map_desc desc);
+
+#define DEFINE_PLAN_MAKER(name, desc_type, function)                                               \
+    static inline ups_plan name(desc_type desc)                                                    \
+    {                                                                                              \
+        ups_plan plan;                                                                             \
+        assert_ok(function(&plan, device, &desc));                                                 \
+        return hold_plan(plan);                                                                    \
+    }
+
+DEFINE_PLAN_MAKER(scan_plan, ups_scan_desc, ups_plan_scan)
+DEFINE_PLAN_MAKER(reduce_plan, ups_reduce_desc, ups_plan_reduce)
+DEFINE_PLAN_MAKER(segmented_scan_plan, ups_segmented_desc, ups_plan_segmented_scan)
+DEFINE_PLAN_MAKER(segmented_reduce_plan, ups_segmented_desc, ups_plan_segmented_reduce)
+DEFINE_PLAN_MAKER(histogram_plan, ups_histogram_desc, ups_plan_histogram)
+DEFINE_PLAN_MAKER(map_plan, ups_map_desc, ups_plan_map)
+
 ups_plan_info describe(ups_plan plan);
 ups_stream new_stream(void);
 /* A new, empty directory. */
@@ -75,6 +93,13 @@ void set_setting(const char *name, const char *value);
 /* The same sequence in every run of a test. */
 uint64_t random_bits(void);
 size_t random_below(size_t limit);
+char *random_bytes(size_t bytes);
+
+/* An array that is aligned for its values, and often for no more. */
+void *often_shifted(size_t alignment, const void *contents, size_t bytes);
+
+/* The array of `whole` bytes starts with those `wanted`, and its others are as they were made. */
+void assert_only_starts_with(const void *array, size_t whole, const void *wanted, size_t bytes);
 
 /* Runs `body` in a forked child, which passes by returning true within a minute. */
 bool passes_in_child(bool (*body)(void *context), void *context);

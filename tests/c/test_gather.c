@@ -42,14 +42,6 @@ static ups_status move_and_check(kind how, ups_plan plan, ups_scatter_args args)
     return status != UPS_OK ? status : ups_plan_check(plan, args.stream);
 }
 
-static char *random_bytes(size_t bytes)
-{
-    char *memory = on_host(bytes + sizeof(uint64_t));
-    for (size_t at = 0; at < bytes; at += sizeof(uint64_t))
-        memcpy(memory + at, &(uint64_t){random_bits()}, sizeof(uint64_t));
-    return memory;
-}
-
 /* Shuffled and rising indices are distinct, and need a count of at most the places. */
 static uint64_t *indices_for(trial t)
 {

@@ -4,12 +4,7 @@
 
 #include <math.h>
 
-static ups_plan search_plan(ups_search_desc desc)
-{
-    ups_plan plan;
-    assert_ok(ups_plan_search(&plan, device, &desc));
-    return hold_plan(plan);
-}
+DEFINE_PLAN_MAKER(search_plan, ups_search_desc, ups_plan_search)
 
 static int compare(long double a, long double b)
 {

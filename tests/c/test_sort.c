@@ -1,27 +1,11 @@
 /* Sorts, against a plain stable one. The tests named sort_small_* have at most 20,000 keys. */
 #include "cuda_calls.h"
+#include "keys.h"
 #include "reference.h"
-#include "select_plans.h"
 
 #include <math.h>
 
 DEFINE_PLAN_MAKER(sort_plan, ups_sort_desc, ups_plan_sort)
-
-typedef enum spread {
-    UNIFORM, /* Any bits, so floats include NaNs of both signs. */
-    NORMAL,
-    ZIPF,
-    FEW,
-    EQUAL,
-    RISING,
-    FALLING,
-    SMALL,
-    NESTED,  /* Clusters within clusters, a bit apart. */
-    CROWDED, /* Nested around one key that many have, with outliers. */
-    TWINS,   /* Small groups that differ only in their lowest bits. */
-    SPECIAL, /* Zeros, NaNs, infinities, and the ends of the integers. */
-    SPREADS
-} spread;
 
 typedef enum cut { POWER_LAW, TINY, MOSTLY_EMPTY, MEDIUM, GIANTS, CUTS } cut;
 
@@ -33,69 +17,6 @@ typedef struct trial {
     size_t columns;
     size_t spare; /* Keys past a count that is given in memory. */
 } trial;
-
-static uint64_t scrambled(uint64_t bits)
-{
-    bits = (bits + 1) * 0x9e3779b97f4a7c15;
-    return (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9;
-}
-
-static uint64_t bits_of_real(ups_type type, double value)
-{
-    uint64_t bits = 0;
-    write_number(type, &bits, 0, real_number(value));
-    return bits;
-}
-
-static uint64_t random_key(trial t, size_t i)
-{
-    const ups_type type = t.desc.type;
-    const size_t width = 8 * ups_type_size(type);
-    const uint64_t sign = (uint64_t)1 << (width - 1);
-    const uint64_t bits = random_bits();
-    switch (t.spread) {
-    case NORMAL: {
-        int64_t sum = 0;
-        for (int k = 0; k < 3; k++)
-            sum += (int64_t)(random_bits() >> 16) - ((int64_t)1 << 47);
-        return is_float(type) ? bits_of_real(type, (double)sum * 0x1p-47) : (uint64_t)(sum >> 24);
-    }
-    case ZIPF:
-        return scrambled(t.count / (1 + random_below(t.count)));
-    case FEW:
-        return scrambled(bits % 5);
-    case EQUAL:
-        return scrambled(t.count);
-    case RISING:
-    case FALLING:
-        return (t.spread == RISING ? i : t.count - i) / (1 + t.count / (sign / 2));
-    case SMALL:
-        return bits % 1000 - (t.count % 2 ? 500 : 0);
-    case NESTED:
-        return bits >> (64 - width) >> random_below(width);
-    case CROWDED:
-        return scrambled(t.count) +
-               (bits % 2 ? -1 : 1) * (bits % 5 < 2 ? 0 : bits >> random_below(64));
-    case TWINS:
-        return scrambled(random_below(1 + t.count / 9)) ^ bits % 4;
-    case SPECIAL: {
-        const uint64_t top = is_float(type) ? bits_of_real(type, INFINITY) : sign - 3;
-        const uint64_t magnitudes[] = {0, 0, 1, top - 1, top, top + 1, top + 2, sign - 1};
-        return magnitudes[random_below(COUNT_OF(magnitudes))] | (bits & sign);
-    }
-    default:
-        return bits;
-    }
-}
-
-static char *random_keys(trial t)
-{
-    const size_t size = ups_type_size(t.desc.type);
-    char *keys = on_host((t.count + t.spare) * size + sizeof(uint64_t));
-    for (size_t i = 0; i < t.count + t.spare; i++)
-        memcpy(keys + i * size, &(uint64_t){random_key(t, i % (t.count + 1))}, sizeof(uint64_t));
-    return keys;
-}
 
 static size_t random_length(trial t)
 {
@@ -137,53 +58,6 @@ static size_t random_bounds(trial t, size_t **bounds)
     return count;
 }
 
-/* A key as the reference compares it: an integer by `bits`, and a float by `real`. */
-typedef struct entry {
-    union {
-        uint64_t bits;
-        double real;
-    };
-    size_t index;
-} entry;
-
-static entry entry_of(ups_sort_desc desc, const void *keys, size_t i)
-{
-    const number key = read_number(desc.type, keys, i);
-    if (is_float(desc.type))
-        return (entry){.real = (double)key.real, i};
-    const int width = 8 * (int)ups_type_size(desc.type);
-    const bool is_signed = read_number(desc.type, &(int64_t){-1}, 0).real < 0;
-    const uint64_t biased = key.bits + ((uint64_t)is_signed << (width - 1));
-    const int above = 64 - (desc.end_bit ? desc.end_bit : width);
-    return (entry){.bits = biased << above >> above >> desc.first_bit, i};
-}
-
-static bool is_less(entry a, entry b, bool floats)
-{
-    return floats ? a.real < b.real || (isnan(b.real) && !isnan(a.real)) : a.bits < b.bits;
-}
-
-static void merge(entry *entries, entry *room, size_t half, size_t count, ups_sort_desc desc)
-{
-    const bool floats = is_float(desc.type);
-    memcpy(room, entries, half * sizeof *room);
-    for (size_t left = 0, right = half, to = 0; left < half; to++) {
-        const bool overtakes =
-            right < count && (desc.descending ? is_less(room[left], entries[right], floats)
-                                              : is_less(entries[right], room[left], floats));
-        entries[to] = overtakes ? entries[right] : room[left];
-        right += overtakes;
-        left += !overtakes;
-    }
-}
-
-static void merge_sort(entry *entries, entry *room, size_t count, ups_sort_desc desc)
-{
-    for (size_t half = 1; half < count; half *= 2)
-        for (size_t at = 0; at + half < count; at += 2 * half)
-            merge(entries + at, room, half, count - at < 2 * half ? count - at : 2 * half, desc);
-}
-
 /* Bare floats may have their zeros and NaNs in any order, so long as all keep their bits. */
 static void assert_same_floats(ups_sort_desc desc, const char *got, const char *wanted,
                                size_t count)
@@ -198,10 +72,8 @@ static void assert_same_floats(ups_sort_desc desc, const char *got, const char *
         if (a == b)
             continue;
         balance += scrambled(a) - scrambled(b);
-        const entry x = entry_of(desc, got, i);
-        const entry y = entry_of(desc, wanted, i);
-        if (is_less(x, y, true) || is_less(y, x, true))
-            fail_msg("key %zu of %zu is %g, not %g", i, count, x.real, y.real);
+        if (!keys_tie(desc, &a, &b))
+            fail_msg("key %zu of %zu has the bits %#zx, not %#zx", i, count, (size_t)a, (size_t)b);
     }
     assert_int_equal(balance, 0);
 }
@@ -241,7 +113,7 @@ static void check_sort(trial t)
     const size_t all = t.count + t.spare;
     const size_t size = ups_type_size(desc.type);
     const size_t value_size = desc.index_type ? ups_type_size(desc.index_type) : desc.value_bytes;
-    const char *keys = random_keys(t);
+    const char *keys = random_keys(desc.type, t.spread, t.count, t.spare);
     const char *values = random_bytes(all * value_size);
     size_t *bounds;
     const size_t stretches = random_bounds(t, &bounds);
@@ -262,13 +134,10 @@ static void check_sort(trial t)
 
     char *wanted = fetch(args.out ? args.out : args.in);
     char *wanted_values = value_size ? fetch(args.values_out) : NULL;
-    entry *entries = on_host((2 * t.count + 1) * sizeof *entries);
-    for (size_t i = 0; i < t.count; i++)
-        entries[i] = entry_of(desc, keys, i);
+    const size_t *order = sorted_order(desc, keys, bounds, stretches);
     for (size_t k = 0; k < stretches; k++) {
-        merge_sort(entries + bounds[k], entries + t.count, bounds[k + 1] - bounds[k], desc);
         for (size_t i = bounds[k]; i < bounds[k + 1]; i++) {
-            const size_t from = entries[i].index;
+            const size_t from = order[i];
             const size_t index = from - bounds[k];
             memcpy(wanted + i * size, keys + from * size, size);
             if (value_size)
