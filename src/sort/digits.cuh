@@ -8,7 +8,7 @@
 #ifndef UPS_SORT_DIGITS_CUH
 #define UPS_SORT_DIGITS_CUH
 
-#include "sort/block.cuh"
+#include "sort/bounds.cuh"
 
 /* This many threads in a row look after a digit, and each after UPS_TENDED of its counters. */
 #define UPS_TEAM   (UPS_THREADS / UPS_DIGITS)

@@ -7,7 +7,7 @@
 #ifndef UPS_SORT_HEADS_CUH
 #define UPS_SORT_HEADS_CUH
 
-#include "sort/block.cuh"
+#include "cuda/block.cuh"
 #include "sort/lists.cuh"
 
 #define UPS_SEGMENTED  (UPS_BY_OFFSETS || UPS_BY_ROWS)

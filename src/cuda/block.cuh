@@ -4,10 +4,11 @@
  * A block's results come in two steps, with a barrier between that the caller shares among them:
  * each warp leaves its own in an array, and then each warp reads that.
  */
-#ifndef UPS_SORT_BLOCK_CUH
-#define UPS_SORT_BLOCK_CUH
+#ifndef UPS_CUDA_BLOCK_CUH
+#define UPS_CUDA_BLOCK_CUH
 
-#include "sort/items.cuh"
+#include "cuda/launch.h"
+#include "cuda/ptx.cuh"
 
 #define UPS_WARPS (UPS_THREADS / UPS_WARP)
 
@@ -41,17 +42,6 @@ UPS_INLINE uint32_t ups_fold_lanes(ups_fold fold, uint32_t mine)
 #endif
 }
 
-/* Not for sums. */
-UPS_INLINE ups_word ups_fold_words(ups_fold fold, ups_word mine)
-{
-    if (UPS_WORD_BITS == 32)
-        return ups_fold_lanes(fold, mine);
-    const uint32_t upper = (uint64_t)mine >> 32;
-    const uint32_t high = ups_fold_lanes(fold, upper);
-    const bool counts = fold == UPS_FOLD_ANY || upper == high;
-    return (uint64_t)high << 32 | ups_fold_lanes(fold, counts ? mine : 0);
-}
-
 UPS_INLINE void ups_leave(ups_fold fold, uint32_t *by_warp, uint32_t mine)
 {
     mine = ups_fold_lanes(fold, mine);
@@ -63,20 +53,6 @@ UPS_INLINE void ups_leave(ups_fold fold, uint32_t *by_warp, uint32_t mine)
 UPS_INLINE uint32_t ups_collect(ups_fold fold, const uint32_t *by_warp, uint32_t warps)
 {
     return ups_fold_lanes(fold, ups_lane() < warps ? by_warp[ups_lane()] : 0);
-}
-
-/* Folds `*high` over the block, and `*low` the opposite way. It has a barrier. */
-UPS_INLINE void ups_find_bounds(ups_fold fold, ups_word *low, ups_word *high)
-{
-    __shared__ ups_word lows[UPS_WARPS], highs[UPS_WARPS];
-    const ups_word warp_low = ups_fold_words(fold, ~*low), warp_high = ups_fold_words(fold, *high);
-    if (ups_lane() == 0) {
-        lows[ups_warp()] = warp_low;
-        highs[ups_warp()] = warp_high;
-    }
-    __syncthreads();
-    *low = ~ups_fold_words(fold, lows[ups_lane() % UPS_WARPS]);
-    *high = ups_fold_words(fold, highs[ups_lane() % UPS_WARPS]);
 }
 
 /* The sum over the threads before this one. It has a barrier, and needs one before its next use. */
