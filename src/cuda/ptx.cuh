@@ -79,6 +79,13 @@ UPS_INLINE uint32_t ups_lanes_alike(uint32_t word, uint32_t bit)
     return lanes;
 }
 
+/* In one instruction, which the compiler does not find after a predicated one. */
+UPS_INLINE uint32_t ups_and_3(uint32_t a, uint32_t b, uint32_t c)
+{
+    asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(a) : "r"(b), "r"(c));
+    return a;
+}
+
 /* Given atomicAdd, the compiler would combine the warp's lanes, and so wait for the result. */
 UPS_INLINE uint64_t ups_increment_by_first_thread(uint64_t *counter)
 {

@@ -82,13 +82,17 @@ UPS_INLINE uint32_t ups_tally(uint32_t *own_counters, bool in_order, uint32_t di
     return atomicAdd(own_counters + digit * (in_order ? 1 : UPS_WARPS), 1);
 }
 
-/* For a team's leader: where its digit's keys go, and how many they are. */
+/* Where a team's digit has its places, and how many keys were tallied for it. */
 typedef struct ups_bucket {
     uint32_t begin, count;
 } ups_bucket;
 
-/* Turns tallies into the first places to claim. It has a barrier. */
-UPS_INLINE ups_bucket ups_scan_counters(ups_counters *counters, bool in_order)
+/*
+ * Turns tallies into the first places to claim. A bucket starts at a multiple of `group`, with
+ * `taken` places that are not to be claimed. It has a barrier.
+ */
+UPS_INLINE ups_bucket ups_scan_counters(ups_counters *counters, bool in_order, uint32_t taken,
+                                        uint32_t group)
 {
     const uint32_t stride = in_order ? UPS_WARP_COUNTERS : 1;
     uint32_t *tended = ups_tended_counters(counters, in_order);
@@ -98,11 +102,13 @@ UPS_INLINE ups_bucket ups_scan_counters(ups_counters *counters, bool in_order)
         before[i] = sum;
         sum += tended[i * stride];
     }
-    const uint32_t begin = ups_sum_before(sum);
+    const uint32_t count = ups_team_sum(sum), padding = -(taken + count) % group;
+    const bool ends_team = ups_thread() % UPS_TEAM == UPS_TEAM - 1;
+    const uint32_t begin = ups_sum_before(sum + (ends_team ? taken + padding : 0));
 #pragma unroll
     for (uint32_t i = 0; i < UPS_TENDED; i++)
-        tended[i * stride] = begin + before[i];
-    return {begin, ups_team_sum(sum)};
+        tended[i * stride] = begin + taken + before[i];
+    return {__shfl_sync(UPS_ALL_LANES, begin, ups_lane() & -UPS_TEAM), count};
 }
 
 /* The whole warp calls it for each row of its stretch in turn. */
@@ -111,8 +117,9 @@ UPS_INLINE uint32_t ups_claim_in_order(uint32_t *own_counters, uint32_t lane, ui
     const uint32_t first = own_counters[digit];
     uint32_t peers = UPS_ALL_LANES;
 #pragma unroll
-    for (uint32_t bit = 0; bit < UPS_DIGIT_BITS; bit++)
-        peers &= ups_lanes_alike(digit, 1U << bit);
+    for (uint32_t bit = 0; bit < UPS_DIGIT_BITS; bit += 2)
+        peers =
+            ups_and_3(peers, ups_lanes_alike(digit, 1U << bit), ups_lanes_alike(digit, 2U << bit));
     const uint32_t place = first + __popc(peers & ((1U << lane) - 1));
     __syncwarp();
     if (!(peers & ~1U << lane))

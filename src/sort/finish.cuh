@@ -80,11 +80,11 @@ UPS_INLINE int ups_group_words(ups_piece_room *room, const ups_word *keys, ups_s
 
 UPS_INLINE void ups_write_words(const ups_words *words, ups_key *to, uint32_t count)
 {
-    const uint32_t thread = ups_thread();
+    const uint32_t place = ups_place_in_row(to, sizeof *to);
 #pragma unroll
     for (int row = 0; row < UPS_PIECE_ROWS; row++)
-        if (row * UPS_THREADS < (int)(count - thread))
-            (to + thread)[row * UPS_THREADS] = ups_release((words->at + thread)[row * UPS_THREADS]);
+        if (row * UPS_THREADS < (int)(count - place))
+            (to + place)[row * UPS_THREADS] = ups_release((words->at + place)[row * UPS_THREADS]);
 }
 
 /* Every value is read before any is written. */
@@ -103,7 +103,8 @@ UPS_INLINE void ups_move_values(ups_piece_room *room, ups_items to, ups_items fr
     __syncthreads();
     const bool restarts = spread.is_packed && !UPS_WIDE_BYTES;
 #pragma unroll 3
-    for (uint32_t rank = thread; rank < spread.count; rank += UPS_THREADS) {
+    for (uint32_t rank = ups_place_in_row(to.values, sizeof *to.values); rank < spread.count;
+         rank += UPS_THREADS) {
         const uint32_t source = room->sources[rank];
         ups_value value = from.counts ? from.first_index + source : room->values[source];
         if (from.counts && restarts)
@@ -131,12 +132,17 @@ UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *pi
 
     const bool has_tags = UPS_STABLE || UPS_WORD_BITS > 32 || is_packed;
     const int rounds = ups_group_words(room, keys, spread, has_tags, longest);
-    ups_exchange_words(&room->words, count, rounds);
     const bool may_tie_long = has_tags && rounds > UPS_MARGIN && !ups_tags_are_exact(spread);
+    /* Most long ties show before the exchanges, which they would waste. */
+    bool needs_passes = rounds < 0 || (may_tie_long && ups_has_long_tie(&room->words, spread));
+    if (!needs_passes) {
+        ups_exchange_words(&room->words, count, rounds);
+        needs_passes = may_tie_long && ups_has_long_tie(&room->words, spread);
+    }
 
     const ups_items to = ups_items_in(own, UPS_OUT, piece->begin, 0);
     ups_key *keys_to = !UPS_INDEXES || own->gives_keys ? to.keys : NULL;
-    if (rounds < 0 || (may_tie_long && ups_has_long_tie(&room->words, spread)))
+    if (needs_passes)
         ups_sort_by_passes(room, keys_to, spread);
     else if (has_tags)
         ups_follow_tags(room, keys_to, spread);

@@ -60,7 +60,7 @@ UPS_INLINE uint32_t ups_mark_heads(ups_heads *heads, const ups_sort_launch *own,
                                    const ups_piece *piece)
 {
     __shared__ uint32_t longest_by_warp[UPS_WARPS];
-    if (UPS_PREFETCHES && UPS_BY_OFFSETS && piece->segments <= UPS_PIECE)
+    if (UPS_BY_OFFSETS && piece->segments <= UPS_PIECE)
         ups_prefetch_far((const UPS_OFFSET_T *)own->offsets + piece->first_segment,
                          (piece->segments - 1) * sizeof(UPS_OFFSET_T));
     if (ups_thread() == 0)

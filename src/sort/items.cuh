@@ -8,7 +8,6 @@
  *   UPS_VALUE_BYTES              of what moves with a key: 0, 1, 2, 4 or 8
  *   UPS_INDEXES                  whether that is the key's first position
  *   UPS_WIDE_BYTES               of a value that follows its index at the end, or 0
- *   UPS_PREFETCHES               whether to have the L2 cache read ahead
  */
 #ifndef UPS_SORT_ITEMS_CUH
 #define UPS_SORT_ITEMS_CUH
@@ -74,13 +73,13 @@ UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, ui
 /* The whole block asks for the keys from `first` to below `end`, which will be read soon. */
 UPS_INLINE void ups_expect_keys(ups_items from, uint32_t first, uint32_t end)
 {
-    if (UPS_PREFETCHES && first < end)
+    if (first < end)
         ups_prefetch_far(from.keys + first, (end - first) * sizeof(ups_key));
 }
 
 UPS_INLINE void ups_expect_values(ups_items from, uint32_t first, uint32_t end)
 {
-    if (UPS_PREFETCHES && UPS_VALUE_BYTES && !from.counts && first < end)
+    if (UPS_VALUE_BYTES && !from.counts && first < end)
         ups_prefetch_far(from.values + first, (end - first) * sizeof(ups_value));
 }
 
@@ -124,6 +123,13 @@ UPS_INLINE void ups_read_keys(ups_word *keys, uint32_t most, const ups_key *from
 #pragma unroll
     for (uint32_t i = 0; i < most; i++)
         keys[i] = (int)(i * stride) < left ? from[i * stride] : 0;
+}
+
+/* This thread's place in each row that the block writes to `to`, so that warps fill whole sectors.
+ */
+UPS_INLINE uint32_t ups_place_in_row(const void *to, uint32_t item_bytes)
+{
+    return (ups_thread() - (uint32_t)(size_t)to / item_bytes % UPS_WARP) % UPS_THREADS;
 }
 
 UPS_INLINE void ups_write_value(ups_items to, uint64_t position, ups_value value)

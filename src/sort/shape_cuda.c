@@ -3,21 +3,22 @@
 #include "runtime/numbers.h"
 #include "sort/sort_cuda.h"
 
-/*
- * A row serves GPUs that give a block at least that much shared memory. A thread keeps at most
- * `words` 32-bit words of keys and values in registers.
- */
+/* A row serves items of up to so many bytes, on GPUs that give a block that much shared memory. */
 static const struct {
-    size_t shared_bytes, threads, blocks, tile_rows, piece_rows, words, prefetches;
+    size_t shared_bytes, word_bytes, value_bytes;
+    size_t threads, blocks, tile_rows, piece_rows;
 } shapes[] = {
-    {160 << 10, 512, 2, 16, 18, 36, true},
-    {0, 512, 1, 16, 18, 48, true},
+    {160 << 10, 4, 0, 512, 2, 24, 18},
+    {160 << 10, 4, 8, 1024, 1, 12, 16},
+    {160 << 10, 8, 8, 1024, 1, 12, 9},
+    {0, 8, 8, 512, 1, 16, 18},
 };
 
 enum {
     STATIC_SHARED_BYTES = 2048, /* What the system and the kernel's own variables take. */
     LEAST_CHUNK_BYTES = 32 << 10,
     LEAST_PACKED_KEYS = 2048,
+    LEAST_GROUPED_SLOTS = 5120,
     LINE_BYTES = 128,
 };
 
@@ -29,8 +30,10 @@ static size_t counter_bytes(const ups_sort_shape *shape)
 /* These two are at least the sizes of ups_split_room and ups_piece_room. */
 static size_t split_room(const ups_sort_shape *shape)
 {
-    return counter_bytes(shape) + 2 * UPS_DIGITS * sizeof(uint64_t) + LINE_BYTES +
-           shape->threads * shape->tile_rows * (shape->word_bytes + shape->value_bytes);
+    const size_t slots = UPS_SLOTS_FOR(shape->threads * shape->tile_rows, shape->group);
+    return counter_bytes(shape) + UPS_MARK_WORDS_FOR(slots, shape->group) * sizeof(uint32_t) +
+           slots * (shape->word_bytes + shape->value_bytes) +
+           UPS_DIGITS * (2 * sizeof(uint64_t) + sizeof(uint32_t)) + 2 * LINE_BYTES;
 }
 
 static size_t piece_room(const ups_sort_shape *shape)
@@ -55,13 +58,7 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
     const ups_gpu *gpu = (const ups_gpu *)plan->base.device;
     const size_t bits = (size_t)(plan->end_bit - plan->first_bit);
     const bool is_wide = plan->value_size > 8 || (plan->value_size & (plan->value_size - 1));
-    size_t row = 0;
-    while (shapes[row].shared_bytes > gpu->shared_limit)
-        row++;
     ups_sort_shape shape = {
-        .threads = ups_dial("SORT_THREADS", shapes[row].threads),
-        .blocks_per_processor = ups_dial("SORT_BLOCKS", shapes[row].blocks),
-        .prefetches = ups_dial("SORT_PREFETCHES", shapes[row].prefetches),
         .key_bytes = plan->key.size,
         .word_bytes = ups_max(plan->key.size, sizeof(uint32_t)),
         .value_bytes = is_wide ? index_bytes_for(plan) : plan->value_size,
@@ -71,15 +68,21 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
         .is_segmented = plan->of != UPS_SORT_WHOLE,
         .splits_once = bits <= UPS_DIGIT_BITS,
     };
+    size_t row = 0;
+    while (shapes[row].shared_bytes > gpu->shared_limit ||
+           shapes[row].word_bytes < shape.word_bytes || shapes[row].value_bytes < shape.value_bytes)
+        row++;
+    shape.threads = ups_dial("SORT_THREADS", shapes[row].threads);
+    shape.blocks_per_processor = ups_dial("SORT_BLOCKS", shapes[row].blocks);
+    shape.tile_rows = ups_dial("SORT_TILE_ROWS", shapes[row].tile_rows);
+    shape.piece_rows = ups_dial("SORT_PIECE_ROWS", shapes[row].piece_rows);
     shape.most_blocks = (size_t)gpu->device.processors * shape.blocks_per_processor;
 
-    const size_t words = ups_dial("SORT_WORDS", shapes[row].words);
-    const size_t key_words = shape.word_bytes / 4;
-    shape.tile_rows = ups_min(ups_dial("SORT_TILE_ROWS", shapes[row].tile_rows),
-                              words / (key_words + ups_divide_up(shape.value_bytes, 4)));
-    shape.piece_rows =
-        ups_min(ups_dial("SORT_PIECE_ROWS", shapes[row].piece_rows), words / key_words);
     const size_t budget = gpu->shared_limit / shape.blocks_per_processor - STATIC_SHARED_BYTES;
+    /* A group fills a sector of keys and one of values, unless that would crowd out the tile. */
+    const bool is_narrow = shape.key_bytes < 8 || shape.value_bytes % 8 != 0;
+    const size_t slots = budget / (shape.word_bytes + shape.value_bytes);
+    shape.group = is_narrow && slots >= UPS_SLOTS_FOR(LEAST_GROUPED_SLOTS, 8) ? 8 : 4;
     while (shape.tile_rows > 1 && split_room(&shape) > budget)
         shape.tile_rows--;
     while (shape.piece_rows > 1 && piece_room(&shape) > budget)
@@ -93,11 +96,16 @@ static size_t tile_keys(const ups_sort_shape *shape)
     return shape->threads * shape->tile_rows;
 }
 
+static bool needs_spare(const ups_sort_shape *shape)
+{
+    return shape->is_stable || !shape->splits_once;
+}
+
 /* The least chunk is long enough that its census is a small part of the scratch. */
 static size_t least_chunk_tiles(const ups_sort_shape *shape)
 {
     const size_t tile_bytes = tile_keys(shape) * (shape->key_bytes + shape->value_bytes);
-    return ups_divide_up(LEAST_CHUNK_BYTES, tile_bytes);
+    return needs_spare(shape) ? ups_divide_up(LEAST_CHUNK_BYTES, tile_bytes) : 1;
 }
 
 /* The root of a block's share of tiles weighs each chunk's overhead against the wait for the last.
@@ -153,7 +161,7 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
         layout.pieces[i] = take(&layout, pieces, sizeof(ups_piece));
     }
     layout.censuses = take(&layout, chunks, sizeof(ups_census));
-    const size_t moved = count > piece && (shape->is_stable || !shape->splits_once) ? count : 0;
+    const size_t moved = count > piece && needs_spare(shape) ? count : 0;
     layout.spare_keys = take(&layout, moved, shape->key_bytes);
     layout.spare_values = take(&layout, moved, shape->value_bytes);
     layout.keys = take(&layout, shape->indexes && !shape->wide_bytes ? moved : 0, shape->key_bytes);

@@ -3,18 +3,16 @@
  *
  * A range that fits shared memory is a piece, which one block finishes. A longer one is counted and
  * then split by its highest differing digit, and its buckets are listed for the next level. One
- * launch works through all the levels. Blocks draw a level's tasks by ticket, and wait only for
- * tickets already drawn, so they make progress beside any other kernel.
+ * launch works through all the levels.
  */
 #include "definitions"
 
+#include "sort/agenda.cuh"
 #include "sort/finish.cuh"
 #include "sort/split.cuh"
 
 static_assert(sizeof(ups_split_room) <= UPS_MOST_SHARED_BYTES, "the host sizes the rooms");
 static_assert(sizeof(ups_piece_room) <= UPS_MOST_SHARED_BYTES, "the host sizes the rooms");
-
-#define UPS_MOST_BATCHED 4 /* Pieces to a ticket. */
 
 /* Empties the lists, and then lists the whole input, or checks its offsets. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
@@ -79,110 +77,16 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 }
 #endif
 
-/* A level's tickets, in the order that they are drawn, and this block's part in them. */
-typedef struct ups_agenda {
-    uint32_t level;
-    uint32_t chunks, pieces, batch;
-    uint32_t first_split, first_loner, tickets; /* Counts, and then pieces, come before these. */
-    uint32_t drawn;                             /* By this block. */
-    bool has_censuses;
-
-    uint32_t ticket, piece_count;
-    ups_chunk chunk;
-    ups_piece batched[UPS_MOST_BATCHED + 1]; /* And the one that starts a round of tickets later. */
-} ups_agenda;
-
-UPS_INLINE void ups_await(const uint32_t *counter, uint32_t value)
-{
-    while (ups_load_acquire(counter) != value) {
-    }
-}
-
-/* For one thread, after a barrier. */
-UPS_INLINE void ups_announce(uint32_t *counter, uint32_t added)
-{
-    __threadfence();
-    atomicAdd(counter, added);
-}
-
-UPS_INLINE void ups_open_level(ups_agenda *agenda, const ups_sort_launch *own, uint32_t level)
-{
-    const ups_level *lengths = &own->state->levels[level];
-    agenda->level = level;
-    agenda->chunks = lengths->chunks;
-    agenda->pieces = lengths->pieces;
-    agenda->batch = min(agenda->pieces / (8 * gridDim.x) + 1, (uint32_t)UPS_MOST_BATCHED);
-    agenda->first_split = agenda->chunks + (agenda->pieces + agenda->batch - 1) / agenda->batch;
-    agenda->first_loner = agenda->first_split + agenda->chunks;
-    agenda->tickets = agenda->first_loner + lengths->loners;
-    agenda->drawn = 0;
-    agenda->has_censuses = false;
-}
-
-/* One thread draws a ticket, from this level or a later one. There is none if it is `tickets`. */
-UPS_INLINE void ups_draw(ups_agenda *agenda, const ups_sort_launch *own)
-{
-    for (;;) {
-        ups_level *level = &own->state->levels[agenda->level];
-        agenda->ticket = min(atomicAdd(&level->drawn, 1), agenda->tickets);
-        if (agenda->ticket < agenda->tickets)
-            break;
-        if (agenda->first_split == agenda->tickets)
-            return; /* Pieces list nothing more. */
-        if (agenda->drawn > 0)
-            ups_announce(&level->done, agenda->drawn);
-        ups_await(&level->done, agenda->tickets);
-        ups_open_level(agenda, own, agenda->level + 1);
-    }
-    agenda->drawn++;
-    const uint32_t ticket = agenda->ticket;
-    if (ticket >= agenda->first_split && ticket < agenda->first_loner && !agenda->has_censuses) {
-        ups_await(&own->state->levels[agenda->level].counted, agenda->chunks);
-        agenda->has_censuses = true;
-    }
-}
-
-/* The first warp draws a ticket, and fetches what it is for. */
-UPS_INLINE void ups_take_task(ups_agenda *agenda, const ups_sort_launch *own)
-{
-    if (ups_lane() == 0)
-        ups_draw(agenda, own);
-    __syncwarp();
-    const ups_sort_lists *lists = &own->lists[agenda->level % 2];
-    const uint32_t ticket = agenda->ticket;
-    if (ticket >= agenda->chunks && ticket < agenda->first_split) {
-        const uint32_t first = (ticket - agenda->chunks) * agenda->batch;
-        const uint32_t count = min(agenda->batch, agenda->pieces - first);
-        const uint32_t mine = first + (ups_lane() < count ? ups_lane() : gridDim.x * agenda->batch);
-        if (ups_lane() <= count)
-            agenda->batched[ups_lane()] = mine < agenda->pieces ? lists->pieces[mine] : ups_piece{};
-        if (ups_lane() == 0)
-            agenda->piece_count = count;
-    } else if (ticket < agenda->tickets && ups_lane() == 0) {
-        agenda->piece_count = 0;
-        agenda->chunk =
-            *(ticket < agenda->chunks        ? lists->chunks + ticket
-              : ticket < agenda->first_loner ? lists->chunks + (ticket - agenda->first_split)
-                                             : lists->loners + (ticket - agenda->first_loner));
-    }
-}
-
 UPS_INLINE void ups_work_on_chunk(const ups_agenda *agenda, const ups_sort_launch *own)
 {
     const ups_chunk *chunk = &agenda->chunk;
-    const uint32_t ticket = agenda->ticket;
-    const bool is_counted = ticket >= agenda->first_split && ticket < agenda->first_loner;
-    const ups_findings found =
-        is_counted ? ups_read_censuses(own->censuses + (ticket - agenda->first_split), chunk)
-                   : ups_count_chunk(own, chunk);
-    if (ticket >= agenda->first_split) {
+    const ups_findings found = agenda->task == UPS_SPLIT
+                                   ? ups_read_censuses(own->censuses + agenda->index, chunk)
+                                   : ups_count_chunk(own, chunk);
+    if (agenda->task == UPS_COUNT)
+        ups_post_census(own->censuses + agenda->index, found);
+    else
         ups_split_chunk(own, agenda->level + 1, chunk, found);
-        return;
-    }
-    ups_post_census(own->censuses + ticket, found);
-    __syncthreads();
-    if (threadIdx.x == 0)
-        ups_announce(&own->state->levels[agenda->level].counted, 1);
 }
 
 extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
@@ -195,8 +99,9 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
         if (!ups_read_count(launch, &count) || count == 0)
             return;
         if (threadIdx.x == 0)
-            agenda = {
-                .tickets = 1, .piece_count = 1, .batched = {{0, (uint32_t)count, UPS_IN, 0, 1}}};
+            agenda = {.task = UPS_FINISH,
+                      .piece_count = 1,
+                      .batched = {{0, (uint32_t)count, UPS_IN, 0, 1}}};
     } else if (threadIdx.x == 0) {
         ups_open_level(&agenda, &own, 0);
     }
@@ -204,12 +109,14 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
         if (own.state && ups_warp() == 0)
             ups_take_task(&agenda, &own);
         __syncthreads();
-        if (agenda.ticket == agenda.tickets)
+        if (agenda.task == UPS_NO_TASK)
             return;
         const uint32_t pieces = agenda.piece_count;
         if (pieces == 0) {
             ups_work_on_chunk(&agenda, &own);
             __syncthreads();
+            if (threadIdx.x == 0)
+                ups_announce(&agenda, &own);
         }
 #pragma unroll 1
         for (uint32_t i = 0; i < pieces; i++) {

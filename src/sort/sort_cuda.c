@@ -144,9 +144,9 @@ static void define(const cuda_sort *plan, ups_program *program)
     ups_program_define(program, "UPS_BY_ROWS", sort->of == UPS_SORT_ROWS);
     ups_program_define(program, "UPS_OFFSET_HIGHEST",
                        by_offsets ? ups_type_highest(sort->offset.type) : 0);
-    ups_program_define(program, "UPS_PREFETCHES", shape->prefetches);
     ups_program_define(program, "UPS_THREADS", shape->threads);
     ups_program_define(program, "UPS_BLOCKS", shape->blocks_per_processor);
+    ups_program_define(program, "UPS_GROUP", shape->group);
     ups_program_define(program, "UPS_TILE_ROWS", shape->tile_rows);
     ups_program_define(program, "UPS_PIECE_ROWS", shape->piece_rows);
 }

@@ -9,8 +9,8 @@
 typedef struct ups_sort_shape {
     size_t threads, blocks_per_processor, most_blocks;
     size_t tile_rows, piece_rows;
+    size_t group; /* Of keys that a split writes together. */
     size_t shared_bytes;
-    bool prefetches;
 
     size_t key_bytes, word_bytes;
     size_t value_bytes; /* Of what moves with a key. */

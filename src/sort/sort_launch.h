@@ -86,6 +86,10 @@ typedef struct ups_follow_launch {
 /* A warp has a row of counters, and one row more is room for their padding. */
 #define UPS_COUNTERS_FOR(threads) (((threads) / UPS_WARP + 1) * UPS_DIGITS)
 
+/* In a staged tile, each digit may hold part of a group over, and leave part of one empty. */
+#define UPS_SLOTS_FOR(tile, group)       ((tile) + 2 * ((group)-1) * UPS_DIGITS)
+#define UPS_MARK_WORDS_FOR(slots, group) ((slots) / (group) / 2)
+
 /* A thread looks after more bins than it has keys, in an odd number of pairs. */
 #define UPS_BIN_PAIRS_FOR(rows) (((rows) / 2 + 1) | 1)
 

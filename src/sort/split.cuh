@@ -13,7 +13,8 @@ UPS_INLINE void ups_copy_chunk(const ups_sort_launch *own, const ups_chunk *chun
     const uint32_t length = ups_length_of(chunk);
     const uint32_t key_count = own->gives_keys && to.keys != from.keys ? length : 0;
 #pragma unroll 1
-    for (uint32_t first = ups_thread(); first < length; first += ROWS * UPS_THREADS) {
+    for (uint32_t first = ups_place_in_row(to.keys, sizeof *to.keys); first < length;
+         first += ROWS * UPS_THREADS) {
         ups_word keys[ROWS];
         ups_value values[ROWS];
         ups_read_keys(keys, ROWS, from.keys + first, UPS_THREADS, key_count - first);
@@ -40,7 +41,7 @@ UPS_INLINE void ups_fill_chunk(const ups_sort_launch *own, const ups_chunk *chun
     uint32_t until = 0;
     ups_key key = 0;
 #pragma unroll 1
-    for (uint32_t i = ups_thread(); i < length; i += UPS_THREADS) {
+    for (uint32_t i = ups_place_in_row(to, sizeof *to); i < length; i += UPS_THREADS) {
         if (i >= until) {
             uint32_t digit = 0;
 #pragma unroll

@@ -108,11 +108,11 @@ UPS_INLINE uint32_t ups_source_of(ups_spread spread, uint32_t tag)
     return (tag & ups_place_mask(spread)) + (spread.is_short ? tag >> UPS_START_SHIFT : 0);
 }
 
-/* Whether more sorted tags tie than are quick to settle. It has a barrier. */
+/* Whether tags tie that lie too far apart to be settled quickly. It has a barrier. */
 UPS_INLINE bool ups_has_long_tie(const ups_words *tags, ups_spread spread)
 {
     bool found = false;
-#pragma unroll 1
+#pragma unroll 4
     for (uint32_t i = ups_thread(); i + UPS_MARGIN < spread.count; i += UPS_THREADS)
         found |= (tags->at[i] ^ tags->at[i + UPS_MARGIN]) <= ups_place_mask(spread);
     return __syncthreads_or(found);
@@ -137,21 +137,35 @@ UPS_INLINE uint32_t ups_count_crossing(const ups_piece_room *room, ups_spread sp
 /* Writes the keys of the sorted tags to `to`, unless that is NULL, and leaves their sources. */
 UPS_INLINE void ups_follow_tags(ups_piece_room *room, ups_key *to, ups_spread spread)
 {
+    enum { ROWS = 3 };
     const bool may_tie = !ups_tags_are_exact(spread);
     const uint32_t mask = ups_place_mask(spread);
 #pragma unroll 1
-    for (uint32_t place = ups_thread(); place < spread.count; place += UPS_THREADS) {
-        const uint32_t *tag = room->words.at + place;
-        const uint32_t source = ups_source_of(spread, *tag);
-        const ups_word held = room->keys[source];
-        uint32_t rank = place;
-        if (may_tie && min(tag[-1] ^ *tag, tag[1] ^ *tag) <= mask)
-            rank += ups_count_crossing(room, spread, place, 1, *tag, ups_order(held)) -
-                    ups_count_crossing(room, spread, place, -1, *tag, ups_order(held));
-        if (!UPS_INDEXES || to)
-            to[rank] = ups_release(held);
-        if (UPS_VALUE_BYTES)
-            room->sources[rank] = source;
+    for (uint32_t first = ups_place_in_row(to, sizeof *to); first < spread.count;
+         first += ROWS * UPS_THREADS) {
+        uint32_t tags[ROWS];
+        ups_word held[ROWS];
+        bool ties[ROWS];
+#pragma unroll
+        for (uint32_t row = 0; row < ROWS; row++) {
+            const uint32_t *tag = room->words.at + min(first + row * UPS_THREADS, spread.count - 1);
+            tags[row] = *tag;
+            held[row] = room->keys[ups_source_of(spread, *tag)];
+            ties[row] = may_tie && min(tag[-1] ^ *tag, tag[1] ^ *tag) <= mask;
+        }
+#pragma unroll
+        for (uint32_t row = 0; row < ROWS && first + row * UPS_THREADS < spread.count; row++) {
+            const uint32_t place = first + row * UPS_THREADS;
+            const ups_word order = ups_order(held[row]);
+            uint32_t rank = place;
+            if (ties[row])
+                rank += ups_count_crossing(room, spread, place, 1, tags[row], order) -
+                        ups_count_crossing(room, spread, place, -1, tags[row], order);
+            if (!UPS_INDEXES || to)
+                to[rank] = ups_release(held[row]);
+            if (UPS_VALUE_BYTES)
+                room->sources[rank] = ups_source_of(spread, tags[row]);
+        }
     }
 }
 
