@@ -3,7 +3,7 @@ set(UPSWEEP_BENCH_GPU native CACHE STRING "What nvcc builds the GPU peers for, s
 set(UPSWEEP_BENCH_CPU native CACHE STRING "What the CPU peers are built for, such as x86-64-v4")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(upsweep_bench ${sources})
+add_executable(upsweep_bench ${sources} ../examples/cloud_file.c)
 target_link_libraries(upsweep_bench PRIVATE upsweep OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
 
 enable_language(CXX)

@@ -4,7 +4,12 @@
  * indices go to `out`, and its keys nowhere.
  */
 #include "harness.h"
+#include "morton.h"
 #include "values.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum { LONGEST_POWER_LAW = 4000000 };
 
@@ -67,11 +72,10 @@ static void make_offsets(bench_case *row, void *other)
 static void time_at(const work *what, bench_variant variant, const void *shape, size_t count)
 {
     const ups_sort_desc *desc = &what->desc;
-    const size_t most = BENCH_LARGEST_BYTES / ups_type_size(desc->type);
     const bench_case row = {
         .work = what->name,
         .variant = variant,
-        .count = count < most ? count : most,
+        .count = count,
         .type = desc->type,
         .components = 1,
         .inputs = 1,
@@ -94,14 +98,15 @@ static void time_at(const work *what, bench_variant variant, const void *shape, 
 
 static const bench_variant uniform = {.name = ""};
 
+static const work main_works[] = {
+    {"sort u32", {.type = UPS_U32}},
+    {"sort u64", {.type = UPS_U64}},
+    {"sort pairs u32+u32", {.type = UPS_U32, .value_bytes = 4}},
+    {"sort pairs u64+u32", {.type = UPS_U64, .value_bytes = 4}},
+};
+
 BENCH_FAMILY(time_sorts)
 {
-    static const work main_works[] = {
-        {"sort u32", {.type = UPS_U32}},
-        {"sort u64", {.type = UPS_U64}},
-        {"sort pairs u32+u32", {.type = UPS_U32, .value_bytes = 4}},
-        {"sort pairs u64+u32", {.type = UPS_U64, .value_bytes = 4}},
-    };
     static const size_t counts[] = {0, 1 << 10, 1 << 14, 1 << 17, 1 << 20, 1 << 24, 1 << 28};
     static const struct {
         const char *name;
@@ -129,6 +134,33 @@ BENCH_FAMILY(time_sorts)
     for (const work *what = others; what < others + COUNT_OF(others); what++)
         for (size_t i = 0; i < COUNT_OF(odd_counts); i++)
             time_at(what, what->desc.type >= UPS_F32 ? normal : uniform, NULL, odd_counts[i]);
+}
+
+static void time_morton_codes(const char *path, cloud scan, size_t copies)
+{
+    char name[64];
+    snprintf(name, sizeof name, "Morton codes of %s", basename(path));
+    for (const work *what = main_works; what < main_works + COUNT_OF(main_works); what++) {
+        void *codes = bench_morton_codes(scan, copies, ups_type_size(what->desc.type));
+        time_at(what, (bench_variant){name, .values = codes}, NULL, copies * scan.count);
+        free(codes);
+    }
+}
+
+/* Each cloud is timed as it is, and tiled to some ten million points. */
+BENCH_FAMILY(time_sorts_of_clouds)
+{
+    const char *setting = getenv("BENCH_CLOUDS");
+    char *paths = strdup(setting ? setting : "");
+    for (const char *path = strtok(paths, ":"); path; path = strtok(NULL, ":")) {
+        const cloud scan = read_cloud(path);
+        if (scan.count == 0)
+            exit(1);
+        time_morton_codes(path, scan, 1);
+        time_morton_codes(path, scan, 10000000 / scan.count + 1);
+        free(scan.points);
+    }
+    free(paths);
 }
 
 BENCH_FAMILY(time_segmented_sorts)

@@ -44,6 +44,7 @@ static struct {
     void *scratch;
     ups_type filled_type;
     bench_data filled_data;
+    size_t filled_bytes;
 } bench;
 
 void bench_check(ups_status status)
@@ -75,7 +76,7 @@ static double median(double *values, size_t count)
 static char *new_array(ups_device *device)
 {
     void *array;
-    bench_check(ups_alloc(device, &array, ARRAY_BYTES));
+    bench_check(ups_alloc(device, &array, 2 * ARRAY_BYTES));
     return array;
 }
 
@@ -149,16 +150,25 @@ static bool begin_row(const char *work, const char *variant, size_t count)
     return true;
 }
 
-static void fill_input(ups_type type, bench_data data)
+static void fill_input(const bench_case *row)
 {
-    if (bench.filled_type == type && bench.filled_data == data)
+    const bench_variant *variant = &row->variant;
+    const size_t size = ups_type_size(row->type);
+    const size_t wanted = row->count * size;
+    const size_t bytes = variant->values || wanted > ARRAY_BYTES ? wanted : ARRAY_BYTES;
+    if (variant->values)
+        memcpy(bench.checking.in, variant->values, bytes);
+    else if (bench.filled_type == row->type && bench.filled_data == variant->data &&
+             bench.filled_bytes >= bytes)
         return;
-    bench.filled_type = type;
-    bench.filled_data = data;
-    bench_fill(bench.checking.in, type, ARRAY_BYTES / ups_type_size(type), data);
+    else
+        bench_fill(bench.checking.in, row->type, bytes / size, variant->data);
+    bench.filled_type = row->type;
+    bench.filled_data = variant->data;
+    bench.filled_bytes = variant->values ? 0 : bytes;
     if (bench.on_gpu)
         bench_check(
-            ups_upload(bench.device, bench.timed.in, bench.checking.in, ARRAY_BYTES, bench.stream));
+            ups_upload(bench.device, bench.timed.in, bench.checking.in, bytes, bench.stream));
 }
 
 static void prepare_other(bench_case *row)
@@ -323,7 +333,7 @@ void bench_row(bench_case row)
 {
     if (!begin_row(row.work, row.variant.name, row.count))
         return;
-    fill_input(row.type, row.variant.data);
+    fill_input(&row);
     if (row.prepare)
         prepare_other(&row);
     time_row(&row);

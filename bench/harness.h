@@ -11,7 +11,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-#define BENCH_LARGEST_BYTES ((size_t)1 << 30)
+#define BENCH_LARGEST_BYTES ((size_t)1 << 30) /* Of a sweep. A single row may have twice that. */
 
 typedef enum bench_data {
     BENCH_RANDOM,
@@ -32,6 +32,7 @@ typedef struct bench_variant {
     bench_data data;
     size_t shift; /* In values, of both arrays. */
     bool to_host;
+    const void *values; /* On the host, in place of `data`. */
 } bench_variant;
 
 typedef struct bench_case {
