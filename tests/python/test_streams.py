@@ -1,5 +1,6 @@
 """Stream order and graphs, on a GPU."""
 
+import contextlib
 import gc
 import os
 import sys
@@ -11,7 +12,27 @@ import upsweep as ups
 from support import Place, run
 
 COUNT = 1_000_000
-CYCLES = 100_000_000  # Some 50 ms.
+
+
+@contextlib.contextmanager
+def held_up(stream):
+    """Work given to the stream cannot start inside this block, however long the host takes."""
+    cupy = Place("cupy-cuda").module
+    code = """extern "C" __global__ void wait(volatile int *gate) {
+        for (long long end = clock64() + 100000000000; !*gate && clock64() < end;) {}
+    }"""
+    pinned = cupy.cuda.alloc_pinned_memory(4)
+    gate = np.frombuffer(pinned, np.int32, 1)
+    gate[0] = 0
+    gc.collect()  # Freeing another test's GPU memory would wait for the gate.
+    with stream:
+        cupy.RawKernel(code, "wait")((1,), (1,), (np.uint64(pinned.ptr),))
+    try:
+        yield
+        assert not stream.done
+    finally:
+        gate[0] = 1
+        stream.synchronize()
 
 
 @pytest.fixture
@@ -25,29 +46,24 @@ def test_torch_work_goes_on_its_current_stream(torch, options):
     ups.reduce(ups.scan(x, **options), "max", **options)
     torch.cuda.synchronize()
     stream = torch.cuda.Stream()
-    with torch.cuda.stream(stream):
-        torch.cuda._sleep(CYCLES)
+    alias = Place("cupy-cuda").module.cuda.ExternalStream(stream.cuda_stream)
+    with held_up(alias), torch.cuda.stream(stream):
         x.fill_(1)
         highest = ups.reduce(ups.scan(x, **options), "max", **options)
-        assert not stream.query()
-        assert highest.item() == COUNT
+    assert highest.item() == COUNT
 
 
 def test_cupy_work_goes_on_its_current_stream():
     cupy = Place("cupy-cuda").module
-    code = """extern "C" __global__ void wait(long long cycles) {
-        for (long long end = clock64() + cycles; clock64() < end;) {}
-    }"""
     x = cupy.zeros(COUNT, np.float32)
     ups.reduce(ups.scan(x), "max")
     x.fill(0.5)
     cupy.cuda.Device().synchronize()
-    with cupy.cuda.Stream(non_blocking=True) as stream:
-        cupy.RawKernel(code, "wait")((1,), (1,), (np.int64(CYCLES),))
+    stream = cupy.cuda.Stream(non_blocking=True)
+    with held_up(stream), stream:
         x.fill(1)
         highest = ups.reduce(ups.scan(x), "max")
-        assert not stream.done
-        assert highest.item() == COUNT
+    assert highest.item() == COUNT
 
 
 def test_jax_work_follows_what_makes_its_input():
