@@ -45,9 +45,8 @@ def test_torch_work_goes_on_its_current_stream(torch, options):
     x = torch.zeros(COUNT, device="cuda")
     ups.reduce(ups.scan(x, **options), "max", **options)
     torch.cuda.synchronize()
-    stream = torch.cuda.Stream()
-    alias = Place("cupy-cuda").module.cuda.ExternalStream(stream.cuda_stream)
-    with held_up(alias), torch.cuda.stream(stream):
+    stream = Place("cupy-cuda").module.cuda.Stream(non_blocking=True)
+    with held_up(stream), torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
         x.fill_(1)
         highest = ups.reduce(ups.scan(x, **options), "max", **options)
     assert highest.item() == COUNT
