@@ -2,21 +2,15 @@
 #ifndef UPS_SORT_CENSUS_CUH
 #define UPS_SORT_CENSUS_CUH
 
-#include "sort/digits.cuh"
-#include "sort/lists.cuh"
+#include "sort/split_room.cuh"
 
-#define UPS_CENSUS_ROWS 16
+#define UPS_CENSUS_ROWS (UPS_WORD_BITS == 64 ? 12 : 16)
 
 /* A thread's view of a range, with the counts for its team's digit. */
 typedef struct ups_findings {
     uint64_t count, before; /* In the whole range, and in the chunks before this one. */
     ups_word any, all;
 } ups_findings;
-
-UPS_INLINE uint32_t ups_shift_of(const ups_chunk *chunk)
-{
-    return max(chunk->bits - UPS_DIGIT_BITS, 0);
-}
 
 /* The keys of its range that come before a chunk. */
 UPS_INLINE uint64_t ups_skipped_by(const ups_chunk *chunk)
@@ -36,43 +30,48 @@ UPS_INLINE ups_items ups_items_of(const ups_sort_launch *own, const ups_chunk *c
 }
 
 /* Takes `rows` rows, which are whole unless `count` says otherwise. */
-UPS_INLINE void ups_count_rows(ups_findings *found, ups_counters *counters, ups_items from,
-                               uint32_t rows, uint32_t count, uint32_t shift)
+UPS_INLINE void ups_count_rows(ups_findings *found, ups_items from, uint32_t rows, uint32_t count)
 {
+    ups_split_room *room = ups_room_to_split();
     const uint32_t first = ups_thread();
     const int left = count == UPS_WHOLE ? UPS_WHOLE : count - first;
-    uint32_t *mine = ups_own_counters(counters, false);
     ups_word keys[UPS_CENSUS_ROWS];
+    uint32_t digits[UPS_CENSUS_ROWS / 4];
     ups_read_keys(keys, rows, from.keys + first, UPS_THREADS, left);
 #pragma unroll
     for (uint32_t row = 0; row < rows; row++) {
         const bool present = (int)(row * UPS_THREADS) < left;
-        const ups_word order = ups_order(ups_hold(keys[row]));
-        found->any |= present ? order : 0;
-        found->all &= present ? order : ~(ups_word)0;
-        ups_tally(mine, false, present ? ups_digit(order, shift) : ups_no_digit(false));
+        keys[row] = ups_hold(keys[row]);
+        found->any |= present ? ups_order(keys[row]) : 0;
+        found->all &= present ? ups_order(keys[row]) : ~(ups_word)0;
     }
+    ups_pack_digits(digits, &room->ruler, keys, rows);
+    uint32_t *mine = ups_own_counters(&room->counters, false);
+#pragma unroll
+    for (uint32_t row = 0; row < rows; row++)
+        ups_tally(mine, false,
+                  (int)(row * UPS_THREADS) < left ? ups_unpack_digit(digits, row)
+                                                  : ups_no_digit(false));
 }
 
 /* The findings for one chunk, as if it were all of its range. */
 UPS_INLINE ups_findings ups_count_chunk(const ups_sort_launch *own, const ups_chunk *chunk)
 {
     enum { WHOLE = UPS_CENSUS_ROWS * UPS_THREADS, FEW_ROWS = 4 };
-    ups_counters *counters = (ups_counters *)ups_shared_memory;
+    ups_counters *counters = &ups_room_to_split()->counters;
     ups_findings found = {0, 0, 0, ~(ups_word)0};
     ups_items from = ups_items_of(own, chunk, chunk->array);
-    const uint32_t shift = ups_shift_of(chunk);
     int left = chunk->bits ? ups_length_of(chunk) : 0;
     ups_clear_counters(counters);
     __syncthreads();
 #pragma unroll 1
     for (; left >= WHOLE; left -= WHOLE, from.keys += WHOLE) {
         ups_expect_keys(from, WHOLE, min(left, 2 * WHOLE));
-        ups_count_rows(&found, counters, from, UPS_CENSUS_ROWS, UPS_WHOLE, shift);
+        ups_count_rows(&found, from, UPS_CENSUS_ROWS, UPS_WHOLE);
     }
 #pragma unroll 1
     for (; left > 0; left -= FEW_ROWS * UPS_THREADS, from.keys += FEW_ROWS * UPS_THREADS)
-        ups_count_rows(&found, counters, from, FEW_ROWS, left, shift);
+        ups_count_rows(&found, from, FEW_ROWS, left);
     ups_find_bounds(UPS_FOLD_ANY, &found.all, &found.any);
 
     const uint32_t *tended = ups_tended_counters(counters, false);

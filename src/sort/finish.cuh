@@ -4,7 +4,7 @@
 
 #include "sort/passes.cuh"
 
-#define UPS_ROUNDS_PER_PASS 48 /* This many rounds of exchanges cost somewhat less than a pass. */
+#define UPS_ROUNDS_PER_PASS 24 /* This many rounds of exchanges cost somewhat less than a pass. */
 
 /* Holds a thread's keys, one from each row, and finds what all have in common. It has a barrier. */
 UPS_INLINE ups_spread ups_find_spread(ups_word *keys, uint32_t count, bool is_packed, bool is_short)

@@ -5,36 +5,15 @@
  * bucket's keys are staged in groups that lie as their sectors do. Whole groups are written, and
  * the last is held over until later tiles have filled it. Only a chunk's ends are ragged.
  *
- *   UPS_GROUP  the slots in a group: 4 or 8
+ *   UPS_GROUP  the slots in a group: 2, 4 or 8, and at least a vector
  */
 #ifndef UPS_SORT_GROUPS_CUH
 #define UPS_SORT_GROUPS_CUH
 
-#include "sort/census.cuh"
-
-#define UPS_SLOTS      UPS_SLOTS_FOR(UPS_TILE, UPS_GROUP)
-#define UPS_MARK_WORDS UPS_MARK_WORDS_FOR(UPS_SLOTS, UPS_GROUP)
+#include "sort/split_room.cuh"
 
 /* A thread writes this many slots at once, if the tile has no ragged group. */
 #define UPS_VECTOR (UPS_WORD_BITS == 64 || UPS_VALUE_BYTES == 8 ? 2 : 4)
-
-/* Where a digit's keys end in the staged tile. */
-typedef struct ups_cursor {
-    uint16_t end;
-    uint16_t foreign; /* The slots at the start of the unfinished group that are another chunk's. */
-} ups_cursor;
-
-typedef struct ups_split_room {
-    ups_counters counters;
-    /* Of a group that is not written whole: its digit, above a bit for each slot to leave out. */
-    alignas(16) uint16_t marks[2 * UPS_MARK_WORDS];
-    alignas(64) ups_word keys[UPS_SLOTS];
-    alignas(64) ups_value values[UPS_VALUE_BYTES ? UPS_SLOTS : UPS_GROUP];
-    uint64_t moves[UPS_DIGITS];      /* From a slot to a position in the range. */
-    uint64_t begins[UPS_DIGITS + 2]; /* Of the buckets, in the range. */
-    ups_cursor cursors[UPS_DIGITS];
-    uint32_t slots, shift;
-} ups_split_room;
 
 #define UPS_DEFINE_SEVERAL(name, type, count)                                                      \
     typedef struct alignas(sizeof(type) * (count)) name {                                          \
@@ -103,7 +82,7 @@ UPS_INLINE bool ups_lay_out_groups(ups_split_room *room, uint32_t absent, bool i
     return __syncthreads_or(is_ragged);
 }
 
-UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, uint32_t shift)
+UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, bool by_quantiles)
 {
     const uint32_t slots = room->slots;
 #pragma unroll 1
@@ -111,7 +90,8 @@ UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, uint
          slot += UPS_THREADS * UPS_VECTOR) {
         const ups_word_vector held = *(const ups_word_vector *)(room->keys + slot);
         const bool is_whole = !room->marks[slot / UPS_GROUP];
-        const uint64_t position = room->moves[ups_digit(ups_order(held.at[0]), shift)] + slot;
+        const uint64_t position =
+            room->moves[ups_digit_on(&room->ruler, by_quantiles, held.at[0])] + slot;
         ups_key_vector keys;
 #pragma unroll
         for (uint32_t i = 0; i < UPS_VECTOR; i++)
@@ -124,7 +104,7 @@ UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, uint
     }
 }
 
-UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, uint32_t shift)
+UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, bool by_quantiles)
 {
     const uint32_t slots = room->slots;
 #pragma unroll 4
@@ -132,7 +112,7 @@ UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, uint32
         const uint32_t mark = room->marks[slot / UPS_GROUP];
         const ups_word held = room->keys[slot];
         const uint64_t position =
-            room->moves[mark ? mark >> 8 : ups_digit(ups_order(held), shift)] + slot;
+            room->moves[mark ? mark >> 8 : ups_digit_on(&room->ruler, by_quantiles, held)] + slot;
         if (mark >> slot % UPS_GROUP & 1)
             continue;
         to.keys[position] = ups_release(held);
@@ -141,16 +121,16 @@ UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, uint32
     }
 }
 
-UPS_INLINE void ups_write_groups(const ups_split_room *room, ups_items to, uint32_t shift,
-                                 bool is_ragged)
+UPS_INLINE void ups_write_groups(const ups_split_room *room, ups_items to, bool is_ragged)
 {
+    const bool by_quantiles = UPS_MAY_SAMPLE && room->ruler.by_quantiles;
     const size_t key_place = (size_t)to.keys / sizeof(ups_key) % UPS_VECTOR;
     const bool values_are_in_step =
         !UPS_VALUE_BYTES || (size_t)(to.values - key_place) % sizeof(ups_value_vector) == 0;
     if (is_ragged || !values_are_in_step)
-        ups_write_slots(room, to, shift);
+        ups_write_slots(room, to, by_quantiles);
     else
-        ups_write_vectors(room, to, shift);
+        ups_write_vectors(room, to, by_quantiles);
 }
 
 #endif

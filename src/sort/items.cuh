@@ -45,9 +45,20 @@ UPS_INLINE uint32_t ups_digit(ups_word order, uint32_t shift)
     return (uint32_t)(order >> shift) % UPS_DIGITS;
 }
 
+UPS_INLINE uint32_t ups_byte_of(uint32_t word, uint32_t byte)
+{
+    return __byte_perm(word, 0, 0x4440 + byte);
+}
+
 UPS_INLINE uint32_t ups_bits_in(ups_word word)
 {
     return UPS_WORD_BITS - (UPS_WORD_BITS == 64 ? __clzll(word) : __clz(word));
+}
+
+/* The leading 32 bits of a word, once it is shifted up. */
+UPS_INLINE uint32_t ups_top_of(ups_word word, uint32_t shift)
+{
+    return word << shift >> (UPS_WORD_BITS - 32);
 }
 
 /* Keys, and the values beside them, from some position on. */

@@ -12,6 +12,10 @@
 #define UPS_TILE  (UPS_THREADS * UPS_TILE_ROWS)
 #define UPS_PIECE (UPS_THREADS * UPS_PIECE_ROWS)
 
+/* Two splits by leading bits settle this many, however the keys are spread. */
+#define UPS_UNSAMPLED_BITS (2 * UPS_DIGIT_BITS)
+#define UPS_MAY_SAMPLE     (UPS_ORDER_BITS > UPS_UNSAMPLED_BITS)
+
 UPS_INLINE void ups_list_piece(const ups_sort_launch *own, uint32_t level, ups_piece piece)
 {
     own->lists[level % 2].pieces[atomicAdd(&own->state->levels[level].pieces, 1)] = piece;
@@ -19,22 +23,23 @@ UPS_INLINE void ups_list_piece(const ups_sort_launch *own, uint32_t level, ups_p
 
 /* Lists keys that differ only in their low `bits`, and must end up sorted in the output. */
 UPS_INLINE void ups_list_range(const ups_sort_launch *own, uint32_t level, uint64_t begin,
-                               uint64_t count, uint32_t array, uint32_t bits)
+                               uint64_t count, uint32_t array, uint32_t bits, bool crowds)
 {
     if (count <= UPS_PIECE) {
         ups_list_piece(own, level, {begin, (uint32_t)count, array, 0, 1});
         return;
     }
     ups_level *lengths = &own->state->levels[level];
-    ups_chunk chunk = {begin, count, (uint32_t)count, 0, 1, (uint16_t)array, (uint16_t)bits};
-    if (count <= UPS_LONE_CHUNKS * own->chunk_keys) {
+    ups_chunk chunk = {begin, count, (uint32_t)count, 0, 1, (uint8_t)array, (uint8_t)bits};
+    chunk.by_quantiles = crowds && level < UPS_SAMPLED_LEVELS && bits > UPS_UNSAMPLED_BITS;
+    if (count <= own->lone_keys) {
         own->lists[level % 2].loners[atomicAdd(&lengths->loners, 1)] = chunk;
         return;
     }
     const uint32_t tiles = (count - 1) / UPS_TILE + 1;
-    const uint32_t each = max((tiles - 1) / own->most_chunks + 1, own->chunk_keys / UPS_TILE);
-    chunk.length = each * UPS_TILE;
-    chunk.chunks = (tiles - 1) / each + 1;
+    const uint32_t each = (tiles - 1) / own->most_chunks + 1;
+    chunk.length = max(each > 1 ? each * UPS_TILE : 0, own->chunk_keys);
+    chunk.chunks = (count - 1) / chunk.length + 1;
     ups_chunk *list = own->lists[level % 2].chunks + atomicAdd(&lengths->chunks, chunk.chunks);
 #pragma unroll 1
     for (; chunk.index < chunk.chunks; chunk.index++)

@@ -8,7 +8,7 @@ static const struct {
     size_t shared_bytes, word_bytes, value_bytes;
     size_t threads, blocks, tile_rows, piece_rows;
 } shapes[] = {
-    {160 << 10, 4, 0, 512, 2, 24, 18},
+    {160 << 10, 4, 0, 512, 2, 16, 18},
     {160 << 10, 4, 8, 1024, 1, 12, 16},
     {160 << 10, 8, 8, 1024, 1, 12, 9},
     {0, 8, 8, 512, 1, 16, 18},
@@ -18,7 +18,8 @@ enum {
     STATIC_SHARED_BYTES = 2048, /* What the system and the kernel's own variables take. */
     LEAST_CHUNK_BYTES = 32 << 10,
     LEAST_PACKED_KEYS = 2048,
-    LEAST_GROUPED_SLOTS = 5120,
+    LEAST_LONE_CHUNKS = 2,
+    MOST_LONE_CHUNKS = 4,
     LINE_BYTES = 128,
 };
 
@@ -27,23 +28,48 @@ static size_t counter_bytes(const ups_sort_shape *shape)
     return UPS_COUNTERS_FOR(shape->threads) * sizeof(uint32_t);
 }
 
+static size_t bins(const ups_sort_shape *shape)
+{
+    return 2 * shape->threads * UPS_BIN_PAIRS_FOR(shape->piece_rows);
+}
+
+static size_t bin_bytes(const ups_sort_shape *shape)
+{
+    return (bins(shape) / 2 + UPS_WARP) * sizeof(uint32_t);
+}
+
+static size_t ruler_bytes(const ups_sort_shape *shape)
+{
+    return UPS_RULER_HEAD_BYTES + bins(shape);
+}
+
 /* These two are at least the sizes of ups_split_room and ups_piece_room. */
 static size_t split_room(const ups_sort_shape *shape)
 {
     const size_t slots = UPS_SLOTS_FOR(shape->threads * shape->tile_rows, shape->group);
-    return counter_bytes(shape) + UPS_MARK_WORDS_FOR(slots, shape->group) * sizeof(uint32_t) +
-           slots * (shape->word_bytes + shape->value_bytes) +
-           UPS_DIGITS * (2 * sizeof(uint64_t) + sizeof(uint32_t)) + 2 * LINE_BYTES;
+    return counter_bytes(shape) + ups_max(slots * shape->word_bytes, bin_bytes(shape)) +
+           slots * shape->value_bytes + UPS_MARK_WORDS_FOR(slots, shape->group) * sizeof(uint32_t) +
+           UPS_DIGITS * (2 * sizeof(uint64_t) + sizeof(uint32_t)) + ruler_bytes(shape) +
+           2 * LINE_BYTES;
 }
 
 static size_t piece_room(const ups_sort_shape *shape)
 {
     const size_t keys = shape->threads * shape->piece_rows;
-    const size_t pairs = shape->threads * UPS_BIN_PAIRS_FOR(shape->piece_rows) + UPS_WARP;
-    return ups_max(counter_bytes(shape), pairs * sizeof(uint32_t)) +
-           3 * UPS_MARGIN * sizeof(uint32_t) +
+    return ups_max(counter_bytes(shape), bin_bytes(shape)) + 3 * UPS_MARGIN * sizeof(uint32_t) +
            keys * (ups_max(shape->word_bytes, shape->value_bytes) + sizeof(uint32_t)) +
            (shape->is_segmented ? keys / 4 : 0) + LINE_BYTES;
+}
+
+/* A group fills a sector of keys and one of values, unless its slack would crowd out the tile. */
+static size_t group_for(const ups_sort_shape *shape, size_t budget)
+{
+    const size_t slots = (budget - counter_bytes(shape)) / (shape->word_bytes + shape->value_bytes);
+    const size_t vector = 16 / ups_max(shape->word_bytes, shape->value_bytes);
+    size_t group = shape->key_bytes < 8 || shape->value_bytes % 8 != 0 ? 8 : 4;
+    while (group > vector && 3 * UPS_SLOTS_FOR(0, group) > slots)
+        group /= 2;
+    return group;
 }
 
 /* Wide values need 64-bit indices only on a GPU that could hold a sort of more than 2^32. */
@@ -79,14 +105,11 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
     shape.most_blocks = (size_t)gpu->device.processors * shape.blocks_per_processor;
 
     const size_t budget = gpu->shared_limit / shape.blocks_per_processor - STATIC_SHARED_BYTES;
-    /* A group fills a sector of keys and one of values, unless that would crowd out the tile. */
-    const bool is_narrow = shape.key_bytes < 8 || shape.value_bytes % 8 != 0;
-    const size_t slots = budget / (shape.word_bytes + shape.value_bytes);
-    shape.group = is_narrow && slots >= UPS_SLOTS_FOR(LEAST_GROUPED_SLOTS, 8) ? 8 : 4;
-    while (shape.tile_rows > 1 && split_room(&shape) > budget)
-        shape.tile_rows--;
+    shape.group = group_for(&shape, budget);
     while (shape.piece_rows > 1 && piece_room(&shape) > budget)
         shape.piece_rows--;
+    while (shape.tile_rows > 1 && split_room(&shape) > budget)
+        shape.tile_rows--;
     shape.shared_bytes = ups_max(split_room(&shape), piece_room(&shape));
     return shape;
 }
@@ -102,21 +125,27 @@ static bool needs_spare(const ups_sort_shape *shape)
 }
 
 /* The least chunk is long enough that its census is a small part of the scratch. */
-static size_t least_chunk_tiles(const ups_sort_shape *shape)
+static size_t least_chunk_keys(const ups_sort_shape *shape)
 {
-    const size_t tile_bytes = tile_keys(shape) * (shape->key_bytes + shape->value_bytes);
-    return needs_spare(shape) ? ups_divide_up(LEAST_CHUNK_BYTES, tile_bytes) : 1;
+    return needs_spare(shape) ? LEAST_CHUNK_BYTES / (shape->key_bytes + shape->value_bytes)
+                              : tile_keys(shape);
 }
 
-/* The root of a block's share of tiles weighs each chunk's overhead against the wait for the last.
- */
+/* The root of a block's share of tiles weighs a chunk's overhead against the wait for the last. */
 static size_t chunk_tiles(const ups_sort_shape *shape, size_t count)
 {
     const size_t share = ups_divide_up(count, tile_keys(shape) * shape->most_blocks);
-    size_t tiles = least_chunk_tiles(shape);
+    size_t tiles = ups_divide_up(least_chunk_keys(shape), tile_keys(shape));
     while (tiles * tiles < share)
         tiles += tiles / 16 + 1;
     return tiles;
+}
+
+/* A short input is cut finer than tiles, so that more blocks work on it. */
+static size_t chunk_keys(const ups_sort_shape *shape, size_t count)
+{
+    const size_t share = ups_max(ups_divide_up(count, shape->most_blocks), least_chunk_keys(shape));
+    return ups_min(ups_round_up(share, UPS_WARP), chunk_tiles(shape, count) * tile_keys(shape));
 }
 
 size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_launch *own)
@@ -127,7 +156,9 @@ size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_la
         ups_max(ups_divide_up(3 * count, 2 * shape->most_blocks), LEAST_PACKED_KEYS);
     own->piece_keys = (uint32_t)ups_min(share, piece);
     own->window_keys = own->piece_keys - own->piece_keys / 8;
-    own->chunk_keys = (uint32_t)(chunk_tiles(shape, count) * tile_keys(shape));
+    own->chunk_keys = (uint32_t)chunk_keys(shape, count);
+    own->lone_keys = (uint32_t)ups_max(LEAST_LONE_CHUNKS * (size_t)own->chunk_keys,
+                                       ups_min(share, MOST_LONE_CHUNKS * (size_t)own->chunk_keys));
     own->most_chunks = (uint32_t)ups_max(shape->most_blocks, (count >> 30) + 1);
     return ups_min(2 * count / LEAST_PACKED_KEYS + 1, shape->most_blocks);
 }
@@ -142,12 +173,11 @@ static size_t take(ups_sort_layout *layout, size_t count, size_t item_bytes)
 ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 {
     const size_t piece = shape->threads * shape->piece_rows;
-    const size_t tiles = ups_divide_up(count, tile_keys(shape));
-    /* Rounding up gains a range of more than UPS_LONE_CHUNKS chunks less than one. */
+    /* Rounding up gains a range of more than LEAST_LONE_CHUNKS chunks less than one. */
     const size_t even_chunks =
-        ups_min(tiles / least_chunk_tiles(shape), chunk_tiles(shape, count) * shape->most_blocks) +
+        ups_min(count / least_chunk_keys(shape), chunk_tiles(shape, count) * shape->most_blocks) +
         1;
-    const size_t chunks = even_chunks + even_chunks / UPS_LONE_CHUNKS;
+    const size_t chunks = even_chunks + even_chunks / LEAST_LONE_CHUNKS;
     /* A window gives two pieces, and a range one more for each overfull group of its buckets. */
     const size_t packs =
         ups_max(count / piece, ups_min(count / LEAST_PACKED_KEYS, shape->most_blocks));
@@ -161,6 +191,7 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
         layout.pieces[i] = take(&layout, pieces, sizeof(ups_piece));
     }
     layout.censuses = take(&layout, chunks, sizeof(ups_census));
+    layout.ruler = take(&layout, count > piece && !shape->is_segmented, ruler_bytes(shape));
     const size_t moved = count > piece && needs_spare(shape) ? count : 0;
     layout.spare_keys = take(&layout, moved, shape->key_bytes);
     layout.spare_values = take(&layout, moved, shape->value_bytes);

@@ -39,8 +39,12 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     __syncthreads();
     if (threadIdx.x == 0)
         own.state->count = fits ? count : 0;
-    if (threadIdx.x == 0 && !UPS_SEGMENTED && fits && count > 0)
-        ups_list_range(&own, 0, 0, count, UPS_IN, UPS_ORDER_BITS);
+    if (UPS_SEGMENTED || !fits || count == 0)
+        return;
+    if (UPS_MAY_SAMPLE)
+        ups_list_input(&own, count);
+    else if (threadIdx.x == 0)
+        ups_list_range(&own, 0, 0, count, UPS_IN, UPS_ORDER_BITS, false);
 #endif
 }
 
@@ -69,7 +73,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     uint64_t end = ups_cut(&own, after, count);
     if (end - begin > UPS_PIECE) {
         const uint64_t last = ups_cut(&own, --after, count);
-        ups_list_range(&own, 0, last, end - last, UPS_IN, UPS_ORDER_BITS);
+        ups_list_range(&own, 0, last, end - last, UPS_IN, UPS_ORDER_BITS, false);
         end = last;
     }
     if (end > begin)
@@ -80,6 +84,8 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 UPS_INLINE void ups_work_on_chunk(const ups_agenda *agenda, const ups_sort_launch *own)
 {
     const ups_chunk *chunk = &agenda->chunk;
+    ups_split_room *room = ups_room_to_split();
+    ups_make_ruler(&room->ruler, &room->bins, own, chunk, !UPS_SEGMENTED && agenda->level == 0);
     const ups_findings found = agenda->task == UPS_SPLIT
                                    ? ups_read_censuses(own->censuses + agenda->index, chunk)
                                    : ups_count_chunk(own, chunk);

@@ -32,6 +32,7 @@ static ups_sort_launch bind(const cuda_sort *plan, const ups_sort_args *args, ch
         .segments = args->segments,
         .columns = args->columns,
         .state = (ups_sort_state *)scratch,
+        .ruler = scratch + layout->ruler,
         .censuses = (ups_census *)(scratch + layout->censuses),
         .gives_keys = args->out,
         .in_place = args->out == args->in || (args->values && args->values == values_out),

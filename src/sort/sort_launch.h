@@ -7,11 +7,12 @@
 #define UPS_DIGIT_BITS 8
 #define UPS_DIGITS     (1 << UPS_DIGIT_BITS)
 
-/* Of any two levels in a row, one settles a digit. The last levels only finish or copy. */
-#define UPS_MOST_LEVELS (2 * 64 / UPS_DIGIT_BITS + 3)
-
-/* A range that one block would need no more chunks for is left to that block alone. */
-#define UPS_LONE_CHUNKS 2
+/*
+ * A sample can mislead, so only the first levels take one. Of any two others in a row, one settles
+ * a digit. The last levels only finish or copy.
+ */
+#define UPS_SAMPLED_LEVELS 4
+#define UPS_MOST_LEVELS    (UPS_SAMPLED_LEVELS + 2 * 64 / UPS_DIGIT_BITS + 3)
 
 /* The blocks that check offsets. */
 #define UPS_MOST_CHECKERS 256
@@ -32,8 +33,10 @@ typedef struct ups_chunk {
     uint64_t count;
     uint32_t length; /* Of each chunk but the last. */
     uint32_t index, chunks;
-    uint16_t array;
-    uint16_t bits; /* The range's keys differ only in this many low bits. */
+    uint8_t array;
+    uint8_t
+        bits; /* The range's keys differ only in this many low bits; at first that is a guess. */
+    bool by_quantiles;
 } ups_chunk;
 
 /* What a chunk holds. */
@@ -66,9 +69,11 @@ typedef struct ups_sort_launch {
 
     ups_sort_state *state;   /* NULL if the whole input is one piece. */
     ups_sort_lists lists[2]; /* Levels take turns with them. */
+    void *ruler;             /* Of a whole input. */
     ups_census *censuses;    /* One for each chunk of a level. */
 
     uint32_t chunk_keys, most_chunks; /* Chunks are longer only to keep a range to the most. */
+    uint32_t lone_keys;               /* A range up to this is left to one block alone. */
     uint32_t piece_keys;              /* Neighbours are packed together up to this. */
     uint32_t window_keys;             /* Segments that start in one window share a piece. */
     uint32_t checkers;
@@ -92,6 +97,9 @@ typedef struct ups_follow_launch {
 
 /* A thread looks after more bins than it has keys, in an odd number of pairs. */
 #define UPS_BIN_PAIRS_FOR(rows) (((rows) / 2 + 1) | 1)
+
+/* A ruler has a byte for each bin, and this many more. */
+#define UPS_RULER_HEAD_BYTES 32
 
 /* The words at each end of a piece's own. */
 #define UPS_MARGIN 16

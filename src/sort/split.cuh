@@ -33,7 +33,7 @@ UPS_INLINE void ups_copy_chunk(const ups_sort_launch *own, const ups_chunk *chun
 
 /* Bare keys that differ in one digit alone are told by their counts, and need no second read. */
 UPS_INLINE void ups_fill_chunk(const ups_sort_launch *own, const ups_chunk *chunk,
-                               const uint64_t *begins, ups_word common)
+                               const uint64_t *begins, ups_word common, ups_word differing)
 {
     ups_key *to = ups_items_of(own, chunk, UPS_OUT).keys;
     const uint64_t skipped = ups_skipped_by(chunk);
@@ -48,7 +48,7 @@ UPS_INLINE void ups_fill_chunk(const ups_sort_launch *own, const ups_chunk *chun
             for (uint32_t step = UPS_DIGITS / 2; step > 0; step /= 2)
                 digit += begins[digit + step] <= skipped + i ? step : 0;
             until = min(begins[digit + 1] - skipped, (uint64_t)length);
-            key = ups_release(common | (ups_word)digit << shift);
+            key = ups_release(common | (ups_word)digit << shift & differing);
         }
         to[i] = key;
     }
@@ -71,7 +71,7 @@ UPS_INLINE void ups_place_buckets(uint64_t *begins, uint64_t count)
 }
 
 /* Lists the buckets. Short ones join their buddies, as far as a piece has room. */
-UPS_INLINE void ups_list_buckets(const ups_sort_launch *own, uint32_t level, uint64_t begin,
+UPS_INLINE void ups_list_buckets(const ups_sort_launch *own, uint32_t level, const ups_chunk *chunk,
                                  const uint64_t *begins, uint32_t array, uint32_t bits)
 {
     const uint32_t digit = ups_thread();
@@ -85,21 +85,27 @@ UPS_INLINE void ups_list_buckets(const ups_sort_launch *own, uint32_t level, uin
     if (digit & (width - 1))
         return;
     const uint64_t count = begins[digit + width] - begins[digit];
+    const bool crowds = chunk->by_quantiles || count > chunk->count / 8;
     if (count > 0)
-        ups_list_range(own, level, begin + begins[digit], count, array, bits);
+        ups_list_range(own, level, chunk->begin + begins[digit], count, array, bits, crowds);
 }
 
-/* Whether starting `unused` bits too high would cost evenly spread keys another level. */
-UPS_INLINE bool ups_wastes_level(uint64_t count, uint32_t unused)
+/* Whether a range whose keys turn out to differ in `bits` had better be counted again by those. */
+UPS_INLINE bool ups_is_miscounted(const ups_chunk *chunk, uint32_t bits, uint32_t bits_below)
 {
-    const uint32_t needed = 64 - __clzll((count - 1) / UPS_PIECE);
-    return (needed - 1) % UPS_DIGIT_BITS + unused >= UPS_DIGIT_BITS;
+    if (bits > chunk->bits || bits_below == 0)
+        return bits > chunk->bits;
+    if (chunk->by_quantiles)
+        return bits <= UPS_DIGIT_BITS;
+    /* Starting too high may cost evenly spread keys another level. */
+    const uint32_t needed = 64 - __clzll((chunk->count - 1) / UPS_PIECE);
+    return (needed - 1) % UPS_DIGIT_BITS + chunk->bits - bits >= UPS_DIGIT_BITS;
 }
 
 UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
                                 const ups_chunk *chunk, ups_findings found)
 {
-    uint64_t *begins = ((ups_split_room *)ups_shared_memory)->begins;
+    uint64_t *begins = ups_room_to_split()->begins;
     const ups_word differing = chunk->bits ? found.any ^ found.all : 0;
     if (UPS_STABLE && !differing) {
         if (chunk->array != UPS_OUT)
@@ -107,13 +113,16 @@ UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
         return;
     }
     const uint32_t bits = ups_bits_in(differing);
-    const uint32_t bits_below = ups_bits_in(differing & (((ups_word)1 << ups_shift_of(chunk)) - 1));
-    const bool recounts = bits_below > 0 && ups_wastes_level(chunk->count, chunk->bits - bits);
+    /* The bits in which a bucket's keys may differ. Quantiles promise nothing. */
+    const uint32_t bits_below =
+        chunk->by_quantiles ? bits
+                            : ups_bits_in(differing & (((ups_word)1 << ups_shift_of(chunk)) - 1));
+    const bool recounts = ups_is_miscounted(chunk, bits, bits_below);
     if (!recounts)
         ups_place_buckets(begins, found.count);
-    if (!UPS_STABLE && bits_below == 0) {
+    if (!UPS_STABLE && bits_below == 0 && !recounts) {
         if (differing || own->keys[chunk->array] != own->keys[UPS_OUT])
-            ups_fill_chunk(own, chunk, begins, found.all);
+            ups_fill_chunk(own, chunk, begins, found.all, differing);
         return;
     }
 
@@ -121,10 +130,10 @@ UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
         chunk->array == UPS_SPARE || (chunk->array == UPS_IN && bits_below == 0 && !own->in_place);
     const uint32_t target = goes_out ? UPS_OUT : UPS_SPARE;
     if (chunk->index == 0 && bits_below > 0 && !recounts)
-        ups_list_buckets(own, next_level, chunk->begin, begins, target, bits_below);
+        ups_list_buckets(own, next_level, chunk, begins, target, bits_below);
     else if (chunk->index == 0 && ups_thread() == 0 && (recounts || !goes_out))
         ups_list_range(own, next_level, chunk->begin, chunk->count,
-                       recounts ? chunk->array : target, recounts ? bits : 0);
+                       recounts ? chunk->array : target, recounts ? bits : 0, false);
     if (!recounts)
         ups_scatter_chunk(own, chunk, target, begins[ups_team_digit()] + found.before);
 }

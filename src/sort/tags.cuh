@@ -21,10 +21,7 @@ typedef struct ups_piece_room {
         ups_counters counters;
         uint16_t sources[UPS_PIECE]; /* For each rank, the place that its key came from. */
     };
-    union {
-        ups_words words;
-        uint16_t orders[2][UPS_PIECE];
-    };
+    ups_words words;
     union { /* As they came. */
         ups_word keys[UPS_PIECE];
         ups_value values[UPS_PIECE];
@@ -62,7 +59,7 @@ UPS_INLINE uint32_t ups_place_mask(ups_spread spread)
 /* How far a key is above the lowest, moved to the top of 32 bits. */
 UPS_INLINE uint32_t ups_height(ups_spread spread, ups_word order)
 {
-    return (order - spread.low) << (-spread.bits % UPS_WORD_BITS) >> (UPS_WORD_BITS - 32);
+    return ups_top_of(order - spread.low, -spread.bits % UPS_WORD_BITS);
 }
 
 /* A thread's keys come from its place in each row. Segments share out the tags by length. */

@@ -45,6 +45,8 @@ static uint64_t random_key(ups_type type, spread shape, size_t count, size_t i)
     case CROWDED:
         return scrambled(count) +
                (bits % 2 ? -1 : 1) * (bits % 5 < 2 ? 0 : bits >> random_below(64));
+    case STRAYS:
+        return i % 50021 == 7 ? bits : bits % (count % 2 ? 200 : 1 << 20);
     case TWINS:
         return scrambled(random_below(1 + count / 9)) ^ bits % 4;
     case SPECIAL: {

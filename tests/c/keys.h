@@ -15,6 +15,7 @@ typedef enum spread {
     SMALL,
     NESTED,  /* Clusters within clusters, a bit apart. */
     CROWDED, /* Nested around one key that many have, with outliers. */
+    STRAYS,  /* Small, but for a few that a sample would miss. */
     TWINS,   /* Small groups that differ only in their lowest bits. */
     SPECIAL, /* Zeros, NaNs, infinities, and the ends of the integers. */
     SPREADS
