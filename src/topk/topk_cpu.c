@@ -1,0 +1,122 @@
+/* Top-k on the CPU: its scratch, and how threads share its rows. */
+#include "topk/topk_cpu.h"
+
+#include "topk/topk.h"
+
+#include <stdlib.h>
+
+enum { STACK_BYTES = 24 << 10, SHORT_ROOM_BYTES = 68 << 10, SHARED_ROW_BYTES = 1 << 20 };
+
+/* A team of threads takes its rows in turn, in a room of its own. */
+typedef struct job {
+    const ups_topk_plan *plan;
+    const ups_topk_args *args;
+    ups_row row;
+    size_t teams, room_bytes;
+    char *out, *rooms;
+} job;
+
+/*
+ * A row's room is at most half of its keys, and for a small k it is that for the groups' minima and
+ * for the keys of k groups. A short row needs a little more.
+ */
+static size_t workspace_size(const ups_plan_base *base, size_t count)
+{
+    const ups_topk_plan *plan = (const ups_topk_plan *)base;
+    const size_t threads = (size_t)base->device->processors;
+    const size_t most_k = ups_min(plan->most_k, count);
+    const size_t bytes = count * plan->key.size;
+    const size_t rooms = ups_min(bytes / 2, bytes / 64 + (threads * most_k << 11));
+    const size_t survivors = plan->in_rows ? count : most_k;
+    return ups_topk_lay_out(plan, survivors, !plan->index.size, rooms + threads * SHORT_ROOM_BYTES)
+               .end +
+           UPS_LINE_BYTES;
+}
+
+static void choose_in_rows(void *given, size_t team, size_t first, size_t end)
+{
+    const job *all = given;
+    const ups_topk_plan *plan = all->plan;
+    const ups_topk_args *args = all->args;
+    const size_t results = plan->only_kth ? 1 : args->k;
+    ups_row row = all->row;
+    for (size_t i = first; i < end; i++) {
+        row.keys = (const char *)args->in + i * args->pitch * row.size;
+        const ups_chosen to = {
+            all->out ? all->out + i * results * row.size : NULL,
+            args->indices ? (char *)args->indices + i * results * plan->index.size : NULL,
+            plan->index.size, plan->only_kth};
+        ups_choose(&row, args->k, to, all->rooms + team * all->room_bytes);
+    }
+}
+
+static ups_status run_in(job *all, ups_topk_layout at, char *scratch)
+{
+    scratch += -(uintptr_t)scratch % UPS_LINE_BYTES;
+    all->out = all->args->out || !all->plan->sort ? all->args->out : scratch + at.keys;
+    all->rooms = scratch + at.work;
+    ups_for_parts(all->teams, all->args->rows, choose_in_rows, all);
+    return ups_topk_sort(all->plan, all->args, scratch, at, NULL);
+}
+
+static job job_for(const ups_topk_plan *plan, const ups_topk_args *args, size_t count)
+{
+    const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
+    const size_t size = plan->key.size;
+    const size_t threads = (size_t)ups_cpu_threads_for(cpu, args->rows * count * size);
+    /* Threads share each row only if the rows are long, and too few to keep them evenly busy. */
+    const bool shares_rows = args->rows == 1 || (args->rows < 2 * threads &&
+                                                 count * size >= SHARED_ROW_BYTES * args->rows / 2);
+    const ups_topk_loops *loops = UPS_AT_LEVEL(cpu, ups_topk_level)->by_size + __builtin_ctzl(size);
+    return (job){plan, args,
+                 .row = {NULL, count, size, plan->order, loops, UPS_AT_LEVEL(cpu, ups_select_loops),
+                         shares_rows ? cpu : NULL},
+                 .teams = shares_rows ? 1 : ups_min(threads, args->rows),
+                 .room_bytes = ups_choosing_room(count, size, args->k)};
+}
+
+static ups_status run(ups_topk_plan *plan, const ups_topk_args *args)
+{
+    size_t count;
+    UPS_TRY(ups_cpu_count(&count, args->count, args->count_at));
+    if (count < args->k)
+        return ups_fail_fault(UPS_FAULT_FEW);
+    job all = job_for(plan, args, count);
+    const ups_topk_layout at =
+        ups_topk_lay_out(plan, args->rows * args->k, args->out, all.teams * all.room_bytes);
+    const size_t bytes = at.end + UPS_LINE_BYTES;
+
+    const ups_workspace *given = &args->workspace;
+    if (given->memory && given->bytes < bytes)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "the workspace has %zu bytes and this run needs %zu; see "
+                        "ups_plan_workspace_size",
+                        given->bytes, bytes);
+    char small[STACK_BYTES];
+    if (given->memory || bytes <= sizeof small)
+        return run_in(&all, at, given->memory ? given->memory : small);
+    const ups_allocator *allocator = given->allocator;
+    void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
+                              : ups_host_alloc(bytes);
+    if (!scratch)
+        return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
+    const ups_status status = run_in(&all, at, scratch);
+    if (allocator)
+        allocator->release(allocator->context, scratch, args->stream);
+    else
+        free(scratch);
+    return status;
+}
+
+static ups_status init(ups_topk_plan *plan)
+{
+    return plan->only_kth ? UPS_OK : ups_topk_adopt_sort(plan);
+}
+
+static void destroy(ups_plan_base *plan)
+{
+    (void)plan;
+}
+
+const ups_topk_class ups_topk_cpu = {
+    {"topk", sizeof(ups_topk_plan), destroy, workspace_size}, init, run};
