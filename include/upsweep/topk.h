@@ -18,7 +18,7 @@ typedef struct ups_topk_desc {
     bool smallest;       /**< Default: the largest come first. */
     bool only_kth;       /**< Give just the last of the k. */
     bool in_rows;
-    /** The highest k of any run. A low one makes planning quicker, and workspaces smaller. */
+    /** The highest k of any run, if known. A low one makes a GPU's plan quicker and smaller. */
     size_t most_k;
     size_t capacity; /**< Keys that a GPU reserves scratch for. Default: 1 MiB of them. */
     uint64_t reserved[8];
@@ -35,7 +35,7 @@ typedef struct ups_topk_args {
     size_t pitch; /**< Keys from one row's start to the next. Default: `count`. */
     /** The true count, on either side, from `k` to `count`. Not for rows. */
     const uint64_t *count_at;
-    ups_workspace workspace; /**< Ask for its size with the number of keys in all rows. */
+    ups_workspace workspace; /**< For ups_plan_workspace_size, count the keys of all rows. */
     uint64_t reserved[8];
 } ups_topk_args;
 
@@ -54,6 +54,12 @@ UPS_API ups_status ups_topk(ups_plan plan, void *out, void *indices, const void 
 
 /** The same, with rows, and everything else that a run can be given. */
 UPS_API ups_status ups_topk_with(ups_plan plan, const ups_topk_args *args);
+
+/**
+ * The workspace that just this run needs, which for a small k is far below ups_plan_workspace_size.
+ * Of the arrays, all that matters is whether there is an `out`.
+ */
+UPS_API ups_status ups_topk_workspace_size(ups_plan plan, const ups_topk_args *args, size_t *bytes);
 
 #ifdef __cplusplus
 }

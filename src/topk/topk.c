@@ -158,15 +158,20 @@ static ups_status check_memory(const ups_topk_plan *plan, const ups_topk_args *a
     return ups_check_workspace(&args->workspace, spans, SPANS);
 }
 
+static ups_status resolve_args(const ups_topk_plan *plan, ups_topk_args *args)
+{
+    UPS_TRY(ups_check_reserved("args", args->reserved));
+    UPS_TRY(check_uses(plan, args));
+    args->rows = plan->in_rows ? args->rows : 1;
+    args->pitch = args->pitch ? args->pitch : args->count;
+    return check_counts(plan, args);
+}
+
 static ups_status run(ups_plan_base *base, const void *given)
 {
     ups_topk_plan *plan = (ups_topk_plan *)base;
     ups_topk_args args = *(const ups_topk_args *)given;
-    UPS_TRY(ups_check_reserved("args", args.reserved));
-    UPS_TRY(check_uses(plan, &args));
-    args.rows = plan->in_rows ? args.rows : 1;
-    args.pitch = args.pitch ? args.pitch : args.count;
-    UPS_TRY(check_counts(plan, &args));
+    UPS_TRY(resolve_args(plan, &args));
     UPS_TRY(check_memory(plan, &args));
     return args.rows && args.k ? class_of(plan)->run(plan, &args) : UPS_OK;
 }
@@ -180,4 +185,19 @@ ups_status ups_topk(ups_plan plan, void *out, void *indices, const void *in, siz
                     ups_stream stream)
 {
     return ups_topk_with(plan, &(ups_topk_args){out, indices, in, count, k, .stream = stream});
+}
+
+ups_status ups_topk_workspace_size(ups_plan plan, const ups_topk_args *args, size_t *bytes)
+{
+    UPS_REQUIRE(args);
+    UPS_REQUIRE(bytes);
+    ups_plan_base *base;
+    UPS_TRY(ups_plan_acquire(&base, plan, "topk"));
+    const ups_topk_plan *found = (const ups_topk_plan *)base;
+    ups_topk_args asked = *args;
+    const ups_status status = resolve_args(found, &asked);
+    if (status == UPS_OK)
+        *bytes = asked.rows && asked.k ? class_of(found)->scratch_for(found, &asked) : 0;
+    ups_plan_release(base);
+    return status;
 }

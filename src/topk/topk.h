@@ -14,10 +14,11 @@ typedef struct ups_topk_class {
     ups_plan_class plan;
     ups_status (*init)(ups_topk_plan *plan);
     /*
-     * The arguments are checked, as far as that takes no knowledge of the device. `pitch` is filled
-     * in, and neither `rows` nor `k` is 0.
+     * For these two the arguments are checked, as far as that takes no knowledge of the device.
+     * `pitch` is filled in, and neither `rows` nor `k` is 0.
      */
     ups_status (*run)(ups_topk_plan *plan, const ups_topk_args *args);
+    size_t (*scratch_for)(const ups_topk_plan *plan, const ups_topk_args *args);
 } ups_topk_class;
 
 /* The descriptor, with its defaults filled in. */

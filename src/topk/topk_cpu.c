@@ -13,6 +13,7 @@ typedef struct job {
     const ups_topk_args *args;
     ups_row row;
     size_t teams, room_bytes;
+    ups_topk_layout at;
     char *out, *rooms;
 } job;
 
@@ -50,13 +51,13 @@ static void choose_in_rows(void *given, size_t team, size_t first, size_t end)
     }
 }
 
-static ups_status run_in(job *all, ups_topk_layout at, char *scratch)
+static ups_status run_in(job *all, char *scratch)
 {
     scratch += -(uintptr_t)scratch % UPS_LINE_BYTES;
-    all->out = all->args->out || !all->plan->sort ? all->args->out : scratch + at.keys;
-    all->rooms = scratch + at.work;
+    all->out = all->args->out || !all->plan->sort ? all->args->out : scratch + all->at.keys;
+    all->rooms = scratch + all->at.work;
     ups_for_parts(all->teams, all->args->rows, choose_in_rows, all);
-    return ups_topk_sort(all->plan, all->args, scratch, at, NULL);
+    return ups_topk_sort(all->plan, all->args, scratch, all->at, NULL);
 }
 
 static job job_for(const ups_topk_plan *plan, const ups_topk_args *args, size_t count)
@@ -68,11 +69,20 @@ static job job_for(const ups_topk_plan *plan, const ups_topk_args *args, size_t 
     const bool shares_rows = args->rows == 1 || (args->rows < 2 * threads &&
                                                  count * size >= SHARED_ROW_BYTES * args->rows / 2);
     const ups_topk_loops *loops = UPS_AT_LEVEL(cpu, ups_topk_level)->by_size + __builtin_ctzl(size);
-    return (job){plan, args,
-                 .row = {NULL, count, size, plan->order, loops, UPS_AT_LEVEL(cpu, ups_select_loops),
-                         shares_rows ? cpu : NULL},
-                 .teams = shares_rows ? 1 : ups_min(threads, args->rows),
-                 .room_bytes = ups_choosing_room(count, size, args->k)};
+    job all = {plan, args,
+               .row = {NULL, count, size, plan->order, loops, UPS_AT_LEVEL(cpu, ups_select_loops),
+                       shares_rows ? cpu : NULL},
+               .teams = shares_rows ? 1 : ups_min(threads, args->rows),
+               .room_bytes = ups_choosing_room(count, size, args->k)};
+    all.at = ups_topk_lay_out(plan, args->rows * args->k, args->out, all.teams * all.room_bytes);
+    return all;
+}
+
+static size_t scratch_for(const ups_topk_plan *plan, const ups_topk_args *args)
+{
+    /* Fewer keys may need more, since they may be too few to group. */
+    return args->count_at ? workspace_size(&plan->base, args->count)
+                          : job_for(plan, args, args->count).at.end + UPS_LINE_BYTES;
 }
 
 static ups_status run(ups_topk_plan *plan, const ups_topk_args *args)
@@ -82,25 +92,23 @@ static ups_status run(ups_topk_plan *plan, const ups_topk_args *args)
     if (count < args->k)
         return ups_fail_fault(UPS_FAULT_FEW);
     job all = job_for(plan, args, count);
-    const ups_topk_layout at =
-        ups_topk_lay_out(plan, args->rows * args->k, args->out, all.teams * all.room_bytes);
-    const size_t bytes = at.end + UPS_LINE_BYTES;
+    const size_t bytes = all.at.end + UPS_LINE_BYTES;
 
     const ups_workspace *given = &args->workspace;
     if (given->memory && given->bytes < bytes)
         return ups_fail(UPS_ERROR_ARGUMENT,
                         "the workspace has %zu bytes and this run needs %zu; see "
-                        "ups_plan_workspace_size",
+                        "ups_topk_workspace_size",
                         given->bytes, bytes);
     char small[STACK_BYTES];
     if (given->memory || bytes <= sizeof small)
-        return run_in(&all, at, given->memory ? given->memory : small);
+        return run_in(&all, given->memory ? given->memory : small);
     const ups_allocator *allocator = given->allocator;
     void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
                               : ups_host_alloc(bytes);
     if (!scratch)
         return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
-    const ups_status status = run_in(&all, at, scratch);
+    const ups_status status = run_in(&all, scratch);
     if (allocator)
         allocator->release(allocator->context, scratch, args->stream);
     else
@@ -119,4 +127,4 @@ static void destroy(ups_plan_base *plan)
 }
 
 const ups_topk_class ups_topk_cpu = {
-    {"topk", sizeof(ups_topk_plan), destroy, workspace_size}, init, run};
+    {"topk", sizeof(ups_topk_plan), destroy, workspace_size}, init, run, scratch_for};

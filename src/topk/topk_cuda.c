@@ -29,6 +29,7 @@ typedef struct run_shape {
     ups_topk_launch own;
     size_t threads;
     size_t searches, tallies, bins, list_keys, list_places, end;
+    ups_topk_layout at; /* Of the work area, in all the scratch. */
 } run_shape;
 
 static size_t take(run_shape *shape, size_t count, size_t item_bytes)
@@ -150,27 +151,52 @@ static size_t workspace_size(const ups_plan_base *base, size_t count)
         .end;
 }
 
-/* A count of keys stands for scratch enough for any k, so a run claims only the count it needs. */
-static ups_status claim(const cuda_topk *plan, ups_run *run, const ups_topk_args *args,
-                        size_t bytes)
+static run_shape shape_for(const cuda_topk *plan, const ups_topk_args *args)
 {
-    const size_t count = run->launch.count;
-    size_t load = bytes / 32;
-    while (load < args->rows * count && workspace_size(&plan->topk.base, load) < bytes)
-        load += load / 4 + 1;
-    run->launch.count = ups_min(load, args->rows * count);
-    const ups_status status = ups_run_claim(run, &args->workspace);
-    run->launch.count = count;
-    return status;
+    run_shape shape = {.own = {args->out, args->indices, args->rows, args->pitch, .k = args->k},
+                       .threads = plan->threads};
+    if (args->k <= plan->most_few) {
+        shape_few(plan, &shape, args->count);
+        shape.at.end = shape.end;
+    } else {
+        shape_rounds(plan, &shape, args->count);
+        shape.at = ups_topk_lay_out(&plan->topk, args->rows * args->k, args->out, shape.end);
+    }
+    return shape;
 }
 
-static void bind(run_shape *shape, char *work)
+/* A count of keys stands for scratch enough for any k, so a run claims only the count it needs. */
+static size_t load_for(const cuda_topk *plan, const ups_topk_args *args, size_t bytes)
 {
+    const size_t keys = args->rows * args->count;
+    size_t load = bytes / 32 + 1;
+    for (size_t size; load < keys && (size = workspace_size(&plan->topk.base, load)) < bytes;)
+        load = (size_t)((double)load * ((double)bytes / (double)size + 0.01)) + 1;
+    return ups_min(load, keys);
+}
+
+static size_t scratch_for(const ups_topk_plan *topk, const ups_topk_args *args)
+{
+    const cuda_topk *plan = (const cuda_topk *)topk;
+    const size_t bytes = shape_for(plan, args).at.end;
+    return bytes ? workspace_size(&topk->base, load_for(plan, args, bytes)) : 0;
+}
+
+static ups_status claim(const cuda_topk *plan, ups_run *run, const ups_topk_args *args,
+                        run_shape *shape)
+{
+    const size_t count = run->launch.count;
+    run->launch.count = load_for(plan, args, shape->at.end);
+    UPS_TRY(ups_run_claim(run, &args->workspace));
+    run->launch.count = count;
+
+    char *work = run->launch.exchange.cells + shape->at.work;
     shape->own.searches = (ups_row_search *)(work + shape->searches);
     shape->own.tallies = (ups_share_tally *)(work + shape->tallies);
     shape->own.bins = (unsigned long long *)(work + shape->bins);
     shape->own.list_keys = work + shape->list_keys;
     shape->own.list_places = (uint32_t *)(work + shape->list_places);
+    return UPS_OK;
 }
 
 static ups_status launch_few(const cuda_topk *plan, ups_run *run, run_shape *shape)
@@ -201,37 +227,16 @@ static ups_status launch_rounds(const cuda_topk *plan, ups_run *run, const ups_t
     return ups_run_launch(run, &plan->collect, blocks, round_shared_bytes(plan), own);
 }
 
-static ups_status run_few(const cuda_topk *plan, ups_run *run, const ups_topk_args *args,
-                          run_shape *shape)
+static ups_status launch_and_sort(const cuda_topk *plan, ups_run *run, const ups_topk_args *args,
+                                  run_shape *shape)
 {
-    shape_few(plan, shape, run->launch.count);
-    if (shape->own.shares == 1)
-        return launch_few(plan, run, shape);
-    UPS_TRY(claim(plan, run, args, shape->end));
-    bind(shape, run->launch.exchange.cells);
-    const ups_status status = launch_few(plan, run, shape);
-    UPS_TRY(ups_run_finish(run)); /* Whatever was launched uses the lane. */
-    return status;
-}
-
-static ups_status run_rounds(const cuda_topk *plan, ups_run *run, const ups_topk_args *args,
-                             run_shape *shape)
-{
-    shape_rounds(plan, shape, run->launch.count);
-    const ups_topk_layout at =
-        ups_topk_lay_out(&plan->topk, args->rows * args->k, args->out, shape->end);
-    UPS_TRY(claim(plan, run, args, at.end));
     char *scratch = run->launch.exchange.cells;
-    bind(shape, scratch + at.work);
     if (plan->topk.sort && !args->out)
-        shape->own.out = scratch + at.keys;
+        shape->own.out = scratch + shape->at.keys;
     if (plan->topk.sort && run->launch.count_at)
         shape->own.survivors = (uint64_t *)scratch;
-    ups_status status = launch_rounds(plan, run, &shape->own);
-    if (status == UPS_OK)
-        status = ups_topk_sort(&plan->topk, args, scratch, at, shape->own.survivors);
-    UPS_TRY(ups_run_finish(run));
-    return status;
+    UPS_TRY(launch_rounds(plan, run, &shape->own));
+    return ups_topk_sort(&plan->topk, args, scratch, shape->at, shape->own.survivors);
 }
 
 static ups_status run(ups_topk_plan *topk, const ups_topk_args *args)
@@ -248,9 +253,15 @@ static ups_status run(ups_topk_plan *topk, const ups_topk_args *args)
     if (args->indices)
         UPS_TRY(ups_run_array(&run, "indices", args->indices));
     run.launch.in = args->in;
-    run_shape shape = {.own = {args->out, args->indices, args->rows, args->pitch, .k = args->k},
-                       .threads = plan->threads};
-    return (args->k <= plan->most_few ? run_few : run_rounds)(plan, &run, args, &shape);
+
+    run_shape shape = shape_for(plan, args);
+    if (shape.at.end == 0)
+        return launch_few(plan, &run, &shape);
+    UPS_TRY(claim(plan, &run, args, &shape));
+    const ups_status status = args->k <= plan->most_few ? launch_few(plan, &run, &shape)
+                                                        : launch_and_sort(plan, &run, args, &shape);
+    UPS_TRY(ups_run_finish(&run)); /* Whatever was launched uses the lane. */
+    return status;
 }
 
 static void define(const cuda_topk *plan, ups_program *program)
@@ -316,4 +327,4 @@ static void destroy(ups_plan_base *base)
 }
 
 const ups_topk_class ups_topk_cuda = {
-    {"topk", sizeof(cuda_topk), destroy, workspace_size}, init, run};
+    {"topk", sizeof(cuda_topk), destroy, workspace_size}, init, run, scratch_for};

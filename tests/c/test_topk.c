@@ -86,11 +86,12 @@ static void assert_results(const table *all, const ups_topk_args *args)
 static void check(const table *all, size_t k)
 {
     ups_topk_args args = args_for(all, k);
-    if (random_below(2)) {
-        assert_ok(
-            ups_plan_workspace_size(all->plan, all->rows * all->count, &args.workspace.bytes));
+    size_t most;
+    assert_ok(ups_plan_workspace_size(all->plan, all->rows * all->count, &most));
+    assert_ok(ups_topk_workspace_size(all->plan, &args, &args.workspace.bytes));
+    assert_true(args.workspace.bytes <= most);
+    if (args.workspace.bytes > 0 && random_below(2))
         args.workspace.memory = on_device(NULL, args.workspace.bytes);
-    }
     assert_ok(ups_topk_with(all->plan, &args));
     assert_results(all, &args);
     if (args.workspace.memory)
@@ -255,20 +256,28 @@ TEST(topk_replays_in_a_graph)
     }
 }
 
-TEST(topk_scratch_is_small_for_a_small_k)
+TEST(topk_scratch_grows_with_k)
 {
     const size_t count = (size_t)1 << 28;
-    const size_t bytes = count * sizeof(float);
-    size_t few;
-    size_t kth;
-    size_t any;
-    assert_ok(ups_plan_workspace_size(topk_plan((ups_topk_desc){UPS_F32, UPS_U32, .most_k = 100}),
-                                      count, &few));
-    assert_ok(ups_plan_workspace_size(topk_plan(kth_f32), count, &kth));
-    assert_ok(ups_plan_workspace_size(topk_plan(common[2]), count / 2, &any));
-    assert_true(few < bytes / 20);
-    assert_true(kth < bytes * 6 / 10);
-    assert_true(any < bytes * 11 / 10 + count); /* With two bytes a key that keep it stable. */
+    const size_t copy = count * sizeof(float);
+    size_t bytes;
+    const ups_plan few = topk_plan((ups_topk_desc){UPS_F32, UPS_U32, .most_k = 100});
+    assert_ok(ups_plan_workspace_size(few, count, &bytes));
+    assert_true(bytes < copy / 20);
+    assert_ok(ups_plan_workspace_size(topk_plan(kth_f32), count, &bytes));
+    assert_true(bytes < copy * 6 / 10);
+
+    const ups_plan any = topk_plan(top_f32);
+    const size_t limits[][2] = {{100, copy / 100},
+                                {100000, copy / 20},
+                                {count, (copy + count * sizeof(int64_t)) / 10 * 11}};
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        const ups_topk_args args = {.out = &bytes, .count = count, .k = limits[i][0]};
+        assert_ok(ups_topk_workspace_size(any, &args, &bytes));
+        assert_true(bytes <= limits[i][1]);
+    }
+    const ups_topk_args too_few = {.count = 1, .k = 2};
+    assert_refused(ups_topk_workspace_size(any, &too_few, &bytes), UPS_ERROR_ARGUMENT, "k is 2");
 }
 
 TEST(topk_mistakes_are_refused)

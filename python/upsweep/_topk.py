@@ -1,0 +1,171 @@
+"""The first k of a sort, or just the k-th."""
+
+import functools
+import math
+import operator
+from typing import Any
+
+from . import _calls, _core
+from ._devices import CPU, device
+from ._plans import Plan, recipe_for
+from ._shortcuts import Open, Route, route_for, shortcut
+from ._sort import Keys, Result, _index_type, _read
+from ._types import U8, ItemType
+
+# A GPU's plan for no more than this is much quicker to compile.
+_FEW = 1024
+_SETTINGS = ("k", "largest", "axis", "dtype")
+
+
+class TopkRecipe:
+    """A plan, from its device and its descriptor's fields."""
+
+    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
+        gpu, *desc = request
+        self.plan = _core.plan_topk(device(gpu), *desc, 1 if captured else 0)
+        self.capacity = self.plan.describe()[2]
+
+
+def _checked(k: int, keys: Keys, only_kth: bool) -> int:
+    k, length = operator.index(k), keys.shape[-1]
+    if not only_kth <= k <= length:
+        raise ValueError(f"k is {k}, and must be from {only_kth:d} to the length, {length}")
+    return k
+
+
+def _recipe(
+    keys: Keys,
+    k: int,
+    largest: bool,
+    only_kth: bool,
+    index: ItemType,
+    plan: Plan | None,
+    count: Any,
+) -> TopkRecipe:
+    source = keys.source
+    most_k = _FEW if k <= _FEW and source.gpu != CPU and plan is None else 0
+    types = (ItemType(source.type).in_c(), index.number)
+    request = (source.gpu, *types, not largest, only_kth, len(keys.shape) > 1, most_k)
+    return recipe_for(TopkRecipe, request, source, plan, count is not None)
+
+
+def _learn(
+    only_kth: bool,
+    x: Any,
+    k: int,
+    *,
+    largest: bool,
+    axis: int | None = -1,
+    dtype: Any = None,
+) -> Route | None:
+    if not (axis is None or (type(axis) is int and axis in (-1, x.ndim - 1))):
+        return None
+    keys = _read(x, axis, None)
+    library, source, k = keys.library, keys.source, _checked(k, keys, only_kth)
+    index = _index_type(library, dtype)
+    recipe = _recipe(keys, k, largest, only_kth, index, None, None)
+    shape = (Open.LENGTH, *keys.shape[1:-1]) if len(keys.shape) > 1 else ()
+    shape += () if only_kth else (k,)
+    values, indices = (
+        route_for("topk", recipe, library, source, of, shape, grid=(0, keys.columns, 0))
+        for of in (ItemType(source.type), index)
+    )
+    return values and indices and values._replace(k=k, indices=indices)
+
+
+def _choose(
+    only_kth: bool,
+    x: Any,
+    k: int,
+    largest: bool,
+    axis: int | None,
+    dtype: Any,
+    out: Any,
+    count: Any,
+    check: bool,
+    plan: Plan | None,
+) -> tuple[Any, Any]:
+    keys = _read(x, axis, None)
+    library, source, k = keys.library, keys.source, _checked(k, keys, only_kth)
+    *lines, length = keys.shape
+    if count is not None and lines:
+        raise ValueError("`count=` is for one dimension, not for rows")
+    # The axis of the k-th stays, with a length of 1, until it has been swapped back.
+    chosen = keys._replace(shape=(*lines, 1 if only_kth else k))
+    if only_kth and keys.swapped is None:
+        chosen = keys._replace(shape=tuple(lines))
+    if out is not None:
+        if not (isinstance(out, tuple) and len(out) == 2):
+            raise TypeError("`out` must be a tuple of two arrays")
+        dtype = _calls.given_out(out[1], library, source, None, chosen.given_shape, dtype)[1]
+    index = _index_type(library, dtype)
+    values = Result(chosen, x, source, ItemType(source.type), out and out[0])
+    indices = Result(chosen, x, source, index, out and out[1])
+    values.check_apart(indices)
+
+    recipe = _recipe(keys, k, largest, only_kth, index, plan, count)
+    arrays = (values.array, indices.array, source)
+    sizes = (length, k, math.prod(lines) if lines else 0, _calls.count_at(count, library, source))
+    run = (recipe.plan, source.stream, *arrays, *sizes)
+    size = _core.topk_workspace_size(*run) if source.size > recipe.capacity else 0
+    _core.topk(*run, library.new(source, (size,), library.dtype(ItemType(U8))) if size else None)
+    _calls.settle(library, source, recipe.plan, check and count is not None)
+    if only_kth and keys.swapped is not None:
+        return values.finish().squeeze(keys.swapped), indices.finish().squeeze(keys.swapped)
+    return values.finish(), indices.finish()
+
+
+@shortcut(functools.partial(_learn, False, largest=True), *_SETTINGS)
+def topk(
+    x: Any,
+    k: int,
+    *,
+    largest: bool = True,
+    axis: int | None = -1,
+    dtype: Any = None,
+    out: tuple[Any, Any] | None = None,
+    count: Any = None,
+    check: bool = True,
+    plan: Plan | None = None,
+) -> tuple[Any, Any]:
+    """The `k` largest numbers of `x` in order, and their indices: the head of a stable sort.
+
+    NaN is the largest number, and of equal keys the one at the lower index comes first.
+
+    Args:
+        x: An array of any library that speaks DLPack or the buffer protocol, or a list.
+        k: From 0 to the length of the axis.
+        largest: False gives the smallest.
+        axis: Choose from each line along this axis. None flattens `x`.
+        dtype: The indices': a 32- or 64-bit integer. By default that of `out`, or int64.
+        out: A pair of contiguous arrays to write to.
+        count: Choose among only this many keys, at least `k`. It may be a 64-bit integer on the
+            device, which is read when the work runs.
+        check: Wait, and raise if `count` was out of range. It is ignored during graph capture.
+            Unchecked, a later call of the same kind raises instead.
+        plan: A `Plan` to use in place of the cache.
+
+    Returns:
+        The values and the indices, in arrays of the same library and device as `x`.
+    """
+    return _choose(False, x, k, largest, axis, dtype, out, count, check, plan)
+
+
+@shortcut(functools.partial(_learn, True, largest=False), *_SETTINGS)
+def kth(
+    x: Any,
+    k: int,
+    *,
+    largest: bool = False,
+    axis: int | None = -1,
+    dtype: Any = None,
+    count: Any = None,
+    check: bool = True,
+    plan: Plan | None = None,
+) -> tuple[Any, Any]:
+    """The `k`-th smallest number of `x` and its index, without sorting. The least has k = 1.
+
+    The arguments are those of `topk`, whose last value and index these are. The results lack the
+    axis.
+    """
+    return _choose(True, x, k, largest, axis, dtype, None, count, check, plan)
