@@ -97,7 +97,7 @@ UPS_INLINE ups_share_tally ups_tally(const ups_topk_launch *own, ups_source from
     ups_share_tally tally = {};
     ups_reading reading = ups_read_run(from, 0);
     for (uint32_t tile = 0; ups_tile_start(from, tile) < from.count; tile++) {
-        const ups_run run = ups_order_run(from, reading);
+        const ups_run run = ups_order_run(from, tile, reading);
         reading = ups_read_run(from, tile + 1);
         const uint32_t before = ups_mark_below(&run, window.low, false);
         const uint32_t inside = ups_mark_below(&run, window.high, true) & ~before;
@@ -263,7 +263,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     const uint64_t end = at + tally.before + ties;
     ups_reading reading = ups_read_run(from, 0);
     for (uint32_t tile = 0; at < end && ups_tile_start(from, tile) < from.count; tile++) {
-        const ups_run run = ups_order_run(from, reading);
+        const ups_run run = ups_order_run(from, tile, reading);
         reading = ups_read_run(from, tile + 1);
         const uint32_t unwanted = UPS_ONLY_KTH ? ups_mark_below(&run, kth, false) : 0;
         const uint32_t count =

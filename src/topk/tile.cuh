@@ -65,41 +65,61 @@ UPS_INLINE uint32_t ups_tiles_in(ups_source from)
 }
 
 /* Of key `i` of this thread's run. */
-UPS_INLINE int ups_place_of(ups_source from, uint32_t tile, int i)
+UPS_INLINE int ups_place_of(ups_source from, uint32_t tile, uint32_t i)
 {
     const int vector = from.is_striped ? threadIdx.x + i / UPS_VECTOR_KEYS * blockDim.x
                                        : threadIdx.x * UPS_RUN_VECTORS + i / UPS_VECTOR_KEYS;
     return ups_tile_start(from, tile) + vector * UPS_VECTOR_KEYS + i % UPS_VECTOR_KEYS;
 }
 
-/* Bit `i` of a set of marks stands for key `i` of the run. */
+UPS_INLINE bool ups_is_whole(ups_source from, uint32_t tile)
+{
+    return ups_tile_start(from, tile) >= 0 && ups_tile_start(from, tile + 1) <= from.count;
+}
+
 typedef struct ups_reading {
     uint4 vectors[UPS_RUN_VECTORS];
-    uint32_t present;
 } ups_reading;
 
 /* Starts the loads, whose delay the work on an earlier tile hides. Any tile may be asked for. */
 UPS_INLINE ups_reading ups_read_run(ups_source from, uint32_t tile)
 {
     ups_reading run = {};
+    if (ups_is_whole(from, tile)) {
+#pragma unroll
+        for (int v = 0; v < UPS_RUN_VECTORS; v++)
+            run.vectors[v] =
+                *(const uint4 *)(from.keys + ups_place_of(from, tile, v * UPS_VECTOR_KEYS));
+        return run;
+    }
 #pragma unroll
     for (int v = 0; v < UPS_RUN_VECTORS; v++) {
         const int first = ups_place_of(from, tile, v * UPS_VECTOR_KEYS);
-        if (first >= 0 && first + UPS_VECTOR_KEYS <= from.count) {
-            run.vectors[v] = *(const uint4 *)(from.keys + first);
-            run.present |= ((1U << UPS_VECTOR_KEYS) - 1) << v * UPS_VECTOR_KEYS;
-        } else if (first < from.count) {
-            ups_key keys[UPS_VECTOR_KEYS];
+        if (first >= from.count)
+            break;
+        ups_key keys[UPS_VECTOR_KEYS];
 #pragma unroll
-            for (int i = 0; i < UPS_VECTOR_KEYS; i++) {
-                const bool is_present = (uint32_t)(first + i) < (uint32_t)from.count;
-                keys[i] = is_present ? from.keys[first + i] : 0;
-                run.present |= is_present << (v * UPS_VECTOR_KEYS + i);
-            }
-            memcpy(&run.vectors[v], keys, sizeof keys);
-        }
+        for (int i = 0; i < UPS_VECTOR_KEYS; i++)
+            keys[i] = (uint32_t)(first + i) < (uint32_t)from.count ? (from.keys + first)[i] : 0;
+        memcpy(&run.vectors[v], keys, sizeof keys);
     }
     return run;
+}
+
+/* Bit `i` of a set of marks stands for key `i` of the run. */
+#define UPS_ALL_MARKS ((1U << UPS_RUN_KEYS) - 1)
+
+UPS_INLINE uint32_t ups_mark_present(ups_source from, uint32_t tile)
+{
+    if (ups_is_whole(from, tile))
+        return UPS_ALL_MARKS;
+    uint32_t marks = 0;
+#pragma unroll
+    for (int i = 0; i < UPS_RUN_KEYS; i += UPS_VECTOR_KEYS)
+        marks |=
+            ((1U << min(max(from.count - ups_place_of(from, tile, i), 0), UPS_VECTOR_KEYS)) - 1)
+            << i;
+    return marks & ~0U << max(-ups_place_of(from, tile, 0), 0);
 }
 
 typedef struct ups_run {
@@ -109,15 +129,20 @@ typedef struct ups_run {
 
 UPS_INLINE ups_word ups_ordinal(ups_key key)
 {
-    return UPS_ORDINAL(key, {UPS_ORDERING});
+    const ups_ordering order = {UPS_ORDERING};
+    if (sizeof key != sizeof(float) || !order.infinity)
+        return UPS_ORDINAL(key, order);
+    /* The same order in fewer steps: a GPU's sum is never -0, and has only one, positive, NaN. */
+    const int bits = __float_as_int(__fadd_rn(__uint_as_float(key), 0));
+    return (uint32_t)(bits ^ (bits >> 31 | INT32_MIN) ^ order.reversal);
 }
 
-UPS_INLINE ups_run ups_order_run(ups_source from, ups_reading reading)
+UPS_INLINE ups_run ups_order_run(ups_source from, uint32_t tile, ups_reading reading)
 {
     ups_key keys[UPS_RUN_KEYS];
     memcpy(keys, reading.vectors, sizeof keys);
     ups_run run;
-    run.present = reading.present;
+    run.present = ups_mark_present(from, tile);
 #pragma unroll
     for (int i = 0; i < UPS_RUN_KEYS; i++)
         run.ordinals[i] = from.has_ordinals ? keys[i] : ups_ordinal(keys[i]);
@@ -139,10 +164,25 @@ UPS_INLINE uint32_t ups_mark_below(const ups_run *run, ups_word limit, bool or_e
 UPS_INLINE void ups_pool_marked(ups_source from, uint32_t tile, const ups_run *run, uint32_t marks,
                                 uint32_t at)
 {
+    if (marks == UPS_ALL_MARKS) {
 #pragma unroll
-    for (int i = 0; i < UPS_RUN_KEYS; i++)
-        if (marks >> i & 1)
-            *ups_pooled(at++) = {(uint32_t)ups_place_of(from, tile, i), run->ordinals[i]};
+        for (int i = 0; i < UPS_RUN_KEYS; i++)
+            *ups_pooled(at + i) = {(uint32_t)ups_place_of(from, tile, i), run->ordinals[i]};
+        return;
+    }
+#pragma unroll 1
+    for (; marks; marks &= marks - 1) {
+        /* Registers cannot be indexed, so each bit of the index picks half of those left. */
+        const uint32_t i = __ffs(marks) - 1;
+        ups_run left = *run;
+#pragma unroll
+        for (int half = UPS_RUN_KEYS / 2; half > 0; half /= 2)
+#pragma unroll
+            for (int j = 0; j < UPS_RUN_KEYS / 2; j++)
+                if (j < half)
+                    left.ordinals[j] = i & half ? left.ordinals[j + half] : left.ordinals[j];
+        *ups_pooled(at++) = {(uint32_t)ups_place_of(from, tile, i), left.ordinals[0]};
+    }
 }
 
 /* False, with the fault recorded, if a count on the device is out of bounds. */

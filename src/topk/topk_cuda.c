@@ -7,6 +7,7 @@
 
 enum {
     MOST_FEW = 2048,
+    LONE_TILES = 6,             /* One block reads this many sooner than a second launch merges. */
     PROCESSOR_THREADS = 1024,   /* As many as have 64 registers each. */
     STATIC_SHARED_BYTES = 2048, /* What the system and a kernel's own variables take. */
     MOST_SHARE_KEYS = 1 << 29,
@@ -42,7 +43,9 @@ static size_t take(run_shape *shape, size_t count, size_t item_bytes)
 /* The most that a work area takes, but for the rounding of its parts. */
 static size_t budget_for(const cuda_topk *plan, size_t keys)
 {
-    return keys * plan->topk.key.size / 8 + (32 << 10);
+    const size_t records =
+        keys / plan->most_few * (sizeof(ups_row_search) + sizeof(ups_share_tally));
+    return ups_max(keys * plan->topk.key.size / 8, records) + (32 << 10);
 }
 
 static size_t listed_bytes(const cuda_topk *plan)
@@ -83,11 +86,11 @@ static size_t size_pool(const cuda_topk *plan, ups_topk_launch *own, size_t thre
 {
     const size_t k = own->k;
     own->slack = (uint32_t)(k / 4 + threads / 8 + 16);
-    own->brim = (uint32_t)(k + own->slack + (k + threads) / 2);
+    own->brim = (uint32_t)(2 * k + own->slack + threads / 2);
     own->pool_room =
         (uint32_t)ups_round_up(ups_min(own->brim + threads * plan->run_keys, count), 16);
-    return own->pool_room * plan->entry_bytes +
-           ups_max(ups_min(k + own->slack, count) * plan->entry_bytes, bin_bytes(threads));
+    own->spare_room = (uint32_t)ups_round_up(ups_min(k + own->slack, count), 2);
+    return (own->pool_room + own->spare_room) * plan->entry_bytes + bin_bytes(threads);
 }
 
 static void shape_few(const cuda_topk *plan, run_shape *shape, size_t count)
@@ -105,7 +108,8 @@ static void shape_few(const cuda_topk *plan, run_shape *shape, size_t count)
                             budget_for(plan, rows * count) / (rows * k * listed_bytes(plan)));
     /* One block merges the lists, which should not be much more work than a share. */
     shares = ups_min(shares, (size_t)sqrt(2 * (double)count / (double)k));
-    share_out(plan, shape, count, count > 2 * shape->threads * plan->run_keys ? shares : 1);
+    share_out(plan, shape, count,
+              count > LONE_TILES * shape->threads * plan->run_keys ? shares : 1);
     take_lists(plan, shape, shape->own.shares > 1 ? k : 0);
 }
 

@@ -31,7 +31,7 @@ typedef struct ups_topk_launch {
     uint32_t *list_places;
 
     /* For few.cuh. A pool is pruned to under k + `slack` when it passes `brim`. */
-    uint32_t slack, brim, pool_room;
+    uint32_t slack, brim, pool_room, spare_room;
     bool merges; /* This launch reads the lists that the one before it wrote. */
 
     /* For rounds.cuh. */

@@ -139,7 +139,7 @@ TEST(topk_takes_every_type)
     for (ups_type type = UPS_I8; type <= UPS_F64; type++) {
         const ups_topk_desc desc = {type, index_types[type % 3], type % 2, .most_k = 500};
         for (size_t i = 0; i < 6; i++) {
-            const size_t count = i < 2 ? 1 + i * 64 : up_to(50000);
+            const size_t count = i < 2 ? 1 + i * 64 : i < 4 ? up_to(50000) : 50000 + up_to(20000);
             const table all = random_table(desc, i % 2 ? SPECIAL : UNIFORM, count, 1);
             check(&all, up_to(count < 500 ? count : 500));
             release_all();
