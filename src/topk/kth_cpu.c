@@ -54,7 +54,8 @@ typedef struct census {
     atomic_size_t before, inside;
 } census;
 
-static void count_part(void *job, size_t part, size_t first, size_t end)
+/* Inlined, its buffer would be on the stack once for each level of the search. */
+__attribute__((noinline)) static void count_part(void *job, size_t part, size_t first, size_t end)
 {
     (void)part;
     census *all = job;

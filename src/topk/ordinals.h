@@ -72,38 +72,45 @@ static void NAME(find_minima)(void *minima, const ups_ordering *order, const voi
     FOR_ORDER(order, NAME(find_all_minima), minima, keys, count, group);
 }
 
-UPS_INLINE void NAME(order_batch)(ups_ordering order, WORD *keys, WORD present)
+/* The k-th is the highest of the keys that have fewer than k below them. `room` is a constant. */
+UPS_INLINE ups_kth NAME(rank_in)(ups_ordering order, const WORD *keys, WORD count, WORD k,
+                                 size_t room)
 {
-    for (WORD i = 0; i < UPS_BATCH_KEYS; i++)
-        keys[i] = NAME(ups_ordinal)(keys[i], order) | (i < present ? 0 : (WORD)-1);
-}
-
-/* The k-th is the highest of the keys that have fewer than k below them. */
-static ups_kth NAME(rank)(const ups_ordering *order, const void *keys, size_t count, size_t k)
-{
-    WORD ordinals[UPS_BATCH_KEYS] = {0};
-    memcpy(ordinals, keys, count * sizeof(WORD));
-    FOR_ORDER(order, NAME(order_batch), ordinals, (WORD)count);
+    WORD ordinals[UPS_BATCH_KEYS];
+    memset(ordinals, 0, room * sizeof *keys);
+    memcpy(ordinals, keys, count * sizeof *keys);
+    for (WORD j = 0; j < room; j++)
+        ordinals[j] = NAME(ups_ordinal)(ordinals[j], order) | (j < count ? 0 : (WORD)-1);
 
     typedef WORD vector __attribute__((vector_size(UPS_VECTOR_BYTES)));
-    WORD ranks[UPS_BATCH_KEYS];
-    memset(ranks, INT8_MAX, sizeof ranks);
-    for (size_t first = 0; first < count; first += sizeof(vector) / sizeof(WORD)) {
-        vector some;
-        vector below = {0};
-        memcpy(&some, ordinals + first, sizeof some);
-        for (size_t i = 0; i < count; i++)
-            below -= (vector)(ordinals[i] < some);
-        memcpy(ranks + first, &below, sizeof below);
+    const size_t vectors = ups_divide_up(room * sizeof *keys, sizeof(vector));
+    vector below[UPS_BATCH_KEYS * sizeof(WORD) / UPS_VECTOR_BYTES] = {0};
+    for (size_t i = 0; i < count; i++) {
+#pragma GCC unroll 16
+        for (size_t v = 0; v < vectors; v++) {
+            vector some;
+            memcpy(&some, (char *)ordinals + v * sizeof some, sizeof some);
+            below[v] -= (vector)(ordinals[i] < some);
+        }
     }
+    WORD ranks[UPS_BATCH_KEYS];
+    memcpy(ranks, below, room * sizeof *ranks);
     WORD kth = 0;
     WORD before = 0;
-    for (size_t i = 0; i < UPS_BATCH_KEYS; i++) {
-        const WORD is_early = ranks[i] < (WORD)k ? (WORD)-1 : 0;
-        kth = (ordinals[i] & is_early) > kth ? ordinals[i] & is_early : kth;
-        before = (ranks[i] & is_early) > before ? ranks[i] & is_early : before;
+    for (size_t j = 0; j < room; j++) {
+        const WORD is_early = ranks[j] < k ? (WORD)-1 : 0;
+        kth = (ordinals[j] & is_early) > kth ? ordinals[j] & is_early : kth;
+        before = (ranks[j] & is_early) > before ? ranks[j] & is_early : before;
     }
     return (ups_kth){kth, before};
+}
+
+static ups_kth NAME(rank)(const ups_ordering *order, const void *keys, size_t count, size_t k)
+{
+    const size_t half = ups_max(UPS_BATCH_KEYS / 2, UPS_VECTOR_BYTES / sizeof(WORD));
+    if (count <= half)
+        return FOR_ORDER(order, NAME(rank_in), keys, (WORD)count, (WORD)k, half);
+    return FOR_ORDER(order, NAME(rank_in), keys, (WORD)count, (WORD)k, UPS_BATCH_KEYS);
 }
 
 static void NAME(sample)(void *to, const void *keys, size_t count, uint32_t samples, uint32_t seed)
