@@ -60,11 +60,14 @@ BENCH_FAMILY(time_topk)
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         time_at(&top_100, uniform, counts[i]);
 
+    static const work median = {"median f32", UPS_F32, 0, 0};
+    time_at(&median, uniform, 1 << 20);
+    time_at(&median, uniform, 1 << 28);
+
     static const work others[] = {
         {"top 1 f32", UPS_F32, 1, 0},
         {"top 1,000 f32", UPS_F32, 1000, 0},
         {"top 100,000 f32", UPS_F32, 100000, 0},
-        {"median f32", UPS_F32, 0, 0},
         {"top 8 f32, rows of 64", UPS_F32, 8, 64},
         {"top 10 f32, rows of 1,024", UPS_F32, 10, 1024},
         {"top 50 f32, rows of 131,072", UPS_F32, 50, 131072},
@@ -74,15 +77,20 @@ BENCH_FAMILY(time_topk)
         time_at(what, uniform, what->columns ? 1 << 26 : 1 << 28);
     }
 
-    static const bench_variant spreads[] = {
-        {"sorted", .data = BENCH_SORTED},     {"reversed", .data = BENCH_REVERSED},
-        {"constant", .data = BENCH_CONSTANT}, {"few distinct", .data = BENCH_FEW},
-        {"Zipf", .data = BENCH_ZIPF},         {"normal", .data = BENCH_NORMAL, .shift = 1},
+    static const struct {
+        const char *name;
+        bench_data data;
+    } spreads[] = {
+        {"sorted", BENCH_SORTED},     {"reversed", BENCH_REVERSED},
+        {"constant", BENCH_CONSTANT}, {"few distinct", BENCH_FEW},
+        {"Zipf", BENCH_ZIPF},         {"normal, misaligned", BENCH_NORMAL},
     };
     for (size_t i = 0; i < COUNT_OF(spreads); i++) {
-        time_at(&top_100, spreads[i], 1000003);
-        time_at(&top_100, spreads[i], 40000003);
-        time_at(&others[3], spreads[i], 40000003);
+        const bench_variant variant = {spreads[i].name, spreads[i].data,
+                                       .shift = spreads[i].data == BENCH_NORMAL};
+        time_at(&top_100, variant, 1000003);
+        time_at(&top_100, variant, 40000003);
+        time_at(&median, variant, 40000003);
     }
     static const work types[] = {{"top 100 u8", UPS_U8, 100, 0}, {"top 100 u64", UPS_U64, 100, 0}};
     for (size_t i = 0; i < COUNT_OF(types); i++)

@@ -135,6 +135,7 @@ static grouping grouping_for(size_t count, size_t size, size_t k)
                       keys + ups_round_up(ups_max(groups, k * length) * size, UPS_LINE_BYTES)};
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): as deep as ups_choose.
 size_t ups_choosing_room(size_t count, size_t size, size_t k)
 {
     const grouping groups = grouping_for(count, size, k);
@@ -189,6 +190,7 @@ static void restore_indices(const grouped *all, ups_chosen to, size_t count)
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each level has at most an eighth of the keys.
 void ups_choose(const ups_row *row, size_t k, ups_chosen to, char *room)
 {
     const grouping groups = grouping_for(row->count, row->size, k);

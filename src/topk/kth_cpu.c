@@ -28,6 +28,7 @@ size_t ups_finding_room(size_t count, size_t size)
 }
 
 /* Without `deviations` the window has one ordinal. */
+// NOLINTNEXTLINE(misc-no-recursion): a sample is far shorter than its row.
 static ups_window guess(const ups_row *row, size_t k, float deviations, uint32_t seed, char *room)
 {
     const size_t count =
@@ -94,6 +95,7 @@ static uint64_t clamp(uint64_t ordinal, ups_window window)
     return ups_min(ups_max(ordinal, window.low), window.high);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each level has at most 60% of the keys.
 ups_kth ups_find_kth(const ups_row *row, size_t k, char *room)
 {
     if (row->count <= UPS_BATCH_KEYS)

@@ -54,7 +54,7 @@ ups_status ups_topk_sort(const ups_topk_plan *plan, const ups_topk_args *args, c
     return ups_sort_with(
         plan->sort, &(ups_sort_args){keys, keys, args->rows * args->k, args->stream, values, values,
                                      .columns = plan->in_rows ? args->k : 0, .count_at = count_at,
-                                     .workspace = {scratch + at.work, at.end - at.work}});
+                                     .workspace = {scratch + at.work, at.end - at.work, NULL}});
 }
 
 static ups_status resolve_types(ups_topk_plan *plan, const ups_topk_desc *desc)
