@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { STACK_BYTES = 24 << 10, SHORT_ROOM_BYTES = 68 << 10, SHARED_ROW_BYTES = 1 << 20 };
+enum { STACK_BYTES = 24 << 10, SHORT_ROOM_BYTES = 68 << 10, SHARED_BYTES = 512 << 10 };
 
 /* A team of threads takes its rows in turn, in a room of its own. */
 typedef struct job {
@@ -66,8 +66,8 @@ static job job_for(const ups_topk_plan *plan, const ups_topk_args *args, size_t 
     const size_t size = plan->key.size;
     const size_t threads = (size_t)ups_cpu_threads_for(cpu, args->rows * count * size);
     /* Threads share each row only if the rows are long, and too few to keep them evenly busy. */
-    const bool shares_rows = args->rows == 1 || (args->rows < 2 * threads &&
-                                                 count * size >= SHARED_ROW_BYTES * args->rows / 2);
+    const bool shares_rows =
+        args->rows == 1 || (args->rows < 2 * threads && count * size >= args->rows * SHARED_BYTES);
     const ups_topk_loops *loops = UPS_AT_LEVEL(cpu, ups_topk_level)->by_size + __builtin_ctzl(size);
     job all = {plan, args,
                .row = {NULL, count, size, plan->order, loops, UPS_AT_LEVEL(cpu, ups_select_loops),
