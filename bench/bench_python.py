@@ -41,6 +41,13 @@ def power_law_offsets(count: int) -> torch.Tensor:
     return torch.tensor(np.r_[0, ends[ends < count], count])
 
 
+def numpy_topk(x: Any, k: int) -> tuple[Any, Any]:
+    indices = np.argpartition(x, -k)[..., -k:]
+    order = np.argsort(np.take_along_axis(x, indices, -1))[..., ::-1]
+    indices = np.take_along_axis(indices, order, -1)
+    return np.take_along_axis(x, indices, -1), indices
+
+
 few = functools.partial(Work, counts=FEW_COUNTS)
 SCAN = ("ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)")
 WORKS = {
@@ -66,6 +73,18 @@ WORKS = {
     "sort f32": few("ups.sort(x)", "torch.sort(x)[0]", "np.sort(x)"),
     "argsort f32": few(
         "ups.argsort(x)", "torch.argsort(x, stable=True)", "np.argsort(x, kind='stable')"
+    ),
+    "top 100 f32": few("ups.topk(x, 100)[0]", "torch.topk(x, 100)[0]", "numpy_topk(x, 100)"),
+    "median f32": few(
+        "ups.kth(x, len(x) // 2)[0]",
+        "torch.kthvalue(x, len(x) // 2)[0]",
+        "np.argpartition(x, len(x) // 2)",
+    ),
+    "top 10 f32, rows of 100": few(
+        "ups.topk(x, 10)[0]", "torch.topk(x, 10)[0]", "numpy_topk(x, 10)", shape="n // 100, 100"
+    ),
+    "top 50 f32, 8 rows": few(
+        "ups.topk(x, 50)[0]", "torch.topk(x, 50)[0]", "numpy_topk(x, 50)", shape="8, n // 8"
     ),
     "lower bound f32": few(
         "ups.lower_bound(y, x)",
@@ -99,7 +118,7 @@ WORKS = {
 
 
 def microseconds(call: str, arrays: dict[str, Any], wait: Callable[[], None]) -> float:
-    timer = timeit.Timer(call, globals={"ups": ups, "torch": torch, "np": np, **arrays})
+    timer = timeit.Timer(call, globals={**globals(), **arrays})
 
     def batch(calls: int) -> float:
         start = time.perf_counter()

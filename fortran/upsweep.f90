@@ -225,6 +225,23 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
+  type, bind(c) :: ups_topk_desc
+    integer(c_int) :: type = 0, index_type = 0
+    logical(c_bool) :: smallest = .false., only_kth = .false., in_rows = .false.
+    integer(c_size_t) :: most_k = 0, capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_topk_args
+    type(c_ptr) :: out = c_null_ptr, indices = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0, k = 0
+    type(c_ptr) :: stream = c_null_ptr
+    integer(c_size_t) :: rows = 0, pitch = 0
+    type(c_ptr) :: count_at = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
   type, bind(c) :: ups_select_desc
     integer(c_int) :: type = 0, components = 0, flag_type = 0, index_type = 0
     logical(c_bool) :: reverse = .false.
@@ -610,6 +627,33 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_sort_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_topk(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_topk_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_topk(plan, out, indices, in, count, k, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, indices, in, stream
+      integer(c_size_t), value :: count, k
+    end function
+
+    integer(c_int) function ups_topk_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_topk_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_topk_workspace_size(plan, args, bytes) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_topk_args), intent(in) :: args
+      integer(c_size_t), intent(out) :: bytes
     end function
 
     integer(c_int) function ups_plan_select(plan, device, desc) bind(c)

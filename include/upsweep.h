@@ -15,6 +15,7 @@
 #include "upsweep/select.h"
 #include "upsweep/sort.h"
 #include "upsweep/status.h"
+#include "upsweep/topk.h"
 #include "upsweep/types.h"
 
 #endif

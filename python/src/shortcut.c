@@ -34,22 +34,25 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
     return (PyObject *)self;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a route for indices has none of its own.
 static bool parse_route(PyObject *learned, route *way)
 {
     const char *name;
     PyObject *plan;
     PyObject *clearing;
     PyObject *shape;
-    if (!PyArg_ParseTuple(learned, "sO!O&nniO!OO(nnn)pO", &name, plan_type, &plan, parse_device,
+    PyObject *indices;
+    if (!PyArg_ParseTuple(learned, "sO!O&nniO!OO(nnn)pOnO", &name, plan_type, &plan, parse_device,
                           &way->device, &way->components, &way->capacity, &way->type, &PyTuple_Type,
                           &shape, &way->make, &way->dtype, &way->grid.rows, &way->grid.columns,
-                          &way->grid.layers, &way->checks, &clearing))
+                          &way->grid.layers, &way->checks, &clearing, &way->k, &indices))
         return false;
     way->run = job_named(name);
     way->plan = plan_of(plan);
     way->clearing = Py_TYPE(clearing) == plan_type ? plan_of(clearing) : 0;
     way->shape.ndim = read_shape(shape, way->shape.lengths, MOST_AXES);
-    return !PyErr_Occurred();
+    way->indices = indices == Py_None ? NULL : way + 1;
+    return !PyErr_Occurred() && (!way->indices || parse_route(indices, way->indices));
 }
 
 static void delete_route(PyObject *capsule)
@@ -63,7 +66,7 @@ static PyObject *learn_route(const Shortcut *self, PyObject *args, PyObject *key
     PyObject *learned = PyObject_Call(self->learn, args, keywords);
     if (!learned || learned == Py_None)
         return learned;
-    route *way = calloc(1, sizeof *way);
+    route *way = calloc(2, sizeof *way);
     PyObject *capsule =
         way && parse_route(learned, way) ? PyCapsule_New(way, NULL, delete_route) : NULL;
     if (capsule) {

@@ -62,6 +62,8 @@ typedef struct route {
     int type;
     result_shape shape;
     PyObject *make, *dtype;
+    size_t k;
+    struct route *indices; /* Or NULL. It lies right after this one. */
 } route;
 
 /* Raises ValueError if there is none. */

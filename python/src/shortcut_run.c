@@ -13,6 +13,7 @@ struct trip {
     size_t count;        /* Of the model's items. */
     const Array *second; /* The operand after it, or an empty array. */
     void *out;           /* NULL while the items to keep are only counted, into `found`. */
+    void *indices;
     uint64_t *found;
     size_t length; /* The one in the result's shape that the route leaves open. */
 };
@@ -125,6 +126,15 @@ static ups_status argsort(const trip *on)
     return sort_into(on, NULL, on->out);
 }
 
+static ups_status topk(const trip *on)
+{
+    const size_t columns = on->way->grid.columns;
+    return ups_topk_with(on->plan,
+                         &(ups_topk_args){on->out, on->indices, on->in,
+                                          columns ? columns : on->count, on->way->k, on->stream,
+                                          .rows = columns ? on->count / columns : 0});
+}
+
 job *job_named(const char *name)
 {
     static const struct {
@@ -146,6 +156,7 @@ job *job_named(const char *name)
         {"unique", unique},
         {"sort", sort},
         {"argsort", argsort},
+        {"topk", topk},
     };
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(name, jobs[i].name) == 0)
@@ -204,8 +215,10 @@ static bool complete_shape(trip *on, result_shape *shape, uint64_t found)
 }
 
 /* NumPy gives a scalar where others give an array of no dimensions. */
-static PyObject *as_scalar(PyObject *array)
+static PyObject *finished(PyObject *array, const reading *read, const result_shape *shape)
 {
+    if (shape->ndim > 0 || read->reader != Py_None)
+        return array;
     PyObject *whole = PyTuple_New(0);
     PyObject *scalar = whole ? PyObject_GetItem(array, whole) : NULL;
     Py_XDECREF(whole);
@@ -245,10 +258,15 @@ PyObject *follow(const route *way, const reading *read, bool *declined)
     *declined = !result;
     if (!result || (counts_first && found == 0))
         return result;
-    WITHOUT_GIL(status, run_and_check(&on));
-    if (status != UPS_OK) {
+    PyObject *indices = way->indices ? new_result(way->indices, read, &shape, &on.indices) : NULL;
+    *declined = way->indices && !indices;
+    if (!*declined)
+        WITHOUT_GIL(status, run_and_check(&on));
+    if (*declined || status != UPS_OK) {
         Py_DECREF(result);
-        return none_or_raise(status);
+        Py_XDECREF(indices);
+        return *declined ? NULL : none_or_raise(status);
     }
-    return shape.ndim == 0 && read->reader == Py_None ? as_scalar(result) : result;
+    result = finished(result, read, &shape);
+    return indices ? Py_BuildValue("NN", result, finished(indices, read, &shape)) : result;
 }

@@ -17,6 +17,7 @@ from ._scan import scan
 from ._search import lower_bound, upper_bound
 from ._select import partition, select
 from ._sort import argsort, sort
+from ._topk import kth, topk
 
 __all__ = [
     "CompileError",
@@ -30,6 +31,7 @@ __all__ = [
     "devices",
     "gather",
     "histogram",
+    "kth",
     "lower_bound",
     "map",
     "partition",
@@ -41,6 +43,7 @@ __all__ = [
     "select",
     "set_threads",
     "sort",
+    "topk",
     "unique",
     "upper_bound",
 ]

@@ -45,6 +45,8 @@ class Route(NamedTuple):
     grid: tuple[int, int, int]  # With 0 for the rows or the layers, which the count decides.
     checks: bool
     clearing: _core.Plan | None
+    k: int = 0
+    indices: "Route | None" = None  # Makes a second result, of the same shape.
 
 
 def route_for(

@@ -70,6 +70,7 @@ ups_status ups_fail_fault(ups_fault fault)
         [UPS_FAULT_INDEX] = "an index is negative, or past the end of its array",
         [UPS_FAULT_LENGTHS] = "a length is negative, or together they overfill the output",
         [UPS_FAULT_ROOM] = "there were more segments than `segments` gave room for",
+        [UPS_FAULT_FEW] = "a count in memory was below k",
     };
     return ups_fail(UPS_ERROR_DATA, "a run met bad data: %s", causes[fault]);
 }
