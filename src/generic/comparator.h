@@ -1,0 +1,42 @@
+/*
+ * The order of a merge's keys, as both compilers see it. Beyond what operands.h does, it takes:
+ *
+ *   UPS_ORDERING     the fields of a ups_ordering, if the keys are the bits of numbers in that
+ * order UPS_DESCENDING   otherwise; "combine" is then the user's comparator
+ */
+#ifndef UPS_GENERIC_COMPARATOR_H
+#define UPS_GENERIC_COMPARATOR_H
+
+#include "generic/operands.h"
+#include "generic/ordering.h"
+
+typedef ups_in_value ups_key;
+
+#ifdef UPS_ORDERING
+
+UPS_INLINE bool ups_less(ups_key a, ups_key b, const ups_params *params)
+{
+    const ups_ordering order = {UPS_ORDERING};
+    return sizeof a > 4 ? ups_ordinal_64(a, order) < ups_ordinal_64(b, order)
+                        : ups_ordinal_32(a, order) < ups_ordinal_32(b, order);
+}
+
+#else
+
+// clang-format off
+UPS_INLINE bool ups_user_less(ups_operand a, ups_operand b, const ups_params *UPS_PARAMS_NAME)
+{
+    return
+#include "combine"
+        ;
+}
+// clang-format on
+
+UPS_INLINE bool ups_less(ups_key ups_a, ups_key ups_b, const ups_params *ups_given)
+{
+    return UPS_DESCENDING ? ups_user_less(ups_operand_of(ups_b), ups_operand_of(ups_a), ups_given)
+                          : ups_user_less(ups_operand_of(ups_a), ups_operand_of(ups_b), ups_given);
+}
+
+#endif
+#endif

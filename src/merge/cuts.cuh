@@ -1,0 +1,168 @@
+/*
+ * Where each tile of the output starts in each run. Whatever the comparator answers, a tile's cuts
+ * lie inside their runs and add up to its rank. Only a true order also keeps them from falling from
+ * one tile to the next, so that is checked before any key moves.
+ */
+#ifndef UPS_MERGE_CUTS_CUH
+#define UPS_MERGE_CUTS_CUH
+
+#include "merge/runs.cuh"
+
+#define UPS_LANE (threadIdx.x % UPS_WARP)
+
+#if UPS_SORTS
+
+/* A run's bid in a contest among the lanes, which have a run each. */
+typedef struct ups_bid {
+    ups_key key;
+    int way; /* Negative for no bid. */
+} ups_bid;
+
+UPS_INLINE ups_bid ups_bid_from(ups_bid bid, uint32_t lane)
+{
+    uint32_t words[(sizeof bid.key + 3) / 4] = {};
+    memcpy(words, &bid.key, sizeof bid.key);
+#pragma unroll
+    for (uint32_t i = 0; i < sizeof words / 4; i++)
+        words[i] = __shfl_sync(UPS_ALL_LANES, words[i], lane);
+    memcpy(&bid.key, words, sizeof bid.key);
+    bid.way = __shfl_sync(UPS_ALL_LANES, bid.way, lane);
+    return bid;
+}
+
+/* The bid that would be merged first, or else last. */
+UPS_INLINE ups_bid ups_contest(const ups_job *job, ups_key key, bool bids, bool for_first)
+{
+    ups_bid best = {key, bids ? (int)UPS_LANE : -1};
+#pragma unroll 1
+    for (uint32_t distance = 1; distance < job->ways; distance *= 2) {
+        const ups_bid later = ups_bid_from(best, UPS_LANE + distance);
+        if (later.way >= 0 &&
+            (best.way < 0 || ups_less(later.key, best.key, &job->params) == for_first))
+            best = later;
+    }
+    return ups_bid_from(best, 0);
+}
+
+/*
+ * Varman, Scheufler, Iyer and Ricard's selection, by a warp. Of every `step`th key of each run, it
+ * holds those that would be merged first. Halving the step gives each run one new key to place, and
+ * a few single steps then bring the total back to its aim.
+ */
+UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
+{
+    const ups_sorted_run run = ups_run_of(job, tile, UPS_LANE);
+    const int lane = UPS_LANE;
+    const int others = __popc(__ballot_sync(UPS_ALL_LANES, run.count > 0)) - 1;
+    const uint64_t longest = __shfl_sync(UPS_ALL_LANES, run.count, 0);
+    uint64_t cut = 0;
+    int64_t total = 0;
+    ups_key before = {},
+            after = {}; /* The step's keys on both sides of the cut, if there are any. */
+
+    for (int64_t step = rank ? 1L << (63 - __clzll(min(longest, rank))) : 0; step > 0; step /= 2) {
+        const bool has_new = cut + step <= run.count;
+        ups_key fresh = {};
+        if (has_new)
+            fresh = run.keys[cut + step - 1];
+        const ups_bid last = ups_contest(job, before, cut > 0, false);
+        const bool takes = has_new && last.way >= 0 && last.way != lane &&
+                           (lane < last.way ? !ups_less(last.key, fresh, &job->params)
+                                            : ups_less(fresh, last.key, &job->params));
+        if (takes) {
+            before = fresh;
+            cut += step;
+        } else {
+            after = fresh;
+        }
+        total += step * __popc(__ballot_sync(UPS_ALL_LANES, takes));
+
+        /* Each other run has about half a step more that comes before the last key taken. */
+        const int64_t aim = max((int64_t)rank - others * (step - 1) / 2, 0L);
+        for (; total + step <= aim; total += step) {
+            const int way = ups_contest(job, after, cut + step <= run.count, true).way;
+            if (way < 0)
+                break;
+            if (way != lane)
+                continue;
+            before = after;
+            cut += step;
+            if (cut + step <= run.count)
+                after = run.keys[cut + step - 1];
+        }
+        for (; total - step >= aim; total -= step) {
+            if (ups_contest(job, before, cut > 0, false).way != lane)
+                continue;
+            after = before;
+            cut -= step;
+            if (cut > 0)
+                before = run.keys[cut - 1];
+        }
+    }
+    if (lane < job->ways)
+        job->pass.cuts[(uint64_t)tile * job->ways + lane] = cut;
+}
+
+#else
+
+/* The merge path of two runs. Each of a tile's lanes probes it, and their votes narrow the range.
+ */
+UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
+{
+    const ups_sorted_run a = ups_run_of(job, tile, 0), b = ups_run_of(job, tile, 1);
+    const uint32_t lanes = job->pass.lanes, lane = UPS_LANE & (lanes - 1);
+    const uint32_t team = UPS_ALL_LANES >> (UPS_WARP - lanes) << (UPS_LANE - lane);
+    const int shift = max(__ffs(lanes) - 1, 1);
+    uint64_t low = rank - min(rank, b.count), high = min(rank, a.count);
+    while (__any_sync(UPS_ALL_LANES, low < high)) {
+        const uint64_t step = ((high - low) >> shift) + 1, probe = low + (lane + 1) * step - 1;
+        const bool is_taken =
+            probe < high && !ups_less(b.keys[rank - 1 - probe], a.keys[probe], &job->params);
+        const uint32_t taken = __popc(__ballot_sync(UPS_ALL_LANES, is_taken) & team);
+        low += taken * step;
+        high = taken < lanes ? min(high, low + step - 1) : high;
+    }
+    if (lane == 0 && rank < job->count) {
+        job->pass.cuts[2UL * tile] = low;
+        job->pass.cuts[2UL * tile + 1] = rank - low;
+    }
+}
+
+#endif
+
+extern "C" __global__ void ups_cut_kernel(ups_launch launch, ups_pass pass, char, ups_params params)
+{
+    ups_job job;
+    if (!ups_begin(&job, launch, pass, params))
+        return;
+    if (pass.crossed && blockIdx.x == 0 && threadIdx.x == 0)
+        *pass.crossed = false;
+    const uint32_t tile = blockIdx.x * (blockDim.x / pass.lanes) + threadIdx.x / pass.lanes;
+    /* Tiles past the end share their warp only in a merge. */
+    if (!UPS_SORTS || (uint64_t)tile * pass.tile < job.count)
+        ups_cut(&job, tile, min((uint64_t)ups_place_in_group(&job, tile) * pass.tile, job.count));
+}
+
+/* Whether any of every `stride`th cut, from `first` on, is below that of the tile before. */
+UPS_INLINE bool ups_cuts_cross(const ups_job *job, uint64_t first, uint64_t stride)
+{
+    const uint32_t levels = job->pass.levels;
+    const uint64_t *cuts = job->pass.cuts;
+    bool cross = false;
+    for (uint64_t i = first; (i >> levels) * job->pass.tile < job->count; i += stride)
+        if (ups_place_in_group(job, i >> levels) > 0)
+            cross |= cuts[i] < cuts[i - job->ways];
+    return cross;
+}
+
+extern "C" __global__ void ups_check_kernel(ups_launch launch, ups_pass pass, char,
+                                            ups_params params)
+{
+    ups_job job;
+    if (ups_begin(&job, launch, pass, params) &&
+        ups_cuts_cross(&job, (uint64_t)blockIdx.x * blockDim.x + threadIdx.x,
+                       (uint64_t)gridDim.x * blockDim.x))
+        *pass.crossed = true;
+}
+
+#endif

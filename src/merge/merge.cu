@@ -1,0 +1,239 @@
+/*
+ * Merges and merge sorts on a GPU. A sort starts with a run for each tile, and each pass merges up
+ * to UPS_WAYS runs into one. A block takes a tile of the output, and merges its pieces in shared
+ * memory, in pairs, level by level. A merge is one such pass, over two runs.
+ *
+ * Threads trust the comparator, and afterwards check that each ended where the next began. If not,
+ * the block writes its pieces unmerged, which is still a permutation.
+ *
+ *   UPS_ITEMS   keys for each thread; odd, so that neighbours write to different banks
+ *   UPS_TAGGED  see tile.cuh
+ */
+#include "merge/cuts.cuh"
+#include "merge/tile.cuh"
+
+#define UPS_SHARE_BYTES (UPS_ITEMS * UPS_PAWN_BYTES)
+
+/* A pawn in registers. The compiler loads only those fields of its key that are compared. */
+typedef struct ups_held {
+    ups_key key;
+#if UPS_TAGGED
+    uint32_t tag;
+#define UPS_PAWN_OF(held) (held).tag
+#else
+#define UPS_PAWN_OF(held) (held).key
+#endif
+} ups_held;
+
+UPS_INLINE ups_held ups_hold(uint32_t at)
+{
+    ups_held held;
+    UPS_PAWN_OF(held) = UPS_SHARED(ups_pawn, at);
+#if UPS_TAGGED
+    held.key = UPS_SHARED(ups_key, UPS_PLACE_OF(held.tag));
+#endif
+    return held;
+}
+
+/* Two sorted lists of pawns in shared memory, and the first of their merge that a thread takes. */
+typedef struct ups_pair {
+    uint32_t a, a_count, b, b_count, rank;
+} ups_pair;
+
+/* Thread after thread, the merged pawns go to the start of shared memory. False if some are lost.
+ */
+UPS_INLINE bool ups_merge_level(const ups_job *job, ups_pair pair)
+{
+    __shared__ uint32_t beginnings[UPS_THREADS + 1];
+    const uint32_t count = pair.a_count + pair.b_count, rank = min(pair.rank, count);
+    uint32_t low = rank - min(rank, pair.b_count), high = min(rank, pair.a_count);
+    while (low < high) {
+        const uint32_t middle = (low + high) / 2;
+        if (ups_less(ups_hold(pair.b + (rank - 1 - middle) * UPS_PAWN_BYTES).key,
+                     ups_hold(pair.a + middle * UPS_PAWN_BYTES).key, &job->params))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+
+    /* Each list's first pawn is held, and `a` and `b` point past those. */
+    uint32_t a = pair.a + (low + 1) * UPS_PAWN_BYTES,
+             b = pair.b + (rank - low + 1) * UPS_PAWN_BYTES;
+    const uint32_t a_end = pair.a + pair.a_count * UPS_PAWN_BYTES;
+    const uint32_t b_end = pair.b + pair.b_count * UPS_PAWN_BYTES;
+    beginnings[threadIdx.x] = a;
+    ups_held first = ups_hold(a - UPS_PAWN_BYTES), second = ups_hold(b - UPS_PAWN_BYTES);
+    ups_pawn merged[UPS_ITEMS];
+#pragma unroll
+    for (int i = 0; i < UPS_ITEMS; i++) {
+        /* Past the end of a list a tag is still a key's, so the comparator needs no branch. */
+        const bool overtakes =
+            UPS_TAGGED
+                ? (b <= b_end) & ((a > a_end) | ups_less(second.key, first.key, &job->params))
+                : b <= b_end && (a > a_end || ups_less(second.key, first.key, &job->params));
+        merged[i] = overtakes ? UPS_PAWN_OF(second) : UPS_PAWN_OF(first);
+#if UPS_VARIANT == 0
+        /* One load for all lanes meets fewer bank conflicts than one for each list. */
+        const ups_held next = ups_hold(overtakes ? b : a);
+        if (overtakes) {
+            second = next;
+            b += UPS_PAWN_BYTES;
+        } else {
+            first = next;
+            a += UPS_PAWN_BYTES;
+        }
+#else
+        if (overtakes) {
+            second = ups_hold(b);
+            b += UPS_PAWN_BYTES;
+        }
+        if (!overtakes) {
+            first = ups_hold(a);
+            a += UPS_PAWN_BYTES;
+        }
+#endif
+    }
+    __syncthreads();
+    const bool meets = rank + UPS_ITEMS >= count || a == beginnings[threadIdx.x + 1];
+#pragma unroll
+    for (int i = 0; i < UPS_ITEMS; i++)
+        UPS_SHARED(ups_pawn, threadIdx.x * UPS_SHARE_BYTES + i * UPS_PAWN_BYTES) = merged[i];
+    __syncthreads();
+    return meets;
+}
+
+UPS_INLINE void ups_finish_tile(const ups_job *job, const ups_tile *tile, bool is_whole)
+{
+    if (__syncthreads_or(!is_whole)) {
+        ups_line_up(job, tile);
+        __syncthreads();
+    }
+    ups_store_tile(job, tile);
+}
+
+/*
+ * The first thread of the `k`th list that merging 2^level pieces makes. Each list has one thread
+ * more than it fills, so none works on two.
+ */
+UPS_INLINE uint32_t ups_first_thread(const ups_tile *tile, uint32_t level, uint32_t k)
+{
+    return tile->start[k << level] / UPS_ITEMS + k;
+}
+
+/* This thread's part in making those lists, from the ones of the level before. */
+UPS_INLINE ups_pair ups_pair_of_pieces(const ups_job *job, const ups_tile *tile, uint32_t level)
+{
+    uint32_t k = 0;
+    for (uint32_t step = job->ways >> level >> 1; step > 0; step /= 2)
+        k += ups_first_thread(tile, level, k + step) <= threadIdx.x ? step : 0;
+    const uint32_t *start = tile->start + (k << level);
+    const uint32_t middle = start[1 << level >> 1];
+    ups_pair pair = {ups_pawns_of(tile, 2 * k), middle - start[0], ups_pawns_of(tile, 2 * k + 1),
+                     start[1 << level] - middle,
+                     (threadIdx.x - ups_first_thread(tile, level, k)) * UPS_ITEMS};
+    if (level > 1) {
+        pair.a = ups_first_thread(tile, level - 1, 2 * k) * UPS_SHARE_BYTES;
+        pair.b = ups_first_thread(tile, level - 1, 2 * k + 1) * UPS_SHARE_BYTES;
+    }
+    return pair;
+}
+
+/* The keys of a run that come before the tile `next`, which is this block's or the one after. */
+UPS_INLINE uint64_t ups_cut_before(const ups_job *job, ups_sorted_run run, uint32_t next,
+                                   bool crossed)
+{
+    const uint64_t first = (uint64_t)next * job->pass.tile;
+    const bool is_past =
+        first >= job->count || (next > blockIdx.x && ups_place_in_group(job, next) == 0);
+    if (is_past || run.count == 0)
+        return run.count;
+    const uint64_t found = job->pass.cuts[(uint64_t)next * job->ways + threadIdx.x];
+    return crossed ? min(first - min(first, run.first), run.count) : found; /* Else run by run. */
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_merge_kernel(ups_launch launch, ups_pass pass, char, ups_params params)
+{
+    __shared__ ups_tile tile;
+    ups_job job;
+    if (!ups_begin(&job, launch, pass, params) || (uint64_t)blockIdx.x * pass.tile >= job.count)
+        return;
+    const bool crossed = pass.crossed
+                             ? *pass.crossed
+                             : __syncthreads_or(ups_cuts_cross(&job, threadIdx.x, blockDim.x));
+    if (threadIdx.x < UPS_WARP) {
+        const ups_sorted_run run = ups_run_of(&job, blockIdx.x, threadIdx.x);
+        const uint64_t cut = gridDim.x > 1 ? ups_cut_before(&job, run, blockIdx.x, crossed) : 0;
+        ups_list_pieces(&job, &tile, run, cut,
+                        ups_cut_before(&job, run, blockIdx.x + 1, crossed) - cut);
+    }
+    ups_load_tile(&job, &tile);
+
+    bool is_whole = true;
+#pragma unroll 1
+    for (uint32_t level = 1; 1U << level <= job.ways; level++)
+        is_whole &= ups_merge_level(&job, ups_pair_of_pieces(&job, &tile, level));
+    ups_finish_tile(&job, &tile, is_whole);
+}
+
+#if UPS_SORTS
+
+/* Sorts the first `count` by exchanges of neighbours, which are stable and lose nothing. */
+UPS_INLINE void ups_sort_share(const ups_job *job, ups_held held[UPS_ITEMS], uint32_t count)
+{
+#pragma unroll 1
+    for (uint32_t round = 0; round < count; round += 2) {
+#pragma unroll
+        for (int k = 0; k < UPS_ITEMS - 1; k++) {
+            const int i = k < UPS_ITEMS / 2 ? 2 * k : 2 * (k - UPS_ITEMS / 2) + 1;
+            const ups_held left = held[i], right = held[i + 1];
+            if (i + 1 < count && ups_less(right.key, left.key, &job->params)) {
+                held[i] = right;
+                held[i + 1] = left;
+            }
+        }
+    }
+}
+
+/* Sorts each tile of the input, which it is given as a pass over groups of one run. */
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_tile_kernel(ups_launch launch, ups_pass pass, char, ups_params params)
+{
+    __shared__ ups_tile tile;
+    ups_job job;
+    pass.levels = pass.height = 0;
+    if (!ups_begin(&job, launch, pass, params) || (uint64_t)blockIdx.x * pass.tile >= job.count)
+        return;
+    if (threadIdx.x < UPS_WARP) {
+        const ups_sorted_run run = ups_run_of(&job, blockIdx.x, threadIdx.x);
+        ups_list_pieces(&job, &tile, run, 0, run.count);
+    }
+    ups_load_tile(&job, &tile);
+
+    const uint32_t count = tile.start[1], mine = threadIdx.x * UPS_ITEMS;
+    ups_held held[UPS_ITEMS];
+#pragma unroll
+    for (int i = 0; i < UPS_ITEMS; i++)
+        held[i] = ups_hold(ups_pawns_of(&tile, 0) + (mine + i) * UPS_PAWN_BYTES);
+    if (mine + UPS_ITEMS <= count)
+        ups_sort_share(&job, held, UPS_ITEMS);
+    else if (mine < count)
+        ups_sort_share(&job, held, count - mine);
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < UPS_ITEMS; i++)
+        UPS_SHARED(ups_pawn, (mine + i) * UPS_PAWN_BYTES) = UPS_PAWN_OF(held[i]);
+    __syncthreads();
+
+    bool is_whole = true;
+#pragma unroll 1
+    for (uint32_t threads = 1; threads * UPS_ITEMS < count; threads *= 2) {
+        const uint32_t rank = (threadIdx.x & (2 * threads - 1)) * UPS_ITEMS;
+        const uint32_t a = min(mine - rank, count), b = min(a + threads * UPS_ITEMS, count);
+        is_whole &= ups_merge_level(&job, {a * UPS_PAWN_BYTES, b - a, b * UPS_PAWN_BYTES,
+                                           min(threads * UPS_ITEMS, count - b), rank});
+    }
+    ups_finish_tile(&job, &tile, is_whole);
+}
+
+#endif
