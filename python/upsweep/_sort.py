@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _calls, _core
+from . import _calls, _core, _merge
 from ._core import Array
 from ._devices import device
 from ._libraries import Library, library_of, take
+from ._op import Op
 from ._plans import Plan, recipe_for
 from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
 from ._types import I32, I64, STRUCT, U64, ItemType, item_type
@@ -65,7 +66,7 @@ def _swap(x: Any, axis: int, other: int) -> Any:
 def _read(x: Any, axis: int | None, offsets: Any) -> Keys:
     library, source = take(x)
     if source.type == STRUCT:
-        raise TypeError("a sort's keys are numbers, not structs; pass those as `values`")
+        raise TypeError("a sort's keys are numbers, not structs, unless `less` orders them")
     shape: tuple[int, ...] = (source.size,)
     swapped = None
     if axis is not None:
@@ -210,6 +211,8 @@ def sort(
     offsets: Any = None,
     values: Any = None,
     bits: tuple[int, int] | None = None,
+    less: str | Op | None = None,
+    params: Any = None,
     out: Any = None,
     count: Any = None,
     check: bool = True,
@@ -225,6 +228,9 @@ def sort(
             after them. They are 32- or 64-bit integers that never fall, on the same device.
         values: An array to move with the keys. Its shape starts with that of `x`.
         bits: `(first, end)` orders integers by their bits from `first` to below `end` alone.
+        less: C text that is true if the item `a` goes before the item `b`, or an `Op` whose
+            `transform` is that. `x` then has one dimension, and its items may be structs.
+        params: The value that the comparator's `params` points to.
         out: A contiguous array to write to, which may be `x`; with `values`, a pair of them.
         count: Sort only this many keys, and leave the rest of the result unset. It may be a 64-bit
             integer on the device, which is read when the work runs.
@@ -235,6 +241,9 @@ def sort(
     Returns:
         An array of the same library, device and dtype as `x`, or that and the values.
     """
+    if less is not None or params is not None:
+        call = _merge.call_for_sort(x, less, descending, axis, offsets, bits)
+        return _merge.sort(call, values, out, count, params, check, plan)
     keys = _read(x, axis, offsets)
     source, faults = keys.source, _may_fault(keys, count)
     if values is None:
@@ -270,6 +279,8 @@ def argsort(
     axis: int | None = -1,
     offsets: Any = None,
     bits: tuple[int, int] | None = None,
+    less: str | Op | None = None,
+    params: Any = None,
     dtype: Any = None,
     out: Any = None,
     count: Any = None,
@@ -289,6 +300,9 @@ def argsort(
     Returns:
         An array of the same library and device as `x`, or that and the keys.
     """
+    if less is not None or params is not None:
+        call = _merge.call_for_sort(x, less, descending, axis, offsets, bits)
+        return _merge.argsort(call, dtype, out, count, params, check, plan, return_sorted)
     keys = _read(x, axis, offsets)
     source = keys.source
     if out is not None:

@@ -84,64 +84,86 @@ UPS_INLINE ups_point ups_cut_path(const ups_merge_job *job, ups_precedes *preced
     return (ups_point){low, rank - low};
 }
 
-/* Hidden from the compiler, which would otherwise branch on what is a coin toss. */
-UPS_INLINE size_t ups_toss(bool outcome)
+/* A place in both inputs, and in the output. `values` holds indices, if the merge makes those. */
+typedef struct ups_cursor {
+    uintptr_t keys[2], values[2];
+    char *out, *values_out;
+} ups_cursor;
+
+UPS_INLINE size_t ups_value_step(ups_merge_format format)
 {
-    size_t bit = outcome;
-    __asm__("" : "+r"(bit));
-    return bit;
+    return format.makes_indices ? 1 : format.value_size;
 }
 
-UPS_INLINE const char *ups_either(size_t second, const char *a, const char *b)
-{
-    __asm__("" : "+r"(a), "+r"(b));
-    return second ? b : a;
-}
-
-/* Writes `count` keys with their values to `rank`, from one input's place in `at`. */
-UPS_INLINE void ups_take(const ups_merge_job *job, size_t rank, ups_point at, size_t from_b,
-                         size_t count)
+UPS_INLINE ups_cursor ups_cursor_at(const ups_merge_job *job, ups_point at, size_t rank)
 {
     const size_t key = job->format.key_size;
     const size_t value = job->format.value_size;
-    __builtin_memcpy(job->out + rank * key,
-                     ups_either(from_b, job->a + at.a * key, job->b + at.b * key), count * key);
-    if (value == 0)
-        return;
-    char *values = job->values_out + rank * value;
-    if (!job->format.makes_indices) {
-        const char *from =
-            ups_either(from_b, job->a_values + at.a * value, job->b_values + at.b * value);
-        __builtin_memcpy(values, from, count * value);
-        return;
-    }
-    const size_t first = at.a + (-from_b & (job->end.a + at.b - at.a));
-    for (size_t i = 0; i < count; i++) {
-        if (value == sizeof(uint32_t))
-            ((uint32_t *)values)[i] = (uint32_t)(first + i);
+    const bool counts = job->format.makes_indices;
+    return (ups_cursor){{(uintptr_t)job->a + at.a * key, (uintptr_t)job->b + at.b * key},
+                        {counts ? at.a : (uintptr_t)job->a_values + at.a * value,
+                         counts ? job->end.a + at.b : (uintptr_t)job->b_values + at.b * value},
+                        job->out + rank * key,
+                        job->values_out + rank * value};
+}
+
+/* Writes `count` keys and values from one input: the second if the mask is set. It has no branch.
+ */
+UPS_INLINE void ups_take(ups_merge_format format, const ups_cursor *at, size_t mask, size_t count)
+{
+    const uintptr_t keys = at->keys[0] + (mask & (at->keys[1] - at->keys[0]));
+    const uintptr_t values = at->values[0] + (mask & (at->values[1] - at->values[0]));
+    __builtin_memcpy(at->out, (const char *)keys, count * format.key_size);
+    if (format.value_size > 0 && !format.makes_indices)
+        __builtin_memcpy(at->values_out, (const char *)values, count * format.value_size);
+    for (size_t i = 0; format.makes_indices && i < count; i++) {
+        if (format.value_size == sizeof(uint32_t))
+            ((uint32_t *)at->values_out)[i] = (uint32_t)(values + i);
         else
-            ((uint64_t *)values)[i] = first + i;
+            ((uint64_t *)at->values_out)[i] = values + i;
     }
+}
+
+/* Merges one key, and moves on in a direction of 1 or -1. */
+UPS_INLINE void ups_step(const ups_merge_job *job, ups_precedes *precedes, ups_cursor *at,
+                         ptrdiff_t direction)
+{
+    const bool overtakes = precedes(job, (const char *)at->keys[1], (const char *)at->keys[0]);
+    const size_t mask = direction > 0 ? -(size_t)overtakes : (size_t)overtakes - 1;
+    const size_t key = direction * job->format.key_size;
+    const size_t value = direction * ups_value_step(job->format);
+    ups_take(job->format, at, mask, 1);
+    at->keys[0] += key + mask * key;
+    at->keys[1] -= mask * key;
+    at->values[0] += value + mask * value;
+    at->values[1] -= mask * value;
+    at->out += direction * (ptrdiff_t)job->format.key_size;
+    at->values_out += direction * (ptrdiff_t)job->format.value_size;
 }
 
 /* Each step waits for the one before it, so two ends keep a core twice as busy as one would. */
 UPS_INLINE void ups_stride_by_keys(const ups_merge_job *job, ups_precedes *precedes,
                                    ups_point *front, ups_point *back, size_t count)
 {
-    ups_point first = *front;
-    ups_point last = {back->a - 1, back->b - 1};
-    size_t low = first.a + first.b;
-    size_t high = last.a + last.b + 1;
-    for (const size_t end = low + count; low < end; low++, high--) {
-        const size_t b_is_first = ups_toss(ups_overtakes(job, precedes, first.a, first.b));
-        const size_t b_is_last = ups_toss(!ups_overtakes(job, precedes, last.a, last.b));
-        ups_take(job, low, first, b_is_first, 1);
-        ups_take(job, high, last, b_is_last, 1);
-        first = (ups_point){first.a + 1 - b_is_first, first.b + b_is_first};
-        last = (ups_point){last.a - 1 + b_is_last, last.b - b_is_last};
+    const size_t low = front->a + front->b;
+    const size_t high = back->a + back->b;
+    ups_cursor first = ups_cursor_at(job, *front, low);
+    ups_cursor last = ups_cursor_at(job, (ups_point){back->a - 1, back->b - 1}, high - 1);
+    for (size_t i = 0; i < count; i++) {
+        ups_step(job, precedes, &first, 1);
+        ups_step(job, precedes, &last, -1);
     }
-    *front = first;
-    *back = (ups_point){last.a + 1, last.b + 1};
+    front->a = (first.keys[0] - (uintptr_t)job->a) / job->format.key_size;
+    front->b = low + count - front->a;
+    back->a = (last.keys[0] + job->format.key_size - (uintptr_t)job->a) / job->format.key_size;
+    back->b = high - count - back->a;
+}
+
+UPS_INLINE void ups_copy_on(const ups_merge_job *job, ups_point *front, bool from_b, size_t count)
+{
+    const ups_cursor at = ups_cursor_at(job, *front, front->a + front->b);
+    ups_take(job->format, &at, -(size_t)from_b, count);
+    *(from_b ? &front->b : &front->a) += count;
 }
 
 UPS_INLINE void ups_weave(const ups_merge_job *job, ups_precedes *precedes, ups_stride *stride,
@@ -151,11 +173,9 @@ UPS_INLINE void ups_weave(const ups_merge_job *job, ups_precedes *precedes, ups_
     while (front.a < back.a && front.b < back.b) {
         const ups_point left = {back.a - front.a, back.b - front.b};
         if (left.a >= leap && !ups_overtakes(job, precedes, front.a + leap - 1, front.b)) {
-            ups_take(job, front.a + front.b, front, false, leap);
-            front.a += leap;
+            ups_copy_on(job, &front, false, leap);
         } else if (left.b >= leap && ups_overtakes(job, precedes, front.a, front.b + leap - 1)) {
-            ups_take(job, front.a + front.b, front, true, leap);
-            front.b += leap;
+            ups_copy_on(job, &front, true, leap);
         } else {
             const size_t fewer = left.a < left.b ? left.a : left.b;
             ups_point reached = back;
@@ -165,9 +185,10 @@ UPS_INLINE void ups_weave(const ups_merge_job *job, ups_precedes *precedes, ups_
                 back = reached;
         }
     }
-    const size_t rank = front.a + front.b;
-    if (rank < back.a + back.b)
-        ups_take(job, rank, front, front.b < back.b, back.a + back.b - rank);
+    if (front.a < back.a)
+        ups_copy_on(job, &front, false, back.a - front.a);
+    else if (front.b < back.b)
+        ups_copy_on(job, &front, true, back.b - front.b);
 }
 
 #endif

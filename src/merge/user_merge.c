@@ -1,4 +1,11 @@
 /* The CPU's loops over a user's comparator. They are compiled when a plan is made. */
+
+/* A comparison is a coin toss, so a branch for the text's || or && costs more than both its sides.
+ */
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC optimize("tree-loop-if-convert", "no-tree-sink", "no-thread-jumps", "no-split-paths")
+#endif
+
 #include "generic/comparator.h"
 
 #include "cpu/merge_loops.h"
@@ -44,8 +51,7 @@ UPS_INLINE void ups_sort_leaf(const ups_merge_sort_job *job, size_t first, size_
     }
     for (size_t round = 0; round < count; round++) {
         for (size_t i = round % 2; i + 1 < count; i += 2) {
-            const size_t swaps =
-                ups_toss(ups_less(keys[places[i + 1]], keys[places[i]], job->order));
+            const size_t swaps = ups_less(keys[places[i + 1]], keys[places[i]], job->order);
             const size_t change = -swaps & (places[i] ^ places[i + 1]);
             places[i] ^= change;
             places[i + 1] ^= change;
