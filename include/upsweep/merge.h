@@ -23,10 +23,10 @@ typedef struct ups_merge_desc {
      */
     const char *less;
     const ups_code *code; /**< The `source`, `type` and `params` for `less`. Optional. */
-    bool descending;      /**< Equal keys still keep their order. */
     size_t value_bytes;   /**< Of the value that moves with each key; 0 for none. */
     /** In place of values: each key's index in the input, as a 32- or 64-bit integer. */
     ups_type index_type;
+    bool descending; /**< Equal keys still keep their order. */
     /** Keys that a GPU reserves scratch for. Default: 64 MiB of them to merge, 1 MiB to sort. */
     size_t capacity;
     uint64_t reserved[8];

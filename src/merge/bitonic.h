@@ -120,7 +120,7 @@ UPS_INLINE void stride_by_vectors(const ups_merge_job *job, ups_precedes *preced
                                   ups_point *front, ups_point *back, size_t count)
 {
     const size_t lanes = UPS_VECTOR_BYTES / (job->format.key_size == 8 ? 8 : 4);
-    if (!HAS_VECTORS_OF(job->format.key_size) || count < lanes) {
+    if (job->format.value_size > 0 || !HAS_VECTORS_OF(job->format.key_size) || count < lanes) {
         ups_stride_by_keys(job, precedes, front, back, count);
         return;
     }

@@ -33,18 +33,16 @@ UPS_INLINE bool precedes_flipped(const ups_merge_job *job, const char *x, const 
 
 #if defined(__AVX2__)
 #include "merge/bitonic.h"
+#define STRIDE stride_by_vectors
 #else
-#define stride_by_vectors ups_stride_by_keys
+#define STRIDE ups_stride_by_keys
 #endif
 
 UPS_INLINE void weave_as(ups_merge_job job, ups_merge_format format, ups_point front,
                          ups_point back)
 {
     job.format = format;
-    if (format.value_size > 0)
-        ups_weave(&job, precedes_flipped, ups_stride_by_keys, front, back);
-    else
-        ups_weave(&job, precedes_flipped, stride_by_vectors, front, back);
+    ups_weave(&job, precedes_flipped, STRIDE, front, back);
 }
 
 UPS_INLINE void weave_keys_of(size_t size, ups_merge_job job, ups_point front, ups_point back)
@@ -101,6 +99,7 @@ static ups_point cut(const ups_merge_job *job, ups_point front, ups_point back, 
     return ups_cut_path(job, precedes_in_order, front, back, rank);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): each call halves the keys.
 static void merge(const ups_merge_job *job, ups_point front, ups_point back)
 {
     const size_t first = front.a + front.b;

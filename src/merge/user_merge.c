@@ -66,6 +66,7 @@ UPS_INLINE void ups_sort_leaf(const ups_merge_sort_job *job, size_t first, size_
 }
 
 /* Depth first, so that all the short merges stay in the caches. */
+// NOLINTNEXTLINE(misc-no-recursion): each call halves the keys.
 static void ups_sort(const ups_merge_sort_job *job, size_t first, size_t count, int side)
 {
     if (count == UPS_LEAF_KEYS) {

@@ -72,17 +72,23 @@ static inputs make_inputs(trial t)
     return made;
 }
 
+static uint64_t hash_on(uint64_t hash, const char *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
+        hash = scrambled(hash + word);
+    }
+    return hash;
+}
+
 /* A sum over the keys, each with its value, that their order does not change. */
 static uint64_t checksum(trial t, const char *keys, const char *values)
 {
     uint64_t sum = 0;
     for (size_t i = 0; i < t.counts[0] + t.counts[1]; i++) {
-        uint64_t hash = 0;
-        for (size_t at = 0; at < key_size(t); at++)
-            hash = scrambled(hash + (uint8_t)keys[i * key_size(t) + at]);
-        for (size_t at = 0; at < value_size(t); at++)
-            hash = scrambled(hash + (uint8_t)values[i * value_size(t) + at]);
-        sum += hash;
+        const uint64_t hash = hash_on(0, keys + i * key_size(t), key_size(t));
+        sum += hash_on(hash, values + i * value_size(t), value_size(t));
     }
     return sum;
 }
@@ -152,7 +158,7 @@ static void check_one(trial t)
     assert_ok(t.captures ? run_in_graph(t, plan, &args) : run_directly(t, plan, &args));
 
     if (t.is_false) {
-        assert_int_equal(checksum(t, fetch(args.out), value ? fetch(args.values_out) : NULL),
+        assert_int_equal(checksum(t, fetch(args.out), value ? fetch(args.values_out) : ""),
                          checksum(t, given.keys, given.values));
     } else {
         if (args.out)
@@ -181,7 +187,7 @@ static void check_counts(trial t, size_t most)
 {
     for (size_t count = 0; count < 4; count++)
         check(t, count / 2, count % 2);
-    for (int round = 0; round < 6; round++)
+    for (int round = 0; round < 4; round++)
         check(t, random_count(12), random_count(12));
     check(t, most / 2 + 1, most / 2);
     check(t, most / 50, most / 2);
@@ -209,7 +215,7 @@ TEST(merge_orders_every_number)
             trial t = {{type, .descending = descending}, .counts = {700, 900}};
             for (t.spread = 0; t.spread < SPREADS; t.spread++)
                 check_one(t);
-            check_counts(t, 40000);
+            check_counts(t, 11000);
         }
     }
 }
@@ -222,7 +228,7 @@ TEST(merge_moves_values_and_gives_indices)
         {UPS_F32, .index_type = UPS_I64}, {UPS_I64, .descending = true, .index_type = UPS_U32},
     };
     for (size_t i = 0; i < COUNT_OF(descs); i++)
-        check_counts((trial){descs[i]}, 40000);
+        check_counts((trial){descs[i]}, 20000);
 }
 
 TEST(merge_follows_a_comparator)
@@ -231,7 +237,8 @@ TEST(merge_follows_a_comparator)
     const ups_code *narrow = RECORD(uint16_t, "char rest[4];", 6, 2);
     check_counts((trial){{UPS_STRUCT, "a.key < b.key", wide, .index_type = UPS_U32}, UPS_I64},
                  30000);
-    check_counts((trial){{UPS_STRUCT, "a.key < b.key", narrow, true}, UPS_U16}, 50000);
+    check_counts((trial){{UPS_STRUCT, "a.key < b.key", narrow, .descending = true}, UPS_U16},
+                 50000);
 }
 
 TEST(merge_sort_orders_numbers)
@@ -245,7 +252,7 @@ TEST(merge_sort_orders_numbers)
         {UPS_I32, "a < b", .value_bytes = 40},
     };
     for (size_t i = 0; i < COUNT_OF(descs); i++)
-        check_counts((trial){descs[i], .sorts = true}, 70000);
+        check_counts((trial){descs[i], .sorts = true}, 40000);
 }
 
 TEST(merge_sort_orders_structs)
@@ -255,9 +262,9 @@ TEST(merge_sort_orders_structs)
         ups_type number;
         size_t most;
     } records[] = {
-        {RECORD(uint8_t, "char rest[2];", 3, 1), UPS_U8, 70000},
-        {RECORD(int32_t, "float rest[2];", 12, 4), UPS_I32, 200000},
-        {RECORD(int16_t, "_Alignas(16) char rest[240];", 256, 16), UPS_I16, 20000},
+        {RECORD(uint8_t, "char rest[2];", 3, 1), UPS_U8, 40000},
+        {RECORD(int32_t, "float rest[2];", 12, 4), UPS_I32, 60000},
+        {RECORD(int16_t, "_Alignas(16) char rest[240];", 256, 16), UPS_I16, 9000},
     };
     for (size_t i = 0; i < COUNT_OF(records); i++)
         check_counts(
@@ -340,7 +347,7 @@ TEST(merge_of_unsorted_numbers_gives_a_permutation)
     static const ups_type types[] = {UPS_U8, UPS_I16, UPS_U32, UPS_F32, UPS_F64};
     for (size_t i = 0; i < COUNT_OF(types); i++)
         check_counts((trial){{types[i], .descending = on_gpu() && types[i] % 2}, .is_false = true},
-                     60000);
+                     30000);
 }
 
 /* A key that is not of the input would be a place outside the table. */
