@@ -15,7 +15,7 @@
 /* A run's bid in a contest among the lanes, which have a run each. */
 typedef struct ups_bid {
     ups_key key;
-    int way; /* Negative for no bid. */
+    int way; /* Negative for no bid, whose key is still one of the input. */
 } ups_bid;
 
 UPS_INLINE ups_bid ups_bid_from(ups_bid bid, uint32_t lane)
@@ -34,11 +34,11 @@ UPS_INLINE ups_bid ups_bid_from(ups_bid bid, uint32_t lane)
 UPS_INLINE ups_bid ups_contest(const ups_job *job, ups_key key, bool bids, bool for_first)
 {
     ups_bid best = {key, bids ? (int)UPS_LANE : -1};
-#pragma unroll 1
-    for (uint32_t distance = 1; distance < job->ways; distance *= 2) {
+#pragma unroll
+    for (uint32_t distance = 1; distance < UPS_WAYS && distance < job->ways; distance *= 2) {
         const ups_bid later = ups_bid_from(best, UPS_LANE + distance);
-        if (later.way >= 0 &&
-            (best.way < 0 || ups_less(later.key, best.key, &job->params) == for_first))
+        const bool is_better = ups_less(later.key, best.key, job->params) == for_first;
+        if ((later.way >= 0) & (is_better | (best.way < 0)))
             best = later;
     }
     return ups_bid_from(best, 0);
@@ -57,18 +57,18 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
     const uint64_t longest = __shfl_sync(UPS_ALL_LANES, run.count, 0);
     uint64_t cut = 0;
     int64_t total = 0;
-    ups_key before = {},
-            after = {}; /* The step's keys on both sides of the cut, if there are any. */
+    /* The step's keys on both sides of the cut, where there are any. */
+    ups_key before = *ups_run_of(job, tile, 0).keys, after = before;
 
     for (int64_t step = rank ? 1L << (63 - __clzll(min(longest, rank))) : 0; step > 0; step /= 2) {
         const bool has_new = cut + step <= run.count;
-        ups_key fresh = {};
+        ups_key fresh = after;
         if (has_new)
             fresh = run.keys[cut + step - 1];
         const ups_bid last = ups_contest(job, before, cut > 0, false);
         const bool takes = has_new && last.way >= 0 && last.way != lane &&
-                           (lane < last.way ? !ups_less(last.key, fresh, &job->params)
-                                            : ups_less(fresh, last.key, &job->params));
+                           (lane < last.way ? !ups_less(last.key, fresh, job->params)
+                                            : ups_less(fresh, last.key, job->params));
         if (takes) {
             before = fresh;
             cut += step;
@@ -117,7 +117,7 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
     while (__any_sync(UPS_ALL_LANES, low < high)) {
         const uint64_t step = ((high - low) >> shift) + 1, probe = low + (lane + 1) * step - 1;
         const bool is_taken =
-            probe < high && !ups_less(b.keys[rank - 1 - probe], a.keys[probe], &job->params);
+            probe < high && !ups_less(b.keys[rank - 1 - probe], a.keys[probe], job->params);
         const uint32_t taken = __popc(__ballot_sync(UPS_ALL_LANES, is_taken) & team);
         low += taken * step;
         high = taken < lanes ? min(high, low + step - 1) : high;
@@ -133,7 +133,7 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
 extern "C" __global__ void ups_cut_kernel(ups_launch launch, ups_pass pass, char, ups_params params)
 {
     ups_job job;
-    if (!ups_begin(&job, launch, pass, params))
+    if (!ups_begin(&job, launch, pass, &params))
         return;
     if (pass.crossed && blockIdx.x == 0 && threadIdx.x == 0)
         *pass.crossed = false;
@@ -143,15 +143,21 @@ extern "C" __global__ void ups_cut_kernel(ups_launch launch, ups_pass pass, char
         ups_cut(&job, tile, min((uint64_t)ups_place_in_group(&job, tile) * pass.tile, job.count));
 }
 
-/* Whether any of every `stride`th cut, from `first` on, is below that of the tile before. */
-UPS_INLINE bool ups_cuts_cross(const ups_job *job, uint64_t first, uint64_t stride)
+/* Whether any in this thread's part of a block of cuts is below that of the tile before. */
+UPS_INLINE bool ups_cuts_cross(const ups_job *job, uint64_t block)
 {
-    const uint32_t levels = job->pass.levels;
-    const uint64_t *cuts = job->pass.cuts;
     bool cross = false;
-    for (uint64_t i = first; (i >> levels) * job->pass.tile < job->count; i += stride)
-        if (ups_place_in_group(job, i >> levels) > 0)
-            cross |= cuts[i] < cuts[i - job->ways];
+#pragma unroll
+    for (int row = 0; row < UPS_CHECKED_CUTS; row++) {
+        const uint64_t i = (block * UPS_CHECKED_CUTS + row) * blockDim.x + threadIdx.x;
+        const uint64_t tile = i >> job->pass.levels;
+        uint64_t cut = 0, before = 0;
+        if (tile * job->pass.tile < job->count && ups_place_in_group(job, tile) > 0) {
+            cut = job->pass.cuts[i];
+            before = job->pass.cuts[i - job->ways];
+        }
+        cross |= cut < before;
+    }
     return cross;
 }
 
@@ -159,9 +165,7 @@ extern "C" __global__ void ups_check_kernel(ups_launch launch, ups_pass pass, ch
                                             ups_params params)
 {
     ups_job job;
-    if (ups_begin(&job, launch, pass, params) &&
-        ups_cuts_cross(&job, (uint64_t)blockIdx.x * blockDim.x + threadIdx.x,
-                       (uint64_t)gridDim.x * blockDim.x))
+    if (ups_begin(&job, launch, pass, &params) && ups_cuts_cross(&job, blockIdx.x))
         *pass.crossed = true;
 }
 

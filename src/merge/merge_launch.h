@@ -7,8 +7,8 @@
 /* A piece's room in shared memory is this much longer, so that it can lie as its source does. */
 #define UPS_PIECE_MARGIN 32
 
-/* With no more cuts than this for each of its threads, every block checks them all for itself. */
-#define UPS_FEW_CUTS 8
+/* The cuts that a thread checks. If one block can check them all, each does so for itself. */
+#define UPS_CHECKED_CUTS 8
 
 /* One pass, which merges each group of neighbouring sorted runs into one. */
 typedef struct ups_pass {
@@ -23,6 +23,7 @@ typedef struct ups_pass {
     uint32_t levels;   /* A group has 2^levels runs, */
     uint32_t height;   /* and a sort's run has 2^height tiles. */
     uint32_t lanes;    /* That look for one cut together. */
+    bool is_small;     /* Each thread has UPS_FEW_ITEMS keys. */
     bool misaligned;   /* The values must move as bytes. */
 } ups_pass;
 

@@ -9,18 +9,19 @@
 
 typedef struct ups_job {
     ups_pass pass;
-    ups_params params;
+    const ups_params *params;
     uint64_t first_count, count;
     uint32_t ways;
 } ups_job;
 
 /* Every kernel starts with this. It is false if a count is above its bound. */
-UPS_INLINE bool ups_begin(ups_job *job, ups_launch launch, ups_pass pass, ups_params params)
+UPS_INLINE bool ups_begin(ups_job *job, ups_launch launch, ups_pass pass, ups_params *params)
 {
     ups_follow_previous_kernel();
     job->pass = pass;
-    job->params =
-        UPS_HAS_PARAMS && launch.params_at ? *(const ups_params *)launch.params_at : params;
+    job->params = params;
+    if (UPS_HAS_PARAMS && launch.params_at)
+        *params = *(const ups_params *)launch.params_at;
     job->ways = UPS_SORTS ? 1U << pass.levels : 2;
     uint64_t second_count = 0;
     bool fits = ups_read_count(launch, &job->first_count);

@@ -142,6 +142,10 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
 {
     __syncthreads();
     ups_fetch_pieces(job, tile);
+    if (UPS_VARIANT && UPS_VALUE_BYTES && UPS_VALUE_BYTES <= 16 && job->pass.values[0])
+        for (uint32_t way = 0; way < job->ways; way++)
+            ups_prefetch_far(tile->values[way],
+                             (tile->start[way + 1] - tile->start[way]) * UPS_VALUE_BYTES);
     if (UPS_TAGGED)
         ups_line_up(job, tile);
 #if UPS_SM >= 80
@@ -152,25 +156,46 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
 }
 
 #if UPS_TAGGED && UPS_VALUE_BYTES
-/* Values go from global to global memory: the tile reads each piece's in rising order. */
-UPS_INLINE void ups_store_values(const ups_job *job, const ups_tile *tile, uint64_t first,
-                                 uint32_t count, bool as_bytes)
+typedef UPS_VALUE_WORD_T ups_word;
+
+/* Where the `i`th word of the tile's values comes from, or else that word, if it is a new index. */
+UPS_INLINE uint64_t ups_source_of(const ups_tile *tile, uint64_t i, uint32_t word_bytes,
+                                  bool makes_indices)
 {
-    const uint64_t words = UPS_VALUE_BYTES / (as_bytes ? 1 : sizeof(UPS_VALUE_WORD_T));
-    void *out = (char *)job->pass.values_out + first * UPS_VALUE_BYTES;
-#pragma unroll 4
-    for (uint64_t i = threadIdx.x; i < count * words; i += blockDim.x) {
-        const uint32_t tag = UPS_SHARED(uint32_t, (uint32_t)(i / words) * UPS_PAWN_BYTES);
-        const uint32_t way = tag >> UPS_PLACE_BITS;
-        const uint32_t within = (UPS_PLACE_OF(tag) - tile->home[way]) / UPS_KEY_BYTES;
-        const uint64_t word = within * words + i % words;
-        if (as_bytes)
-            ((char *)out)[i] = __ldg(tile->values[way] + word);
-        else if (UPS_INDEXES && !(UPS_SORTS && job->pass.values[0]))
-            ((UPS_VALUE_WORD_T *)out)[i] = tile->first[way] + within;
-        else
-            ((UPS_VALUE_WORD_T *)out)[i] =
-                __ldg((const UPS_VALUE_WORD_T *)tile->values[way] + word);
+    const uint64_t words = UPS_VALUE_BYTES / word_bytes;
+    const uint32_t tag = UPS_SHARED(uint32_t, (uint32_t)(i / words) * UPS_PAWN_BYTES);
+    const uint32_t way = tag >> UPS_PLACE_BITS;
+    const uint32_t within = (UPS_PLACE_OF(tag) - tile->home[way]) / UPS_KEY_BYTES;
+    return makes_indices ? tile->first[way] + within
+                         : (uintptr_t)tile->values[way] + (within * words + i % words) * word_bytes;
+}
+
+/* Values go from global to global memory: the tile reads each piece's in rising order. */
+UPS_INLINE void ups_store_values(const ups_job *job, const ups_tile *tile, char *out,
+                                 uint32_t count)
+{
+    enum { ROWS = 8 };
+    const bool makes_indices = UPS_INDEXES && !(UPS_SORTS && job->pass.values[0]);
+    if (!UPS_INDEXES && job->pass.misaligned) {
+        for (uint64_t i = threadIdx.x; i < (uint64_t)count * UPS_VALUE_BYTES; i += blockDim.x)
+            out[i] = __ldg((const char *)ups_source_of(tile, i, 1, false));
+        return;
+    }
+    const uint64_t words = count * (UPS_VALUE_BYTES / sizeof(ups_word));
+#pragma unroll 1
+    for (uint64_t first = threadIdx.x; first < words; first += ROWS * blockDim.x) {
+        const uint32_t left = min(words - first, (uint64_t)ROWS * blockDim.x);
+        ups_word moved[ROWS];
+#pragma unroll
+        for (uint32_t row = 0; row < ROWS; row++) {
+            const uint64_t i = first + min(row * blockDim.x, left - 1);
+            const uint64_t source = ups_source_of(tile, i, sizeof(ups_word), makes_indices);
+            moved[row] = makes_indices ? source : __ldg((const ups_word *)source);
+        }
+#pragma unroll
+        for (uint32_t row = 0; row < ROWS; row++)
+            if (row * blockDim.x < left)
+                ((ups_word *)out + first)[row * blockDim.x] = moved[row];
     }
 }
 #endif
@@ -201,10 +226,7 @@ UPS_INLINE void ups_store_tile(const ups_job *job, const ups_tile *tile)
         out[i] = UPS_SHARED(ups_key, i * UPS_KEY_BYTES);
 #endif
 #if UPS_TAGGED && UPS_VALUE_BYTES
-    if (!UPS_INDEXES && job->pass.misaligned)
-        ups_store_values(job, tile, first, count, true);
-    else
-        ups_store_values(job, tile, first, count, false);
+    ups_store_values(job, tile, (char *)job->pass.values_out + first * UPS_VALUE_BYTES, count);
 #endif
 }
 

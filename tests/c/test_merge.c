@@ -283,6 +283,21 @@ TEST(merge_sort_takes_every_spread_in_several_passes)
     }
 }
 
+/* Only an input that fills the chip gets the longest shares. */
+TEST(merge_fills_a_gpu)
+{
+    skip_unless(on_gpu());
+    ups_device_info info;
+    assert_ok(ups_device_describe(device, &info));
+    const size_t half = 15001 * (size_t)info.processors;
+    check_one((trial){{UPS_U32, "a < b"}, .sorts = true, .counts = {2 * half}});
+    check_one((trial){{UPS_I8, "a < b", .index_type = UPS_U32, .descending = true},
+                      .sorts = true,
+                      .counts = {2 * half}});
+    check_one((trial){{UPS_U32, .value_bytes = 4}, .counts = {half, half}, ZIPF});
+    check_one((trial){{UPS_U32}, .is_false = true, .counts = {half, half}});
+}
+
 TEST(merge_is_the_same_with_any_threads)
 {
     skip_unless(!on_gpu());
