@@ -10,7 +10,8 @@
 
 #include "cpu/merge_loops.h"
 
-#define UPS_LEAF_KEYS 4
+#define UPS_LEAF_KEYS      4
+#define UPS_FEWEST_SCANNED 64 /* For being in order already. */
 
 static const ups_merge_format ups_format = {sizeof(ups_key), UPS_VALUE_BYTES,
                                             UPS_INDEXES && !UPS_SORTS};
@@ -65,6 +66,22 @@ UPS_INLINE void ups_sort_leaf(const ups_merge_sort_job *job, size_t first, size_
     }
 }
 
+/* On random keys the scan stops at once. */
+static bool ups_copy_if_sorted(const ups_merge_sort_job *job, size_t first, size_t count, int side)
+{
+    const ups_key *keys = (const ups_key *)job->in + first;
+    for (size_t i = 1; i < count; i++)
+        if (ups_less(keys[i], keys[i - 1], job->order))
+            return false;
+    const ups_merge_job copy = {.out = job->keys[side],
+                                .values_out = job->values[side],
+                                .a = job->in,
+                                .a_values = job->in_values,
+                                .format = {sizeof *keys, UPS_VALUE_BYTES, UPS_INDEXES}};
+    ups_copy_on(&copy, &(ups_point){first, 0}, false, count);
+    return true;
+}
+
 /* Depth first, so that all the short merges stay in the caches. */
 // NOLINTNEXTLINE(misc-no-recursion): each call halves the keys.
 static void ups_sort(const ups_merge_sort_job *job, size_t first, size_t count, int side)
@@ -73,7 +90,7 @@ static void ups_sort(const ups_merge_sort_job *job, size_t first, size_t count, 
         ups_sort_leaf(job, first, UPS_LEAF_KEYS, side);
     } else if (count < UPS_LEAF_KEYS) {
         ups_sort_leaf(job, first, count, side);
-    } else {
+    } else if (count < UPS_FEWEST_SCANNED || !ups_copy_if_sorted(job, first, count, side)) {
         const size_t half = (count / 2 + UPS_LEAF_KEYS - 1) / UPS_LEAF_KEYS * UPS_LEAF_KEYS;
         ups_sort(job, first, half, !side);
         ups_sort(job, first + half, count - half, !side);

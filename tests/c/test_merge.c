@@ -255,6 +255,17 @@ TEST(merge_sort_orders_numbers)
         check_counts((trial){descs[i], .sorts = true}, 40000);
 }
 
+TEST(merge_sort_keeps_sorted_stretches)
+{
+    for (int round = 0; round < 8; round++) {
+        const ups_merge_desc descs[] = {
+            {UPS_I8, "a < b", .descending = true, .index_type = UPS_U32},
+            {UPS_I32, "a < b", .value_bytes = 40}};
+        check_one((trial){descs[round % 2], .sorts = true, .counts = {5003},
+                          round % 2 ? RISING : FALLING});
+    }
+}
+
 TEST(merge_sort_orders_structs)
 {
     const struct {
