@@ -107,15 +107,38 @@ UPS_INLINE ups_cursor ups_cursor_at(const ups_merge_job *job, ups_point at, size
                         job->values_out + rank * value};
 }
 
+/* The piece that one bit of an item's size stands for. */
+UPS_INLINE void ups_copy_piece(char *to, const char *from, size_t size, size_t piece)
+{
+    if (size & piece)
+        __builtin_memcpy(to + (size & -2 * piece), from + (size & -2 * piece), piece);
+}
+
+/* A small item goes through registers: beside a call or a loop, GCC keeps a comparator's branches.
+ */
+UPS_INLINE void ups_copy_items(char *to, const char *from, size_t count, size_t size)
+{
+    if (count > 1 || size >= 64) {
+        __builtin_memcpy(to, from, count * size);
+        return;
+    }
+    ups_copy_piece(to, from, size, 32);
+    ups_copy_piece(to, from, size, 16);
+    ups_copy_piece(to, from, size, 8);
+    ups_copy_piece(to, from, size, 4);
+    ups_copy_piece(to, from, size, 2);
+    ups_copy_piece(to, from, size, 1);
+}
+
 /* Writes `count` keys and values from one input: the second if the mask is set. It has no branch.
  */
 UPS_INLINE void ups_take(ups_merge_format format, const ups_cursor *at, size_t mask, size_t count)
 {
     const uintptr_t keys = at->keys[0] + (mask & (at->keys[1] - at->keys[0]));
     const uintptr_t values = at->values[0] + (mask & (at->values[1] - at->values[0]));
-    __builtin_memcpy(at->out, (const char *)keys, count * format.key_size);
+    ups_copy_items(at->out, (const char *)keys, count, format.key_size);
     if (format.value_size > 0 && !format.makes_indices)
-        __builtin_memcpy(at->values_out, (const char *)values, count * format.value_size);
+        ups_copy_items(at->values_out, (const char *)values, count, format.value_size);
     for (size_t i = 0; format.makes_indices && i < count; i++) {
         if (format.value_size == sizeof(uint32_t))
             ((uint32_t *)at->values_out)[i] = (uint32_t)(values + i);
