@@ -12,6 +12,15 @@
 
 typedef ups_in_value ups_key;
 
+/* A GPU compares a wide key where it lies: a copy would leave the registers for slow memory. */
+#if defined(__CUDACC_RTC__) && (UPS_IN_SIZE > 32 || UPS_IN_SIZE > 8 * UPS_IN_ALIGNMENT)
+#define UPS_BY_REFERENCE 1
+#define UPS_PASSED(type) type &
+#else
+#define UPS_BY_REFERENCE 0
+#define UPS_PASSED(type) type
+#endif
+
 #ifdef UPS_ORDERING
 
 UPS_INLINE bool ups_less(ups_key a, ups_key b, const ups_params *params)
@@ -24,7 +33,8 @@ UPS_INLINE bool ups_less(ups_key a, ups_key b, const ups_params *params)
 #else
 
 // clang-format off
-UPS_INLINE bool ups_user_less(ups_operand a, ups_operand b, const ups_params *UPS_PARAMS_NAME)
+UPS_INLINE bool ups_user_less(UPS_PASSED(ups_operand) a, UPS_PASSED(ups_operand) b,
+                              const ups_params *UPS_PARAMS_NAME)
 {
     return
 #include "combine"
@@ -32,7 +42,8 @@ UPS_INLINE bool ups_user_less(ups_operand a, ups_operand b, const ups_params *UP
 }
 // clang-format on
 
-UPS_INLINE bool ups_less(ups_key ups_a, ups_key ups_b, const ups_params *ups_given)
+UPS_INLINE bool ups_less(UPS_PASSED(ups_key) ups_a, UPS_PASSED(ups_key) ups_b,
+                         const ups_params *ups_given)
 {
     return UPS_DESCENDING ? ups_user_less(ups_operand_of(ups_b), ups_operand_of(ups_a), ups_given)
                           : ups_user_less(ups_operand_of(ups_a), ups_operand_of(ups_b), ups_given);

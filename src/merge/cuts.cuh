@@ -10,11 +10,9 @@
 
 #define UPS_LANE (threadIdx.x % UPS_WARP)
 
-#if UPS_SORTS
-
 /* A run's bid in a contest among the lanes, which have a run each. */
 typedef struct ups_bid {
-    ups_key key;
+    ups_seen key;
     int way; /* Negative for no bid, whose key is still one of the input. */
 } ups_bid;
 
@@ -31,13 +29,13 @@ UPS_INLINE ups_bid ups_bid_from(ups_bid bid, uint32_t lane)
 }
 
 /* The bid that would be merged first, or else last. */
-UPS_INLINE ups_bid ups_contest(const ups_job *job, ups_key key, bool bids, bool for_first)
+UPS_INLINE ups_bid ups_contest(const ups_job *job, ups_seen key, bool bids, bool for_first)
 {
     ups_bid best = {key, bids ? (int)UPS_LANE : -1};
 #pragma unroll
     for (uint32_t distance = 1; distance < UPS_WAYS && distance < job->ways; distance *= 2) {
         const ups_bid later = ups_bid_from(best, UPS_LANE + distance);
-        const bool is_better = ups_less(later.key, best.key, job->params) == for_first;
+        const bool is_better = ups_precedes(job, later.key, best.key) == for_first;
         if ((later.way >= 0) & (is_better | (best.way < 0)))
             best = later;
     }
@@ -49,7 +47,7 @@ UPS_INLINE ups_bid ups_contest(const ups_job *job, ups_key key, bool bids, bool 
  * holds those that would be merged first. Halving the step gives each run one new key to place, and
  * a few single steps then bring the total back to its aim.
  */
-UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
+UPS_INLINE void ups_cut_many(const ups_job *job, uint32_t tile, uint64_t rank)
 {
     const ups_sorted_run run = ups_run_of(job, tile, UPS_LANE);
     const int lane = UPS_LANE;
@@ -58,17 +56,17 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
     uint64_t cut = 0;
     int64_t total = 0;
     /* The step's keys on both sides of the cut, where there are any. */
-    ups_key before = *ups_run_of(job, tile, 0).keys, after = before;
+    ups_seen before = UPS_SEE(*ups_run_of(job, tile, 0).keys), after = before;
 
     for (int64_t step = rank ? 1L << (63 - __clzll(min(longest, rank))) : 0; step > 0; step /= 2) {
         const bool has_new = cut + step <= run.count;
-        ups_key fresh = after;
+        ups_seen fresh = after;
         if (has_new)
-            fresh = run.keys[cut + step - 1];
+            fresh = UPS_SEE(run.keys[cut + step - 1]);
         const ups_bid last = ups_contest(job, before, cut > 0, false);
         const bool takes = has_new && last.way >= 0 && last.way != lane &&
-                           (lane < last.way ? !ups_less(last.key, fresh, job->params)
-                                            : ups_less(fresh, last.key, job->params));
+                           (lane < last.way ? !ups_precedes(job, last.key, fresh)
+                                            : ups_precedes(job, fresh, last.key));
         if (takes) {
             before = fresh;
             cut += step;
@@ -88,7 +86,7 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
             before = after;
             cut += step;
             if (cut + step <= run.count)
-                after = run.keys[cut + step - 1];
+                after = UPS_SEE(run.keys[cut + step - 1]);
         }
         for (; total - step >= aim; total -= step) {
             if (ups_contest(job, before, cut > 0, false).way != lane)
@@ -96,18 +94,16 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
             after = before;
             cut -= step;
             if (cut > 0)
-                before = run.keys[cut - 1];
+                before = UPS_SEE(run.keys[cut - 1]);
         }
     }
     if (lane < job->ways)
         job->pass.cuts[(uint64_t)tile * job->ways + lane] = cut;
 }
 
-#else
-
 /* The merge path of two runs. Each of a tile's lanes probes it, and their votes narrow the range.
  */
-UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
+UPS_INLINE void ups_cut_two(const ups_job *job, uint32_t tile, uint64_t rank)
 {
     const ups_sorted_run a = ups_run_of(job, tile, 0), b = ups_run_of(job, tile, 1);
     const uint32_t lanes = job->pass.lanes, lane = UPS_LANE & (lanes - 1);
@@ -116,8 +112,8 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
     uint64_t low = rank - min(rank, b.count), high = min(rank, a.count);
     while (__any_sync(UPS_ALL_LANES, low < high)) {
         const uint64_t step = ((high - low) >> shift) + 1, probe = low + (lane + 1) * step - 1;
-        const bool is_taken =
-            probe < high && !ups_less(b.keys[rank - 1 - probe], a.keys[probe], job->params);
+        const bool is_taken = probe < high && !ups_precedes(job, UPS_SEE(b.keys[rank - 1 - probe]),
+                                                            UPS_SEE(a.keys[probe]));
         const uint32_t taken = __popc(__ballot_sync(UPS_ALL_LANES, is_taken) & team);
         low += taken * step;
         high = taken < lanes ? min(high, low + step - 1) : high;
@@ -128,8 +124,6 @@ UPS_INLINE void ups_cut(const ups_job *job, uint32_t tile, uint64_t rank)
     }
 }
 
-#endif
-
 extern "C" __global__ void ups_cut_kernel(ups_launch launch, ups_pass pass, char, ups_params params)
 {
     ups_job job;
@@ -138,9 +132,13 @@ extern "C" __global__ void ups_cut_kernel(ups_launch launch, ups_pass pass, char
     if (pass.crossed && blockIdx.x == 0 && threadIdx.x == 0)
         *pass.crossed = false;
     const uint32_t tile = blockIdx.x * (blockDim.x / pass.lanes) + threadIdx.x / pass.lanes;
-    /* Tiles past the end share their warp only in a merge. */
-    if (!UPS_SORTS || (uint64_t)tile * pass.tile < job.count)
-        ups_cut(&job, tile, min((uint64_t)ups_place_in_group(&job, tile) * pass.tile, job.count));
+    const uint64_t rank = min((uint64_t)ups_place_in_group(&job, tile) * pass.tile, job.count);
+    if (UPS_SORTS && (uint64_t)tile * pass.tile >= job.count)
+        return; /* Only in a merge do tiles share a warp. */
+    if (job.ways == 2)
+        ups_cut_two(&job, tile, rank);
+    else
+        ups_cut_many(&job, tile, rank);
 }
 
 /* Whether any in this thread's part of a block of cuts is below that of the tile before. */

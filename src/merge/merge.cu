@@ -13,9 +13,9 @@
 #include "merge/cuts.cuh"
 #include "merge/tile.cuh"
 
-/* A pawn in registers. The compiler loads only those fields of its key that are compared. */
+/* A pawn in registers. */
 typedef struct ups_held {
-    ups_key key;
+    ups_seen key;
 #if UPS_TAGGED
     uint32_t tag;
 #define UPS_PAWN_OF(held) (held).tag
@@ -29,7 +29,7 @@ UPS_INLINE ups_held ups_hold(uint32_t at)
     ups_held held;
     UPS_PAWN_OF(held) = UPS_SHARED(ups_pawn, at);
 #if UPS_TAGGED
-    held.key = UPS_SHARED(ups_key, UPS_PLACE_OF(held.tag));
+    held.key = UPS_SEE(UPS_SHARED(ups_key, UPS_PLACE_OF(held.tag)));
 #endif
     return held;
 }
@@ -48,8 +48,8 @@ UPS_INLINE bool ups_merge_level(const ups_job *job, ups_pair pair, int items)
     uint32_t low = rank - min(rank, pair.b_count), high = min(rank, pair.a_count);
     while (low < high) {
         const uint32_t middle = (low + high) / 2;
-        if (ups_less(ups_hold(pair.b + (rank - 1 - middle) * UPS_PAWN_BYTES).key,
-                     ups_hold(pair.a + middle * UPS_PAWN_BYTES).key, job->params))
+        if (ups_precedes(job, ups_hold(pair.b + (rank - 1 - middle) * UPS_PAWN_BYTES).key,
+                         ups_hold(pair.a + middle * UPS_PAWN_BYTES).key))
             high = middle;
         else
             low = middle + 1;
@@ -67,8 +67,8 @@ UPS_INLINE bool ups_merge_level(const ups_job *job, ups_pair pair, int items)
     for (int i = 0; i < items; i++) {
         /* Past the end of a list a tag is still a key's, so the comparator needs no branch. */
         const bool overtakes =
-            UPS_TAGGED ? (b <= b_end) & ((a > a_end) | ups_less(second.key, first.key, job->params))
-                       : b <= b_end && (a > a_end || ups_less(second.key, first.key, job->params));
+            UPS_TAGGED ? (b <= b_end) & ((a > a_end) | ups_precedes(job, second.key, first.key))
+                       : b <= b_end && (a > a_end || ups_precedes(job, second.key, first.key));
         merged[i] = overtakes ? UPS_PAWN_OF(second) : UPS_PAWN_OF(first);
         /* One load for all lanes meets fewer bank conflicts than one for each list. */
         const ups_held next = ups_hold(overtakes ? b : a);
@@ -180,7 +180,7 @@ UPS_INLINE void ups_sort_share(const ups_job *job, ups_held held[UPS_ITEMS], int
         for (int k = 0; k < items - 1; k++) {
             const int i = k < items / 2 ? 2 * k : 2 * (k - items / 2) + 1;
             const ups_held left = held[i], right = held[i + 1];
-            if (i + 1 < count && ups_less(right.key, left.key, job->params)) {
+            if (i + 1 < count && ups_precedes(job, right.key, left.key)) {
                 held[i] = right;
                 held[i + 1] = left;
             }

@@ -1,11 +1,10 @@
 /* Launches merge.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "merge/merge_launch.h"
 #include "merge/shape_cuda.h"
 #include "runtime/numbers.h"
 
-enum { CUTTING_THREADS = 128, ALIGNMENT = 256 };
+enum { CUTTING_THREADS = 128, CUTTING_LANES_PER_PROCESSOR = 256, ALIGNMENT = 256 };
 
 typedef struct cuda_merge {
     ups_merge_plan merge;
@@ -48,9 +47,10 @@ static ups_status launch(ups_run *run, ups_kernel kernel, size_t blocks, size_t 
 static ups_status launch_pass(const cuda_merge *plan, ups_run *run, const ups_merge_grid *grid,
                               ups_pass pass)
 {
+    /* More lanes take fewer steps to a cut, but read more memory. */
+    const size_t most_lanes = CUTTING_LANES_PER_PROCESSOR * plan->shape.processors;
     pass.lanes = UPS_WARP;
-    while (!plan->merge.sorts && pass.lanes > 1 &&
-           grid->tiles * pass.lanes > plan->shape.most_lanes)
+    while (!plan->merge.sorts && pass.lanes > 1 && grid->tiles * pass.lanes > most_lanes)
         pass.lanes /= 2;
     const size_t cutters = ups_divide_up(grid->tiles * pass.lanes, CUTTING_THREADS);
     const size_t checkers =
@@ -173,7 +173,6 @@ static ups_status init(ups_merge_plan *merge, const ups_code *code)
     ups_program_define(&program, "UPS_BLOCKS", shape->blocks);
     ups_program_define(&program, "UPS_ITEMS", shape->items);
     ups_program_define(&program, "UPS_FEW_ITEMS", shape->few_items);
-    ups_program_define(&program, "UPS_VARIANT", ups_dial("VARIANT", 1));
     ups_program_define(&program, "UPS_WAYS", (size_t)1 << shape->most_levels);
     const size_t shared = shape->shared_bytes;
     UPS_TRY(

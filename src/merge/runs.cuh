@@ -14,6 +14,22 @@ typedef struct ups_job {
     uint32_t ways;
 } ups_job;
 
+/* What a thread keeps of a key, to compare it. The compiler loads only the fields that it needs. */
+#if UPS_BY_REFERENCE
+typedef ups_key *ups_seen;
+#define UPS_SEE(key)  ((ups_key *)&(key))
+#define UPS_KEY(seen) (*(seen))
+#else
+typedef ups_key ups_seen;
+#define UPS_SEE(key)  (key)
+#define UPS_KEY(seen) (seen)
+#endif
+
+UPS_INLINE bool ups_precedes(const ups_job *job, ups_seen a, ups_seen b)
+{
+    return ups_less(UPS_KEY(a), UPS_KEY(b), job->params);
+}
+
 /* Every kernel starts with this. It is false if a count is above its bound. */
 UPS_INLINE bool ups_begin(ups_job *job, ups_launch launch, ups_pass pass, ups_params *params)
 {

@@ -39,8 +39,8 @@ static ups_merge_grid grid_of(const ups_merge_shape *shape, size_t threads, size
 
 /*
  * A rough time, in cycles of an H100. A level takes as long as one thread's steps, or as the
- * busiest multiprocessor's shared memory needs for all of its own. The cuts of a pass take the
- * rest.
+ * busiest multiprocessor's shared memory needs for all of its own. Passes of two runs wait for
+ * their launches and for memory, and others for their cuts.
  */
 static size_t cycles_for(const ups_merge_shape *shape, const ups_merge_grid *grid, size_t count)
 {
@@ -48,18 +48,22 @@ static size_t cycles_for(const ups_merge_shape *shape, const ups_merge_grid *gri
     const size_t warps = blocks * grid->threads / UPS_WARP;
     const size_t level = ups_max(900 + 50 * grid->items, warps * (60 + 5 * grid->items));
     const size_t sorting = bits_for(ups_divide_up(count, grid->items)) + grid->items / 12;
-    const size_t levels = (shape->sorts ? sorting : 1) + grid->passes;
-    return levels * level + grid->passes * (shape->pass_cycles + blocks * shape->cut_cycles);
+    const size_t on_chip = ((shape->sorts ? sorting : 1) + grid->passes) * level;
+    if (!shape->sorts || grid->passes == grid->levels)
+        return on_chip +
+               grid->passes * (7000 + count * (shape->key_size + shape->value_size) / 1000);
+    return on_chip + grid->levels * 9000 + grid->passes * (3000 + 2000 * blocks);
 }
 
-/* Smaller blocks spread a small input over the chip, but may cost it a pass. */
+/* A small input may be quicker in smaller blocks, with shorter shares, or two runs at a time. */
 ups_merge_grid ups_merge_grid_for(const ups_merge_shape *shape, size_t count)
 {
     ups_merge_grid best = grid_of(shape, shape->threads, shape->items, count);
     for (size_t threads = shape->threads; threads >= FEWEST_THREADS; threads /= 2) {
-        for (int few = 0; few < 2; few++) {
-            const ups_merge_grid grid =
-                grid_of(shape, threads, few ? shape->few_items : shape->items, count);
+        for (int choice = 0; choice < (shape->sorts ? 4 : 2); choice++) {
+            ups_merge_grid grid =
+                grid_of(shape, threads, choice & 1 ? shape->few_items : shape->items, count);
+            grid.passes = choice & 2 ? grid.levels : grid.passes;
             if (grid.tiles <= MOST_SMALL_TILES * shape->processors &&
                 cycles_for(shape, &grid, count) < cycles_for(shape, &best, count))
                 best = grid;
@@ -95,10 +99,8 @@ ups_merge_shape ups_merge_shape_for(const ups_merge_plan *plan)
         .threads = ups_dial("THREADS", plan->sorts ? 512 : 256),
         .blocks = ups_dial("BLOCKS", plan->sorts ? 2 : 4),
         .most_levels = plan->sorts ? ups_dial("LEVELS", 5) : 1,
-        .pass_cycles = ups_dial("PASS_CYCLES", plan->sorts ? 16000 : 5000),
-        .cut_cycles = ups_dial("CUT_CYCLES", plan->sorts ? 2000 : 200),
-        .most_lanes = ups_dial("LANES", 256) * (size_t)gpu->device.processors,
         .key_size = plan->op.in.size,
+        .value_size = plan->value_size,
         .processors = (size_t)gpu->device.processors,
         .sorts = plan->sorts,
         .is_tagged = plan->value_size > 0 || plan->op.in.size > WIDEST_PAWN,

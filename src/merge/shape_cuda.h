@@ -7,10 +7,8 @@
 /* A plan's largest block, of which `blocks` share a multiprocessor. */
 typedef struct ups_merge_shape {
     size_t threads, blocks, items, few_items, shared_bytes;
-    size_t most_levels;             /* In one pass. */
-    size_t pass_cycles, cut_cycles; /* For any pass, and for each tile on a multiprocessor. */
-    size_t most_lanes; /* That look for a merge's cuts. More take fewer steps, but read more. */
-    size_t key_size, processors;
+    size_t most_levels; /* In one pass. */
+    size_t key_size, value_size, processors;
     bool sorts, is_tagged;
 } ups_merge_shape;
 

@@ -142,7 +142,7 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
 {
     __syncthreads();
     ups_fetch_pieces(job, tile);
-    if (UPS_VARIANT && UPS_VALUE_BYTES && UPS_VALUE_BYTES <= 16 && job->pass.values[0])
+    if (UPS_VALUE_BYTES > 0 && UPS_VALUE_BYTES <= 16 && job->pass.values[0])
         for (uint32_t way = 0; way < job->ways; way++)
             ups_prefetch_far(tile->values[way],
                              (tile->start[way + 1] - tile->start[way]) * UPS_VALUE_BYTES);
@@ -174,7 +174,7 @@ UPS_INLINE uint64_t ups_source_of(const ups_tile *tile, uint64_t i, uint32_t wor
 UPS_INLINE void ups_store_values(const ups_job *job, const ups_tile *tile, char *out,
                                  uint32_t count)
 {
-    enum { ROWS = 8 };
+    enum { ROWS = UPS_ITEMS > 7 ? UPS_ITEMS / 2 + 1 : 4 };
     const bool makes_indices = UPS_INDEXES && !(UPS_SORTS && job->pass.values[0]);
     if (!UPS_INDEXES && job->pass.misaligned) {
         for (uint64_t i = threadIdx.x; i < (uint64_t)count * UPS_VALUE_BYTES; i += blockDim.x)

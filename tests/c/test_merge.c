@@ -288,25 +288,10 @@ TEST(merge_sort_takes_every_spread_in_several_passes)
     const ups_code *code = RECORD(uint32_t, "uint32_t rest[31];", 128, 4);
     trial t = {{UPS_STRUCT, "a.key < b.key", code, .value_bytes = 4}, UPS_U32, true};
     for (t.spread = 0; t.spread < SPREADS; t.spread++) {
-        t.counts[0] = 26000 + random_below(5000);
+        t.counts[0] = (on_gpu() ? 40000 : 9000) + random_below(5000);
         check_one(t);
         release_all();
     }
-}
-
-/* Only an input that fills the chip gets the longest shares. */
-TEST(merge_fills_a_gpu)
-{
-    skip_unless(on_gpu());
-    ups_device_info info;
-    assert_ok(ups_device_describe(device, &info));
-    const size_t half = 15001 * (size_t)info.processors;
-    check_one((trial){{UPS_U32, "a < b"}, .sorts = true, .counts = {2 * half}});
-    check_one((trial){{UPS_I8, "a < b", .index_type = UPS_U32, .descending = true},
-                      .sorts = true,
-                      .counts = {2 * half}});
-    check_one((trial){{UPS_U32, .value_bytes = 4}, .counts = {half, half}, ZIPF});
-    check_one((trial){{UPS_U32}, .is_false = true, .counts = {half, half}});
 }
 
 TEST(merge_is_the_same_with_any_threads)
@@ -323,6 +308,11 @@ TEST(merge_is_the_same_with_any_threads)
     }
     assert_ok(ups_device_set_threads(device, info.processors));
 }
+
+typedef struct rule {
+    int kind;
+    uint32_t *state;
+} rule;
 
 /* The last one's answers hang on a state that all threads race for. */
 static const ups_code false_orders = {
@@ -354,17 +344,37 @@ TEST(merge_by_a_false_order_gives_a_permutation)
     };
     for (int kind = 0; kind < 6; kind++) {
         for (size_t i = 0; i < COUNT_OF(trials); i++) {
-            const struct {
-                int kind;
-                uint32_t *state;
-            } rule = {kind, ARRAY(uint32_t, 1)};
+            const rule by = {kind, ARRAY(uint32_t, 1)};
             trial t = trials[i];
             t.is_false = true;
-            t.params = kind % 2 ? &rule : on_device(&rule, sizeof rule);
+            t.params = kind % 2 ? &by : on_device(&by, sizeof by);
             check_one(t);
             check(t, random_below(500), random_below(500));
             release_all();
         }
+    }
+}
+
+/* Only an input that fills the chip gets the longest shares, and passes of many runs. */
+TEST(merge_fills_a_gpu)
+{
+    skip_unless(on_gpu());
+    ups_device_info info;
+    assert_ok(ups_device_describe(device, &info));
+    const size_t half = 500001 + 10000 * (size_t)info.processors;
+    check_one((trial){{UPS_U32, "a < b"}, .sorts = true, .counts = {2 * half}});
+    check_one((trial){{UPS_I8, "a < b", .index_type = UPS_U32, .descending = true},
+                      .sorts = true,
+                      .counts = {2 * half}});
+    check_one((trial){{UPS_U32, .value_bytes = 4}, .counts = {half, half}, ZIPF});
+    check_one((trial){{UPS_U32}, .is_false = true, .counts = {half, half}});
+    for (int kind = 2; kind < 5; kind++) {
+        release_all();
+        check_one((trial){{UPS_U32, "lies(a, b, *params)", &false_orders},
+                          .sorts = true,
+                          .is_false = true,
+                          .counts = {2 * half},
+                          .params = &(rule){kind}});
     }
 }
 
