@@ -114,8 +114,7 @@ UPS_INLINE void ups_copy_piece(char *to, const char *from, size_t size, size_t p
         __builtin_memcpy(to + (size & -2 * piece), from + (size & -2 * piece), piece);
 }
 
-/* A small item goes through registers: beside a call or a loop, GCC keeps a comparator's branches.
- */
+/* Small items go through registers: beside a call or a loop, GCC keeps a comparator's branches. */
 UPS_INLINE void ups_copy_items(char *to, const char *from, size_t count, size_t size)
 {
     if (count > 1 || size >= 64) {
@@ -130,8 +129,7 @@ UPS_INLINE void ups_copy_items(char *to, const char *from, size_t count, size_t 
     ups_copy_piece(to, from, size, 1);
 }
 
-/* Writes `count` keys and values from one input: the second if the mask is set. It has no branch.
- */
+/* Writes `count` keys and values, without a branch: from the second input if the mask is set. */
 UPS_INLINE void ups_take(ups_merge_format format, const ups_cursor *at, size_t mask, size_t count)
 {
     const uintptr_t keys = at->keys[0] + (mask & (at->keys[1] - at->keys[0]));

@@ -101,8 +101,7 @@ UPS_INLINE void ups_cut_many(const ups_job *job, uint32_t tile, uint64_t rank)
         job->pass.cuts[(uint64_t)tile * job->ways + lane] = cut;
 }
 
-/* The merge path of two runs. Each of a tile's lanes probes it, and their votes narrow the range.
- */
+/* The merge path of two runs. A tile's lanes probe it, and their votes narrow the range. */
 UPS_INLINE void ups_cut_two(const ups_job *job, uint32_t tile, uint64_t rank)
 {
     const ups_sorted_run a = ups_run_of(job, tile, 0), b = ups_run_of(job, tile, 1);

@@ -39,8 +39,7 @@ typedef struct ups_pair {
     uint32_t a, a_count, b, b_count, rank;
 } ups_pair;
 
-/* Writes each thread's merged pawns in turn, from the start of shared memory. False if it lost any.
- */
+/* Writes the threads' shares in turn, from the start of shared memory. False if any is amiss. */
 UPS_INLINE bool ups_merge_level(const ups_job *job, ups_pair pair, int items)
 {
     __shared__ uint32_t beginnings[UPS_THREADS + 1];

@@ -1,5 +1,4 @@
-/* What the back ends of merges and merge sorts share. Each one's plan starts with a ups_merge_plan.
- */
+/* What the back ends of merges and merge sorts share. Their plans start with a ups_merge_plan. */
 #ifndef UPS_MERGE_MERGE_H
 #define UPS_MERGE_MERGE_H
 

@@ -1,5 +1,4 @@
-/* Merges and merge sorts on the CPU. Each thread sorts a part, and all share every merge of parts.
- */
+/* Merges and merge sorts on the CPU. Each thread sorts a part, and all share every merge. */
 #include "cpu/cpu.h"
 #include "gather/gather.h"
 #include "merge/merge.h"

@@ -9,7 +9,7 @@ enum {
     WIDEST_PAWN = 8,
     FEWEST_THREADS = 128,
     FEWEST_ITEMS = 9,      /* Below that, a thread's search outweighs its merge. */
-    MOST_SMALL_TILES = 16, /* For each multiprocessor. It bounds the scratch for their cuts. */
+    MOST_SMALL_TILES = 16, /* For each multiprocessor. */
     REGISTERS = 65536,
     OTHER_REGISTERS = 24,
     OTHER_SHARED_BYTES = 5 << 10, /* Of a block: the driver's, static arrays, and margins. */
@@ -55,6 +55,14 @@ static size_t cycles_for(const ups_merge_shape *shape, const ups_merge_grid *gri
     return on_chip + grid->levels * 9000 + grid->passes * (3000 + 2000 * blocks);
 }
 
+/* Their cuts stay within a twelfth of the keys' bytes. */
+static size_t most_small_tiles(const ups_merge_shape *shape, size_t count)
+{
+    const size_t affordable =
+        count * shape->key_size / 12 / (sizeof(uint64_t) << shape->most_levels);
+    return ups_min(ups_max(affordable, 1), MOST_SMALL_TILES * shape->processors);
+}
+
 /* A small input may be quicker in smaller blocks, with shorter shares, or two runs at a time. */
 ups_merge_grid ups_merge_grid_for(const ups_merge_shape *shape, size_t count)
 {
@@ -64,7 +72,7 @@ ups_merge_grid ups_merge_grid_for(const ups_merge_shape *shape, size_t count)
             ups_merge_grid grid =
                 grid_of(shape, threads, choice & 1 ? shape->few_items : shape->items, count);
             grid.passes = choice & 2 ? grid.levels : grid.passes;
-            if (grid.tiles <= MOST_SMALL_TILES * shape->processors &&
+            if (grid.tiles <= most_small_tiles(shape, count) &&
                 cycles_for(shape, &grid, count) < cycles_for(shape, &best, count))
                 best = grid;
         }
@@ -74,9 +82,8 @@ ups_merge_grid ups_merge_grid_for(const ups_merge_shape *shape, size_t count)
 
 size_t ups_merge_most_tiles(const ups_merge_shape *shape, size_t count)
 {
-    const size_t smallest = grid_of(shape, FEWEST_THREADS, shape->few_items, count).tiles;
     return ups_max(grid_of(shape, shape->threads, shape->items, count).tiles,
-                   ups_min(smallest, MOST_SMALL_TILES * shape->processors));
+                   most_small_tiles(shape, count));
 }
 
 /* As many as both shared memory and the registers hold. A sort starts with its keys in those. */

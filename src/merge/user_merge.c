@@ -1,7 +1,6 @@
 /* The CPU's loops over a user's comparator. They are compiled when a plan is made. */
 
-/* A comparison is a coin toss, so a branch for the text's || or && costs more than both its sides.
- */
+/* A comparison is a coin toss, so a branch for its || or && costs more than both sides do. */
 #if __GNUC__ >= 12 && !defined(__clang__)
 #pragma GCC optimize("tree-loop-if-convert", "no-tree-sink", "no-thread-jumps", "no-split-paths")
 #endif
