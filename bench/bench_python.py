@@ -86,6 +86,12 @@ WORKS = {
     "top 50 f32, 8 rows": few(
         "ups.topk(x, 50)[0]", "torch.topk(x, 50)[0]", "numpy_topk(x, 50)", shape="8, n // 8"
     ),
+    "merge f32": few(
+        "ups.merge(y[0], y[1])",
+        "y.flatten().sort(stable=True)[0]",
+        "np.sort(y.ravel(), kind='stable')",
+        "torch.rand(2, n // 2).sort()[0]",
+    ),
     "lower bound f32": few(
         "ups.lower_bound(y, x)",
         "torch.searchsorted(y, x)",

@@ -295,7 +295,7 @@ static void time_row(const bench_case *row)
     bench_check(row->plan(&field[0].plan, bench.device, row->desc));
     bench_check(row->plan(&checker, bench.cpu, row->desc));
     bench_check(ups_plan_describe(checker, &info));
-    const ups_type type = info.out_type;
+    const ups_type type = info.out_type == UPS_STRUCT ? row->type : info.out_type;
     const bench_job wanted = job_on(row, type, bench.checking);
     bench_check(row->run(checker, &wanted));
 

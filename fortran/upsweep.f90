@@ -205,6 +205,37 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
+  type, bind(c) :: ups_merge_desc
+    integer(c_int) :: type = 0
+    type(c_ptr) :: less = c_null_ptr, code = c_null_ptr
+    integer(c_size_t) :: value_bytes = 0
+    integer(c_int) :: index_type = 0
+    logical(c_bool) :: descending = .false.
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_merge_args
+    type(c_ptr) :: out = c_null_ptr, a = c_null_ptr
+    integer(c_size_t) :: a_count = 0
+    type(c_ptr) :: b = c_null_ptr
+    integer(c_size_t) :: b_count = 0
+    type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr
+    type(c_ptr) :: a_values = c_null_ptr, b_values = c_null_ptr
+    type(c_ptr) :: a_count_at = c_null_ptr, b_count_at = c_null_ptr, params = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_merge_sort_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
+    type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
   type, bind(c) :: ups_sort_desc
     integer(c_int) :: type = 0
     logical(c_bool) :: descending = .false.
@@ -654,6 +685,46 @@ module upsweep
       integer(ups_plan), value :: plan
       type(ups_topk_args), intent(in) :: args
       integer(c_size_t), intent(out) :: bytes
+    end function
+
+    integer(c_int) function ups_plan_merge(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_merge_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_merge(plan, out, a, a_count, b, b_count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, a, b, stream
+      integer(c_size_t), value :: a_count, b_count
+    end function
+
+    integer(c_int) function ups_merge_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_merge_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_merge_sort(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_merge_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_merge_sort(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_merge_sort_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_merge_sort_args), intent(in) :: args
     end function
 
     integer(c_int) function ups_plan_select(plan, device, desc) bind(c)

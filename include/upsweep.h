@@ -6,6 +6,7 @@
 #include "upsweep/gather.h"
 #include "upsweep/histogram.h"
 #include "upsweep/map.h"
+#include "upsweep/merge.h"
 #include "upsweep/plan.h"
 #include "upsweep/reduce.h"
 #include "upsweep/runs.h"

@@ -41,7 +41,15 @@ void release_reading(reading *read);
 Array *read_array(PyObject *array, PyObject *reader);
 
 /* In a route's shape, a length that each call has its own of. _shortcuts.py describes them. */
-enum { SIZE = -1, LENGTH = -2, SECOND_LENGTH = -3, SEGMENTS = -4, GIVEN = -5, FOUND = -6 };
+enum {
+    SIZE = -1,
+    LENGTH = -2,
+    SECOND_LENGTH = -3,
+    SEGMENTS = -4,
+    GIVEN = -5,
+    FOUND = -6,
+    BOTH = -7
+};
 
 typedef struct result_shape {
     int ndim;

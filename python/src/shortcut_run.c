@@ -135,6 +135,12 @@ static ups_status topk(const trip *on)
                                           .rows = columns ? on->count / columns : 0});
 }
 
+static ups_status merge(const trip *on)
+{
+    return ups_merge(on->plan, on->out, on->in, on->count, on->second->address,
+                     (size_t)on->second->size, on->stream);
+}
+
 job *job_named(const char *name)
 {
     static const struct {
@@ -157,6 +163,7 @@ job *job_named(const char *name)
         {"sort", sort},
         {"argsort", argsort},
         {"topk", topk},
+        {"merge", merge},
     };
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++)
         if (strcmp(name, jobs[i].name) == 0)
@@ -171,8 +178,9 @@ static bool plan_serves(const trip *on)
     const route *way = on->way;
     const bool has_offsets = way->run == by_offsets || way->run == sort || way->run == argsort;
     const size_t segments = has_offsets && on->second->size ? (size_t)on->second->size - 1 : 0;
+    const size_t merged = way->run == merge ? (size_t)on->second->size : 0;
     uint64_t capture = 0;
-    return on->count + segments <= way->capacity &&
+    return on->count + segments + merged <= way->capacity &&
            (on->read->model->gpu == ON_CPU ||
             (ups_stream_capture_id(way->device, on->stream, &capture) == UPS_OK && capture == 0));
 }
@@ -194,6 +202,8 @@ static int64_t open_length(const trip *on, int64_t which, uint64_t found)
         return on->second->length;
     case SEGMENTS:
         return on->second->length - 1;
+    case BOTH:
+        return on->read->model->length + on->second->length;
     case GIVEN:
         return on->read->numbers[on->read->operand_count - 1].integer;
     default:

@@ -9,6 +9,7 @@ from ._devices import DeviceInfo, devices, set_threads
 from ._gather import gather, scatter
 from ._histogram import histogram
 from ._map import map
+from ._merge import merge
 from ._op import Op
 from ._plans import Plan, clear_plans
 from ._reduce import reduce
@@ -34,6 +35,7 @@ __all__ = [
     "kth",
     "lower_bound",
     "map",
+    "merge",
     "partition",
     "reduce",
     "run_length_decode",

@@ -28,6 +28,7 @@ class Open(enum.IntEnum):
     SEGMENTS = -4  # One less.
     GIVEN = -5  # The last operand, an int.
     FOUND = -6  # What the job finds when it only counts.
+    BOTH = -7  # The first lengths of the model and the second operand together.
 
 
 class Route(NamedTuple):
