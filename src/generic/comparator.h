@@ -1,8 +1,8 @@
 /*
  * The order of a merge's keys, as both compilers see it. Beyond what operands.h does, it takes:
  *
- *   UPS_ORDERING     the fields of a ups_ordering, if the keys are the bits of numbers in that
- * order UPS_DESCENDING   otherwise; "combine" is then the user's comparator
+ *   UPS_ORDERING    the fields of a ups_ordering, if the keys are numbers in that order
+ *   UPS_DESCENDING  otherwise; "combine" is then the user's comparator
  */
 #ifndef UPS_GENERIC_COMPARATOR_H
 #define UPS_GENERIC_COMPARATOR_H
