@@ -38,8 +38,6 @@ typedef struct ups_entry {
 ups_status ups_gpu_enter(const ups_gpu *gpu, ups_entry *entry);
 void ups_gpu_leave(ups_entry *entry);
 
-#define UPS_UNTIL_RETURN(cleaner) __attribute__((cleanup(cleaner)))
-
 /* Enters the GPU for the rest of the function. */
 #define UPS_ENTER(gpu)                                                                             \
     UPS_UNTIL_RETURN(ups_gpu_leave) ups_entry entry = {0};                                         \

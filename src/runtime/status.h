@@ -30,4 +30,6 @@ void ups_set_message(const char *format, ...) UPS_PRINTF(1, 2) __attribute__((co
             return ups_fail(UPS_ERROR_ARGUMENT, "%s: `%s` is NULL", __func__, #pointer);           \
     } while (0)
 
+#define UPS_UNTIL_RETURN(cleaner) __attribute__((cleanup(cleaner)))
+
 #endif

@@ -3,6 +3,7 @@
  * index into one word and sorts the words. That settles all but a few ties, whatever the width of
  * the keys, at the speed of 32-bit ones.
  */
+#include "cpu/words.h"
 #include "runtime/numbers.h"
 #include "sort/sort_cpu.h"
 #include "sort/words_simd.h"
@@ -11,26 +12,6 @@ enum { LINE = 64, BLOCK = 256, SAMPLED_ONE_IN = 16, MOST_INSERTED = 12, MOST_LAN
 enum { MOST_COUNTED_CELLS = 1024 };
 
 static const ups_extent no_extent = {UINT64_MAX, 0, UINT64_MAX, UINT64_MAX, false};
-
-UPS_INLINE uint64_t key_at(const void *keys, size_t i, size_t size)
-{
-    return size == 1   ? ((const uint8_t *)keys)[i]
-           : size == 2 ? ((const uint16_t *)keys)[i]
-           : size == 4 ? ((const uint32_t *)keys)[i]
-                       : ((const uint64_t *)keys)[i];
-}
-
-UPS_INLINE void set_key(void *keys, size_t i, uint64_t key, size_t size)
-{
-    if (size == 1)
-        ((uint8_t *)keys)[i] = (uint8_t)key;
-    else if (size == 2)
-        ((uint16_t *)keys)[i] = (uint16_t)key;
-    else if (size == 4)
-        ((uint32_t *)keys)[i] = (uint32_t)key;
-    else
-        ((uint64_t *)keys)[i] = key;
-}
 
 /* Lists the words that differ from the one before only in `indices`. It may write a vector more. */
 UPS_INLINE size_t list_ties(uint32_t *list, const uint32_t *words, size_t first, size_t end,
@@ -83,7 +64,7 @@ UPS_INLINE void sort_codes(char *out, const ups_key_format *format, const char *
     uint32_t low = UINT32_MAX;
     uint32_t high = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t code = ups_encode_32((uint32_t)key_at(keys, i, size), order);
+        const uint32_t code = ups_encode_32((uint32_t)ups_word_at(keys, i, size), order);
         codes[i] = code;
         low = least_32(low, code);
         high = most_32(high, code);
@@ -91,7 +72,7 @@ UPS_INLINE void sort_codes(char *out, const ups_key_format *format, const char *
     ups_sort_words(codes, room, count, low, high);
     if (size < 4 || order.sign || order.reversal)
         for (size_t i = 0; i < count; i++)
-            set_key(out, i, ups_decode_32(codes[i], order), size);
+            ups_set_word(out, i, ups_decode_32(codes[i], order), size);
 }
 
 static void sort_bare(char *out, const ups_key_format *format, const char *keys, size_t count,

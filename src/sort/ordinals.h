@@ -30,13 +30,13 @@ UPS_INLINE void NAME(read_sized)(WORD *to, const ups_key_format *format, const c
     const ups_ordering order = format->order;
     if (!order.infinity)
         for (size_t i = 0; i < count; i++)
-            to[i] = NAME(ups_ordinal)((WORD)key_at(keys, i, size), order);
+            to[i] = NAME(ups_ordinal)((WORD)ups_word_at(keys, i, size), order);
     else if (format->is_bare)
         for (size_t i = 0; i < count; i++)
-            to[i] = NAME(ups_encode)((WORD)key_at(keys, i, size), order);
+            to[i] = NAME(ups_encode)((WORD)ups_word_at(keys, i, size), order);
     else
         for (size_t i = 0; i < count; i++)
-            to[i] = NAME(ups_ordinal)((WORD)key_at(keys, i, size), order);
+            to[i] = NAME(ups_ordinal)((WORD)ups_word_at(keys, i, size), order);
 }
 
 static void NAME(read)(WORD *to, const ups_key_format *format, const char *keys, size_t count)
@@ -118,7 +118,7 @@ static void NAME(find_cells)(uint16_t *cells, const ups_key_format *format, cons
 UPS_INLINE void NAME(fill_sized)(char *out, WORD key, size_t count, size_t size)
 {
     for (size_t i = 0; i < count; i++)
-        set_key(out, i, key, size);
+        ups_set_word(out, i, key, size);
 }
 
 static void NAME(fill)(char *out, const ups_key_format *format, uint64_t code, size_t count)

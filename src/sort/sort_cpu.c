@@ -1,11 +1,10 @@
 /* A sort on the CPU: its scratch, the check of its offsets, and values too wide to move twice. */
 #include "sort/sort_cpu.h"
 
+#include "cpu/loan.h"
 #include "runtime/numbers.h"
 
-#include <stdlib.h>
-
-enum { LINE = 64, KEYS_PER_THREAD = 1 << 14, WIDEST_MOVED = 16, STACK_BYTES = 24 << 10 };
+enum { LINE = 64, KEYS_PER_THREAD = 1 << 14, WIDEST_MOVED = 16 };
 
 typedef struct cpu_plan {
     ups_sort_plan sort;
@@ -126,12 +125,8 @@ static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
 {
     const cpu_plan *cpu = (const cpu_plan *)plan;
     const ups_workspace *given = &args->workspace;
-    const size_t needed = layout_for(plan, args->count, 1).end + LINE;
-    if (given->memory && given->bytes < needed)
-        return ups_fail(UPS_ERROR_ARGUMENT,
-                        "the workspace has %zu bytes and this run needs %zu; see "
-                        "ups_plan_workspace_size",
-                        given->bytes, needed);
+    if (given->memory)
+        UPS_TRY(ups_check_room(given, layout_for(plan, args->count, 1).end + LINE));
     size_t count;
     UPS_TRY(ups_cpu_count(&count, args->count, args->count_at));
     const ups_sort_cuts cuts = {args->offsets, plan->offset.size, args->columns, args->segments};
@@ -140,25 +135,13 @@ static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
     if (count == 0)
         return UPS_OK;
 
-    char small[STACK_BYTES];
     /* The device's threads may have changed since a workspace was sized, and may change again. */
     layout at = layout_for(plan, count, (size_t)plan->base.device->processors);
     while (given->memory && at.end + LINE > given->bytes)
         at = layout_for(plan, count, at.threads - 1);
-    const size_t bytes = at.end + LINE;
-    if (given->memory || bytes <= sizeof small)
-        return sort_in(cpu, args, count, cuts, at, given->memory ? given->memory : small);
-    const ups_allocator *allocator = given->allocator;
-    void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
-                              : ups_host_alloc(bytes);
-    if (!scratch)
-        return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
-    const ups_status status = sort_in(cpu, args, count, cuts, at, scratch);
-    if (allocator)
-        allocator->release(allocator->context, scratch, args->stream);
-    else
-        free(scratch);
-    return status;
+    UPS_LOAN(loan);
+    UPS_TRY(ups_borrow(&loan, given, at.end + LINE, args->stream));
+    return sort_in(cpu, args, count, cuts, at, loan.memory);
 }
 
 static ups_status init(ups_sort_plan *plan)
