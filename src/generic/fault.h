@@ -11,6 +11,7 @@ typedef enum ups_fault {
     UPS_FAULT_LENGTHS, /* Runs have a negative length, or overfill their output. */
     UPS_FAULT_ROOM,    /* There are more segments than room for their results. */
     UPS_FAULT_FEW,     /* A count in memory is below the k that is wanted of it. */
+    UPS_FAULT_BUCKET,  /* A bucket number is out of range. */
 } ups_fault;
 
 #endif
