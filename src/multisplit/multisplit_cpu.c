@@ -3,7 +3,7 @@
 #include "cpu/loan.h"
 #include "multisplit/multisplit_simd.h"
 
-enum { BYTES_PER_SEARCH = 64 };
+enum { BYTES_PER_BUCKET = 32 };
 
 static bool label(const ups_multisplit_plan *plan, void *labels, const void *words, size_t count)
 {
@@ -30,7 +30,7 @@ static void find_offsets(const ups_multisplit_plan *plan, void *offsets, const v
     const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
     const ups_multisplit_loops *loops = UPS_AT_LEVEL(cpu, ups_multisplit_loops);
     const size_t all = plan->buckets + 1;
-    const size_t threads = (size_t)ups_cpu_threads_for(cpu, all * BYTES_PER_SEARCH);
+    const size_t threads = (size_t)ups_cpu_threads_for(cpu, all * BYTES_PER_BUCKET);
     if (threads == 1) {
         loops->find_offsets(plan, offsets, keys, count, 0, all);
         return;

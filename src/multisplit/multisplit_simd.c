@@ -4,7 +4,8 @@
 #include "cpu/words.h"
 #include "runtime/numbers.h"
 
-enum { NEAR = 16 };
+/* With fewer keys than this for each bucket, reading them all is quicker than searching. */
+enum { FEWEST_SEARCHED = 24, SEARCHES = 8 };
 
 /* In the numbers' own width, so that a vector holds the most of them. */
 #define DEFINE_LABEL(bits, word_t)                                                                 \
@@ -57,37 +58,55 @@ UPS_INLINE uint32_t bucket_at(ups_field key, const void *keys, size_t i)
     return (uint32_t)(ups_word_at(keys, i, key.size) >> key.shift) & (uint32_t)key.mask;
 }
 
-/* Gallops on from `first`, so the cost is the logarithm of the last bucket's length. */
-UPS_INLINE size_t find_start(ups_field key, const void *keys, size_t first, size_t count,
-                             uint32_t bucket)
+/* Finds where SEARCHES buckets start among some keys, in step and without branches. */
+UPS_INLINE void search(size_t *starts, ups_field key, const void *keys, size_t count, size_t bucket)
 {
-    size_t reach = NEAR;
-    for (; first + reach <= count && bucket_at(key, keys, first + reach - 1) < bucket; reach *= 2)
-        first += reach;
-    for (reach /= 2; reach >= NEAR; reach /= 2)
-        first += bucket_at(key, keys, ups_min(first + reach, count) - 1) < bucket ? reach : 0;
-    if (first + NEAR > count) {
-        while (first < count && bucket_at(key, keys, first) < bucket)
-            first++;
-        return ups_min(first, count);
+    for (size_t k = 0; k < SEARCHES; k++)
+        starts[k] = 0;
+    for (; count > 0; count /= 2) {
+#pragma GCC unroll 8
+        for (size_t k = 0; k < SEARCHES; k++)
+            starts[k] += (count + 1) / 2 &
+                         -(size_t)(bucket_at(key, keys, starts[k] + (count - 1) / 2) < bucket + k);
     }
-    uint32_t before = 0;
-#pragma GCC unroll 1
-    for (size_t i = 0; i < NEAR; i++)
-        before += bucket_at(key, keys, first + i) < bucket;
-    return first + before;
+}
+
+/* Each key marks its bucket, the first one last. Empty buckets then take the next one's start. */
+UPS_INLINE void mark_starts(void *offsets, size_t size, ups_field key, const void *keys,
+                            size_t first, size_t stop, size_t bucket, size_t end)
+{
+    for (size_t k = bucket; k < end; k++)
+        ups_set_word(offsets, k, stop, size);
+#pragma GCC unroll 4
+    for (size_t i = stop; i > first; i--)
+        ups_set_word(offsets, bucket_at(key, keys, i - 1), i - 1, size);
+#pragma GCC unroll 4
+    for (size_t k = end; k > bucket; k--) {
+        stop = ups_min(stop, ups_word_at(offsets, k - 1, size));
+        ups_set_word(offsets, k - 1, stop, size);
+    }
 }
 
 UPS_INLINE void find_in(const ups_multisplit_plan *plan, void *offsets, const void *keys,
                         size_t count, size_t bucket, size_t end, size_t size)
 {
     const ups_field key = {size, plan->key.shift, plan->key.mask};
-    const size_t offset_size = plan->offset.size;
-    for (size_t start = 0; bucket < end; bucket++) {
-        if (start < count)
-            start = find_start(key, keys, start, count, (uint32_t)bucket);
-        ups_set_word(offsets, bucket, start, offset_size);
+    size_t starts[SEARCHES];
+    if (count / FEWEST_SEARCHED >= plan->buckets) {
+        for (; bucket < end; bucket += SEARCHES) {
+            search(starts, key, keys, count, bucket);
+            for (size_t k = 0; k < ups_min(SEARCHES, end - bucket); k++)
+                ups_set_word(offsets, bucket + k, starts[k], plan->offset.size);
+        }
+        return;
     }
+    size_t stops[SEARCHES];
+    search(starts, key, keys, count, bucket);
+    search(stops, key, keys, count, end);
+    if (plan->offset.size == 4)
+        mark_starts(offsets, 4, key, keys, starts[0], stops[0], bucket, end);
+    else
+        mark_starts(offsets, 8, key, keys, starts[0], stops[0], bucket, end);
 }
 
 static void find_offsets(const ups_multisplit_plan *plan, void *offsets, const void *keys,

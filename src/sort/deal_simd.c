@@ -98,6 +98,57 @@ static void deal(const ups_dealer *dealer, const uint16_t *cells, const char *it
     }
 }
 
+UPS_INLINE void deal_both(const ups_dealer *dealers, const uint16_t *cells,
+                          const char *const *items, size_t count, size_t key_size,
+                          size_t value_size)
+{
+    char **const ends = dealers[UPS_KEY_ARRAY].ends;
+    const char *const keys = items[UPS_KEY_ARRAY];
+    const char *const values = items[UPS_VALUE_ARRAY];
+    /* A value's address follows from its key's, with one instruction. */
+    const uintptr_t origin = (uintptr_t)dealers[UPS_VALUE_ARRAY].array -
+                             (uintptr_t)dealers[UPS_KEY_ARRAY].array * value_size / key_size;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        char *const key = ends[cells[i]];
+        char *const value =
+            (char *)(origin + (value_size < key_size ? (uintptr_t)key / (key_size / value_size)
+                                                     : (uintptr_t)key * (value_size / key_size)));
+        ends[cells[i]] = key + key_size;
+        memcpy(key, keys + i * key_size, key_size);
+        memcpy(value, values + i * value_size, value_size);
+        __builtin_prefetch((const void *)((uintptr_t)key + 64), 1);
+        __builtin_prefetch((const void *)((uintptr_t)value + 64), 1);
+    }
+}
+
+UPS_INLINE void deal_values_of(const ups_dealer *dealers, const uint16_t *cells,
+                               const char *const *items, size_t count, size_t size)
+{
+    const size_t key_size = dealers[UPS_KEY_ARRAY].size;
+    if (key_size == 1)
+        deal_both(dealers, cells, items, count, 1, size);
+    else if (key_size == 2)
+        deal_both(dealers, cells, items, count, 2, size);
+    else if (key_size == 4)
+        deal_both(dealers, cells, items, count, 4, size);
+    else
+        deal_both(dealers, cells, items, count, 8, size);
+}
+
+static bool deal_pairs(const ups_dealer *dealers, const uint16_t *cells, const char *const *items,
+                       size_t count)
+{
+    const size_t size = dealers[UPS_VALUE_ARRAY].size;
+    if (dealers[UPS_KEY_ARRAY].lines || dealers[UPS_VALUE_ARRAY].lines || (size != 4 && size != 8))
+        return false;
+    if (size == 4)
+        deal_values_of(dealers, cells, items, count, 4);
+    else
+        deal_values_of(dealers, cells, items, count, 8);
+    return true;
+}
+
 static void finish(const ups_dealer *dealer)
 {
     if (!dealer->lines)
@@ -108,4 +159,13 @@ static void finish(const ups_dealer *dealer)
     UPS_THIS_LEVEL(ups_level).finish_streaming();
 }
 
-const ups_deal_loops UPS_THIS_LEVEL(ups_deal_loops) = {deal, finish};
+static void write_indices(char *to, size_t size, size_t first, const uint32_t *order, size_t count)
+{
+    uint32_t index = (uint32_t)first;
+    for (size_t i = 0; size == 4 && i < count; i++, index++)
+        ((uint32_t *)to)[i] = order ? (uint32_t)first + order[i] : index;
+    for (size_t i = 0; size == 8 && i < count; i++)
+        ((uint64_t *)to)[i] = first + (order ? order[i] : i);
+}
+
+const ups_deal_loops UPS_THIS_LEVEL(ups_deal_loops) = {deal, deal_pairs, finish, write_indices};

@@ -9,32 +9,16 @@ static size_t first_wanted(const ups_sort_job *job)
     return job->drops_keys ? UPS_VALUE_ARRAY : UPS_KEY_ARRAY;
 }
 
-void ups_write_indices(char *to, size_t size, size_t first, size_t count)
-{
-    for (size_t i = 0; size == 4 && i < count; i++)
-        ((uint32_t *)to)[i] = (uint32_t)(first + i);
-    for (size_t i = 0; size == 8 && i < count; i++)
-        ((uint64_t *)to)[i] = first + i;
-}
-
 void ups_keep_order(const ups_sort_job *job, ups_piece piece, size_t first, size_t end)
 {
     for (size_t array = first_wanted(job); array < job->array_count; array++) {
         const size_t size = job->arrays[array].size;
         char *out = ups_out_of(job, array, piece.first + first);
         if (!piece.arrays[array])
-            ups_write_indices(out, size, ups_first_index(job, piece) + first, end - first);
+            ups_write_indices(job, out, ups_first_index(job, piece) + first, NULL, end - first);
         else if (piece.arrays[array] != job->arrays[array].out)
             memcpy(out, ups_items_of(job, piece, array, first), (end - first) * size);
     }
-}
-
-static void write_order(char *to, size_t size, size_t first, const uint32_t *order, size_t count)
-{
-    for (size_t i = 0; size == 4 && i < count; i++)
-        ((uint32_t *)to)[i] = (uint32_t)first + order[i];
-    for (size_t i = 0; size == 8 && i < count; i++)
-        ((uint64_t *)to)[i] = first + order[i];
 }
 
 /* Values are first copied to `room` even if not in place, since memory is best read in order. */
@@ -65,8 +49,8 @@ void ups_sort_leaf(const ups_sort_job *job, char *arena, ups_piece piece)
         if (piece.arrays[array])
             move_in_order(job, piece, array, order, room);
         else
-            write_order(ups_out_of(job, array, piece.first), job->arrays[array].size,
-                        ups_first_index(job, piece), order, piece.count);
+            ups_write_indices(job, ups_out_of(job, array, piece.first), ups_first_index(job, piece),
+                              order, piece.count);
 }
 
 size_t ups_sort_batch(const ups_sort_job *job, char *arena, ups_piece piece, ups_sort_cuts cuts,
@@ -101,8 +85,8 @@ size_t ups_sort_batch(const ups_sort_job *job, char *arena, ups_piece piece, ups
         }
         for (uint32_t i = 0; !job->indexes_whole && i < count; i++)
             order[i] -= i - places[i];
-        write_order(ups_out_of(job, array, piece.first), job->arrays[array].size,
-                    ups_first_index(job, piece), order, count);
+        ups_write_indices(job, ups_out_of(job, array, piece.first), ups_first_index(job, piece),
+                          order, count);
     }
     return next;
 }

@@ -98,10 +98,27 @@ UPS_INLINE uint32_t NAME(focused_cell_of)(ups_scale scale, WORD ordinal)
     return (uint32_t)scale.base + (ordinal < focus ? -steps : steps);
 }
 
+/* Narrow keys are shifted as 16-bit words, of which a vector holds more. */
+UPS_INLINE void NAME(read_digits)(uint16_t *restrict cells, ups_ordering order, const char *keys,
+                                  size_t count, size_t size)
+{
+    const uint16_t flips = (uint16_t)((order.sign ^ order.reversal) >> order.first_bit);
+    const int shift = order.first_bit & (8 * (int)size - 1);
+    for (size_t i = 0; i < count; i++) {
+        const WORD key = (WORD)ups_word_at(keys, i, size);
+        const uint16_t digit = size <= 2 ? (uint16_t)key >> shift : (uint16_t)(key >> shift);
+        cells[i] = (digit ^ flips) & (uint16_t)order.mask;
+    }
+}
+
 static void NAME(find_cells)(uint16_t *cells, const ups_key_format *format, const ups_scale *given,
                              const char *keys, size_t count)
 {
     const ups_scale scale = *given;
+    if (scale.is_digit) {
+        FOR_KEY_SIZE(format->size, NAME(read_digits), cells, format->order, keys, count);
+        return;
+    }
     WORD ordinals[BLOCK];
     for (size_t first = 0; first < count; first += BLOCK) {
         const size_t length = ups_min(count - first, BLOCK);

@@ -2,7 +2,8 @@
  * Sorts a piece from the top down. One that is too long for a core's cache is dealt, stably, into
  * buckets, which are then sorted like any segments. They cut the range of the keys evenly, or,
  * where keys crowd, on a logarithmic scale around the crowd. Each level takes several bits off the
- * range, so the depth has a bound whatever the input.
+ * range, so the depth has a bound whatever the input. A stable sort by up to 16 bits just deals by
+ * each of one or two digits.
  */
 #include "runtime/numbers.h"
 #include "sort/sort_cpu.h"
@@ -10,6 +11,7 @@
 #include <string.h>
 
 enum {
+    LINE = 64,
     BUCKET_KEYS = 2048,
     MOST_QUICK_KEYS = 1 << 19,
     /* Dealing past the caches costs time on a core and saves it in memory, which threads share. */
@@ -20,6 +22,10 @@ enum {
     FEWEST_SAMPLED = 1 << 15, /* For each thread. */
     FEWEST_COUNTED = 1024,    /* Of single bytes. */
     PROBES = 32,
+    MOST_CELLS = 2048,
+    KEYS_PER_CELL = 16, /* At least. */
+    FEWEST_BY_DIGIT = 2048,
+    CELL_BYTES = sizeof(size_t) + UPS_SORT_ARRAYS * sizeof(char *),
 };
 
 /* A piece while a team works on it. Each thread's arena starts with its extent, then its counts. */
@@ -51,6 +57,13 @@ static void share_out(step *take, const pass *work, size_t count)
 static void *arena_of(const pass *work, size_t thread)
 {
     return work->team.arenas + thread * work->job->arena_bytes;
+}
+
+/* The most cells that are worth their tables for `count` keys, and that an arena has room for. */
+static size_t most_cells(const ups_sort_job *job, size_t count)
+{
+    return ups_min(ups_min(count / KEYS_PER_CELL, MOST_CELLS),
+                   (job->arena_bytes - UPS_ARENA_PADDING) / CELL_BYTES);
 }
 
 static const char *keys_at(const pass *work, size_t first)
@@ -90,7 +103,7 @@ static void count_share(const pass *work, size_t thread, size_t first, size_t en
 {
     size_t *counts = memset(arena_of(work, thread), 0, work->scale.cells * sizeof *counts);
     const size_t size = work->job->format.size;
-    uint16_t cells[BLOCK];
+    _Alignas(64) uint16_t cells[BLOCK];
     for (; first < end; first += BLOCK) {
         const size_t length = ups_min(end - first, BLOCK);
         const char *keys = keys_at(work, first);
@@ -139,13 +152,31 @@ static void fill_share(const pass *work, size_t thread, size_t first, size_t end
     }
 }
 
-/* Bare keys from a short range need not move: they are counted, and written anew. */
-static void count_and_fill(pass *work, ups_scale scale)
+/* Bare keys that are only counted leave their stretch of the spare array free for larger tables. */
+static size_t counting_room(const pass *work, char **start)
 {
-    work->scale = scale;
-    share_out(count_share, work, work->piece.count);
-    share_out(sum_share, work, scale.cells);
-    share_out(fill_share, work, work->piece.count);
+    const ups_sort_job *job = work->job;
+    const size_t bytes = work->piece.count * job->format.size / work->team.threads / LINE * LINE;
+    char *spare = job->arrays[UPS_KEY_ARRAY].spare;
+    *start = work->team.arenas;
+    if (!job->has_spares || work->piece.arrays[UPS_KEY_ARRAY] == spare ||
+        bytes <= job->arena_bytes + LINE)
+        return job->arena_bytes;
+    *start = spare + work->piece.first * job->format.size;
+    *start += -(uintptr_t)*start % LINE;
+    return bytes - LINE;
+}
+
+/* Bare keys from a short range need not move: they are counted, and written anew. */
+static void count_and_fill(pass work, ups_scale scale)
+{
+    ups_sort_job job = *work.job;
+    job.arena_bytes = counting_room(&work, &work.team.arenas);
+    work.job = &job;
+    work.scale = scale;
+    share_out(count_share, &work, work.piece.count);
+    share_out(sum_share, &work, scale.cells);
+    share_out(fill_share, &work, work.piece.count);
 }
 
 /* Turns each thread's counts into the places where its keys go. */
@@ -176,7 +207,10 @@ static ups_dealer new_dealer(const pass *work, size_t array, const size_t *start
         dealer.ends[cell] = dealer.array + starts[cell] * size;
     *room += ups_round_up(work->scale.cells * sizeof *dealer.ends, 64);
     const size_t cached = ups_max(work->job->cpu->cache_bytes, STREAMED_BYTES / work->team.threads);
-    if (work->piece.count * size >= cached && UPS_LINE_BYTES % size == 0 &&
+    const size_t cell_bytes = CELL_BYTES + work->job->array_count * UPS_LINE_BYTES;
+    const bool has_room =
+        work->scale.cells * cell_bytes + UPS_ARENA_PADDING <= work->job->arena_bytes;
+    if (work->piece.count * size >= cached && has_room && UPS_LINE_BYTES % size == 0 &&
         (uintptr_t)dealer.array % size == 0) {
         dealer.lines = *room;
         *room += work->scale.cells * UPS_LINE_BYTES;
@@ -194,46 +228,100 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
     for (size_t array = work->first_dealt; array < job->array_count; array++)
         dealers[array] = new_dealer(work, array, starts, &room);
 
-    uint16_t cells[BLOCK];
-    _Alignas(uint64_t) char indices[BLOCK * sizeof(uint64_t)];
+    _Alignas(64) uint16_t cells[BLOCK];
+    _Alignas(64) char indices[BLOCK * sizeof(uint64_t)];
     for (; first < end; first += BLOCK) {
         const size_t length = ups_min(end - first, BLOCK);
         job->loops->find_cells(cells, &job->format, &work->scale, keys_at(work, first), length);
-        for (size_t array = work->first_dealt; array < job->array_count; array++) {
-            const char *items = indices;
-            if (work->piece.arrays[array])
-                items = ups_items_of(job, work->piece, array, first);
-            else
-                ups_write_indices(indices, dealers[array].size,
-                                  ups_first_index(job, work->piece) + first, length);
-            loops->deal(&dealers[array], cells, items, length);
-        }
+        const char *items[] = {keys_at(work, first), indices};
+        if (work->piece.arrays[UPS_VALUE_ARRAY])
+            items[UPS_VALUE_ARRAY] = ups_items_of(job, work->piece, UPS_VALUE_ARRAY, first);
+        else if (job->array_count > UPS_VALUE_ARRAY)
+            ups_write_indices(job, indices, ups_first_index(job, work->piece) + first, NULL,
+                              length);
+        if (job->array_count - work->first_dealt == UPS_SORT_ARRAYS &&
+            loops->deal_pairs(dealers, cells, items, length))
+            continue;
+        for (size_t array = work->first_dealt; array < job->array_count; array++)
+            loops->deal(&dealers[array], cells, items[array], length);
     }
     for (size_t array = work->first_dealt; array < job->array_count; array++)
         loops->finish(&dealers[array]);
 }
 
-static void deal_and_sort(pass *work, ups_scale scale)
+/*
+ * Deals each array to its output, or to its spare if it lies there. With `detours` it ends up where
+ * one more deal takes it to its output.
+ */
+static void deal(pass *work, ups_scale scale, size_t *bounds, bool is_last, bool detours)
 {
     const ups_sort_job *job = work->job;
-    ups_piece dealt = work->piece;
-    bool is_done = scale.shift == 0 && work->exact;
     for (size_t array = 0; array < job->array_count; array++) {
-        const bool is_out = work->piece.arrays[array] == job->arrays[array].out;
-        dealt.arrays[array] = work->to[array] =
-            is_out ? job->arrays[array].spare : job->arrays[array].out;
-        is_done &= !is_out;
+        const char *from = work->piece.arrays[array];
+        const bool to_spare =
+            from == job->arrays[array].out || (detours && from != job->arrays[array].spare);
+        work->to[array] = to_spare ? job->arrays[array].spare : job->arrays[array].out;
     }
     work->scale = scale;
-    work->first_dealt = is_done && job->drops_keys ? UPS_VALUE_ARRAY : UPS_KEY_ARRAY;
-    size_t bounds[work->scale.cells + 1];
+    work->first_dealt = is_last && job->drops_keys ? UPS_VALUE_ARRAY : UPS_KEY_ARRAY;
     share_out(count_share, work, work->piece.count);
     place_buckets(work, bounds);
     share_out(deal_share, work, work->piece.count);
-    dealt.is_bucket = true;
-    if (!is_done)
-        ups_sort_segments(job, work->team, dealt,
-                          (ups_sort_cuts){bounds, sizeof *bounds, 0, work->scale.cells});
+
+    bool is_home = true;
+    for (size_t array = work->first_dealt; array < job->array_count; array++) {
+        work->piece.arrays[array] = work->to[array];
+        is_home &= work->to[array] == job->arrays[array].out;
+    }
+    if (is_last && !is_home)
+        share_out(keep_share, work, work->piece.count);
+}
+
+static void deal_and_sort(pass *work, ups_scale scale)
+{
+    const bool is_last = scale.shift == 0 && work->exact;
+    size_t bounds[scale.cells + 1];
+    deal(work, scale, bounds, is_last, false);
+    work->piece.is_bucket = true;
+    if (!is_last)
+        ups_sort_segments(work->job, work->team, work->piece,
+                          (ups_sort_cuts){bounds, sizeof *bounds, 0, scale.cells});
+}
+
+/* A counting sort, from the lowest of one or two digits. It needs no survey and no leaves. */
+static void sort_by_digits(pass work, int digits)
+{
+    ups_sort_job job = *work.job;
+    const int bits = ups_bits_in(job.format.order.mask);
+    work.job = &job;
+    for (int k = 0; k < digits; k++) {
+        const int width = (bits + k) / digits;
+        const ups_scale scale = {.cells = (size_t)1 << width, .is_digit = true};
+        size_t bounds[scale.cells + 1];
+        job.format.order.mask = scale.cells - 1;
+        deal(&work, scale, bounds, k + 1 == digits, k + 1 < digits);
+        job.format.order.first_bit += width;
+    }
+}
+
+/* The digits that a counting sort would take, or 0 if a survey may find a quicker way. */
+static int digits_for(const pass *work)
+{
+    const ups_sort_job *job = work->job;
+    const uint64_t mask = job->format.order.mask;
+    const size_t count = work->piece.count;
+    if (job->format.is_bare || job->format.order.infinity || mask >> COUNTED_BITS ||
+        work->piece.is_bucket || count < FEWEST_BY_DIGIT)
+        return 0;
+    for (size_t array = 0; array < job->array_count && !job->has_spares; array++)
+        if (work->piece.arrays[array] == job->arrays[array].out)
+            return 0;
+    const ups_extent start = job->loops->survey(&job->format, keys_at(work, 0), PROBES, true);
+    const size_t cells = most_cells(job, count / work->team.threads);
+    if (!start.falls || mask < cells)
+        return start.falls;
+    return count > ups_min(job->leaf_keys, UPS_LEAF_KEYS) && start.high - start.low >= cells ? 2
+                                                                                             : 0;
 }
 
 /* Finds the ordinal where keys crowd most, if about a quarter are much closer than a cell's width.
@@ -262,9 +350,10 @@ static bool find_crowd(const pass *work, const ups_scale *scale, uint64_t *crowd
 static ups_scale coarse_scale(const pass *work, ups_extent extent)
 {
     const size_t count = work->piece.count;
+    const size_t bucket_keys = ups_min(work->job->leaf_keys / 3, BUCKET_KEYS);
     const size_t wanted =
-        ups_max(ups_max(count / BUCKET_KEYS, 8 * work->team.threads), FEWEST_CELLS);
-    const size_t most = ups_min(count, UPS_LEAF_KEYS) / UPS_KEYS_PER_BUCKET;
+        ups_max(ups_max(count / bucket_keys, 8 * work->team.threads), FEWEST_CELLS);
+    const size_t most = most_cells(work->job, count);
     const int bits = ups_bits_in(ups_min(2 * wanted - 1, most)) - 1;
     ups_scale scale = ups_scale_of(extent, work->job->format.centre, bits);
     uint64_t crowd = 0;
@@ -277,17 +366,17 @@ static ups_scale coarse_scale(const pass *work, ups_extent extent)
 static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
 {
     const size_t size = job->format.size;
-    if (!job->format.is_bare || size > sizeof(uint32_t)) {
-        /* Floats are seldom spread as evenly as a bucket's keys, so their leaves have more ties. */
-        const bool is_uneven = job->format.order.infinity && !piece.is_bucket;
-        if (piece.count > (is_uneven ? UPS_LEAF_KEYS / 2 : UPS_LEAF_KEYS))
+    if (!ups_sorts_codes(&job->format)) {
+        const size_t longest = piece.is_bucket ? UPS_LEAF_KEYS : ups_longest_undealt(&job->format);
+        if (piece.count > ups_min(longest, job->leaf_keys))
             return false;
         ups_sort_leaf(job, arena, piece);
         return true;
     }
-    if (piece.count > (size == sizeof(uint32_t) ? MOST_QUICK_KEYS : 2 * UPS_LEAF_KEYS))
+    if (piece.count >
+        (size == sizeof(uint32_t) ? MOST_QUICK_KEYS : ups_min(job->leaf_keys, 2 * UPS_LEAF_KEYS)))
         return false;
-    char *room = piece.count * size <= job->arena_bytes
+    char *room = piece.count <= job->leaf_keys
                      ? arena
                      : job->arrays[UPS_KEY_ARRAY].spare + piece.first * size;
     UPS_AT_LEVEL(job->cpu, ups_sort_loops)
@@ -300,6 +389,12 @@ void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
 {
     if (piece.count < UPS_FEWEST_SHARED)
         team.threads = 1;
+    pass work = {.job = job, .team = team, .piece = piece};
+    const int digits = digits_for(&work);
+    if (digits > 0) {
+        sort_by_digits(work, digits);
+        return;
+    }
     const bool has_few_values =
         job->format.is_bare && job->format.size == 1 && piece.count > FEWEST_COUNTED;
     if (piece.count == 0 ||
@@ -307,11 +402,12 @@ void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
         return;
 
     /* A sample may mislead, so buckets are never sampled; nor is a shortcut taken on trust. */
-    pass work = {.job = job, .team = team, .piece = piece};
     const uint64_t centre = job->format.centre;
     const size_t share = piece.count / team.threads;
-    const size_t few = job->format.is_bare ? ups_min(share / 2, (size_t)1 << COUNTED_BITS)
-                                           : ups_min(share, UPS_LEAF_KEYS) / UPS_KEYS_PER_BUCKET;
+    char *tables;
+    const size_t countable =
+        ups_min(counting_room(&work, &tables) / sizeof(size_t), 1 << COUNTED_BITS);
+    const size_t few = job->format.is_bare ? ups_min(share / 2, countable) : most_cells(job, share);
     ups_extent extent = survey(&work, piece.is_bucket || share < FEWEST_SAMPLED);
     if (!work.exact && (!extent.falls || ups_scale_of(extent, centre, COUNTED_BITS).range < few))
         extent = survey(&work, true);
@@ -322,7 +418,7 @@ void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
     else if (fine.range >= few)
         deal_and_sort(&work, coarse_scale(&work, extent));
     else if (job->format.is_bare)
-        count_and_fill(&work, fine);
+        count_and_fill(work, fine);
     else
         deal_and_sort(&work, fine);
 }

@@ -25,6 +25,7 @@ typedef struct ups_scale {
     /* Or else cells widen with the distance from a focus, which has cell `base` to itself. */
     bool is_focused;
     uint64_t focus;
+    bool is_digit; /* Or else an integer key's ordinal is its cell. */
 } ups_scale;
 
 enum { UPS_FOCUSED_BITS = 9 };

@@ -5,6 +5,8 @@
 #include "runtime/numbers.h"
 
 enum { LINE = 64, KEYS_PER_THREAD = 1 << 14, WIDEST_MOVED = 16 };
+/* Arenas take this part of a copy of the arrays, and none gains from being larger. */
+enum { ARENAS_ONE_IN = 11, MOST_ARENA_BYTES = 641 << 10 };
 
 typedef struct cpu_plan {
     ups_sort_plan sort;
@@ -19,24 +21,51 @@ static bool gathers(const ups_sort_plan *plan)
 
 /* The parts of a run's scratch, by their offsets. Most runs touch only some of them. */
 typedef struct layout {
-    size_t threads, arena_bytes, moved_size;
+    size_t threads, arena_bytes, leaf_keys, moved_size;
     size_t spare_keys, spare_values, dropped_keys, indices, end;
 } layout;
 
+/* For each key: its index, and then either its ordinal and a word of room, or its value. */
+static size_t leaf_bytes_per_key(const ups_key_format *format, size_t moved_size)
+{
+    const size_t word = sizeof(uint32_t);
+    if (ups_sorts_codes(format))
+        return format->size < word ? 2 * word : word;
+    return word + ups_max(ups_max(format->size, word) + word, moved_size);
+}
+
+static size_t arena_for(size_t keys, size_t bytes_per_key)
+{
+    return ups_round_up(keys * bytes_per_key, LINE) + UPS_ARENA_PADDING;
+}
+
 static layout layout_for(const ups_sort_plan *plan, size_t count, size_t threads)
 {
+    const ups_key_format *format = &((const cpu_plan *)plan)->job.format;
+    const size_t undealt = ups_longest_undealt(format);
+    const bool deals = count > undealt;
     layout at = {
-        .threads = ups_max(ups_min(count / KEYS_PER_THREAD, threads), 1),
-        .arena_bytes = ups_round_up(ups_min(count, UPS_LEAF_KEYS) * UPS_ARENA_BYTES_PER_KEY, LINE) +
-                       UPS_ARENA_PADDING,
+        .threads = deals ? ups_max(ups_min(count / KEYS_PER_THREAD, threads), 1) : 1,
+        .leaf_keys = count,
         .moved_size = !gathers(plan)        ? plan->value_size
                       : count <= UINT32_MAX ? sizeof(uint32_t)
                                             : sizeof(uint64_t),
     };
+    const size_t per_key = leaf_bytes_per_key(format, at.moved_size);
     const size_t keys = ups_round_up(count * plan->key.size, LINE);
     const size_t values = ups_round_up(count * at.moved_size, LINE);
-    const bool deals = count > UPS_FEWEST_DEALT;
-    at.spare_keys = at.threads * at.arena_bytes;
+    at.spare_keys = at.arena_bytes = arena_for(ups_min(count, undealt), per_key);
+    if (deals) {
+        /* Buckets can be made short, but a caller's segments are best sorted whole. */
+        const size_t least = plan->of == UPS_SORT_WHOLE ? UPS_FEWEST_DEALT : undealt;
+        /* The scratch may not shrink as the count passes one leaf. */
+        const size_t kept = at.arena_bytes - ups_min(at.arena_bytes, keys + values);
+        const size_t wanted = ups_max(ups_round_up((keys + values) / ARENAS_ONE_IN, LINE), kept);
+        at.spare_keys = ups_min(ups_max(wanted, at.threads * arena_for(least, per_key)),
+                                at.threads * MOST_ARENA_BYTES);
+        at.arena_bytes = at.spare_keys / at.threads / LINE * LINE;
+        at.leaf_keys = (at.arena_bytes - UPS_ARENA_PADDING) / per_key;
+    }
     at.spare_values = at.spare_keys + (deals ? keys : 0);
     at.dropped_keys = at.spare_values + (deals ? values : 0);
     at.end = at.dropped_keys + (deals && plan->gives_indices ? keys : 0);
@@ -101,7 +130,9 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
     scratch += -(uintptr_t)scratch % LINE;
     ups_sort_job job = cpu->job;
     job.drops_keys = !args->out;
+    job.has_spares = at.spare_values > at.spare_keys;
     job.arena_bytes = at.arena_bytes;
+    job.leaf_keys = at.leaf_keys;
     job.arrays[UPS_KEY_ARRAY].out = args->out ? args->out : scratch + at.dropped_keys;
     job.arrays[UPS_KEY_ARRAY].spare = scratch + at.spare_keys;
     job.arrays[UPS_VALUE_ARRAY].size = at.moved_size;

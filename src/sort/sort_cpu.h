@@ -3,7 +3,8 @@
  *
  *   sort_cpu.c      finds scratch, and sorts wide values by their indices;
  *   segments_cpu.c  shares out segments among threads;
- *   pieces_cpu.c    deals a long one into buckets (deal_simd.c), which are segments in turn;
+ *   pieces_cpu.c    deals a long one into buckets (deal_simd.c), which are segments in turn, or
+ *                   by one or two digits, if keys have no more;
  *   leaves_cpu.c    sorts one that fits the cache, or a batch of short ones;
  *   keys_simd.c     reads keys, and packs a leaf into 32-bit words;
  *   words_simd.c    sorts those, by vector quicksort down to sorting networks.
@@ -21,13 +22,9 @@ enum { UPS_KEY_ARRAY, UPS_VALUE_ARRAY, UPS_SORT_ARRAYS };
 enum {
     /* The most keys that are sorted with their indices in one word. */
     UPS_LEAF_KEYS = 1 << 15,
-    /* A thread's arena has this much for each key of the longest leaf, and the padding. */
-    UPS_ARENA_BYTES_PER_KEY = 20,
-    UPS_ARENA_PADDING = 512,
-    /* So it can deal into a bucket for this many of those keys. */
-    UPS_KEYS_PER_BUCKET = 16,
-    /* No sort of up to this many keys needs more than the arena. */
+    /* An arena has room for each key of its longest leaf, which is at least this, and padding. */
     UPS_FEWEST_DEALT = 4096,
+    UPS_ARENA_PADDING = 512,
     /* One thread sorts fewer than this sooner than a team can deal them. */
     UPS_FEWEST_SHARED = 1 << 16,
     /* Segments of up to UPS_SHORT_KEYS are sorted together, in batches. */
@@ -92,7 +89,11 @@ static inline void ups_prefetch_next_block(const char *item, size_t size)
 
 typedef struct ups_deal_loops {
     void (*deal)(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count);
+    /* Deals keys and values in one loop, by the keys' `ends`. Returns false if it cannot. */
+    bool (*deal_pairs)(const ups_dealer dealers[UPS_SORT_ARRAYS], const uint16_t *cells,
+                       const char *const items[UPS_SORT_ARRAYS], size_t count);
     void (*finish)(const ups_dealer *dealer);
+    void (*write_indices)(char *to, size_t size, size_t first, const uint32_t *order, size_t count);
 } ups_deal_loops;
 
 UPS_DECLARE_LEVELS(ups_deal_loops, ups_deal_loops);
@@ -109,7 +110,8 @@ typedef struct ups_sort_job {
     size_t array_count;
     bool drops_keys;    /* Their `out` is only more scratch. */
     bool indexes_whole; /* Indices count from the array's start, and not their segment's. */
-    size_t arena_bytes;
+    bool has_spares;    /* Otherwise all keys fit one leaf. */
+    size_t arena_bytes, leaf_keys;
 } ups_sort_job;
 
 /* Keys to be sorted together. Without an array of values, those are the keys' indices. */
@@ -124,6 +126,18 @@ typedef struct ups_sort_cuts {
     const void *offsets;
     size_t offset_size, columns, count;
 } ups_sort_cuts;
+
+/* Bare keys of up to 32 bits are sorted as they are, and others by way of their indices. */
+static inline bool ups_sorts_codes(const ups_key_format *format)
+{
+    return format->is_bare && format->size <= sizeof(uint32_t);
+}
+
+/* Floats are seldom spread as evenly as a bucket's keys, so their leaves have more ties. */
+static inline size_t ups_longest_undealt(const ups_key_format *format)
+{
+    return format->order.infinity && !ups_sorts_codes(format) ? UPS_LEAF_KEYS / 2 : UPS_LEAF_KEYS;
+}
 
 /* Threads, each with an arena. */
 typedef struct ups_team {
@@ -167,7 +181,12 @@ size_t ups_sort_batch(const ups_sort_job *job, char *arena, ups_piece piece, ups
 /* Moves a part of a piece that is already in order to the outputs. */
 void ups_keep_order(const ups_sort_job *job, ups_piece piece, size_t first, size_t end);
 
-/* Writes the indices from `first` on. */
-void ups_write_indices(char *to, size_t size, size_t first, size_t count);
+/* Writes `first` plus each number of `order`, or without that the indices from `first` on. */
+static inline void ups_write_indices(const ups_sort_job *job, char *to, size_t first,
+                                     const uint32_t *order, size_t count)
+{
+    UPS_AT_LEVEL(job->cpu, ups_deal_loops)
+        ->write_indices(to, job->arrays[UPS_VALUE_ARRAY].size, first, order, count);
+}
 
 #endif

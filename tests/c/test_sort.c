@@ -452,6 +452,42 @@ TEST(sort_many_keys_in_a_workspace_of_about_one_copy)
     }
 }
 
+TEST(sort_scratch_on_the_cpu_is_about_one_copy_and_never_falls)
+{
+    skip_unless(!on_gpu());
+    assert_ok(ups_device_set_threads(device, 16));
+    FOR_EACH_COMMON(desc)
+    {
+        const ups_plan plan = sort_plan(*desc);
+        size_t before = 0;
+        for (size_t count = 1; count < 1 << 26; count += count / 64 + 1) {
+            const size_t copy = count * (ups_type_size(desc->type) + desc->value_bytes);
+            size_t bytes;
+            assert_ok(ups_plan_workspace_size(plan, count, &bytes));
+            assert_true(bytes >= before);
+            before = bytes;
+            if (!desc->index_type && ups_type_size(desc->type) >= 4 && count >= 1 << 21)
+                assert_true(bytes <= copy + copy / 10);
+        }
+    }
+}
+
+/* One digit or two, which are each dealt by one thread or by several. */
+TEST(sort_many_keys_by_few_bits)
+{
+    static const ups_sort_desc descs[] = {
+        {UPS_I8, true, .index_type = UPS_I64},
+        {UPS_I16, .index_type = UPS_U32},
+        {UPS_U16, true, .value_bytes = 8},
+        {UPS_I64, .value_bytes = 4, .first_bit = 51},
+    };
+    for (size_t k = 0; k < COUNT_OF(descs); k++) {
+        for (size_t count = 9001; count < 200000; count *= 4)
+            check_sort((trial){descs[k], count});
+        release_all();
+    }
+}
+
 static ups_status sort_with_more_threads(ups_plan plan, ups_sort_args args)
 {
     assert_ok(ups_device_set_threads(device, 1));
