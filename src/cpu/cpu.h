@@ -23,6 +23,15 @@ static inline ups_status ups_cpu_count(size_t *count, size_t bound, const uint64
 /* The threads worth starting to move this many bytes. */
 int ups_cpu_threads_for(const ups_cpu *cpu, size_t bytes);
 
+/*
+ * The team for a step of a longer run, however few of its threads get work. OpenMP ends the threads
+ * that a smaller team leaves out, and starting them again costs the next step far more.
+ */
+static inline int ups_cpu_team(const ups_cpu *cpu)
+{
+    return cpu->device.processors;
+}
+
 /* The back end's compiler, and what it means for cache keys. A loaded module is a library. */
 void ups_cpu_describe_toolchain(ups_cpu *cpu);
 ups_status ups_cpu_compile(ups_device *device, const ups_file *files, size_t file_count,

@@ -94,7 +94,7 @@ static ups_status run(ups_map_plan *map, const ups_map_args *args)
     const int threads = ups_cpu_threads_for(plan->cpu, count * (map->read_size + map->out.size));
     if (threads > 1) {
         const size_t share = ups_round_up(ups_divide_up(count, (size_t)threads), 64);
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(plan->cpu)) schedule(static)
         for (size_t first = 0; first < count; first += share)
             write_share(plan, args, first, ups_min(first + share, count), streams);
     } else if (count > 0) {

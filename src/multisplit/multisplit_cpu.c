@@ -14,7 +14,7 @@ static bool label(const ups_multisplit_plan *plan, void *labels, const void *wor
     if (threads == 1)
         return loops->label(plan, labels, words, count);
     bool all = true;
-#pragma omp parallel for num_threads(threads) schedule(static) reduction(& : all)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static) reduction(& : all)
     for (size_t t = 0; t < threads; t++) {
         const size_t first = count * t / threads;
         all &= loops->label(plan, (char *)labels + first * plan->key.size,
@@ -35,7 +35,7 @@ static void find_offsets(const ups_multisplit_plan *plan, void *offsets, const v
         loops->find_offsets(plan, offsets, keys, count, 0, all);
         return;
     }
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static)
     for (size_t t = 0; t < threads; t++)
         loops->find_offsets(plan, offsets, keys, count, all * t / threads, all * (t + 1) / threads);
 }

@@ -2,14 +2,13 @@
  * The reduction on the CPU. The input is cut into parts by its count alone, so floats repeat with
  * any number of threads. An argmin is a min, and then a search of the first part that has it.
  */
+#include "cpu/parts.h"
 #include "cpu/pipeline.h"
 #include "reduce/reduce.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 enum { SMALLEST_PART_BYTES = 64 << 10, MOST_PARTS = 512, SUMS_BYTES = 16 << 10 };
-enum { MOST_SHARES = 256, HELPED_SHARE_BYTES = 2 << 20 };
 
 typedef struct cpu_reduce {
     ups_reduce_plan reduce;
@@ -44,8 +43,9 @@ static void fold_extremes(const job *work, size_t first, size_t count, void *low
     }
 }
 
-static void fold_part(job *work, size_t part)
+static void fold_part(void *given, size_t part)
 {
+    job *work = given;
     const ups_operator *op = &work->plan->reduce.op;
     const size_t first = part * work->part_items;
     const size_t count = ups_min(work->part_items, work->count - first);
@@ -54,36 +54,6 @@ static void fold_part(job *work, size_t part)
         fold_extremes(work, first, count, work->sums + at, work->highs + at);
     else
         ups_pipeline_fold(&work->plan->pipeline, work->call, first, count, work->sums + at);
-}
-
-/*
- * A thread gets the same share in every run, which its cache may still hold. If shares are long
- * enough to repay the search, it then helps with the others, since cores differ in speed.
- */
-static void fold_in_shares(job *work, size_t shares, size_t bytes)
-{
-    struct {
-        _Alignas(64) atomic_size_t parts;
-    } taken[MOST_SHARES];
-    const bool helps = bytes / shares >= HELPED_SHARE_BYTES;
-    for (size_t share = 0; helps && share < shares; share++)
-        atomic_init(&taken[share].parts, 0);
-
-#pragma omp parallel for num_threads((int)shares) schedule(static)
-    for (size_t own = 0; own < shares; own++) {
-        for (size_t turn = 0; turn < (helps ? shares : 1); turn++) {
-            const size_t share = (own + turn) % shares;
-            const size_t first = share * work->parts / shares;
-            const size_t count = (share + 1) * work->parts / shares - first;
-            for (size_t next = 0;; next++) {
-                if (helps)
-                    next = atomic_fetch_add(&taken[share].parts, 1);
-                if (next >= count)
-                    break;
-                fold_part(work, first + next);
-            }
-        }
-    }
 }
 
 static void fold_parts(job *work)
@@ -97,13 +67,8 @@ static void fold_parts(job *work)
         work->parts = ups_divide_up(work->count, work->part_items);
     }
 
-    const int threads = ups_cpu_threads_for(plan->pipeline.cpu, bytes);
-    if (threads > 1) {
-        fold_in_shares(work, ups_min((size_t)threads, MOST_SHARES), bytes);
-    } else {
-        for (size_t part = 0; part < work->parts; part++)
-            fold_part(work, part);
-    }
+    const size_t threads = (size_t)ups_cpu_threads_for(plan->pipeline.cpu, bytes);
+    ups_share_parts(threads, work->parts, bytes >= threads * UPS_HELPED_BYTES, fold_part, work);
 }
 
 static ups_block block_of(const job *work, const void *sums)

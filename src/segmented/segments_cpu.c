@@ -7,7 +7,8 @@
 #include "generic/cuts.h"
 #include "segmented/chunk.h"
 
-static ups_status survey(const ups_segments_job *job)
+/* It takes all the run's threads or one, since OpenMP ends those that a smaller team leaves out. */
+static ups_status survey(const ups_segments_job *job, size_t threads)
 {
     const ups_segmented_plan *plan = &job->plan->segmented;
     const void *offsets = job->call->marks;
@@ -17,9 +18,8 @@ static ups_status survey(const ups_segments_job *job)
         return ups_fail_fault(UPS_FAULT_OFFSETS);
 
     unsigned faults = 0;
-    const int threads = ups_cpu_threads_for(job->plan->pipeline.cpu, job->segments * size);
-    if (threads > 1) {
-#pragma omp parallel for num_threads(threads) reduction(| : faults) schedule(static)
+    if (threads > 1 && ups_cpu_threads_for(job->plan->pipeline.cpu, job->segments * size) > 1) {
+#pragma omp parallel for num_threads((int)threads) reduction(| : faults) schedule(static)
         for (size_t first = 0; first < job->segments; first += UPS_MOST_STEPS)
             faults |= 1U << job->loops->survey(offsets, size, first,
                                                ups_min(first + UPS_MOST_STEPS, job->segments));
@@ -103,8 +103,6 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     UPS_TRY(ups_cpu_count(&job.items, call->items.count, call->items.count_at));
     UPS_TRY(ups_cpu_count(&job.segments, call->segments, call->segments_at));
     job.starts = ups_cpu_segments_start(plan, &call->items, &job.start);
-    if (segmented->by == UPS_OFFSETS)
-        UPS_TRY(survey(&job));
 
     const bool cuts_are_steps =
         segmented->by == UPS_OFFSETS || (segmented->by == UPS_ROWS && job.items == 0);
@@ -119,6 +117,8 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
                   job.items * step_bytes > cpu->cache_bytes;
     const size_t threads =
         ups_min((size_t)ups_cpu_threads_for(cpu, job.steps * step_bytes), job.chunks);
+    if (segmented->by == UPS_OFFSETS)
+        UPS_TRY(survey(&job, threads));
     if (ups_takes_shares(segmented))
         ups_reduce_in_shares(&job, threads);
     else

@@ -3,11 +3,12 @@
  * each takes whole shares of neighbouring chunks, and a share's first result is written at the end.
  * The shares depend on the number of steps alone, so floats repeat.
  */
+#include "cpu/parts.h"
 #include "segmented/chunk.h"
 
 #include <string.h>
 
-enum { MOST_SHARES = 128, NOTES_BYTES = 12 << 10 };
+enum { FEW_SHARES = 32, MOST_SHARES = 128, NOTES_BYTES = 16 << 10, LINE = 64 };
 
 /* What a share leaves. Its two partial results follow it, each only as long as it needs to be. */
 typedef struct note {
@@ -15,10 +16,19 @@ typedef struct note {
     _Alignas(ups_partial) char partials[];
 } note;
 
-static void reduce_share(const ups_segments_job *job, size_t share, size_t shares, char *notes,
-                         size_t partial_bytes)
+typedef struct shared_job {
+    const ups_segments_job *job;
+    size_t shares, partial_bytes, note_bytes;
+    _Alignas(LINE) char notes[NOTES_BYTES];
+} shared_job;
+
+static void reduce_share(void *given, size_t share)
 {
-    note *noted = (note *)(notes + share * (sizeof(note) + 2 * partial_bytes));
+    shared_job *work = given;
+    const ups_segments_job *job = work->job;
+    const size_t shares = work->shares;
+    const size_t partial_bytes = work->partial_bytes;
+    note *noted = (note *)(work->notes + share * work->note_bytes);
     *noted = (note){0};
     ups_chunk chunk;
     ups_partial sum;
@@ -47,29 +57,39 @@ static void reduce_share(const ups_segments_job *job, size_t share, size_t share
     memcpy(noted->partials + partial_bytes, &sum, partial_bytes);
 }
 
+/* One thread joins the shares, so they are few beside the chunks. Powers of two divide evenly. */
+static size_t shares_for(size_t chunks, size_t note_bytes)
+{
+    size_t shares = FEW_SHARES;
+    while (shares < MOST_SHARES && 4 * shares <= chunks)
+        shares *= 2;
+    return ups_min(ups_min(shares, chunks), NOTES_BYTES / note_bytes);
+}
+
 void ups_reduce_in_shares(const ups_segments_job *job, size_t threads)
 {
-    _Alignas(note) char notes[NOTES_BYTES];
-    const size_t partial_bytes =
-        ups_round_up(ups_partial_size(&job->plan->segmented.op), _Alignof(ups_partial));
-    const size_t note_bytes = sizeof(note) + 2 * partial_bytes;
-    const size_t shares = ups_min(job->chunks, ups_min(MOST_SHARES, NOTES_BYTES / note_bytes));
-    if (threads > 1) {
-#pragma omp parallel for num_threads((int)threads) schedule(static)
-        for (size_t share = 0; share < shares; share++)
-            reduce_share(job, share, shares, notes, partial_bytes);
-    } else {
-        for (size_t share = 0; share < shares; share++)
-            reduce_share(job, share, shares, notes, partial_bytes);
-    }
+    const ups_segmented_plan *plan = &job->plan->segmented;
+    shared_job work;
+    work.job = job;
+    const size_t partial_bytes = work.partial_bytes =
+        ups_round_up(ups_partial_size(&plan->op), _Alignof(ups_partial));
+    work.note_bytes = ups_round_up(sizeof(note) + 2 * partial_bytes, LINE);
+    work.shares = shares_for(job->chunks, work.note_bytes);
+    /* A cut costs as much as dozens of items, so equal shares of steps are not equal in time. */
+    const bool helps = plan->by == UPS_OFFSETS
+                           ? work.shares > threads
+                           : job->items * plan->op.in_size >= threads * UPS_HELPED_BYTES;
+    ups_share_parts(threads, work.shares, helps, reduce_share, &work);
+    for (size_t at = 0; threads > 1 && at < work.shares * work.note_bytes; at += LINE)
+        __builtin_prefetch(work.notes + at);
 
     ups_partial before;
     ups_partial leading;
     ups_partial total;
     before.cuts = before.start = 0;
     before.any = false;
-    for (size_t share = 0; share < shares; share++) {
-        const note *noted = (const note *)(notes + share * note_bytes);
+    for (size_t share = 0; share < work.shares; share++) {
+        const note *noted = (const note *)(work.notes + share * work.note_bytes);
         memcpy(&total, noted->partials + partial_bytes, partial_bytes);
         if (total.cuts > 0) {
             memcpy(&leading, noted->partials, partial_bytes);

@@ -49,7 +49,7 @@ static void share_out(step *take, const pass *work, size_t count)
         take(work, 0, 0, count);
         return;
     }
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(work->job->cpu)) schedule(static)
     for (size_t t = 0; t < threads; t++)
         take(work, t, count * t / threads, count * (t + 1) / threads);
 }

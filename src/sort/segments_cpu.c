@@ -5,7 +5,7 @@
 #include "runtime/numbers.h"
 #include "sort/sort_cpu.h"
 
-#include <omp.h>
+#include <stdatomic.h>
 
 enum { TASKS_PER_THREAD = 16, FEWEST_IN_SHARE = 4096 };
 
@@ -78,10 +78,13 @@ void ups_sort_segments(const ups_sort_job *job, ups_team team, ups_piece piece, 
     const size_t tasks = TASKS_PER_THREAD * team.threads;
     const size_t longest = ups_max((piece.count + cuts.count) / (2 * team.threads),
                                    ups_max(FEWEST_IN_SHARE * team.threads, UPS_FEWEST_SHARED));
-#pragma omp parallel for num_threads(team.threads) schedule(dynamic)
-    for (size_t task = 0; task < tasks; task++)
-        sort_alone(job, team.arenas + (size_t)omp_get_thread_num() * job->arena_bytes, piece, cuts,
-                   first_of_task(cuts, task, tasks), first_of_task(cuts, task + 1, tasks), longest);
+    atomic_size_t taken = 0;
+#pragma omp parallel for num_threads(ups_cpu_team(job->cpu)) schedule(static)
+    for (size_t thread = 0; thread < team.threads; thread++)
+        for (size_t task = taken++; task < tasks; task = taken++)
+            sort_alone(job, team.arenas + thread * job->arena_bytes, piece, cuts,
+                       first_of_task(cuts, task, tasks), first_of_task(cuts, task + 1, tasks),
+                       longest);
 
     for (size_t task = 1, first = 0; task <= tasks; task++) {
         const size_t end = first_of_task(cuts, task, tasks);

@@ -87,9 +87,9 @@ static ups_status check_offsets(const ups_sort_plan *plan, ups_sort_cuts cuts, s
 {
     /* Read as unsigned, a negative offset is above the highest of its type. */
     bool falls = ups_cut_at(cuts, cuts.count) > ups_min(count, ups_type_highest(plan->offset.type));
-    const int threads =
-        ups_cpu_threads_for((const ups_cpu *)plan->base.device, cuts.count * cuts.offset_size);
-#pragma omp parallel for num_threads(threads) if (threads > 1) reduction(| : falls)
+    const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
+    const bool shares = ups_cpu_threads_for(cpu, cuts.count * cuts.offset_size) > 1;
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) if (shares) reduction(| : falls)
     for (size_t k = 0; k < cuts.count; k++)
         falls |= ups_cut_at(cuts, k + 1) < ups_cut_at(cuts, k);
     return falls ? ups_fail_fault(UPS_FAULT_OFFSETS) : UPS_OK;
