@@ -124,11 +124,11 @@ void ups_pipeline_join(const ups_pipeline *pipeline, const ups_call *call, void 
                        const void *left, const void *right)
 {
     const ups_operator *op = pipeline->op;
-    ups_item pair[2];
-    memcpy(pair, left, op->acc_size);
-    memcpy((char *)pair + op->acc_size, right, op->acc_size);
-    const ups_block block = {pair, NULL, 2, op->components, call->params, false};
-    pipeline->on_accumulators->fold(total, &block);
+    ups_item sum;
+    memcpy(&sum, left, op->acc_size);
+    const ups_block row = {.in = right, .count = op->components, .params = call->params};
+    pipeline->on_accumulators->join_rows(&(ups_rows){.carry = &sum, .count = 1}, &row);
+    memcpy(total, &sum, op->acc_size);
 }
 
 void ups_pipeline_fold(const ups_pipeline *pipeline, const ups_call *call, size_t first,

@@ -68,7 +68,7 @@ UPS_INLINE void UPS_NAME(join_columns)(UPS_T *restrict carry, UPS_OUT_T *out, co
     }
 }
 
-static void UPS_NAME(join_rows)(const ups_rows *given, const ups_block *block)
+static void UPS_NAME(join_each_row)(const ups_rows *given, const ups_block *block)
 {
     const ups_rows rows = *given;
     const size_t columns = block->count;

@@ -150,5 +150,5 @@ static void ups_fold_segments(void *totals, const ups_block *block, const ups_cu
 const ups_loops ups_user_loops = {.fold = ups_fold,
                                   .scan = ups_scan,
                                   .fold_segments = ups_fold_segments,
-                                  .join_rows = ups_join_rows};
+                                  .join_rows = ups_join_each_row};
 #endif

@@ -5,8 +5,6 @@
 #include "segmented/cuts_simd.h"
 #include "segmented/segmented_cpu.h"
 
-#define UPS_MOST_STEPS 16384
-
 typedef struct ups_segments_job {
     const ups_cpu_segmented *plan;
     const ups_cut_loops *loops;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum { LEAST_BAND_BYTES = 128 << 10, MOST_BANDS = 64, NARROWEST_STRIP = 64 };
+enum { LEAST_STREAMED_BYTES = 1024 }; /* Of neighbours, most of which then fill whole lines. */
 
 /* With this many columns, strips are enough. A scan in bands reads its input twice. */
 enum { SCANNED_COLUMNS = 1024, REDUCED_COLUMNS = 16384 };
@@ -83,6 +84,32 @@ static void walk_row(const job *work, strip *at, const ups_block *input, size_t 
         ups_pipeline_convert(pipeline, out, op->out, buffers[0].bytes, op->acc, at->width);
 }
 
+/* Scans rows into a buffer, as many at once as are neighbours, and writes that past the caches. */
+static void stream_rows(const job *work, strip *at, ups_rows rows, ups_block input)
+{
+    const ups_pipeline *pipeline = &work->plan->pipeline;
+    const ups_operator *op = pipeline->op;
+    const ptrdiff_t width = (ptrdiff_t)at->width;
+    const ptrdiff_t row_bytes = width * (ptrdiff_t)op->out_size;
+    const ptrdiff_t most = labs(rows.out_stride) == width ? UPS_BLOCK_BYTES / row_bytes : 1;
+    ups_buffer buffer;
+    for (ptrdiff_t done = 0, count; done < rows.count; done += count) {
+        count = rows.count - done < most ? rows.count - done : most;
+        const ptrdiff_t below = rows.out_stride < 0 ? (count - 1) * row_bytes : 0;
+        const ups_rows some = {.out = buffer.bytes + below,
+                               .count = count,
+                               .in_stride = rows.in_stride,
+                               .out_stride = rows.out_stride < 0 ? -width : width};
+        ups_block block = input;
+        block.in = (const char *)input.in + done * rows.in_stride * (ptrdiff_t)op->in_size;
+        absorb(work, at, pipeline->on_input, some, &block, 0);
+        pipeline->cpu->level->stream((char *)rows.out +
+                                         done * rows.out_stride * (ptrdiff_t)op->out_size - below,
+                                     buffer.bytes, (size_t)(count * row_bytes));
+    }
+    pipeline->cpu->level->finish_streaming();
+}
+
 /* Goes through a band, whose rows are counted in the order of the work. */
 static void walk_band(const job *work, strip *at, size_t band, bool writes)
 {
@@ -109,7 +136,12 @@ static void walk_band(const job *work, strip *at, size_t band, bool writes)
                                .count = (ptrdiff_t)(end - done),
                                .in_stride = way * (ptrdiff_t)grid->in_pitch,
                                .out_stride = way * (ptrdiff_t)grid->out_pitch};
-        absorb(work, at, plan->pipeline.on_input, rest, &input, row);
+        const bool is_long =
+            at->width * op->out_size >= LEAST_STREAMED_BYTES || at->width == grid->out_pitch;
+        if (writes && input.from_memory && is_long && out != input.in)
+            stream_rows(work, at, rest, input);
+        else
+            absorb(work, at, plan->pipeline.on_input, rest, &input, row);
         absorb_highs(work, at, rest, &input);
         return;
     }

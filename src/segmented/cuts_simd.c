@@ -4,7 +4,7 @@
 #include "generic/cuts.h"
 #include "generic/equality.h"
 
-enum { WORD_BITS = 64 };
+enum { WORD_BITS = 64, FEWEST_APART = 24 };
 
 UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end)
 {
@@ -25,17 +25,69 @@ static ups_fault survey(const void *offsets, size_t size, size_t first, size_t e
 static void list_offsets(uint16_t *restrict cuts, const void *offsets, size_t size, size_t count,
                          size_t origin)
 {
-    for (size_t k = 0; k < count; k++)
+    size_t k = 0;
+    for (; k + WORD_BITS <= count; k += WORD_BITS) {
+        ups_prefetch_ahead((const char *)offsets + k * size, WORD_BITS * size);
+        for (size_t i = 0; i < WORD_BITS; i++)
+            cuts[k + i] = (uint16_t)(ups_offset_at(offsets, size, k + i) - origin);
+    }
+    for (; k < count; k++)
         cuts[k] = (uint16_t)(ups_offset_at(offsets, size, k) - origin);
+}
+
+/* A bit for each of 64 bytes, which are 0 or 1. */
+UPS_INLINE uint64_t bits_of(const uint8_t *set)
+{
+#if defined(__AVX512F__)
+    const __m512i bytes = _mm512_loadu_si512(set);
+    return _mm512_test_epi8_mask(bytes, bytes);
+#else
+    uint64_t bits = 0;
+    for (int part = 0; part < 8; part++) {
+        uint64_t ones;
+        memcpy(&ones, set + 8 * part, sizeof ones);
+        bits |= ones * 0x0102040810204080 >> 56 << 8 * part;
+    }
+    return bits;
+#endif
+}
+
+/* Many cuts are marked as bytes first, since changes to one word would wait for each other. */
+UPS_INLINE void mark_one_way(uint64_t *heads, size_t items, const uint16_t *cuts, size_t count,
+                             size_t origin, bool reverse)
+{
+    if (count < items / FEWEST_APART) {
+        for (size_t k = 0; k < count; k++) {
+            const size_t done = reverse ? origin - cuts[k] : cuts[k] - origin;
+            heads[done / WORD_BITS] |= (uint64_t)1 << done % WORD_BITS;
+        }
+        return;
+    }
+    _Alignas(WORD_BITS) uint8_t set[UPS_MOST_STEPS];
+    const size_t words = (items + WORD_BITS - 1) / WORD_BITS;
+    memset(set, 0, words * WORD_BITS);
+#pragma GCC unroll 8
+    for (size_t k = 0; k < count; k++)
+        set[reverse ? origin - cuts[k] : cuts[k] - origin] = 1;
+    for (size_t word = 0; word < words; word++)
+        heads[word] = bits_of(set + word * WORD_BITS);
+}
+
+static void mark_heads(uint64_t *heads, size_t items, const uint16_t *cuts, size_t count,
+                       size_t origin, bool reverse)
+{
+    if (reverse)
+        mark_one_way(heads, items, cuts, count, origin, true);
+    else
+        mark_one_way(heads, items, cuts, count, origin, false);
 }
 
 /* Lists the places, from `first` on, of the 64 bytes that are not zero. */
 UPS_INLINE uint16_t *list_set(uint16_t *cuts, const uint8_t *set, size_t first)
 {
+    uint64_t bits = bits_of(set);
 #if defined(__AVX512F__)
     typedef int32_t lanes __attribute__((vector_size(64)));
-    const __m512i bytes = _mm512_loadu_si512(set);
-    uint64_t bits = _mm512_test_epi8_mask(bytes, bytes);
     __m512i places =
         _mm512_add_epi32(_mm512_set1_epi32((int)first), (__m512i)(lanes){UPS_LANES_16(0, 1)});
     for (int part = 0; part < 4; part++, bits >>= 16) {
@@ -45,12 +97,6 @@ UPS_INLINE uint16_t *list_set(uint16_t *cuts, const uint8_t *set, size_t first)
         places = _mm512_add_epi32(places, _mm512_set1_epi32(16));
     }
 #else
-    uint64_t bits = 0;
-    for (int part = 0; part < 8; part++) {
-        uint64_t ones;
-        memcpy(&ones, set + 8 * part, sizeof ones);
-        bits |= ones * 0x0102040810204080 >> 56 << 8 * part;
-    }
     for (; bits; bits &= bits - 1)
         *cuts++ = (uint16_t)(first + (size_t)__builtin_ctzll(bits));
 #endif
@@ -88,4 +134,5 @@ static void copy_keys(void *to, const void *keys, size_t size, const uint16_t *c
     FOR_SIZE(size, copy_keys)(to, keys, cuts, count);
 }
 
-const ups_cut_loops UPS_THIS_LEVEL(ups_cut_loops) = {survey, list_offsets, list_marks, copy_keys};
+const ups_cut_loops UPS_THIS_LEVEL(ups_cut_loops) = {survey, list_offsets, list_marks, copy_keys,
+                                                     mark_heads};

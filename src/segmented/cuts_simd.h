@@ -9,6 +9,8 @@
 /* How far a list of cuts may be written past its end. */
 #define UPS_CUTS_MARGIN 64
 
+#define UPS_MOST_STEPS 16384 /* In a chunk. */
+
 typedef struct ups_cut_loops {
     /* The worst fault among the segments from `first` to below `end`; an empty one is a fault. */
     ups_fault (*survey)(const void *offsets, size_t size, size_t first, size_t end);
@@ -20,6 +22,9 @@ typedef struct ups_cut_loops {
     size_t (*list_marks)(uint16_t *cuts, const void *marks, ups_value_type type, bool are_keys,
                          size_t first, size_t end);
     void (*copy_keys)(void *to, const void *keys, size_t size, const uint16_t *cuts, size_t count);
+    /* Sets the bit of each cut's distance from `origin`, among `items` bits that are clear. */
+    void (*mark_heads)(uint64_t *heads, size_t items, const uint16_t *cuts, size_t count,
+                       size_t origin, bool reverse);
 } ups_cut_loops;
 
 UPS_DECLARE_LEVELS(ups_cut_loops, ups_cut_loops);

@@ -15,20 +15,6 @@ static size_t cuts_below(const ups_chunk *chunk, size_t low, size_t high, size_t
     return low;
 }
 
-/* Sets the bit of each cut's distance from `origin`. A word is built up in a register. */
-static inline void mark_heads(uint64_t *heads, const uint16_t *cuts, size_t count, size_t origin,
-                              bool reverse)
-{
-    uint64_t bits = 0;
-    size_t word = 0;
-    for (size_t k = 0; k < count; k++) {
-        const size_t done = reverse ? origin - cuts[k] : cuts[k] - origin;
-        bits &= -(uint64_t)(done / 64 == word);
-        word = done / 64;
-        heads[word] = bits |= (uint64_t)1 << done % 64;
-    }
-}
-
 /* Short rows repeat a pattern, which marks a word at a time. `first` is the first head's bit. */
 static void mark_rows(uint64_t *heads, size_t count, size_t first, size_t columns)
 {
@@ -72,10 +58,9 @@ void ups_scan_chunk(const ups_segments_job *job, const ups_chunk *chunk, const u
             mark_rows(heads, items.count,
                       scanner->reverse ? last - chunk->cuts[end - 1] : chunk->cuts[first] - origin,
                       columns);
-        else if (scanner->reverse)
-            mark_heads(heads, chunk->cuts + first, end - first, last, true);
-        else
-            mark_heads(heads, chunk->cuts + first, end - first, origin, false);
+        else if (first < end)
+            job->loops->mark_heads(heads, items.count, chunk->cuts + first, end - first,
+                                   scanner->reverse ? last : origin, scanner->reverse);
 
         const ups_call call = ups_packed_call(job, items, packed);
         char *out =

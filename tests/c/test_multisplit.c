@@ -14,9 +14,10 @@ typedef struct trial {
     bool in_graph; /* On a GPU. */
 } trial;
 
-/* A u64 item's bucket, which so is its low bits. */
+/* An item's bucket is its low bits. */
 static const ups_code masking = {.transform = "x & *params", .params = UPS_STRUCT_OF(uint64_t)};
 
+/* They share child sorts where they can, since a GPU compiles each. */
 static const ups_multisplit_desc common[] = {
     {UPS_U32, 256, 24},
     {UPS_I64, 1 << 17, 47, .value_bytes = 4, .offset_type = UPS_U32},
@@ -24,10 +25,10 @@ static const ups_multisplit_desc common[] = {
     {UPS_U32, 145, 3, .value_bytes = 24},
     {UPS_I8, 1},
     {UPS_F32, 256, .number_type = UPS_I8, .index_type = UPS_U32},
-    {.buckets = 257, .number_type = UPS_I32, .item_bytes = 3, .value_bytes = 8},
+    {.buckets = 257, .number_type = UPS_I32, .item_bytes = 3, .value_bytes = 3},
     {.buckets = 70000, .number_type = UPS_U64, .index_type = UPS_U32, .offset_type = UPS_I32},
-    {.buckets = 70000, .number_type = UPS_U16, .item_bytes = 40},
-    {UPS_U64, 200, .code = &masking},
+    {.buckets = 70000, .number_type = UPS_U16, .index_type = UPS_U32},
+    {UPS_U32, 200, .code = &masking},
 };
 
 #define FOR_EACH_COMMON(desc)                                                                      \

@@ -1,6 +1,7 @@
 /* Instantiates the built-in loops for the SIMD level that UPS_LEVEL names. */
 #include "cpu/level.h"
 
+#include "cpu/simd/heads.h"
 #include "cpu/simd/target.h"
 #include "generic/codes.h"
 #include "generic/half.h"

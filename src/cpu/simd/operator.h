@@ -28,6 +28,9 @@
 #include "cpu/simd/scan.h"
 #include "cpu/simd/segments.h"
 
+/* After the serial loops, which segments.h includes. */
+#include "cpu/simd/rows.h"
+
 static const ups_loops UPS_NAME(loops) = {
     .fold = UPS_NAME(fold),
     .scan = UPS_NAME(scan),

@@ -81,47 +81,56 @@ UPS_INLINE UPS_V(vector) UPS_NAME(blend)(unsigned bits, UPS_V(vector) a, UPS_V(v
 #endif
 }
 
-/* One log step, for the lanes that are still open: no head lies among those that they cover. */
-#define UPS_REACH(by)                                                                              \
-    (sums = UPS_NAME(blend)(                                                                       \
-         open,                                                                                     \
-         UPS_V(combine)(sums, UPS_SHUFFLE(sums, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - (by), 1)),  \
-         sums),                                                                                    \
-     open &= open << (by))
+#define UPS_MASK(name) ups_mask_at(masks->name, k, UPS_SCAN_LANES)
+#define UPS_REACH(step)                                                                            \
+    UPS_NAME(blend)                                                                                \
+    (UPS_MASK(open[step]),                                                                         \
+     UPS_V(combine)(sums,                                                                          \
+                    UPS_SHUFFLE(sums, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - (1 << (step)), 1)),   \
+     sums)
 
-/* The same among segments. `heads` has a bit for each lane, in the order of the work. */
+/* The same among segments, for vector `k` of the masks. */
 UPS_INLINE UPS_V(vector)
-    UPS_NAME(scan_headed)(UPS_OUT_T *out, const UPS_IN_T *in, unsigned heads, UPS_V(vector) carry,
-                          UPS_V(vector) fresh, bool exclusive, bool reverse)
+    UPS_NAME(scan_headed)(UPS_OUT_T *out, const UPS_IN_T *in, const ups_head_masks *masks, size_t k,
+                          UPS_V(vector) carry, UPS_V(vector) fresh, bool exclusive, bool reverse)
 {
     UPS_V(vector) sums = UPS_V(load)(in);
     if (reverse)
         sums = UPS_REVERSED(sums);
-    unsigned open = ~(heads | 1);
-    UPS_REACH(1);
+    sums = UPS_REACH(0);
 #if UPS_SCAN_LANES > 2
-    UPS_REACH(2);
+    sums = UPS_REACH(1);
 #endif
 #if UPS_SCAN_LANES > 4
-    UPS_REACH(4);
+    sums = UPS_REACH(2);
 #endif
 #if UPS_SCAN_LANES > 8
-    UPS_REACH(8);
+    sums = UPS_REACH(3);
 #endif
-    const unsigned past_head = heads | -heads;
-    UPS_V(vector) results = UPS_V(combine)(UPS_NAME(blend)(past_head, fresh, carry), sums);
+    UPS_V(vector)
+    results = UPS_V(combine)(UPS_NAME(blend)(UPS_MASK(past_head), fresh, carry), sums);
     if (exclusive)
-        results = UPS_NAME(blend)(
-            heads, fresh, UPS_SHUFFLE(carry, results, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1));
+        results =
+            UPS_NAME(blend)(UPS_MASK(heads), fresh,
+                            UPS_SHUFFLE(carry, results, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1));
     UPS_NAME(store)(out, reverse ? UPS_REVERSED(results) : results);
-    return UPS_V(combine)(UPS_NAME(blend)(-(heads != 0), fresh, carry), UPS_LAST_LANE(sums));
+    return UPS_V(combine)(UPS_NAME(blend)(UPS_MASK(has_head), fresh, carry), UPS_LAST_LANE(sums));
 }
 
-UPS_INLINE unsigned UPS_NAME(heads_at)(const uint8_t *heads, size_t done)
+/* Scans whole vectors, from the one at `first` on in the order of the work. */
+UPS_INLINE UPS_V(vector)
+    UPS_NAME(scan_masked)(ups_scan_step step, const UPS_IN_T *in, size_t first, size_t vectors,
+                          const ups_head_masks *masks, UPS_V(vector) carry, UPS_V(vector) fresh,
+                          bool exclusive, bool reverse)
 {
-    uint16_t bits;
-    memcpy(&bits, heads + done / 8, sizeof bits);
-    return (unsigned)bits >> (UPS_SCAN_LANES < 8 ? done % 8 : 0) & ((1U << UPS_SCAN_LANES) - 1);
+    for (size_t k = 0; k < vectors; k++) {
+        const size_t done = k * UPS_SCAN_LANES;
+        const size_t at = reverse ? first - done : first + done;
+        __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
+        carry = UPS_NAME(scan_headed)((UPS_OUT_T *)step.out + at, in + at, masks, k, carry, fresh,
+                                      exclusive, reverse);
+    }
+    return carry;
 }
 
 static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_t count)
@@ -137,11 +146,16 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
         __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
         carry = UPS_NAME(scan_vector)(out + at, in + at, carry, step.exclusive, step.reverse);
     }
-    for (size_t done = 0; step.heads && done < count - rest; done += LANES) {
-        const size_t at = step.reverse ? count - done - LANES : done;
-        __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
-        carry = UPS_NAME(scan_headed)(out + at, in + at, UPS_NAME(heads_at)(step.heads, done),
-                                      carry, fresh, step.exclusive, step.reverse);
+    ups_head_masks masks;
+    for (size_t done = 0; step.heads && done < count; done += UPS_MASKED_ITEMS) {
+        const size_t items = count - done < UPS_MASKED_ITEMS ? count - done : UPS_MASKED_ITEMS;
+        ups_mask_heads(&masks, step.heads + done / 8, items, LANES);
+        if (step.reverse)
+            carry = UPS_NAME(scan_masked)(step, in, count - done - LANES, items / LANES, &masks,
+                                          carry, fresh, step.exclusive, true);
+        else
+            carry = UPS_NAME(scan_masked)(step, in, done, items / LANES, &masks, carry, fresh,
+                                          step.exclusive, false);
     }
     if (rest > 0) {
         const size_t at = step.reverse ? 0 : count - rest;
@@ -151,9 +165,11 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
         for (size_t lane = 0; lane < LANES; lane++)
             last_in[lane] = UPS_IDENTITY;
         memcpy(last_in + first_lane, in + at, rest * sizeof *in);
-        const unsigned heads = step.heads ? UPS_NAME(heads_at)(step.heads, count - rest) : 0;
-        carry = UPS_NAME(scan_headed)(last_out, last_in, heads, carry, fresh, step.exclusive,
-                                      step.reverse);
+        carry =
+            step.heads
+                ? UPS_NAME(scan_headed)(last_out, last_in, &masks, count % UPS_MASKED_ITEMS / LANES,
+                                        carry, fresh, step.exclusive, step.reverse)
+                : UPS_NAME(scan_vector)(last_out, last_in, carry, step.exclusive, step.reverse);
         memcpy(out + at, last_out + first_lane, rest * sizeof *out);
     }
     *(UPS_T *)step.carry = carry[0];
@@ -220,5 +236,6 @@ static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
 #undef UPS_V
 #undef UPS_SHIFTED
 #undef UPS_REVERSED
+#undef UPS_MASK
 #undef UPS_REACH
 #undef UPS_LAST_LANE

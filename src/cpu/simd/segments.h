@@ -33,14 +33,24 @@ UPS_INLINE UPS_T UPS_NAME(join_values)(UPS_T a, UPS_T b, const void *params)
 #define UPS_V(f)           UPS_NAME(narrow_##f)
 #define UPS_ROTATED(v, by) UPS_SHUFFLE(v, v, UPS_SCAN_LANES, by, 1)
 
-UPS_INLINE UPS_T UPS_NAME(fold_short)(const UPS_IN_T *in, size_t count)
+UPS_INLINE UPS_T UPS_NAME(fold_segment)(const UPS_IN_T *in, size_t count)
 {
     enum { LANES = UPS_SCAN_LANES };
     const UPS_V(mask) lanes = {UPS_PASTE(UPS_LANES_, UPS_SCAN_LANES)(0, 1)};
     const size_t whole = count > 0 ? (count - 1) / LANES * LANES : 0;
     const UPS_V(mask) inside = lanes < (UPS_PASTE(ups_mask_, UPS_SIZE))(count - whole);
     UPS_V(vector) sums = UPS_V(splat)(UPS_IDENTITY);
-    for (size_t at = 0; at < whole; at += LANES) {
+    size_t at = 0;
+    for (; at + 4 * LANES <= whole; at += 4 * LANES) {
+        ups_prefetch_ahead(in + at, 4 * LANES * sizeof *in);
+        const UPS_V(vector) upper =
+            UPS_V(combine)(UPS_V(load)(in + at), UPS_V(load)(in + at + LANES));
+        const UPS_V(vector) lower =
+            UPS_V(combine)(UPS_V(load)(in + at + 2 * LANES), UPS_V(load)(in + at + 3 * LANES));
+        sums = UPS_V(combine)(sums, UPS_V(combine)(upper, lower));
+    }
+#pragma GCC unroll 1
+    for (; at < whole; at += LANES) {
         ups_prefetch_ahead(in + at, 1);
         sums = UPS_V(combine)(sums, UPS_V(load)(in + at));
     }
@@ -76,10 +86,11 @@ static void UPS_NAME(fold_segments)(void *results, const ups_block *block, const
         if (first + length + UPS_SCAN_LANES > count)
             break;
         UPS_T sum;
-        if (length >= UPS_LONG_SEGMENT * UPS_SCAN_LANES)
+        if (UPS_SCAN_LANES * UPS_SIZE < UPS_VECTOR_BYTES &&
+            length >= UPS_LONG_SEGMENT * UPS_SCAN_LANES)
             UPS_NAME(fold)(&sum, &(ups_block){.in = in + first, .count = length, .components = 1});
         else
-            sum = UPS_NAME(fold_short)(in + first, length);
+            sum = UPS_NAME(fold_segment)(in + first, length);
         *totals = UPS_NAME(join_values)(start, sum, NULL);
         first += length;
     }

@@ -42,6 +42,17 @@ typedef __m128i ups_stream_vector;
 #define UPS_VECTOR_BYTES 16
 #endif
 
+/* The intrinsic for integers of UPS_SIZE and UPS_IS_UNSIGNED, such as min_epu32 for min_. */
+#define UPS_X86_INTEGER(name)                                                                      \
+    UPS_X86(UPS_PASTE(UPS_PASTE(name, UPS_PASTE(UPS_SIGN_, UPS_IS_UNSIGNED)),                      \
+                      UPS_PASTE(UPS_BITS_, UPS_SIZE)))
+#define UPS_SIGN_0 epi
+#define UPS_SIGN_1 epu
+#define UPS_BITS_1 8
+#define UPS_BITS_2 16
+#define UPS_BITS_4 32
+#define UPS_BITS_8 64
+
 /* The integer that a comparison gives in each lane of this many bytes. */
 typedef int8_t ups_mask_1;
 typedef int16_t ups_mask_2;

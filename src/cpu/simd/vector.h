@@ -36,8 +36,13 @@ UPS_INLINE UPS_V(vector) UPS_V(choose)(UPS_V(mask) first, UPS_V(vector) a, UPS_V
 /* The bits of `a` where it wins outright, and else those of `b`. */
 UPS_INLINE UPS_V(mask) UPS_V(pick)(UPS_V(vector) a, UPS_V(vector) b)
 {
-#if !UPS_IS_FLOAT || !defined(UPS_X86) || UPS_LANES * UPS_SIZE != UPS_VECTOR_BYTES
+#if !defined(UPS_X86) || UPS_LANES * UPS_SIZE != UPS_VECTOR_BYTES ||                               \
+    (!UPS_IS_FLOAT && UPS_SIZE == 8 && !defined(__AVX512F__))
     return (UPS_V(mask))UPS_V(choose)(UPS_OP == UPS_OP_MIN ? a < b : b < a, a, b);
+#elif !UPS_IS_FLOAT
+    const ups_stream_vector x = (ups_stream_vector)a, y = (ups_stream_vector)b;
+    return (UPS_V(mask))(UPS_OP == UPS_OP_MIN ? UPS_X86_INTEGER(min_)(x, y)
+                                              : UPS_X86_INTEGER(max_)(x, y));
 #elif UPS_SIZE == 4
     return (UPS_V(mask))(UPS_OP == UPS_OP_MIN ? UPS_X86(min_ps)(a, b) : UPS_X86(max_ps)(a, b));
 #else
