@@ -8,15 +8,15 @@ enum { MOST_SHARES = 256 };
 
 void ups_share_parts(size_t threads, size_t parts, bool helps, ups_part_work *work, void *job)
 {
-    if (threads <= 1) {
+    if (threads <= 1 || parts <= 1) {
         for (size_t part = 0; part < parts; part++)
             work(job, part);
         return;
     }
-    const size_t shares = ups_min(threads, MOST_SHARES);
+    const size_t shares = ups_min(ups_min(threads, parts), MOST_SHARES);
     struct {
         _Alignas(64) atomic_size_t parts;
-    } taken[MOST_SHARES];
+    } taken[helps ? shares : 1];
     for (size_t share = 0; helps && share < shares; share++)
         atomic_init(&taken[share].parts, 0);
 

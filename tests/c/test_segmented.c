@@ -142,3 +142,16 @@ TEST(segments_in_tall_wide_and_flat_matrices)
         }
     }
 }
+
+/* Outputs beyond the caches are written past them: whole rows together, or a strip's one by one. */
+TEST(large_column_scans_pass_the_caches)
+{
+    static const ups_grid grids[] = {{1500001, 7}, {9001, 1301, .out_pitch = 1400}};
+    for (size_t k = 0; k < 2 * COUNT_OF(grids); k++) {
+        const ups_segmented_desc desc = {UPS_U64, .by = UPS_COLUMNS, .exclusive = k % 2,
+                                         .reverse = k % 2};
+        check_segmented_scan(segmented_scan_plan(desc), desc,
+                             grid_layout(UPS_COLUMNS, grids[k / 2]));
+        release_all();
+    }
+}
