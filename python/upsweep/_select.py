@@ -3,22 +3,21 @@
 from typing import Any
 
 from . import _calls
-from ._core import Array
-from ._libraries import Library
 from ._op import Op
 from ._plans import Plan
 from ._rows import Call, one_for_each_row, take_rows
 from ._shortcuts import Route, is_array_like, shortcut
 
 
-def _marks(flags: Any, x: Any, library: Library, source: Array) -> Array | str | Op:
-    if isinstance(flags, str | Op):
-        return flags
-    return one_for_each_row("flags", x if flags is None else flags, library, source)
-
-
-def _index_dtype(indices: bool, dtype: Any, out: Any) -> Any:
-    return getattr(out, "dtype", None) if indices and dtype is None else dtype
+def _call(
+    kind: str, x: Any, flags: Any, indices: bool, dtype: Any, out: Any = None, **settings: Any
+) -> Call:
+    library, source = take_rows(x)
+    if not isinstance(flags, str | Op):
+        flags = one_for_each_row("flags", x if flags is None else flags, library, source)
+    if indices and dtype is None:
+        dtype = getattr(out, "dtype", None)
+    return Call(kind, library, source, flags, counts=bool(indices), dtype=dtype, **settings)
 
 
 def _learn(
@@ -26,11 +25,7 @@ def _learn(
 ) -> Route | None:
     if not (flags is None or isinstance(flags, str) or is_array_like(x, flags)):
         return None
-    library, source = take_rows(x)
-    marks = _marks(flags, x, library, source)
-    call = Call(
-        "select", library, source, marks, counts=bool(indices), dtype=dtype, reverse=reverse
-    )
+    call = _call("select", x, flags, indices, dtype, reverse=reverse)
     return call.route("by_predicate" if isinstance(flags, str) else "by_flags")
 
 
@@ -73,20 +68,8 @@ def select(
         >>> select([3, -1, 4], "x > 0")
         array([3, 4])
     """
-    library, source = take_rows(x)
-    call = Call(
-        "select",
-        library,
-        source,
-        _marks(flags, x, library, source),
-        count=count,
-        check=check,
-        plan=plan,
-        counts=bool(indices),
-        dtype=_index_dtype(indices, dtype, out),
-        reverse=reverse,
-        params=params,
-    )
+    settings = {"count": count, "check": check, "plan": plan, "reverse": reverse, "params": params}
+    call = _call("select", x, flags, indices, dtype, out, **settings)
     return call.finish(x, None if out is None else (out,), trim)
 
 
@@ -110,21 +93,10 @@ def partition(
     Returns:
         An array of the same library and device as `x`, and the number kept, as an int64 there.
     """
-    library, source = take_rows(x)
-    if out is not None and _calls.length_of(out) != source.shape[0]:
-        raise ValueError(f"`out` has {_calls.length_of(out)} items, and `x` has {source.shape[0]}")
-    call = Call(
-        "partition",
-        library,
-        source,
-        _marks(flags, x, library, source),
-        count=count,
-        check=check,
-        plan=plan,
-        counts=bool(indices),
-        dtype=_index_dtype(indices, dtype, out),
-        reverse=reverse,
-        params=params,
-    )
+    settings = {"count": count, "check": check, "plan": plan, "reverse": reverse, "params": params}
+    call = _call("partition", x, flags, indices, dtype, out, **settings)
+    items = call.source.shape[0]
+    if out is not None and _calls.length_of(out) != items:
+        raise ValueError(f"`out` has {_calls.length_of(out)} items, and `x` has {items}")
     parted, kept = call.finish(x, None if out is None else (out,), trim=False)
     return parted, kept
