@@ -98,19 +98,25 @@ class RowsRecipe:
             if U64 < request.second != BOOL:
                 raise TypeError("flags must be booleans or integers; or give a predicate")
             return {"flag_type": ItemType(request.second).in_c()}
-        op = request.second if isinstance(request.second, Op) else Op(transform=request.second)
-        if op.combine is not None or op.op != "sum" or op.identity is not None:
-            raise ValueError("an Op for a predicate has it in `transform`, and no operator")
-        if op.item is not None and given.struct is None:
-            given = ItemType(STRUCT, op.item)
-        if len(request.row) != (given.number != request.type):
-            raise ValueError(
-                "a predicate needs one dimension; an Op's `item` makes structs of rows"
-            )
-        self.params = op.params
-        code = describe_code(op, given, ItemType(BOOL))
-        del code["result"]
-        return code | {"type": given.in_c(), "components": 1, "flag_type": 0}
+        text = cast(str | Op, request.second)
+        self.params = text.params if isinstance(text, Op) else None
+        code = describe_row_code("a predicate", text, given, request.row)
+        return code | {"components": 1, "flag_type": 0}
+
+
+def describe_row_code(
+    name: str, text: str | Op, given: ItemType, row: tuple[int, ...]
+) -> dict[str, Any]:
+    """A descriptor's type and code, for C text that judges each item."""
+    op = text if isinstance(text, Op) else Op(transform=text)
+    if op.combine is not None or op.op != "sum" or op.identity is not None:
+        raise ValueError(f"an Op for {name} has it in `transform`, and no operator")
+    seen = ItemType(STRUCT, op.item) if op.item is not None and given.struct is None else given
+    if len(row) != (seen.number != given.number):
+        raise ValueError(f"{name} needs one dimension; an Op's `item` makes structs of rows")
+    code = describe_code(op, seen, ItemType(BOOL))
+    del code["result"]
+    return code | {"type": seen.in_c()}
 
 
 def take_rows(x: Any) -> tuple[Library, Array]:
