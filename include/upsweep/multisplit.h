@@ -20,12 +20,12 @@ typedef struct ups_multisplit_desc {
     size_t buckets; /**< Required. */
     /** The lowest of the bits that name the bucket. They are as few as can name every one. */
     int first_bit;
+    ups_type number_type; /**< Of the run's `numbers`: any integer type. */
     /**
      * Its `transform` gives the bucket of the item `x` at index `i`. A float is rounded down. Its
      * `params` may have up to 240 bytes.
      */
     const ups_code *code;
-    ups_type number_type; /**< Of the run's `numbers`: any integer type. */
     /** With numbers, in place of `type`: items of any size. Indices alone need neither. */
     size_t item_bytes;
     size_t value_bytes; /**< Of the value that moves with each item; 0 for none. */

@@ -31,9 +31,6 @@ static const ups_multisplit_desc common[] = {
     {UPS_U32, 200, .code = &masking},
 };
 
-#define FOR_EACH_COMMON(desc)                                                                      \
-    for (const ups_multisplit_desc *desc = common; desc < common + COUNT_OF(common); desc++)
-
 static uint64_t mask_for(size_t buckets)
 {
     uint64_t mask = 0;
@@ -165,8 +162,7 @@ static void check_multisplit(ups_plan plan, trial t)
 TEST(multisplit_small_counts_match_a_counting_partition)
 {
     static const size_t counts[] = {0, 1, 2, 33, 1000, 5003, 20011};
-    FOR_EACH_COMMON(desc)
-    {
+    for (const ups_multisplit_desc *desc = common; desc < common + COUNT_OF(common); desc++) {
         const ups_plan plan = multisplit_plan(*desc);
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             check_multisplit(plan, (trial){*desc, counts[i]});
@@ -179,8 +175,7 @@ TEST(multisplit_small_counts_match_a_counting_partition)
 
 TEST(multisplit_long_inputs_match_a_counting_partition)
 {
-    FOR_EACH_COMMON(desc)
-    {
+    for (const ups_multisplit_desc *desc = common; desc < common + COUNT_OF(common); desc++) {
         check_multisplit(multisplit_plan(*desc), (trial){*desc, 140000 + random_below(100000),
                                                          random_below(2), random_below(2)});
         release_all();
@@ -205,8 +200,7 @@ TEST(multisplit_takes_millions_of_buckets)
 TEST(multisplit_replays_in_a_graph)
 {
     skip_unless(on_gpu());
-    FOR_EACH_COMMON(desc)
-    {
+    for (const ups_multisplit_desc *desc = common; desc < common + COUNT_OF(common); desc++) {
         ups_multisplit_desc roomy = *desc;
         roomy.capacity = 140000;
         const ups_plan plan = multisplit_plan(roomy);
