@@ -4,7 +4,6 @@
 #include "runtime/numbers.h"
 
 #include <upsweep/map.h>
-#include <upsweep/sort.h>
 
 #include <stdio.h>
 
@@ -118,7 +117,14 @@ static ups_status label(const ups_multisplit_plan *plan, const ups_multisplit_ar
                                                         .count_at = args->count_at});
 }
 
-ups_status ups_multisplit_in(const ups_multisplit_plan *plan, const ups_multisplit_args *args,
+static ups_status run_sort(const ups_multisplit_plan *plan, ups_plan child,
+                           const ups_sort_args *sort, void **offsets)
+{
+    return class_of(plan)->sort ? class_of(plan)->sort(plan, child, sort, offsets)
+                                : ups_sort_with(child, sort);
+}
+
+ups_status ups_multisplit_in(const ups_multisplit_plan *plan, ups_multisplit_args *args,
                              ups_workspace scratch, uint64_t *fault, const void **keys)
 {
     char *memory = scratch.memory;
@@ -140,7 +146,7 @@ ups_status ups_multisplit_in(const ups_multisplit_plan *plan, const ups_multispl
     if (plan->item_sort && args->out) {
         sort.values_out = args->out;
         sort.values = args->in;
-        UPS_TRY(ups_sort_with(plan->item_sort, &sort));
+        UPS_TRY(run_sort(plan, plan->item_sort, &sort, &args->offsets));
     }
     if (!plan->value_sort)
         return UPS_OK;
@@ -152,5 +158,5 @@ ups_status ups_multisplit_in(const ups_multisplit_plan *plan, const ups_multispl
         sort.out = NULL;
     sort.values_out = args->values_out;
     sort.values = args->values;
-    return ups_sort_with(plan->value_sort, &sort);
+    return run_sort(plan, plan->value_sort, &sort, &args->offsets);
 }

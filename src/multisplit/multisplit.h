@@ -12,6 +12,7 @@
 #include "runtime/types.h"
 
 #include <upsweep/multisplit.h>
+#include <upsweep/sort.h>
 
 typedef struct ups_multisplit_plan ups_multisplit_plan;
 
@@ -29,6 +30,9 @@ typedef struct ups_multisplit_class {
     ups_status (*run)(ups_multisplit_plan *plan, const ups_multisplit_args *args);
     /* Returns false if a number was out of range. Optional: it spares a map its compiler. */
     bool (*label)(const ups_multisplit_plan *plan, void *labels, const void *words, size_t count);
+    /* Runs a child. If that finds the `*offsets` on its way, it sets that to NULL. Optional. */
+    ups_status (*sort)(const ups_multisplit_plan *plan, ups_plan child, const ups_sort_args *args,
+                       void **offsets);
 } ups_multisplit_class;
 
 struct ups_multisplit_plan {
@@ -50,10 +54,10 @@ ups_status ups_multisplit_compose(ups_multisplit_plan *plan, const ups_multispli
 size_t ups_multisplit_workspace_size(const ups_plan_base *base, size_t count);
 
 /*
- * Does all but the offsets, and points `*keys` to the sorted keys. A number out of range sets
- * `*fault`.
+ * Does all the work but the search: if `args->offsets` is not NULL afterwards, the sorted `*keys`
+ * are still to be searched for those. A number out of range sets `*fault`.
  */
-ups_status ups_multisplit_in(const ups_multisplit_plan *plan, const ups_multisplit_args *args,
+ups_status ups_multisplit_in(const ups_multisplit_plan *plan, ups_multisplit_args *args,
                              ups_workspace scratch, uint64_t *fault, const void **keys);
 
 extern const ups_multisplit_class ups_multisplit_cpu, ups_multisplit_cuda;

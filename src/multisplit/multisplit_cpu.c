@@ -2,6 +2,7 @@
 #include "cpu/cpu.h"
 #include "cpu/loan.h"
 #include "multisplit/multisplit_simd.h"
+#include "sort/buckets_cpu.h"
 
 enum { BYTES_PER_BUCKET = 32 };
 
@@ -22,6 +23,17 @@ static bool label(const ups_multisplit_plan *plan, void *labels, const void *wor
                             count * (t + 1) / threads - first);
     }
     return all;
+}
+
+static ups_status sort(const ups_multisplit_plan *plan, ups_plan child, const ups_sort_args *args,
+                       void **offsets)
+{
+    ups_buckets buckets = {*offsets, plan->offset.size, plan->buckets + 1,
+                           .drops_keys = plan->has_labels};
+    UPS_TRY(ups_sort_buckets(child, args, &buckets));
+    if (buckets.is_dealt)
+        *offsets = NULL;
+    return UPS_OK;
 }
 
 static void find_offsets(const ups_multisplit_plan *plan, void *offsets, const void *keys,
@@ -67,4 +79,5 @@ const ups_multisplit_class ups_multisplit_cpu = {
     {"multisplit", sizeof(ups_multisplit_plan), destroy, ups_multisplit_workspace_size},
     NULL,
     run,
-    label};
+    label,
+    sort};

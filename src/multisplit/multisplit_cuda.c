@@ -78,4 +78,5 @@ const ups_multisplit_class ups_multisplit_cuda = {
     {"multisplit", sizeof(cuda_multisplit), destroy, ups_multisplit_workspace_size},
     init,
     run,
+    NULL,
     NULL};

@@ -5,6 +5,7 @@
  * range, so the depth has a bound whatever the input. A stable sort by up to 16 bits just deals by
  * each of one or two digits.
  */
+#include "cpu/words.h"
 #include "runtime/numbers.h"
 #include "sort/sort_cpu.h"
 
@@ -304,24 +305,45 @@ static void sort_by_digits(pass work, int digits)
     }
 }
 
+static bool can_count(const pass *work)
+{
+    const ups_sort_job *job = work->job;
+    for (size_t array = 0; array < job->array_count && !job->has_spares; array++)
+        if (work->piece.arrays[array] == job->arrays[array].out)
+            return false;
+    return !job->format.is_bare && !job->format.order.infinity &&
+           !(job->format.order.mask >> COUNTED_BITS) && !work->piece.is_bucket;
+}
+
 /* The digits that a counting sort would take, or 0 if a survey may find a quicker way. */
 static int digits_for(const pass *work)
 {
     const ups_sort_job *job = work->job;
-    const uint64_t mask = job->format.order.mask;
     const size_t count = work->piece.count;
-    if (job->format.is_bare || job->format.order.infinity || mask >> COUNTED_BITS ||
-        work->piece.is_bucket || count < FEWEST_BY_DIGIT)
+    if (count < FEWEST_BY_DIGIT || !can_count(work))
         return 0;
-    for (size_t array = 0; array < job->array_count && !job->has_spares; array++)
-        if (work->piece.arrays[array] == job->arrays[array].out)
-            return 0;
     const ups_extent start = job->loops->survey(&job->format, keys_at(work, 0), PROBES, true);
     const size_t cells = most_cells(job, count / work->team.threads);
-    if (!start.falls || mask < cells)
+    if (!start.falls || job->format.order.mask < cells)
         return start.falls;
-    return count > ups_min(job->leaf_keys, UPS_LEAF_KEYS) && start.high - start.low >= cells ? 2
-                                                                                             : 0;
+    const bool fits_leaf = count <= ups_min(job->leaf_keys, UPS_LEAF_KEYS);
+    return !fits_leaf && start.high - start.low >= cells ? 2 : 0;
+}
+
+bool ups_deal_buckets(ups_sort_job job, ups_team team, ups_piece piece, const ups_buckets *buckets)
+{
+    const uint64_t mask = job.format.order.mask;
+    if (piece.count < UPS_FEWEST_SHARED)
+        team.threads = 1;
+    pass work = {.job = &job, .team = team, .piece = piece};
+    if (!can_count(&work) || mask >= most_cells(&job, piece.count / team.threads))
+        return false;
+    job.drops_keys |= buckets->drops_keys;
+    size_t bounds[mask + 2];
+    deal(&work, (ups_scale){.cells = mask + 1, .is_digit = true}, bounds, true, false);
+    for (size_t k = 0; buckets->offsets && k < buckets->count; k++)
+        ups_set_word(buckets->offsets, k, bounds[k], buckets->offset_size);
+    return true;
 }
 
 /* Finds the ordinal where keys crowd most, if about a quarter are much closer than a cell's width.

@@ -124,7 +124,7 @@ static ups_status gather_values(const ups_sort_plan *plan, const ups_sort_args *
 }
 
 static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t count,
-                          ups_sort_cuts cuts, layout at, char *scratch)
+                          ups_sort_cuts cuts, layout at, char *scratch, ups_buckets *buckets)
 {
     const ups_sort_plan *plan = &cpu->sort;
     scratch += -(uintptr_t)scratch % LINE;
@@ -142,7 +142,9 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
     const ups_team team = {scratch, at.threads};
     const ups_piece all = {.arrays = {args->in, gathers(plan) ? NULL : args->values},
                            .count = count};
-    if (plan->of == UPS_SORT_WHOLE) {
+    if (buckets && ups_deal_buckets(job, team, all, buckets)) {
+        buckets->is_dealt = true;
+    } else if (plan->of == UPS_SORT_WHOLE) {
         ups_sort_piece(&job, team, all);
     } else {
         sort_stretch(&job, team, all, 0, ups_cut_at(cuts, 0));
@@ -152,7 +154,7 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
     return gathers(plan) ? gather_values(plan, args, count, at, scratch) : UPS_OK;
 }
 
-static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
+static ups_status sort(ups_sort_plan *plan, const ups_sort_args *args, ups_buckets *buckets)
 {
     const cpu_plan *cpu = (const cpu_plan *)plan;
     const ups_workspace *given = &args->workspace;
@@ -172,7 +174,21 @@ static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
         at = layout_for(plan, count, at.threads - 1);
     UPS_LOAN(loan);
     UPS_TRY(ups_borrow(&loan, given, at.end + LINE, args->stream));
-    return sort_in(cpu, args, count, cuts, at, loan.memory);
+    return sort_in(cpu, args, count, cuts, at, loan.memory, buckets);
+}
+
+static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
+{
+    return sort(plan, args, NULL);
+}
+
+ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_buckets *buckets)
+{
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, "sort"));
+    const ups_status status = sort((ups_sort_plan *)found, args, buckets);
+    ups_plan_release(found);
+    return status;
 }
 
 static ups_status init(ups_sort_plan *plan)

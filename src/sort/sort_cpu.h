@@ -14,6 +14,7 @@
 
 #include "cpu/cpu.h"
 #include "gather/gather_simd.h"
+#include "sort/buckets_cpu.h"
 #include "sort/scale.h"
 #include "sort/sort.h"
 
@@ -168,6 +169,9 @@ static inline size_t ups_first_index(const ups_sort_job *job, ups_piece piece)
 }
 
 void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece);
+
+/* Returns false, and does nothing, unless one pass can sort the piece. */
+bool ups_deal_buckets(ups_sort_job job, ups_team team, ups_piece piece, const ups_buckets *buckets);
 
 /* Leaves any keys before the first offset, or after the last. */
 void ups_sort_segments(const ups_sort_job *job, ups_team team, ups_piece piece, ups_sort_cuts cuts);
