@@ -31,7 +31,7 @@ typedef struct ups_scan_step {
     bool exclusive, reverse;
     const char *upcoming; /* Memory to prefetch, as many bytes as the block has. */
     /*
-     * Optional: a bit for each item, in the order of the work, and then a spare byte of zeros. It
+     * Optional: a bit for each item, in the order of the work, with zeros to fill the last byte. It
      * is set where the scan starts afresh, from `fresh` or else from nothing.
      */
     const uint8_t *heads;

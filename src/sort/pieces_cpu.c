@@ -17,6 +17,7 @@ enum {
     MOST_QUICK_KEYS = 1 << 19,
     /* Dealing past the caches costs time on a core and saves it in memory, which threads share. */
     STREAMED_BYTES = 256 << 20,
+    MOST_UNBUFFERED = 8, /* A core keeps up with this many streams by itself. */
     BLOCK = UPS_BLOCK_KEYS,
     FEWEST_CELLS = 64,
     COUNTED_BITS = 16,
@@ -211,8 +212,8 @@ static ups_dealer new_dealer(const pass *work, size_t array, const size_t *start
     const size_t cell_bytes = CELL_BYTES + work->job->array_count * UPS_LINE_BYTES;
     const bool has_room =
         work->scale.cells * cell_bytes + UPS_ARENA_PADDING <= work->job->arena_bytes;
-    if (work->piece.count * size >= cached && has_room && UPS_LINE_BYTES % size == 0 &&
-        (uintptr_t)dealer.array % size == 0) {
+    if (work->piece.count * size >= cached && work->scale.cells > MOST_UNBUFFERED && has_room &&
+        UPS_LINE_BYTES % size == 0 && (uintptr_t)dealer.array % size == 0) {
         dealer.lines = *room;
         *room += work->scale.cells * UPS_LINE_BYTES;
     }
