@@ -20,9 +20,10 @@ UPS_INLINE void UPS_NAME(join_tall)(ups_rows rows, const UPS_IN_T *in, UPS_OUT_T
             sums[row + 1] = UPS_V(combine)(sums[row], UPS_V(load)(in + row * rows.in_stride + i));
         memcpy(carries + i, sums + UPS_TALL, sizeof *sums);
 #pragma GCC unroll 4
-        for (int row = 0; writes && row < UPS_TALL; row++)
-            UPS_NAME(store)
-            (out + row * rows.out_stride + i, rows.exclusive ? sums[row] : sums[row + 1]);
+        for (int row = 0; writes && row < UPS_TALL; row++) {
+            const UPS_V(vector) result = rows.exclusive ? sums[row] : sums[row + 1];
+            UPS_NAME(store)(out + row * rows.out_stride + i, result);
+        }
     }
 #pragma GCC unroll 1
     for (; i < columns; i++) {
