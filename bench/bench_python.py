@@ -92,6 +92,12 @@ WORKS = {
         "np.sort(y.ravel(), kind='stable')",
         "torch.rand(2, n // 2).sort()[0]",
     ),
+    "multisplit f32 by 256 numbers": few(
+        "ups.multisplit(x, 256, y, check=False)[0]",
+        "(x[torch.argsort(y, stable=True)], torch.bincount(y, minlength=256).cumsum(0))[0]",
+        "(x[np.argsort(y, kind='stable')], np.bincount(y, minlength=256).cumsum())[0]",
+        "torch.randint(256, (n,), dtype=torch.uint8)",
+    ),
     "lower bound f32": few(
         "ups.lower_bound(y, x)",
         "torch.searchsorted(y, x)",

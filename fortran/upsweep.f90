@@ -114,7 +114,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  integer, parameter :: UPS_MAX_OPERANDS = 16, UPS_MAX_BINS = 16777216
+  integer, parameter :: UPS_MAX_OPERANDS = 16, UPS_MAX_BINS = 16777216, UPS_MAX_BUCKETS = 1073741824
 
   type, bind(c) :: ups_operand_desc
     type(c_ptr) :: name = c_null_ptr
@@ -269,6 +269,24 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr
     integer(c_size_t) :: rows = 0, pitch = 0
     type(c_ptr) :: count_at = c_null_ptr
+  end type
+
+  type, bind(c) :: ups_multisplit_desc
+    integer(c_int) :: type = 0
+    integer(c_size_t) :: buckets = 0
+    integer(c_int) :: first_bit = 0, number_type = 0
+    type(c_ptr) :: code = c_null_ptr
+    integer(c_size_t) :: item_bytes = 0, value_bytes = 0
+    integer(c_int) :: index_type = 0, offset_type = 0
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_multisplit_args
+    type(c_ptr) :: out = c_null_ptr, offsets = c_null_ptr, in = c_null_ptr, numbers = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
+    type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
     type(ups_workspace) :: workspace
     integer(c_int64_t) :: reserved(8) = 0
   end type
@@ -725,6 +743,26 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_merge_sort_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_multisplit(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_multisplit_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_multisplit(plan, out, offsets, in, numbers, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, offsets, in, numbers, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_multisplit_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_multisplit_args), intent(in) :: args
     end function
 
     integer(c_int) function ups_plan_select(plan, device, desc) bind(c)

@@ -7,6 +7,7 @@
 #include "upsweep/histogram.h"
 #include "upsweep/map.h"
 #include "upsweep/merge.h"
+#include "upsweep/multisplit.h"
 #include "upsweep/plan.h"
 #include "upsweep/reduce.h"
 #include "upsweep/runs.h"

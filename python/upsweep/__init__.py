@@ -10,6 +10,7 @@ from ._gather import gather, scatter
 from ._histogram import histogram
 from ._map import map
 from ._merge import merge
+from ._multisplit import multisplit
 from ._op import Op
 from ._plans import Plan, clear_plans
 from ._reduce import reduce
@@ -36,6 +37,7 @@ __all__ = [
     "lower_bound",
     "map",
     "merge",
+    "multisplit",
     "partition",
     "reduce",
     "run_length_decode",
