@@ -1,6 +1,6 @@
 /*
  * The work lists. A level's tasks add to the next level's lists, in no set order; no result depends
- * on it. The host bounds their lengths in sort_cuda.c.
+ * on it. The host bounds their lengths in shape_cuda.c.
  *
  *   UPS_TILE_ROWS, UPS_PIECE_ROWS  the keys for each thread, in a tile of a chunk and in a piece
  */

@@ -61,7 +61,10 @@ static size_t piece_room(const ups_sort_shape *shape)
            (shape->is_segmented ? keys / 4 : 0) + LINE_BYTES;
 }
 
-/* A group fills a sector of keys and one of values, unless its slack would crowd out the tile. */
+/*
+ * A group fills a sector of keys and one of values, unless that takes more than 8 slots, or its
+ * slack would crowd out the tile.
+ */
 static size_t group_for(const ups_sort_shape *shape, size_t budget)
 {
     const size_t slots = (budget - counter_bytes(shape)) / (shape->word_bytes + shape->value_bytes);
