@@ -63,7 +63,7 @@ static ups_status cpu_copy(ups_device *device, void *to, const void *from, size_
     (void)direction, (void)stream;
     const int threads = ups_cpu_threads_for((const ups_cpu *)device, bytes);
     const size_t share = ups_round_up(ups_divide_up(bytes, (size_t)threads), 64);
-#pragma omp parallel for num_threads(threads) if (threads > 1)
+#pragma omp parallel for num_threads(ups_cpu_team((const ups_cpu *)device)) if (threads > 1)
     for (size_t first = 0; first < bytes; first += share)
         memcpy((char *)to + first, (const char *)from + first, ups_min(share, bytes - first));
     return UPS_OK;

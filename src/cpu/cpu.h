@@ -24,8 +24,8 @@ static inline ups_status ups_cpu_count(size_t *count, size_t bound, const uint64
 int ups_cpu_threads_for(const ups_cpu *cpu, size_t bytes);
 
 /*
- * The team for a step of a longer run, however few of its threads get work. OpenMP ends the threads
- * that a smaller team leaves out, and starting them again costs the next step far more.
+ * The team of every parallel region, however few of its threads get work. OpenMP ends the threads
+ * that a smaller team leaves out, and starting them again costs the next region far more.
  */
 static inline int ups_cpu_team(const ups_cpu *cpu)
 {

@@ -6,7 +6,8 @@
 
 enum { MOST_SHARES = 256 };
 
-void ups_share_parts(size_t threads, size_t parts, bool helps, ups_part_work *work, void *job)
+void ups_share_parts(const ups_cpu *cpu, size_t threads, size_t parts, bool helps,
+                     ups_part_work *work, void *job)
 {
     if (threads <= 1 || parts <= 1) {
         for (size_t part = 0; part < parts; part++)
@@ -20,7 +21,7 @@ void ups_share_parts(size_t threads, size_t parts, bool helps, ups_part_work *wo
     for (size_t share = 0; helps && share < shares; share++)
         atomic_init(&taken[share].parts, 0);
 
-#pragma omp parallel for num_threads((int)threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static)
     for (size_t own = 0; own < shares; own++) {
         for (size_t turn = 0; turn < (helps ? shares : 1); turn++) {
             const size_t share = (own + turn) % shares;

@@ -23,16 +23,21 @@ static post *post_for(const ups_relay *relay, size_t chunk)
     return (post *)(relay->board + chunk % (POSTS_PER_THREAD * relay->threads) * relay->post_bytes);
 }
 
-void ups_relay_run(size_t threads, size_t total_bytes, ups_relay_work *work, void *job)
+void ups_relay_run(const ups_cpu *cpu, size_t threads, size_t total_bytes, ups_relay_work *work,
+                   void *job)
 {
     const size_t post_bytes = ups_round_up(sizeof(post) + total_bytes, LINE_BYTES);
     threads = ups_min(threads, BOARD_BYTES / (POSTS_PER_THREAD * post_bytes));
     _Alignas(LINE_BYTES) char board[POSTS_PER_THREAD * threads * post_bytes];
     memset(board, 0, sizeof board);
     if (threads > 1) {
-#pragma omp parallel num_threads((int)threads)
-        work(job, &(ups_relay){(size_t)omp_get_thread_num(), (size_t)omp_get_num_threads(),
-                               total_bytes, post_bytes, board});
+#pragma omp parallel num_threads(ups_cpu_team(cpu))
+        {
+            const size_t thread = (size_t)omp_get_thread_num();
+            const size_t workers = ups_min(threads, (size_t)omp_get_num_threads());
+            if (thread < workers)
+                work(job, &(ups_relay){thread, workers, total_bytes, post_bytes, board});
+        }
     } else {
         work(job, &(ups_relay){0, 1, total_bytes, post_bytes, board});
     }

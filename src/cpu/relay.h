@@ -7,7 +7,7 @@
 #ifndef UPS_CPU_RELAY_H
 #define UPS_CPU_RELAY_H
 
-#include <stddef.h>
+#include "cpu/cpu.h"
 
 #define UPS_CHUNK_BYTES (128 << 10)
 
@@ -21,7 +21,8 @@ typedef struct ups_relay {
 typedef void ups_relay_work(void *job, const ups_relay *relay);
 
 /* Runs `work` on up to that many threads, for totals of that size. */
-void ups_relay_run(size_t threads, size_t total_bytes, ups_relay_work *work, void *job);
+void ups_relay_run(const ups_cpu *cpu, size_t threads, size_t total_bytes, ups_relay_work *work,
+                   void *job);
 
 /* The last chunk need not be posted. */
 void ups_relay_post(const ups_relay *relay, size_t chunk, const void *total);

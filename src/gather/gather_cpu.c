@@ -26,21 +26,21 @@ static bool jumps_about(const ups_move_plan *plan, const void *indices, size_t c
 }
 
 /* Whether `loop` returns true for every thread's share of the indices. */
-static bool in_shares(bool (*loop)(const ups_move_job *, size_t, size_t), const ups_move_job *job,
-                      size_t count, size_t threads)
+static bool in_shares(const ups_cpu *cpu, bool (*loop)(const ups_move_job *, size_t, size_t),
+                      const ups_move_job *job, size_t count, size_t threads)
 {
     bool all = true;
-#pragma omp parallel for num_threads(threads) schedule(static) reduction(&& : all)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) if (threads > 1) schedule(static) reduction(&& : all)
     for (size_t t = 0; t < threads; t++)
         all = loop(job, count * t / threads, count * (t + 1) / threads) && all;
     return all;
 }
 
-static bool by_owners(const ups_move_loops *loops, const ups_move_job *job, size_t count,
-                      size_t threads)
+static bool by_owners(const ups_cpu *cpu, const ups_move_loops *loops, const ups_move_job *job,
+                      size_t count, size_t threads)
 {
     bool all = true;
-#pragma omp parallel for num_threads(threads) schedule(static) reduction(&& : all)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) if (threads > 1) schedule(static) reduction(&& : all)
     for (size_t t = 0; t < threads; t++)
         all = loops->move_owned(job, count, t, threads) && all;
     return all;
@@ -63,9 +63,9 @@ static bool move_all(const ups_move_plan *plan, const ups_move *move, size_t cou
     const bool shares_lines = plan->scatters && jumps && plan->item_bytes < LINE &&
                               indexed_bytes <= threads * CORE_CACHE_BYTES;
     if (shares_lines ||
-        (plan->may_clash && (jumps || !in_shares(loops->rises, &job, count, threads))))
-        return by_owners(loops, &job, count, threads);
-    return in_shares(loops->move, &job, count, threads);
+        (plan->may_clash && (jumps || !in_shares(cpu, loops->rises, &job, count, threads))))
+        return by_owners(cpu, loops, &job, count, threads);
+    return in_shares(cpu, loops->move, &job, count, threads);
 }
 
 static ups_status run(ups_move_plan *plan, const ups_move *move)

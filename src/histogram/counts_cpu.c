@@ -232,6 +232,21 @@ static void merge(const job *work, size_t thread, size_t threads)
     }
 }
 
+static void count_in_team(job *work, size_t thread, size_t threads, bool shares_bins)
+{
+    if (thread == 0)
+        work->tables.count = threads;
+    if (shares_bins) {
+        clear(work, thread, threads);
+        ups_meet(&work->cleared, threads);
+    }
+    count_turns(work, thread, threads);
+    if (shares_bins) {
+        ups_meet(&work->finished, threads);
+        merge(work, thread, threads);
+    }
+}
+
 /* One thread clears and merges a small histogram sooner than all can meet. */
 static void count_round(job *work, size_t most_threads)
 {
@@ -242,21 +257,12 @@ static void count_round(job *work, size_t most_threads)
     if (most_threads == 1) {
         count_turns(work, 0, 1);
     } else {
-#pragma omp parallel num_threads(most_threads)
+#pragma omp parallel num_threads(ups_cpu_team(work->plan->cpu))
         {
             const size_t thread = (size_t)omp_get_thread_num();
-            const size_t threads = (size_t)omp_get_num_threads();
-            if (thread == 0)
-                work->tables.count = threads;
-            if (shares_bins) {
-                clear(work, thread, threads);
-                ups_meet(&work->cleared, threads);
-            }
-            count_turns(work, thread, threads);
-            if (shares_bins) {
-                ups_meet(&work->finished, threads);
-                merge(work, thread, threads);
-            }
+            const size_t threads = ups_min(most_threads, (size_t)omp_get_num_threads());
+            if (thread < threads)
+                count_in_team(work, thread, threads, shares_bins);
         }
     }
     if (!shares_bins)

@@ -158,7 +158,7 @@ static void weigh_parts(const job *work, size_t threads)
     } else {
         atomic_size_t later_tasks = 0;
         atomic_size_t finished = 0;
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(ups_cpu_team(work->plan->cpu))
         {
             const size_t team = (size_t)omp_get_num_threads();
             for (size_t task = (size_t)omp_get_thread_num(); task < tasks;

@@ -36,7 +36,7 @@ static void merge_in_parts(const cpu_merge *plan, const ups_merge_job *jobs, siz
                            size_t parts)
 {
     size_t cuts[MOST_PARTS];
-#pragma omp parallel num_threads((int)parts)
+#pragma omp parallel num_threads(ups_cpu_team(plan->cpu))
     {
 #pragma omp for schedule(static)
         for (size_t part = 0; part < parts; part++) {
@@ -93,7 +93,7 @@ static void sort_in_parts(const cpu_merge *plan, const ups_merge_sort_job *job, 
         return;
     }
     int side = (64 - __builtin_clzll(parts - 1)) % 2;
-#pragma omp parallel for num_threads((int)parts) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(plan->cpu)) schedule(static)
     for (size_t part = 0; part < parts; part++) {
         const size_t first = count * part / parts;
         plan->loops->sort(job, first, count * (part + 1) / parts - first, side);

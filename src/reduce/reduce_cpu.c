@@ -68,7 +68,8 @@ static void fold_parts(job *work)
     }
 
     const size_t threads = (size_t)ups_cpu_threads_for(plan->pipeline.cpu, bytes);
-    ups_share_parts(threads, work->parts, bytes >= threads * UPS_HELPED_BYTES, fold_part, work);
+    ups_share_parts(plan->pipeline.cpu, threads, work->parts, bytes >= threads * UPS_HELPED_BYTES,
+                    fold_part, work);
 }
 
 static ups_block block_of(const job *work, const void *sums)

@@ -86,7 +86,7 @@ static void scan_all(job *work)
         ups_scan_range(&plan->scanner, &work->total, work->out, work->call,
                        (ups_range){0, work->count});
     } else {
-        ups_relay_run(threads, op->acc_size, scan_chunks, work);
+        ups_relay_run(cpu, threads, op->acc_size, scan_chunks, work);
     }
 }
 

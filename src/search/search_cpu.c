@@ -18,7 +18,7 @@ static ups_status run(ups_search_plan *plan, const ups_search_args *args)
     const size_t steps = 64 - (size_t)__builtin_clzll(job.sorted_count | 1);
     const int threads = ups_cpu_threads_for(cpu, count * steps * BYTES_PER_STEP);
     if (threads > 1) {
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static)
         for (size_t first = 0; first < count; first += UPS_SEARCHES_AT_ONCE)
             loops->search(&job, first, ups_min(UPS_SEARCHES_AT_ONCE, count - first));
     } else {

@@ -231,7 +231,7 @@ static void run_tasks(const job *work, size_t threads, size_t bands, bool totals
 {
     const size_t tasks = bands * work->call->grid.layers * work->strips;
     if (threads > 1) {
-#pragma omp parallel for num_threads((int)threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(work->plan->pipeline.cpu)) schedule(static)
         for (size_t task = 0; task < tasks; task++)
             run_task(work, task, totals_bands);
     } else {

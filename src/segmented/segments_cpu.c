@@ -19,7 +19,9 @@ static ups_status survey(const ups_segments_job *job, size_t threads)
 
     unsigned faults = 0;
     if (threads > 1 && ups_cpu_threads_for(job->plan->pipeline.cpu, job->segments * size) > 1) {
-#pragma omp parallel for num_threads((int)threads) reduction(| : faults) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(job->plan->pipeline.cpu)) reduction(|            \
+                                                                                      : faults)    \
+    schedule(static)
         for (size_t first = 0; first < job->segments; first += UPS_MOST_STEPS)
             faults |= 1U << job->loops->survey(offsets, size, first,
                                                ups_min(first + UPS_MOST_STEPS, job->segments));
@@ -122,7 +124,7 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     if (ups_takes_shares(segmented))
         ups_reduce_in_shares(&job, threads);
     else
-        ups_relay_run(threads, ups_partial_size(op), run_chunks, &job);
+        ups_relay_run(cpu, threads, ups_partial_size(op), run_chunks, &job);
 
     if (segmented->reduces && job.found > job.segments)
         return ups_fail_fault(UPS_FAULT_ROOM);

@@ -79,7 +79,7 @@ void ups_reduce_in_shares(const ups_segments_job *job, size_t threads)
     const bool helps = plan->by == UPS_OFFSETS
                            ? work.shares > threads
                            : job->items * plan->op.in_size >= threads * UPS_HELPED_BYTES;
-    ups_share_parts(threads, work.shares, helps, reduce_share, &work);
+    ups_share_parts(job->plan->pipeline.cpu, threads, work.shares, helps, reduce_share, &work);
     for (size_t at = 0; threads > 1 && at < work.shares * work.note_bytes; at += LINE)
         __builtin_prefetch(work.notes + at);
 

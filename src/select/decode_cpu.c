@@ -104,12 +104,12 @@ static void write_share(const job *work, size_t first_step, size_t end_step)
         work->streamer->finish_streaming();
 }
 
-static void find_starts(job *work, int threads)
+static void find_starts(job *work, const ups_cpu *cpu, int threads)
 {
     work->part_runs = ups_round_up(ups_divide_up(work->count + 1, MOST_PARTS), BATCH_RUNS);
     work->parts = ups_divide_up(work->count, work->part_runs);
     if (threads > 1) {
-#pragma omp parallel for num_threads(threads) schedule(static)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static)
         for (size_t part = 0; part < work->parts; part++)
             sum_part(work, part);
     } else {
@@ -130,7 +130,7 @@ static void write_all(job *work, const ups_cpu *cpu, size_t total)
     if (threads > 1) {
         /* A run's step is dearer than an item's, so threads that finish early take more shares. */
         const size_t share = ups_divide_up(steps, 4 * (size_t)threads);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(dynamic)
         for (size_t step = 0; step < steps; step += share)
             write_share(work, step, step + share);
     } else {
@@ -149,7 +149,7 @@ static ups_status run(ups_decode_plan *plan, const ups_decode_args *args, size_t
     work.longest = ups_longest_run(plan, room);
     UPS_TRY(ups_cpu_count(&work.count, args->count, args->count_at));
 
-    find_starts(&work, ups_cpu_threads_for(cpu, work.count * plan->length.size));
+    find_starts(&work, cpu, ups_cpu_threads_for(cpu, work.count * plan->length.size));
     const uint64_t total = work.starts[work.parts];
     if (total > room)
         return ups_fail_fault(UPS_FAULT_LENGTHS);

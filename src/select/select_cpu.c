@@ -253,7 +253,7 @@ static void pass(job *work)
         work->count * (select->flag.size + read + (work->out ? select->out_size : 0));
     const size_t threads = ups_min((size_t)ups_cpu_threads_for(plan->cpu, bytes / 2), work->chunks);
     work->streamer = work->out && bytes > plan->cpu->cache_bytes ? plan->cpu->level : NULL;
-    ups_relay_run(threads, sizeof(tally), work_on_chunks, work);
+    ups_relay_run(plan->cpu, threads, sizeof(tally), work_on_chunks, work);
 }
 
 static ups_status run(ups_select_plan *select, const ups_selection *selection)

@@ -46,13 +46,14 @@ static inline size_t ups_parts_for(const ups_row *row)
 typedef void ups_part_step(void *job, size_t part, size_t first, size_t end);
 
 /* Cuts `count` items into parts, each for a thread. A single part skips OpenMP's overhead. */
-static inline void ups_for_parts(size_t parts, size_t count, ups_part_step *step, void *job)
+static inline void ups_for_parts(const ups_cpu *cpu, size_t parts, size_t count,
+                                 ups_part_step *step, void *job)
 {
     if (parts == 1) {
         step(job, 0, 0, count);
         return;
     }
-#pragma omp parallel for num_threads((int)parts)
+#pragma omp parallel for num_threads(ups_cpu_team(cpu))
     for (size_t part = 0; part < parts; part++)
         step(job, part, count * part / parts, count * (part + 1) / parts);
 }
