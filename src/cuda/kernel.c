@@ -10,8 +10,13 @@ ups_status ups_kernel_load(ups_kernel *kernel, ups_plan_base *plan, ups_program 
 
     UPS_ENTER(plan->device);
     UPS_TRY(UPS_CU(ModuleGetFunction, &kernel->function, kernel->module->loaded, name));
-    if (shared_bytes == 0)
-        return UPS_OK;
+    return shared_bytes > 0 ? ups_kernel_allow_shared(kernel, plan, shared_bytes) : UPS_OK;
+}
+
+ups_status ups_kernel_allow_shared(const ups_kernel *kernel, ups_plan_base *plan,
+                                   size_t shared_bytes)
+{
+    UPS_ENTER(plan->device);
     return UPS_CU(FuncSetAttribute, kernel->function,
                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared_bytes);
 }

@@ -22,6 +22,10 @@ ups_status ups_kernel_load(ups_kernel *kernel, ups_plan_base *plan, ups_program 
 ups_status ups_kernel_beside(ups_kernel *kernel, const ups_kernel *loaded, ups_plan_base *plan,
                              const char *name);
 
+/* Lets such a kernel have dynamic shared memory too. */
+ups_status ups_kernel_allow_shared(const ups_kernel *kernel, ups_plan_base *plan,
+                                   size_t shared_bytes);
+
 void ups_kernel_destroy(ups_kernel *kernel, ups_device *device);
 
 #endif

@@ -65,14 +65,13 @@ ups_status ups_run_operands(ups_run *run, const ups_operator *op, const ups_call
     UPS_TRY(ups_run_scalar(run, "initial", call->initial, &launch->initial_at, &run->initial));
     if (op->params.size > 0)
         UPS_TRY(ups_run_scalar(run, "params", call->params, &launch->params_at, &run->params));
-    if (call->other)
-        UPS_TRY(ups_run_array(run, "other", call->other));
+    UPS_TRY(ups_run_array(run, "other", call->other));
     return ups_run_array(run, "in", call->in);
 }
 
 ups_status ups_run_array(const ups_run *run, const char *name, const void *array)
 {
-    return run->launch.count > 0 ? ups_gpu_check_array(run->gpu, name, array) : UPS_OK;
+    return array && run->launch.count > 0 ? ups_gpu_check_array(run->gpu, name, array) : UPS_OK;
 }
 
 ups_status ups_run_result(ups_run *run, const char *name, void *to, size_t bytes, ups_sink *sink)

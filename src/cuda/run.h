@@ -51,7 +51,7 @@ ups_status ups_run_count(ups_run *run, size_t count, const uint64_t *count_at);
 /* Binds the input, its count, the initial value and the parameters. */
 ups_status ups_run_operands(ups_run *run, const ups_operator *op, const ups_call *call);
 
-/* Checks an array that the kernel will touch, unless the count is 0. */
+/* Checks an array that the kernel will touch, unless it is absent or the count is 0. */
 ups_status ups_run_array(const ups_run *run, const char *name, const void *array);
 
 /* Binds an optional result on the host or the device. */

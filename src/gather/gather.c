@@ -16,10 +16,7 @@ static const ups_move_class *class_of(const ups_move_plan *plan)
 static ups_status init(ups_move_plan *plan, size_t item_bytes, ups_type index_type, size_t capacity)
 {
     ups_value_type index;
-    UPS_TRY(ups_type_resolve(&index, index_type, NULL, "index_type"));
-    if (!ups_is_integer(index.type) || index.size < 4)
-        return ups_fail(UPS_ERROR_ARGUMENT, "indices must be 32- or 64-bit integers, not %s",
-                        ups_type_name(index.type));
+    UPS_TRY(ups_resolve_counter(&index, index_type, "index_type"));
     if (item_bytes < 1 || item_bytes > UPS_MAX_BYTES)
         return ups_fail(UPS_ERROR_ARGUMENT, "item_bytes is %zu; an item may have 1 byte to 1 TiB",
                         item_bytes);

@@ -1,4 +1,4 @@
-/* Guessing where the k-th of many keys lies, from a sample. A wrong guess may cost only time. */
+/* Samples of many keys, and guesses from them. A wrong guess may cost only time. */
 #ifndef UPS_GENERIC_SAMPLING_H
 #define UPS_GENERIC_SAMPLING_H
 

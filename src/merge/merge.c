@@ -64,8 +64,8 @@ static ups_status resolve_values(ups_merge_plan *plan, const ups_merge_desc *des
     plan->base.out_type = plan->gives_indices ? index : desc->type;
     if (plan->gives_indices && desc->value_bytes)
         return ups_fail(UPS_ERROR_ARGUMENT, "give value_bytes or index_type, not both");
-    if (plan->gives_indices && (!ups_is_integer(index) || plan->value_size < sizeof(int32_t)))
-        return ups_fail(UPS_ERROR_ARGUMENT, "index_type must be a 32- or 64-bit integer");
+    if (plan->gives_indices)
+        UPS_TRY(ups_resolve_counter(&(ups_value_type){0}, index, "index_type"));
     return ups_check_count("value_bytes", plan->value_size, 1);
 }
 

@@ -116,19 +116,14 @@ static ups_status launch_all(const cuda_merge *plan, ups_run *run, ups_pass pass
                              : launch_pass(plan, run, &grid, pass);
 }
 
-static ups_status check_array(const ups_run *run, const char *name, const void *array)
-{
-    return array ? ups_run_array(run, name, array) : UPS_OK;
-}
-
 static ups_status run(ups_merge_plan *merge, const ups_merge_args *args)
 {
     cuda_merge *plan = (cuda_merge *)merge;
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &merge->base, &plan->scratch, args->stream));
     UPS_TRY(ups_run_count(&run, args->b_count, args->b_count_at));
-    UPS_TRY(check_array(&run, "b", args->b));
-    UPS_TRY(check_array(&run, "b_values", args->b_values));
+    UPS_TRY(ups_run_array(&run, "b", args->b));
+    UPS_TRY(ups_run_array(&run, "b_values", args->b_values));
     const ups_pass pass = {.out = args->out,
                            .values_out = args->values_out,
                            .keys = {args->a, args->b},
@@ -138,8 +133,8 @@ static ups_status run(ups_merge_plan *merge, const ups_merge_args *args)
                            .levels = 1};
     run.extra_items = pass.second_count;
     UPS_TRY(ups_run_count(&run, args->a_count, args->a_count_at));
-    UPS_TRY(check_array(&run, merge->sorts ? "in" : "a", args->a));
-    UPS_TRY(check_array(&run, merge->sorts ? "values" : "a_values", args->a_values));
+    UPS_TRY(ups_run_array(&run, merge->sorts ? "in" : "a", args->a));
+    UPS_TRY(ups_run_array(&run, merge->sorts ? "values" : "a_values", args->a_values));
     if (args->out && run.launch.count + pass.second_count > 0)
         UPS_TRY(ups_gpu_check_array(run.gpu, "out", args->out));
     if (args->values_out && run.launch.count + pass.second_count > 0)
@@ -183,9 +178,7 @@ static ups_status init(ups_merge_plan *merge, const ups_code *code)
         return ups_scratch_init(&plan->scratch, base);
 
     UPS_TRY(ups_kernel_beside(&plan->tile, &plan->kernel, base, "ups_tile_kernel"));
-    UPS_ENTER(base->device);
-    UPS_TRY(UPS_CU(FuncSetAttribute, plan->tile.function,
-                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shared));
+    UPS_TRY(ups_kernel_allow_shared(&plan->tile, base, shared));
     return ups_scratch_init_bulk(&plan->scratch, base);
 }
 

@@ -26,4 +26,12 @@ static inline size_t ups_round_up(size_t a, size_t multiple)
     return ups_divide_up(a, multiple) * multiple;
 }
 
+/* Lays an array out on cache lines of its own at `*end`, which moves on. Returns its start. */
+static inline size_t ups_allot(size_t *end, size_t count, size_t item_bytes)
+{
+    const size_t start = *end;
+    *end += ups_round_up(count * item_bytes, 128);
+    return start;
+}
+
 #endif

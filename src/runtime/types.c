@@ -99,3 +99,12 @@ ups_status ups_type_resolve(ups_value_type *type, ups_type named, const ups_stru
     *type = (ups_value_type){named, size, size};
     return UPS_OK;
 }
+
+ups_status ups_resolve_counter(ups_value_type *type, ups_type named, const char *field)
+{
+    UPS_TRY(ups_type_resolve(type, named, NULL, field));
+    if (!ups_is_integer(named) || type->size < 4)
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s must be a 32- or 64-bit integer, not %s", field,
+                        ups_type_name(named));
+    return UPS_OK;
+}

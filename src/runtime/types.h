@@ -44,6 +44,9 @@ static inline bool ups_same_bits(ups_type a, ups_type b)
 ups_status ups_type_resolve(ups_value_type *type, ups_type named, const ups_struct *layout,
                             const char *field);
 
+/* The same for indices, offsets or lengths, which have 32 or 64 bits. */
+ups_status ups_resolve_counter(ups_value_type *type, ups_type named, const char *field);
+
 /* The name that generic code knows a built-in type by. */
 const char *ups_type_c_name(ups_type type);
 

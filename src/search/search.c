@@ -22,11 +22,7 @@ static ups_status init(ups_plan_base *base, const void *given)
     const ups_search_desc *desc = given;
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
     UPS_TRY(ups_type_resolve(&plan->in, desc->type, NULL, "type"));
-    UPS_TRY(
-        ups_type_resolve(&plan->out, desc->out_type ? desc->out_type : UPS_U64, NULL, "out_type"));
-    if (!ups_is_integer(plan->out.type) || plan->out.size < 4)
-        return ups_fail(UPS_ERROR_ARGUMENT, "bounds must be 32- or 64-bit integers, not %s",
-                        ups_type_name(plan->out.type));
+    UPS_TRY(ups_resolve_counter(&plan->out, desc->out_type ? desc->out_type : UPS_U64, "out_type"));
     plan->mark = marks[plan->in.type];
     plan->upper = desc->upper;
 

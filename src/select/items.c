@@ -49,15 +49,6 @@ void ups_items_define(const ups_operator *op, ups_program *program)
     ups_program_define(program, "UPS_NARROW_UNIT", op->in.alignment);
 }
 
-ups_status ups_resolve_counter(ups_value_type *type, ups_type named, const char *field)
-{
-    UPS_TRY(ups_type_resolve(type, named, NULL, field));
-    if (!ups_is_integer(named) || type->size < 4)
-        return ups_fail(UPS_ERROR_ARGUMENT, "%s must be a 32- or 64-bit integer, not %s", field,
-                        ups_type_name(named));
-    return UPS_OK;
-}
-
 ups_status ups_items_check(const ups_operator *op, const ups_call *call, ups_span second,
                            size_t alignment, const ups_span *outputs, size_t output_count)
 {

@@ -20,9 +20,6 @@ void ups_items_define(const ups_operator *op, ups_program *program);
 /* The widest power of two, up to 16, that divides an item. */
 size_t ups_items_unit(const ups_operator *op);
 
-/* Checks a type for indices or lengths, from the descriptor's `field`. */
-ups_status ups_resolve_counter(ups_value_type *type, ups_type named, const char *field);
-
 /* Checks an input beside `call->in` as ups_operator_check does that one, and both against outputs.
  */
 ups_status ups_items_check(const ups_operator *op, const ups_call *call, ups_span second,

@@ -78,16 +78,13 @@ static ups_status run(ups_select_plan *select, const ups_selection *selection)
                              .rest = selection->rest,
                              .lengths = selection->lengths,
                              .room = selection->room};
-    const ups_span arrays[] = {{"flags", own.flags, 0},
-                               {"out", own.out, 0},
-                               {"rest", own.rest, 0},
-                               {"lengths", own.lengths, 0}};
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &select->base, &plan->scratch, selection->call.stream));
     UPS_TRY(ups_run_operands(&run, &select->op, &selection->call));
-    for (size_t i = 0; i < UPS_COUNT_OF(arrays); i++)
-        if (arrays[i].start)
-            UPS_TRY(ups_run_array(&run, arrays[i].name, arrays[i].start));
+    UPS_TRY(ups_run_array(&run, "flags", own.flags));
+    UPS_TRY(ups_run_array(&run, "out", own.out));
+    UPS_TRY(ups_run_array(&run, "rest", own.rest));
+    UPS_TRY(ups_run_array(&run, "lengths", own.lengths));
     UPS_TRY(ups_run_result(&run, selection->found_name, selection->found, sizeof(uint64_t),
                            &own.found));
     UPS_TRY(ups_run_claim(&run, selection->call.workspace));

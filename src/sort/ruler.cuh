@@ -6,6 +6,7 @@
 #ifndef UPS_SORT_RULER_CUH
 #define UPS_SORT_RULER_CUH
 
+#include "generic/sampling.h"
 #include "sort/bins.cuh"
 
 #define UPS_SAMPLES     2048
@@ -65,15 +66,14 @@ UPS_INLINE uint32_t ups_unpack_digit(const uint32_t *packed, uint32_t row)
     return ups_byte_of(packed[row / 4], row % 4);
 }
 
-/* Every chunk of a range takes the same sample: a key from somewhere in each even stretch. */
+/* Every chunk of a range takes the same sample. */
 UPS_INLINE void ups_take_sample(ups_word *orders, const ups_key *keys, uint64_t count)
 {
 #pragma unroll
     for (uint32_t row = 0; row < UPS_SAMPLE_ROWS; row++) {
-        const uint64_t i = row * UPS_THREADS + ups_thread();
-        const uint64_t fraction =
-            i * (~0ULL / UPS_SAMPLES) + i * i * 0x9e3779b97f4a7c15 / UPS_SAMPLES;
-        orders[row] = ups_order(ups_hold(keys[__umul64hi(fraction, count)]));
+        const uint64_t place =
+            ups_sample_place(row * UPS_THREADS + ups_thread(), count / UPS_SAMPLES, 0);
+        orders[row] = ups_order(ups_hold(keys[place]));
     }
 }
 

@@ -166,13 +166,6 @@ size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_la
     return ups_min(2 * count / LEAST_PACKED_KEYS + 1, shape->most_blocks);
 }
 
-static size_t take(ups_sort_layout *layout, size_t count, size_t item_bytes)
-{
-    const size_t start = layout->end;
-    layout->end += ups_round_up(count * item_bytes, LINE_BYTES);
-    return start;
-}
-
 ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 {
     const size_t piece = shape->threads * shape->piece_rows;
@@ -187,19 +180,21 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
     const size_t pieces = (shape->splits_once ? 3 : UPS_DIGIT_BITS + 1) * (packs + 2);
 
     ups_sort_layout layout = {0};
-    take(&layout, 1, sizeof(ups_sort_state));
+    ups_allot(&layout.end, 1, sizeof(ups_sort_state));
     for (size_t i = 0; i < 2; i++) {
-        layout.chunks[i] = take(&layout, chunks, sizeof(ups_chunk));
-        layout.loners[i] = take(&layout, count / piece, sizeof(ups_chunk));
-        layout.pieces[i] = take(&layout, pieces, sizeof(ups_piece));
+        layout.chunks[i] = ups_allot(&layout.end, chunks, sizeof(ups_chunk));
+        layout.loners[i] = ups_allot(&layout.end, count / piece, sizeof(ups_chunk));
+        layout.pieces[i] = ups_allot(&layout.end, pieces, sizeof(ups_piece));
     }
-    layout.censuses = take(&layout, chunks, sizeof(ups_census));
-    layout.ruler = take(&layout, count > piece && !shape->is_segmented, ruler_bytes(shape));
+    layout.censuses = ups_allot(&layout.end, chunks, sizeof(ups_census));
+    layout.ruler =
+        ups_allot(&layout.end, count > piece && !shape->is_segmented, ruler_bytes(shape));
     const size_t moved = count > piece && needs_spare(shape) ? count : 0;
-    layout.spare_keys = take(&layout, moved, shape->key_bytes);
-    layout.spare_values = take(&layout, moved, shape->value_bytes);
-    layout.keys = take(&layout, shape->indexes && !shape->wide_bytes ? moved : 0, shape->key_bytes);
-    layout.indices = take(&layout, shape->wide_bytes ? count : 0, shape->value_bytes);
-    layout.wide = take(&layout, count, shape->wide_bytes);
+    layout.spare_keys = ups_allot(&layout.end, moved, shape->key_bytes);
+    layout.spare_values = ups_allot(&layout.end, moved, shape->value_bytes);
+    layout.keys =
+        ups_allot(&layout.end, shape->indexes && !shape->wide_bytes ? moved : 0, shape->key_bytes);
+    layout.indices = ups_allot(&layout.end, shape->wide_bytes ? count : 0, shape->value_bytes);
+    layout.wide = ups_allot(&layout.end, count, shape->wide_bytes);
     return layout;
 }

@@ -12,15 +12,6 @@ static const ups_sort_class *class_of(const ups_sort_plan *plan)
     return (const ups_sort_class *)plan->base.class;
 }
 
-static ups_status resolve_index(ups_value_type *type, ups_type named, const char *field)
-{
-    UPS_TRY(ups_type_resolve(type, named, NULL, field));
-    if (!ups_is_integer(named) || type->size < sizeof(int32_t))
-        return ups_fail(UPS_ERROR_ARGUMENT, "%s must be a 32- or 64-bit integer, not %s", field,
-                        ups_type_name(named));
-    return UPS_OK;
-}
-
 static ups_status resolve_order(ups_sort_plan *plan, const ups_sort_desc *desc)
 {
     UPS_TRY(ups_type_resolve(&plan->key, desc->type, NULL, "type"));
@@ -50,7 +41,7 @@ static ups_status resolve_values(ups_sort_plan *plan, const ups_sort_desc *desc)
                         "an argsort's indices");
     ups_value_type index = {0};
     if (plan->gives_indices)
-        UPS_TRY(resolve_index(&index, desc->index_type, "index_type"));
+        UPS_TRY(ups_resolve_counter(&index, desc->index_type, "index_type"));
     plan->value_size = plan->gives_indices ? index.size : desc->value_bytes;
     plan->base.out_type = plan->gives_indices ? index.type : plan->key.type;
     return ups_check_count("value_bytes", plan->value_size, 1);
@@ -62,8 +53,8 @@ static ups_status resolve_segments(ups_sort_plan *plan, const ups_sort_desc *des
     if ((size_t)desc->of > UPS_SORT_ROWS)
         return ups_fail(UPS_ERROR_ARGUMENT, "of is %d; name one such as UPS_SORT_ROWS", desc->of);
     if (desc->of == UPS_SORT_SEGMENTS)
-        return resolve_index(&plan->offset, desc->offset_type ? desc->offset_type : UPS_I64,
-                             "offset_type");
+        return ups_resolve_counter(&plan->offset, desc->offset_type ? desc->offset_type : UPS_I64,
+                                   "offset_type");
     if (desc->offset_type != UPS_DEFAULT)
         return ups_fail(UPS_ERROR_ARGUMENT, "offset_type is only for UPS_SORT_SEGMENTS");
     return UPS_OK;

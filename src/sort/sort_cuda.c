@@ -99,16 +99,10 @@ static ups_status run(ups_sort_plan *sort, const ups_sort_args *args)
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &sort->base, &plan->scratch, args->stream));
     UPS_TRY(ups_run_count(&run, args->count, args->count_at));
-    const struct {
-        const char *name;
-        const void *start;
-    } arrays[] = {{"in", args->in},
-                  {"out", args->out},
-                  {"values", args->values},
-                  {"values_out", args->values_out}};
-    for (size_t i = 0; i < UPS_COUNT_OF(arrays); i++)
-        if (arrays[i].start)
-            UPS_TRY(ups_run_array(&run, arrays[i].name, arrays[i].start));
+    UPS_TRY(ups_run_array(&run, "in", args->in));
+    UPS_TRY(ups_run_array(&run, "out", args->out));
+    UPS_TRY(ups_run_array(&run, "values", args->values));
+    UPS_TRY(ups_run_array(&run, "values_out", args->values_out));
     if (args->offsets)
         UPS_TRY(ups_gpu_check_array(run.gpu, "offsets", args->offsets));
     if (plan->shape.wide_bytes && plan->shape.value_bytes < 8 && run.launch.count >> 32)

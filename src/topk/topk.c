@@ -66,11 +66,7 @@ static ups_status resolve_types(ups_topk_plan *plan, const ups_topk_desc *desc)
         ups_ordering_of(bits, has_sign, ups_infinity_of(desc->type), !desc->smallest, 0, bits);
     if (desc->index_type == UPS_DEFAULT)
         return UPS_OK;
-    UPS_TRY(ups_type_resolve(&plan->index, desc->index_type, NULL, "index_type"));
-    if (!ups_is_integer(desc->index_type) || plan->index.size < sizeof(int32_t))
-        return ups_fail(UPS_ERROR_ARGUMENT, "index_type must be a 32- or 64-bit integer, not %s",
-                        ups_type_name(desc->index_type));
-    return UPS_OK;
+    return ups_resolve_counter(&plan->index, desc->index_type, "index_type");
 }
 
 static ups_status init(ups_plan_base *base, const void *given)

@@ -33,13 +33,6 @@ typedef struct run_shape {
     ups_topk_layout at; /* Of the work area, in all the scratch. */
 } run_shape;
 
-static size_t take(run_shape *shape, size_t count, size_t item_bytes)
-{
-    const size_t start = shape->end;
-    shape->end += ups_round_up(count * item_bytes, LINE_BYTES);
-    return start;
-}
-
 /* The most that a work area takes, but for the rounding of its parts. */
 static size_t budget_for(const cuda_topk *plan, size_t keys)
 {
@@ -77,8 +70,8 @@ static void take_lists(const cuda_topk *plan, run_shape *shape, size_t room)
 {
     const size_t listed = shape->own.rows * shape->own.shares * room;
     shape->own.list_room = (uint32_t)room;
-    shape->list_keys = take(shape, listed, plan->topk.key.size);
-    shape->list_places = take(shape, listed, sizeof(uint32_t));
+    shape->list_keys = ups_allot(&shape->end, listed, plan->topk.key.size);
+    shape->list_places = ups_allot(&shape->end, listed, sizeof(uint32_t));
 }
 
 /* Sizes the pool of a block that reads `count` keys, and returns its shared memory. */
@@ -128,9 +121,9 @@ static void shape_rounds(const cuda_topk *plan, run_shape *shape, size_t count)
     share_out(plan, shape, count, affords_bins ? ups_min(blocks / own->rows, plan->threads) : 1);
 
     const size_t lists = own->rows * own->shares;
-    shape->searches = take(shape, own->rows, sizeof *own->searches);
-    shape->tallies = take(shape, lists, sizeof *own->tallies);
-    shape->bins = take(shape, own->shares > 1 ? own->rows : 0, row_bin_bytes);
+    shape->searches = ups_allot(&shape->end, own->rows, sizeof *own->searches);
+    shape->tallies = ups_allot(&shape->end, lists, sizeof *own->tallies);
+    shape->bins = ups_allot(&shape->end, own->shares > 1 ? own->rows : 0, row_bin_bytes);
     const size_t affordable = (budget - ups_min(shape->end, budget)) / lists / listed_bytes(plan);
     const size_t survivors = own->k / own->shares;
     take_lists(plan, shape, ups_min(affordable, 4 * survivors + own->share_keys / 128) / 16 * 16);
@@ -252,10 +245,8 @@ static ups_status run(ups_topk_plan *topk, const ups_topk_args *args)
     if (run.launch.count < args->k)
         return ups_fail_fault(UPS_FAULT_FEW);
     UPS_TRY(ups_run_array(&run, "in", args->in));
-    if (args->out)
-        UPS_TRY(ups_run_array(&run, "out", args->out));
-    if (args->indices)
-        UPS_TRY(ups_run_array(&run, "indices", args->indices));
+    UPS_TRY(ups_run_array(&run, "out", args->out));
+    UPS_TRY(ups_run_array(&run, "indices", args->indices));
     run.launch.in = args->in;
 
     run_shape shape = shape_for(plan, args);
@@ -288,10 +279,8 @@ static void define(const cuda_topk *plan, ups_program *program)
 
 static ups_status load_beside(cuda_topk *plan, ups_kernel *kernel, const char *name)
 {
-    UPS_ENTER(plan->topk.base.device);
     UPS_TRY(ups_kernel_beside(kernel, &plan->few, &plan->topk.base, name));
-    return UPS_CU(FuncSetAttribute, kernel->function,
-                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)plan->shared_bytes);
+    return ups_kernel_allow_shared(kernel, &plan->topk.base, plan->shared_bytes);
 }
 
 static ups_status init(ups_topk_plan *topk)
