@@ -1,0 +1,95 @@
+/* What the files of the point set share. Each back end's plan starts with a ups_points. */
+#ifndef UPS_NEIGHBORS_POINTS_H
+#define UPS_NEIGHBORS_POINTS_H
+
+#include "neighbors/points_launch.h"
+#include "runtime/plan.h"
+
+#include <upsweep/points.h>
+
+typedef struct ups_points {
+    ups_plan_base base;
+    ups_space space;
+    ups_scales scales;
+    size_t weight_count;
+    size_t real_size, point_size, id_size;
+    ups_plan sort, scan;
+
+    /* The rest is guarded by the back end's `enter`. */
+    ups_tree tree;
+    size_t tree_bytes, slots_bytes;
+    size_t removals;       /* Ids given to remove, which bounds the points removed. */
+    size_t fresh_removals; /* Those since the whole tree was last arranged. */
+} ups_points;
+
+/* One public call in progress. */
+typedef struct ups_points_call {
+    ups_points *set;
+    ups_stream stream;
+    bool changes_set;
+    bool stays_on_host; /* It needs no stream. */
+    bool is_captured;
+    void *own; /* The back end's. */
+} ups_points_call;
+
+typedef ups_status ups_points_body(ups_points_call *call, const void *given);
+
+typedef struct ups_points_class {
+    ups_plan_class plan;
+    /* `program` has the user's text and the definitions that both compilers need. */
+    ups_status (*init)(ups_points *set, ups_program *program);
+    /* Runs `body`, after the calls before it. Everything below is for bodies. */
+    ups_status (*enter)(ups_points_call *call, ups_points_body *body, const void *given);
+
+    /* Whether an array needs copying to or from the device, which is refused during capture. */
+    ups_status (*locate)(ups_points_call *call, const char *name, const void *array, bool *is_away);
+    /* Copies such an array to the device, and does not wait unless it must. */
+    ups_status (*send)(ups_points_call *call, void *to, const void *from, size_t bytes);
+    /* Gives the call's scratch, once. */
+    ups_status (*claim)(ups_points_call *call, size_t bytes, char **scratch);
+    /* Frees memory of the set's, as soon as no work or graph can use it. */
+    void (*retire)(ups_points *set, void *memory, size_t bytes);
+
+    ups_status (*step)(ups_points_call *call, const ups_step *step);
+    /* The scratch that a quest for the nearest needs for its `lists`. Optional. */
+    size_t (*list_bytes)(const ups_points *set, const ups_quest *quest);
+    ups_status (*hunt)(ups_points_call *call, ups_quest *quest);
+    size_t fewest_arranged; /* Fewer queries than this are not worth putting in order. */
+} ups_points_class;
+
+extern const ups_points_class ups_points_cpu, ups_points_cuda;
+
+static inline const ups_points_class *ups_points_class_of(const ups_points *set)
+{
+    return (const ups_points_class *)set->base.class;
+}
+
+/* Places the next part of a layout, and returns its offset. */
+static inline size_t ups_place_part(size_t *used, size_t bytes)
+{
+    const size_t at = *used;
+    *used += (bytes + 127) / 128 * 128;
+    return at;
+}
+
+/* points.c */
+ups_status ups_points_enter(ups_plan points, const char *range, ups_points_call call,
+                            ups_points_body *body, const void *given);
+ups_status ups_points_step(ups_points_call *call, ups_step *step, ups_step_kind kind, size_t first,
+                           size_t end);
+/* Takes the step's `in`, from either side, as the points from `first` to below `end`. */
+ups_status ups_points_adopt(ups_points_call *call, ups_step *step, ups_step_kind kind, size_t first,
+                            size_t end, bool is_away);
+void ups_points_release(ups_points *set);
+
+/* space.c */
+ups_status ups_points_resolve_metric(ups_points *set, const ups_points_desc *desc);
+ups_status ups_points_weigh(const ups_points *set, ups_scales *scales, const double *weights);
+/* The largest measure whose distance is within the radius, which may be infinite. */
+double ups_points_reach(const ups_points *set, double radius);
+
+/* arrange.c. Reorders the ids of the step's tree, with room for as many `keys`. */
+size_t ups_arranging_bytes(const ups_points *set, size_t count);
+ups_status ups_arrange(ups_points_call *call, ups_step *step, float *keys, char *scratch);
+
+#endif

@@ -1,0 +1,332 @@
+/* Checks a query, brings its arrays to the device and back, and runs its searches. */
+#include "neighbors/points.h"
+
+#include "runtime/checks.h"
+#include "runtime/numbers.h"
+
+#include <upsweep/scan.h>
+
+/* A shortlist overflows if there are more points for each query, or neighbours, than this. */
+enum { MOST_POINTS_PER_QUERY = 8, MOST_SHORTLISTED = 128 };
+
+enum { DISTANCES, IDS, COUNTS, TOTALS, OFFSETS, CLOUD_OFFSETS, QUERY_OFFSETS, QUERIES, ARRAYS };
+
+typedef struct array {
+    ups_span given;
+    bool is_read, is_written;
+    bool is_away;
+    size_t staged; /* Its place in the scratch, if it is away. */
+    void *at;      /* On the device. */
+} array;
+
+typedef struct request {
+    ups_aim aim; /* A list stands for any search within a radius. */
+    const ups_result_block *block;
+    const ups_query *query;
+} request;
+
+/* An argument that this call would ignore is a mistake. */
+static ups_status check_uses(const request *asked)
+{
+    const ups_result_block *block = asked->block;
+    const ups_query *query = asked->query;
+    const bool is_nearest = asked->aim == UPS_AIM_NEAREST;
+    const bool is_within = asked->aim == UPS_AIM_LIST;
+    const bool searches = is_nearest || is_within;
+    const bool lists = is_within && (block->distances || block->ids);
+    const struct {
+        const char *name;
+        bool given, used, needed;
+    } uses[] = {
+        {"distances", block->distances, true, !searches || (lists && !query->unordered)},
+        {"ids", block->ids, searches, false},
+        {"counts", block->counts, searches && !query->counted, false},
+        {"pitch", block->pitch, !is_within, false},
+        {"totals", block->totals, is_nearest && query->radius, false},
+        {"offsets", block->offsets, is_within, lists},
+        {"room", block->room, is_within, false},
+        {"queries", query->queries, !query->of_self, false},
+        {"count", query->count, !query->of_self, false},
+        {"k", query->k, is_nearest, false},
+        {"radius", query->radius, searches, is_within},
+        {"excludes_self", query->excludes_self, searches && query->of_self, false},
+        {"unordered", query->unordered, is_within, false},
+        {"counted", query->counted, is_within, false},
+        {"cloud_offsets", query->cloud_offsets, searches, query->clouds || query->query_offsets},
+        {"query_offsets", query->query_offsets, !query->of_self,
+         query->cloud_offsets && !query->of_self},
+    };
+    for (size_t i = 0; i < UPS_COUNT_OF(uses); i++)
+        if (uses[i].given ? !uses[i].used : uses[i].needed)
+            return ups_fail(UPS_ERROR_ARGUMENT, "`%s` is %s this query", uses[i].name,
+                            uses[i].given ? "not for" : "needed for");
+    if (query->radius && !(*query->radius >= 0))
+        return ups_fail(UPS_ERROR_ARGUMENT, "`radius` is %g; it must be 0 or more", *query->radius);
+    if (ups_max(query->count, ups_max(query->k, query->clouds)) > UPS_MAX_POINTS)
+        return ups_fail(UPS_ERROR_ARGUMENT, "`count`, `k` and `clouds` are at most %d",
+                        UPS_MAX_POINTS);
+    UPS_TRY(ups_check_reserved("block", block->reserved));
+    return ups_check_reserved("query", query->reserved);
+}
+
+/* A ball that is expected to hold k + 3 sqrt(k) points seldom has fewer than k. */
+static float margin_for(const ups_space *space, uint32_t k)
+{
+    const bool is_squared = !space->is_sum && space->terms[0].kind <= UPS_TERM_SQUARED;
+    return powf(1 + 3 / sqrtf((float)k),
+                (is_squared ? 2.0F : 1.0F) / (float)ups_min(space->dimensions, 6));
+}
+
+static ups_status draw_up(ups_quest *quest, const ups_points *set, const request *asked)
+{
+    const ups_query *query = asked->query;
+    const ups_result_block *block = asked->block;
+    const size_t limit = ups_min(query->limit ? *query->limit : SIZE_MAX, set->tree.count);
+    const size_t columns = asked->aim == UPS_AIM_DISTANCES ? limit : query->k;
+    *quest = (ups_quest){
+        .aim = asked->aim,
+        .count = query->of_self ? set->tree.count : (uint32_t)query->count,
+        .queries = set->tree.points,
+        .order = query->of_self && set->space.is_indexed ? set->tree.ids : NULL,
+        .k = (uint32_t)ups_min(query->k, limit),
+        .limit = (uint32_t)limit,
+        .reach = ups_points_reach(set, query->radius ? *query->radius : INFINITY),
+        .margin = 1,
+        .excludes_self = query->excludes_self,
+        .is_unordered = query->unordered,
+        .has_wide_ids = set->id_size == sizeof(uint64_t),
+        .clouds = (uint32_t)query->clouds,
+        .columns = columns,
+        .pitch = block->pitch ? block->pitch : columns,
+        .room = block->room,
+        .tree = set->tree,
+        .scales = set->scales,
+    };
+    /* Without an index a second search costs too much, and a good bound saves too little. */
+    if (quest->count > 1 && quest->k > 0)
+        quest->margin = set->space.is_indexed ? margin_for(&set->space, quest->k) : INFINITY;
+    if (quest->pitch < columns)
+        return ups_fail(UPS_ERROR_ARGUMENT, "`pitch` is %zu items, and a row has %zu", block->pitch,
+                        columns);
+    UPS_TRY(ups_check_count("`pitch`", quest->pitch, sizeof(uint64_t)));
+    UPS_TRY(ups_check_count("the result", quest->count, quest->pitch * set->real_size));
+    UPS_TRY(ups_check_count("`room`", quest->room, set->real_size));
+    return query->weights ? ups_points_weigh(set, &quest->scales, query->weights) : UPS_OK;
+}
+
+static ups_status find_arrays(ups_points_call *call, array *arrays, const ups_quest *quest,
+                              const request *asked)
+{
+    const ups_points *set = call->set;
+    const ups_query *query = asked->query;
+    const ups_result_block *block = asked->block;
+    const size_t count = quest->count;
+    const size_t in_rows = count ? (count - 1) * quest->pitch + quest->columns : 0;
+    const size_t items = asked->aim == UPS_AIM_LIST ? quest->room : in_rows;
+    const bool has_gaps = quest->pitch > quest->columns; /* Which must come back as they were. */
+    const size_t wide = sizeof(int64_t);
+    const struct {
+        const char *name;
+        const void *start;
+        size_t count, size;
+        bool is_read, is_written;
+    } all[] = {
+        [DISTANCES] = {"distances", block->distances, items, set->real_size, has_gaps, true},
+        [IDS] = {"ids", block->ids, items, set->id_size, has_gaps, true},
+        [COUNTS] = {"counts", block->counts, count, wide, false, true},
+        [TOTALS] = {"totals", block->totals, count, wide, false, true},
+        [OFFSETS] = {"offsets", block->offsets, count + 1, wide, query->counted, !query->counted},
+        [CLOUD_OFFSETS] = {"cloud_offsets", query->cloud_offsets, query->clouds + 1, wide, true,
+                           false},
+        [QUERY_OFFSETS] = {"query_offsets", query->query_offsets, query->clouds + 1, wide, true,
+                           false},
+        [QUERIES] = {"queries", query->queries, query->count * set->space.dimensions,
+                     set->real_size, true, false},
+    };
+    for (size_t i = 0; i < ARRAYS; i++) {
+        array *it = &arrays[i];
+        const size_t bytes = all[i].start || i == QUERIES ? all[i].count * all[i].size : 0;
+        *it = (array){{all[i].name, all[i].start, bytes},
+                      all[i].is_read,
+                      all[i].is_written,
+                      .at = (void *)all[i].start};
+        if (bytes == 0)
+            continue;
+        UPS_TRY(ups_check_present(it->given, all[i].size));
+        for (size_t j = 0; j < i; j++)
+            if (arrays[j].is_written || it->is_written)
+                UPS_TRY(ups_check_apart(arrays[j].given, it->given));
+        UPS_TRY(ups_points_class_of(set)->locate(call, all[i].name, all[i].start, &it->is_away));
+    }
+    return UPS_OK;
+}
+
+static ups_status hunt(ups_points_call *call, ups_quest *quest, ups_aim aim, void *counts)
+{
+    quest->aim = aim;
+    quest->counts = counts;
+    const bool is_empty = quest->count == 0 || (aim == UPS_AIM_DISTANCES && quest->limit == 0);
+    return is_empty ? UPS_OK : ups_points_class_of(call->set)->hunt(call, quest);
+}
+
+/* Counts, sums and lists. The host only learns the total if it has lists to fetch. */
+static ups_status hunt_within(ups_points_call *call, ups_quest *quest, array *arrays,
+                              ups_workspace for_scan)
+{
+    int64_t *offsets = arrays[OFFSETS].at;
+    int64_t *counts = arrays[COUNTS].at ? arrays[COUNTS].at : offsets;
+    if (!arrays[OFFSETS].is_read && counts)
+        UPS_TRY(hunt(call, quest, UPS_AIM_COUNT, counts));
+    if (!arrays[OFFSETS].is_read && offsets)
+        UPS_TRY(ups_scan_with(call->set->scan, &(ups_scan_args){.out = offsets,
+                                                                .in = counts,
+                                                                .count = quest->count,
+                                                                .stream = call->stream,
+                                                                .total = offsets + quest->count,
+                                                                .workspace = for_scan}));
+    if (!quest->distances && !quest->ids)
+        return UPS_OK;
+    quest->offsets = offsets;
+    const ups_status status = hunt(call, quest, UPS_AIM_LIST, NULL);
+    if (status != UPS_OK || !(arrays[DISTANCES].is_away || arrays[IDS].is_away))
+        return status;
+    uint64_t total;
+    UPS_TRY(ups_download(call->set->base.device, &total, offsets + quest->count, sizeof total,
+                         call->stream));
+    total = total <= quest->room ? total : 0;
+    arrays[DISTANCES].given.bytes = total * call->set->real_size;
+    arrays[IDS].given.bytes = total * call->set->id_size;
+    return UPS_OK;
+}
+
+/* The parts of a query's scratch, by their offsets. */
+typedef struct layout {
+    bool arranges;
+    size_t queries, order, keys;
+    size_t rest, end; /* For the sort, then the lists or the scan. */
+} layout;
+
+static layout layout_for(const ups_points *set, const ups_quest *quest, array *arrays)
+{
+    const ups_points_class *class = ups_points_class_of(set);
+    const size_t copied = arrays[QUERIES].given.bytes ? quest->count : 0;
+    layout at = {.arranges = quest->aim != UPS_AIM_DISTANCES && set->tree.height > 1 &&
+                             copied >= class->fewest_arranged};
+    for (array *it = arrays; it < arrays + QUERIES; it++)
+        if (it->is_away)
+            it->staged = ups_place_part(&at.end, it->given.bytes);
+    at.queries = ups_place_part(&at.end, copied * set->point_size);
+    at.order = ups_place_part(&at.end, copied * sizeof(uint32_t));
+    at.keys = ups_place_part(&at.end, at.arranges ? copied * sizeof(float) : 0);
+    size_t rest = 0;
+    if (arrays[OFFSETS].at)
+        ups_plan_workspace_size(set->scan, quest->count, &rest);
+    if (quest->aim == UPS_AIM_NEAREST && class->list_bytes)
+        rest = class->list_bytes(set, quest);
+    at.rest =
+        ups_place_part(&at.end, ups_max(rest, at.arranges ? ups_arranging_bytes(set, copied) : 0));
+    return at;
+}
+
+/* Queries are copied, in the form that points have, and taken in an order like theirs. */
+static ups_status prepare(ups_points_call *call, ups_quest *quest, const array *arrays,
+                          const layout *at, char *scratch)
+{
+    ups_step step = {.scales = quest->scales};
+    for (size_t i = CLOUD_OFFSETS; i <= QUERY_OFFSETS; i++) {
+        step.in = arrays[i].at;
+        step.tree.count = i == CLOUD_OFFSETS ? quest->tree.count : quest->count;
+        UPS_TRY(ups_points_step(call, &step, UPS_STEP_CHECK, 0, step.in ? quest->clouds : 0));
+    }
+    if (arrays[QUERIES].given.bytes > 0) {
+        step.in = arrays[QUERIES].at;
+        quest->queries = step.tree.points = scratch + at->queries;
+        step.tree.ids = (uint32_t *)(scratch + at->order);
+        UPS_TRY(ups_points_adopt(call, &step, UPS_STEP_ADOPT, 0, quest->count,
+                                 arrays[QUERIES].is_away));
+    }
+    if (at->arranges) {
+        quest->order = step.tree.ids;
+        UPS_TRY(ups_arrange(call, &step, (float *)(scratch + at->keys), scratch + at->rest));
+    }
+    quest->shortlists = quest->order && quest->k <= MOST_SHORTLISTED &&
+                        quest->count >= quest->tree.count / MOST_POINTS_PER_QUERY;
+    quest->cloud_offsets = arrays[CLOUD_OFFSETS].at;
+    quest->query_offsets = arrays[arrays[QUERY_OFFSETS].at ? QUERY_OFFSETS : CLOUD_OFFSETS].at;
+    quest->distances = arrays[DISTANCES].at;
+    quest->ids = arrays[IDS].at;
+    quest->lists = scratch + at->rest;
+    return UPS_OK;
+}
+
+static ups_status answer(ups_points_call *call, const void *given)
+{
+    ups_points *set = call->set;
+    const ups_points_class *class = ups_points_class_of(set);
+    const request *asked = given;
+    ups_quest quest;
+    array arrays[ARRAYS];
+    UPS_TRY(check_uses(asked));
+    UPS_TRY(draw_up(&quest, set, asked));
+    UPS_TRY(find_arrays(call, arrays, &quest, asked));
+    const layout at = layout_for(set, &quest, arrays);
+    char *scratch;
+    UPS_TRY(class->claim(call, at.end, &scratch));
+    for (array *it = arrays; it < arrays + QUERIES; it++) {
+        it->at = it->is_away ? scratch + it->staged : it->at;
+        if (it->is_away && it->is_read)
+            UPS_TRY(class->send(call, it->at, it->given.start, it->given.bytes));
+    }
+    UPS_TRY(prepare(call, &quest, arrays, &at, scratch));
+
+    if (asked->aim == UPS_AIM_LIST)
+        UPS_TRY(hunt_within(
+            call, &quest, arrays,
+            (ups_workspace){at.end > at.rest ? quest.lists : NULL, at.end - at.rest, NULL}));
+    else
+        UPS_TRY(hunt(call, &quest, asked->aim, arrays[COUNTS].at));
+    if (arrays[TOTALS].at)
+        UPS_TRY(hunt(call, &quest, UPS_AIM_COUNT, arrays[TOTALS].at));
+
+    bool has_waited = false;
+    for (const array *it = arrays; it < arrays + QUERIES; it++) {
+        if (it->is_away && it->is_written)
+            UPS_TRY(ups_download(set->base.device, (void *)it->given.start, it->at, it->given.bytes,
+                                 call->stream));
+        has_waited |= it->is_away && it->is_written;
+    }
+    return has_waited ? ups_plan_take_fault(&set->base) : UPS_OK;
+}
+
+static ups_status ask(ups_plan points, const char *range, ups_aim aim,
+                      const ups_result_block *block, const ups_query *query)
+{
+    if (!block || !query)
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s: `%s` is NULL", range, block ? "query" : "block");
+    return ups_points_enter(points, range, (ups_points_call){.stream = query->stream}, answer,
+                            &(request){aim, block, query});
+}
+
+ups_status ups_points_nearest(ups_plan points, const ups_result_block *block, const void *queries,
+                              size_t count, size_t k, ups_stream stream)
+{
+    return ask(points, __func__, UPS_AIM_NEAREST, block,
+               &(ups_query){.queries = queries, .count = count, .k = k, .stream = stream});
+}
+
+ups_status ups_points_nearest_with(ups_plan points, const ups_result_block *block,
+                                   const ups_query *query)
+{
+    return ask(points, __func__, UPS_AIM_NEAREST, block, query);
+}
+
+ups_status ups_points_within(ups_plan points, const ups_result_block *block, const ups_query *query)
+{
+    return ask(points, __func__, UPS_AIM_LIST, block, query);
+}
+
+ups_status ups_points_distances(ups_plan points, const ups_result_block *block,
+                                const ups_query *query)
+{
+    return ask(points, __func__, UPS_AIM_DISTANCES, block, query);
+}
