@@ -46,7 +46,7 @@ static ups_status run_nearest(ups_plan set, const bench_job *job)
 {
     refill(set, job);
     const ups_query query = {.queries = current->queries ? job->other : NULL,
-                             .count = current->queries,
+                             .count = current->queries ? current->queries : job->count,
                              .k = current->k,
                              .stream = job->stream,
                              .of_self = !current->queries};
@@ -61,9 +61,12 @@ static ups_status run_within(ups_plan set, const bench_job *job)
     const double radius = bench_radius(job->count);
     const ups_result_block block = {
         .ids = job->spare, .offsets = job->out, .room = 40 * job->count};
-    return ups_points_within(
-        set, &block,
-        &(ups_query){.radius = &radius, .stream = job->stream, .of_self = true, .unordered = true});
+    return ups_points_within(set, &block,
+                             &(ups_query){.count = job->count,
+                                          .radius = &radius,
+                                          .stream = job->stream,
+                                          .of_self = true,
+                                          .unordered = true});
 }
 
 /* One query and then one insertion, both from the host. The last distance of each is compared. */

@@ -1,2 +1,5 @@
 add_executable(cloud cloud.c cloud_file.c)
 target_link_libraries(cloud PRIVATE upsweep m)
+
+add_executable(planner planner.c)
+target_link_libraries(planner PRIVATE upsweep m)

@@ -1,6 +1,6 @@
 /*
- * Measures a point cloud: its bounding box, its centroid, how it fills a grid, and where each
- * height layer would start if the points were sorted by layer.
+ * Measures a point cloud: its bounding box, its centroid, how it fills a grid, where each height
+ * layer would start if the points were sorted by layer, and how far each is from its 16 nearest.
  *
  *   cloud [FILE]    x y z columns; without a file, a made-up terrain of four million points
  */
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { SIDE = 64, CELLS = SIDE * SIDE * SIDE, MADE_UP_POINTS = 4000000 };
+enum { SIDE = 64, CELLS = SIDE * SIDE * SIDE, NEIGHBORS = 16, MADE_UP_POINTS = 4000000 };
 
 static void check(ups_status status)
 {
@@ -65,7 +65,19 @@ static const ups_map_desc cell_of_point = {
                  {.name = "side", .type = UPS_I32, .scalar = true}},
 };
 
-enum { BOX, CENTROID, CELL_OF_POINT, PER_CELL, PER_LAYER, OCCUPIED, FULLEST, OFFSETS, PLANS };
+enum {
+    BOX,
+    CENTROID,
+    CELL_OF_POINT,
+    PER_CELL,
+    PER_LAYER,
+    OCCUPIED,
+    FULLEST,
+    OFFSETS,
+    POINT_SET,
+    SPACING,
+    PLANS
+};
 
 static void make_plans(ups_plan plans[PLANS], ups_device *device)
 {
@@ -76,6 +88,8 @@ static void make_plans(ups_plan plans[PLANS], ups_device *device)
     const ups_reduce_desc occupied = {.type = UPS_U64, .code = &(ups_code){.transform = "x > 0"}};
     const ups_reduce_desc fullest = {.type = UPS_U64, .op = UPS_ARGMAX};
     const ups_scan_desc offsets = {.type = UPS_U64, .exclusive = true};
+    const ups_points_desc point_set = {.type = UPS_F64, .dimensions = 3};
+    const ups_reduce_desc spacing = {.type = UPS_F64, .op = UPS_MEAN};
     check(ups_plan_reduce(&plans[BOX], device, &box));
     check(ups_plan_reduce(&plans[CENTROID], device, &centroid));
     check(ups_plan_map(&plans[CELL_OF_POINT], device, &cell_of_point));
@@ -84,6 +98,8 @@ static void make_plans(ups_plan plans[PLANS], ups_device *device)
     check(ups_plan_reduce(&plans[OCCUPIED], device, &occupied));
     check(ups_plan_reduce(&plans[FULLEST], device, &fullest));
     check(ups_plan_scan(&plans[OFFSETS], device, &offsets));
+    check(ups_plan_points(&plans[POINT_SET], device, &point_set));
+    check(ups_plan_reduce(&plans[SPACING], device, &spacing));
 }
 
 int main(int argc, char **argv)
@@ -139,6 +155,19 @@ int main(int argc, char **argv)
         &(ups_scan_args){.out = counts, .in = counts, .count = SIDE, .total = &total}));
     lap("layer offsets");
 
+    check(ups_points_insert(plans[POINT_SET], points, scene.count, NULL, NULL));
+    check(ups_stream_wait(device, NULL));
+    lap("index");
+
+    double spacing;
+    ups_result_block nearest = {0};
+    const size_t k = scene.count > NEIGHBORS ? NEIGHBORS : scene.count - 1;
+    const ups_query others = {.count = scene.count, .k = k, .of_self = true, .excludes_self = true};
+    check(ups_alloc(device, &nearest.distances, scene.count * k * sizeof(double)));
+    check(ups_points_nearest_with(plans[POINT_SET], &nearest, &others));
+    check(ups_reduce(plans[SPACING], &spacing, nearest.distances, scene.count * k, NULL));
+    lap("nearest");
+
     ups_device_info info;
     check(ups_device_describe(device, &info));
     printf("device     %s (%s)\n", info.name, info.model);
@@ -152,7 +181,10 @@ int main(int argc, char **argv)
     printf("fullest    %d %d %d with %" PRIu64 " points\n", (int)(fullest % SIDE),
            (int)(fullest / SIDE % SIDE), (int)(fullest / SIDE / SIDE), most);
     printf("scan total %" PRIu64 " points in %d layers\n", total, SIDE);
+    if (k > 0)
+        printf("spacing    %.3f on average to each point's %zu nearest\n", spacing, k);
 
+    check(ups_free(device, nearest.distances));
     check(ups_free(device, counts));
     check(ups_free(device, cells));
     check(ups_free(device, points));

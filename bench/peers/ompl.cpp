@@ -2,6 +2,8 @@
 #include "../points.h"
 #include "offer.hpp"
 
+#include <iostream> // The next header needs it.
+
 #include <ompl/datastructures/NearestNeighborsGNATNoThreadSafety.h>
 
 namespace

@@ -64,12 +64,14 @@ typedef struct ups_points_desc {
 typedef struct ups_result_block {
     void *distances;
     void *ids;
-    int64_t *counts; /**< For each query, the neighbours found. */
-    size_t pitch;    /**< Items, not bytes, from one query's row to the next. Default: no gap. */
-    int64_t *totals; /**< For the k nearest within a radius: how many are within it in all. */
-    /** For ups_points_within: where each query's list starts, and last where the lists end. */
-    int64_t *offsets;
-    size_t room; /**< For ups_points_within: the items that `distances` and `ids` can hold. */
+    int64_t *counts;    /**< For each query, the neighbours found. */
+    size_t pitch;       /**< Items, not bytes, from one query's row to the next. Default: no gap. */
+    int64_t *in_radius; /**< For the k nearest within a radius: all that each query has in it. */
+
+    /* For ups_points_within. */
+    int64_t *offsets; /**< Where each query's list starts, and last where the lists end. */
+    size_t room;      /**< The items that `distances` and `ids` can hold. */
+    int64_t *total;   /**< Gets the last offset, perhaps on the other side than `offsets`. */
     uint64_t reserved[8];
 } ups_result_block;
 
@@ -79,7 +81,7 @@ typedef struct ups_query {
     size_t k;
     const double *radius; /**< On the host. A point at just this distance is within it. */
     ups_stream stream;
-    bool of_self;        /**< The queries are the set's own points: one for each id given out. */
+    bool of_self;        /**< The queries are the set's own points. `count` is that of its ids. */
     bool excludes_self;  /**< With `of_self`, no point is its own neighbour. Its duplicates are. */
     bool unordered;      /**< Lists within a radius may come in any order, which repeats. */
     bool counted;        /**< `offsets` holds what the same query gave, and is only read. */
@@ -146,8 +148,8 @@ UPS_API ups_status ups_points_nearest_with(ups_plan points, const ups_result_blo
  * Finds all points within the radius of each query: their `counts`, or the `offsets` of their
  * lists, or also the lists, by rising distance and then id. Ordered lists need `distances`.
  *
- * Lists that need more than `room` are a fault. Only `counts` and `offsets` are written then, so
- * the caller can make room and ask again with `counted`.
+ * Lists that need more than `room` are a fault. Only `counts`, `offsets` and `total` are written
+ * then, so the caller can make room and ask again with `counted`.
  */
 UPS_API ups_status ups_points_within(ups_plan points, const ups_result_block *block,
                                      const ups_query *query);

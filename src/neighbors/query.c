@@ -9,7 +9,18 @@
 /* A shortlist overflows if there are more points for each query, or neighbours, than this. */
 enum { MOST_POINTS_PER_QUERY = 8, MOST_SHORTLISTED = 128 };
 
-enum { DISTANCES, IDS, COUNTS, TOTALS, OFFSETS, CLOUD_OFFSETS, QUERY_OFFSETS, QUERIES, ARRAYS };
+enum {
+    DISTANCES,
+    IDS,
+    COUNTS,
+    IN_RADIUS,
+    OFFSETS,
+    TOTAL,
+    CLOUD_OFFSETS,
+    QUERY_OFFSETS,
+    QUERIES,
+    ARRAYS
+};
 
 typedef struct array {
     ups_span given;
@@ -42,11 +53,11 @@ static ups_status check_uses(const request *asked)
         {"ids", block->ids, searches, false},
         {"counts", block->counts, searches && !query->counted, false},
         {"pitch", block->pitch, !is_within, false},
-        {"totals", block->totals, is_nearest && query->radius, false},
-        {"offsets", block->offsets, is_within, lists},
+        {"in_radius", block->in_radius, is_nearest && query->radius, false},
+        {"total", block->total, is_within && !query->counted, false},
+        {"offsets", block->offsets, is_within, lists || block->total},
         {"room", block->room, is_within, false},
         {"queries", query->queries, !query->of_self, false},
-        {"count", query->count, !query->of_self, false},
         {"k", query->k, is_nearest, false},
         {"radius", query->radius, searches, is_within},
         {"excludes_self", query->excludes_self, searches && query->of_self, false},
@@ -85,7 +96,7 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
     const size_t columns = asked->aim == UPS_AIM_DISTANCES ? limit : query->k;
     *quest = (ups_quest){
         .aim = asked->aim,
-        .count = query->of_self ? set->tree.count : (uint32_t)query->count,
+        .count = (uint32_t)query->count,
         .queries = set->tree.points,
         .order = query->of_self && set->space.is_indexed ? set->tree.ids : NULL,
         .k = (uint32_t)ups_min(query->k, limit),
@@ -105,6 +116,10 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
     /* Without an index a second search costs too much, and a good bound saves too little. */
     if (quest->count > 1 && quest->k > 0)
         quest->margin = set->space.is_indexed ? margin_for(&set->space, quest->k) : INFINITY;
+    if (query->of_self && query->count != set->tree.count)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "`count` is %zu, and the set has %u ids to match with themselves",
+                        query->count, set->tree.count);
     if (quest->pitch < columns)
         return ups_fail(UPS_ERROR_ARGUMENT, "`pitch` is %zu items, and a row has %zu", block->pitch,
                         columns);
@@ -134,13 +149,14 @@ static ups_status find_arrays(ups_points_call *call, array *arrays, const ups_qu
         [DISTANCES] = {"distances", block->distances, items, set->real_size, has_gaps, true},
         [IDS] = {"ids", block->ids, items, set->id_size, has_gaps, true},
         [COUNTS] = {"counts", block->counts, count, wide, false, true},
-        [TOTALS] = {"totals", block->totals, count, wide, false, true},
+        [IN_RADIUS] = {"in_radius", block->in_radius, count, wide, false, true},
         [OFFSETS] = {"offsets", block->offsets, count + 1, wide, query->counted, !query->counted},
+        [TOTAL] = {"total", block->total, 1, wide, false, true},
         [CLOUD_OFFSETS] = {"cloud_offsets", query->cloud_offsets, query->clouds + 1, wide, true,
                            false},
         [QUERY_OFFSETS] = {"query_offsets", query->query_offsets, query->clouds + 1, wide, true,
                            false},
-        [QUERIES] = {"queries", query->queries, query->count * set->space.dimensions,
+        [QUERIES] = {"queries", query->queries, query->of_self ? 0 : count * set->space.dimensions,
                      set->real_size, true, false},
     };
     for (size_t i = 0; i < ARRAYS; i++) {
@@ -184,6 +200,9 @@ static ups_status hunt_within(ups_points_call *call, ups_quest *quest, array *ar
                                                                 .stream = call->stream,
                                                                 .total = offsets + quest->count,
                                                                 .workspace = for_scan}));
+    if (arrays[TOTAL].at)
+        UPS_TRY(ups_copy(call->set->base.device, arrays[TOTAL].at, offsets + quest->count,
+                         sizeof *offsets, call->stream));
     if (!quest->distances && !quest->ids)
         return UPS_OK;
     quest->offsets = offsets;
@@ -285,8 +304,8 @@ static ups_status answer(ups_points_call *call, const void *given)
             (ups_workspace){at.end > at.rest ? quest.lists : NULL, at.end - at.rest, NULL}));
     else
         UPS_TRY(hunt(call, &quest, asked->aim, arrays[COUNTS].at));
-    if (arrays[TOTALS].at)
-        UPS_TRY(hunt(call, &quest, UPS_AIM_COUNT, arrays[TOTALS].at));
+    if (arrays[IN_RADIUS].at)
+        UPS_TRY(hunt(call, &quest, UPS_AIM_COUNT, arrays[IN_RADIUS].at));
 
     bool has_waited = false;
     for (const array *it = arrays; it < arrays + QUERIES; it++) {

@@ -263,7 +263,7 @@ static void assert_within(const model *it, ups_query query, const neighbor *all,
 
 void assert_answers(const model *it, ups_query query)
 {
-    const size_t count = query.of_self ? it->count : query.count;
+    const size_t count = query.count = query.of_self ? it->count : query.count;
     const size_t offset_bytes = (query.clouds + 1) * sizeof(int64_t);
     ups_query asked = query;
     if (query.queries)

@@ -72,13 +72,14 @@ TEST(point_sets_give_long_rows_and_lists)
 /* Batches are reordered, guess their bounds and share shortlists. Single queries do none of it. */
 static void assert_batch_is_as_singles(const model *it, ups_query batch, const double *queries)
 {
-    const size_t count = batch.of_self ? it->count : batch.count;
+    const size_t count = batch.count = batch.of_self ? it->count : batch.count;
     const size_t bytes = batch.k * ups_type_size(it->desc.type);
     const size_t id_bytes = batch.k * (it->desc.id_type ? sizeof(int64_t) : sizeof(int32_t));
     const ups_result_block all = {on_host(count * bytes), on_host(count * id_bytes),
-                                  .totals = batch.radius ? on_host(count * sizeof(int64_t)) : NULL};
+                                  .in_radius =
+                                      batch.radius ? on_host(count * sizeof(int64_t)) : NULL};
     const ups_result_block one = {on_host(bytes), on_host(id_bytes),
-                                  .totals = batch.radius ? on_host(sizeof(int64_t)) : NULL};
+                                  .in_radius = batch.radius ? on_host(sizeof(int64_t)) : NULL};
     if (!batch.of_self)
         batch.queries = typed(it, queries, count);
     assert_ok(ups_points_nearest_with(it->set, &all, &batch));
@@ -88,7 +89,7 @@ static void assert_batch_is_as_singles(const model *it, ups_query batch, const d
         assert_ok(ups_points_nearest_with(it->set, &one, &single));
         assert_memory_equal((char *)all.distances + q * bytes, one.distances, bytes);
         assert_memory_equal((char *)all.ids + q * id_bytes, one.ids, id_bytes);
-        assert_true(!batch.radius || all.totals[q] == *one.totals);
+        assert_true(!batch.radius || all.in_radius[q] == *one.in_radius);
     }
 }
 

@@ -46,7 +46,7 @@ TEST(duplicate_points_go_by_id)
     assert_holds(nearest(line_of(points, 2 * HALF), 2, 3).ids, int32_t, HALF, HALF + 1, HALF + 2);
 
     const ups_result_block block = new_block(3);
-    const ups_query others = {.k = 1, .of_self = true, .excludes_self = true};
+    const ups_query others = {.count = 3, .k = 1, .of_self = true, .excludes_self = true};
     assert_ok(ups_points_nearest_with(line_of(points, 3), &block, &others));
     assert_holds(block.ids, int32_t, 1, 0, 0);
 }
@@ -64,9 +64,13 @@ TEST(points_on_a_radius_count_and_none_are_hidden)
     set = line_of((float[]){9, 8, 7, 6, 5, 4, 3, 2, 1, 0}, 10);
     block.ids = on_device(NULL, 2 * sizeof(int32_t));
     query.radius = &(double){100};
+    int64_t total = 0;
+    block.total = &total;
     assert_fault(ups_points_within(set, &block, &query), set, "more neighbours than `room`");
     assert_holds(block.offsets, int64_t, 0, 10);
     assert_untouched(block.ids);
+    assert_int_equal(total, 10);
+    block.total = NULL;
     query.counted = true;
     block.offsets = ARRAY(int64_t, 0, 2);
     assert_fault(ups_points_within(set, &block, &query), set, "offsets");
@@ -75,8 +79,8 @@ TEST(points_on_a_radius_count_and_none_are_hidden)
     assert_untouched(block.ids);
 
     int64_t found;
-    int64_t total;
-    block = (ups_result_block){.ids = on_device(NULL, 12), .counts = &found, .totals = &total};
+    total = 0;
+    block = (ups_result_block){.ids = on_device(NULL, 12), .counts = &found, .in_radius = &total};
     assert_ok(
         ups_points_nearest_with(set, &block, &(ups_query){query.queries, 1, 3, query.radius}));
     assert_holds(block.ids, int32_t, 9, 8, 7);
@@ -161,10 +165,11 @@ TEST(point_sets_refuse_bad_queries)
         {{block.ids, block.ids}, {queries, 2, 2}, "overlaps"},
         {{block.distances, .pitch = 1}, {queries, 2, 2}, "`pitch` is 1"},
         {{block.distances, .pitch = SIZE_MAX / 2}, {queries, 2, 2}, "limit"},
-        {{.totals = block.ids}, {queries, 2, 2}, "`totals` is not for"},
+        {{.in_radius = block.ids}, {queries, 2, 2}, "`in_radius` is not for"},
         {block, {queries, 2, SIZE_MAX}, "at most"},
         {block, {queries, 2, 2, &(double){NAN}}, "`radius`"},
         {block, {queries, 2, 2, .of_self = true}, "`queries` is not for"},
+        {block, {NULL, 2, 2, .of_self = true}, "has 3 ids"},
         {block, {queries, 2, 2, .excludes_self = true}, "`excludes_self`"},
         {block, {queries, 2, 2, .clouds = 1}, "`cloud_offsets` is needed"},
         {block, {queries, 2, 2, .weights = &(double){1}}, "`weights`"},

@@ -1,7 +1,11 @@
-"""`make run`, and the files that it reads."""
+"""`make run` and the files that it reads, and the other examples."""
+
+import re
+import sys
 
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 from support import ROOT, run
 
 CLEAN = "x,y,z\n512204.12,5403685,333.12\n512205.5,5403684.5,-2\n512206,5403686,7.25\n"
@@ -11,7 +15,9 @@ centroid   512205.21 5403685.17 112.79
 grid       3 of 262144 cells occupied
 fullest    46 0 0 with 1 points
 scan total 3 points in 64 layers
+spacing    223.419 on average to each point's 2 nearest
 """
+SHORTEST_WAY = 2 * np.hypot(2, 6) + 2 * 0.5 + np.hypot(3, 4) + np.pi / 4  # By the walls' corners.
 SAVED_AS = {
     "clean": CLEAN,
     "no header": CLEAN[6:].rstrip(),
@@ -84,7 +90,33 @@ def test_a_real_survey(cloud):
     slots = np.minimum((points - points.min(0)) / np.ptp(points, axis=0) * 64, 63).astype(int)
     cells, counts = np.unique(slots, axis=0, return_counts=True)
     fullest = " ".join(map(str, cells[counts.argmax()]))
+    spacing = KDTree(points).query(points, 17)[0][:, 1:].mean()
     assert (
         f"{low} to {high}\ncentroid   {mean}\ngrid       {len(cells)} of 262144 cells occupied\n"
         f"fullest    {fullest} with {counts.max()} points\nscan total {len(points)} "
+        f"points in 64 layers\nspacing    {spacing:.3f} "
     ) in run(cloud, path)
+
+
+def test_the_planner_finds_a_short_way_round_the_walls(cloud):
+    lengths = [float(it) for it in re.findall(r"cost (\S+)", run(cloud.with_name("planner")))]
+    assert lengths == sorted(lengths, reverse=True)
+    assert SHORTEST_WAY < lengths[-1] < 1.1 * SHORTEST_WAY
+
+
+def aligned(tmp_path, *files):
+    printed = run(sys.executable, ROOT / "examples/icp.py", *files, cwd=tmp_path)
+    assert (tmp_path / "icp.png").read_bytes().startswith(b"\x89PNG")
+    return np.loadtxt(printed.splitlines()[-4:])
+
+
+def test_icp_recovers_a_made_up_motion(tmp_path):
+    np.testing.assert_allclose(aligned(tmp_path)[:3, 3], [0.4, -0.3, 0.1], atol=0.02)
+
+
+def test_icp_aligns_two_real_sweeps(tmp_path):
+    data = ROOT.parent / "shared/data"
+    if not data.exists():
+        pytest.skip("the LiDAR sweeps are not here")
+    found = aligned(tmp_path, data / "lidar_source.ply", data / "lidar_target.ply")
+    np.testing.assert_allclose(found, np.loadtxt(data / "lidar_target_from_source.txt"), atol=0.04)
