@@ -26,7 +26,9 @@
 #define UPS_UNLISTED UINT32_MAX /* In place of a shortlist's length. */
 
 /* A shortlist reaches this much further than the first guess, so that it serves later ones. */
-#define UPS_SHORTLIST_MARGIN ((ups_real)1.2)
+#define UPS_SHORTLIST_MARGIN ((ups_real)1.35)
+/* A guess that gave more than half of k is raised this often before the search narrows. */
+#define UPS_MOST_RETRIES 2
 /* A k-th measure this many times below the typical one replaces it at once. */
 #define UPS_SUDDEN_FALL 16
 
@@ -43,11 +45,12 @@ typedef struct ups_hunt {
     const ups_space *space;
     const ups_quest *quest;
     ups_list list;
-    ups_shortlist *shortlist;
+    ups_shortlist *shortlist; /* Optional. */
 
     const ups_real *query;
     uint32_t first_id, end_id, self; /* Which ids are eligible. */
     bool filters;                    /* Some are not. */
+    uint32_t first_leaf, end_leaf;   /* Where they are, without an index. */
     ups_match bound;
     uint32_t found, longest; /* The list's length, and the most that it may hold. */
 } ups_hunt;
@@ -57,15 +60,18 @@ UPS_INLINE void ups_measure_leaf(ups_row *row, const ups_hunt *hunt, uint32_t le
 UPS_INLINE void ups_measure_boxes(ups_row *row, const ups_hunt *hunt, const ups_real *query_high,
                                   const ups_real *boxes, const uint32_t *least);
 UPS_INLINE uint32_t ups_lanes_before(const ups_row *row, ups_match bound);
-UPS_INLINE uint32_t ups_lanes_wanted(const ups_row *row, const ups_hunt *hunt, bool are_boxes);
+UPS_INLINE uint32_t ups_lanes_wanted(const ups_row *row, const ups_hunt *hunt, ups_way way,
+                                     bool are_boxes);
 UPS_INLINE uint32_t ups_near_lane(const ups_row *row, uint32_t mask); /* About the nearest. */
 UPS_INLINE ups_match ups_match_in(const ups_row *row, uint32_t lane);
 
 /* Readies the list for exactly this many matches, whose place in the results is known. */
 UPS_INLINE void ups_open_list(ups_hunt *hunt, uint64_t start, uint32_t length);
-UPS_INLINE void ups_extend_list(ups_list *list, uint32_t at, const ups_row *row, uint32_t mask);
+/* What does not fit is lost, and may spoil the list's last place. */
+UPS_INLINE void ups_extend_list(ups_hunt *hunt, const ups_row *row, uint32_t mask);
 UPS_INLINE void ups_sort_list(ups_list *list, uint32_t length);
 UPS_INLINE ups_match ups_listed(const ups_list *list, uint32_t at);
+UPS_INLINE void ups_enlist(ups_list *list, uint32_t at, ups_match match);
 
 /* After this, every lane sees what the others wrote. */
 UPS_INLINE void ups_meet(void);
@@ -98,27 +104,27 @@ UPS_INLINE void ups_cut_back(ups_hunt *hunt)
     }
 }
 
-/* Returns false once a list has overflowed, which ends the search. */
-UPS_INLINE bool ups_visit(ups_hunt *hunt, ups_way way, uint32_t leaf)
+UPS_INLINE void ups_visit(ups_hunt *hunt, ups_way way, uint32_t leaf)
 {
     ups_row row;
     ups_measure_leaf(&row, hunt, leaf);
-    uint32_t mask = ups_lanes_wanted(&row, hunt, false);
+    uint32_t mask = ups_lanes_wanted(&row, hunt, way, false);
     if (way == UPS_NARROW && hunt->quest->k == 1) { /* The bound is the whole list. */
         hunt->found |= mask != 0;
         for (; mask; mask &= ups_lanes_before(&row, hunt->bound))
             hunt->bound = ups_match_in(&row, ups_near_lane(&row, mask));
-        return true;
+        return;
     }
-    const uint32_t at = hunt->found;
-    hunt->found += ups_count_lanes(mask);
-    if (way == UPS_COLLECT && hunt->found > hunt->longest)
-        return false;
     if (way != UPS_COUNT)
-        ups_extend_list(&hunt->list, at, &row, mask);
-    if (way == UPS_NARROW && hunt->found >= hunt->longest)
+        ups_extend_list(hunt, &row, mask);
+    hunt->found += ups_count_lanes(mask);
+    if (way == UPS_NARROW && hunt->found + UPS_FAN > hunt->longest)
         ups_cut_back(hunt);
-    return true;
+}
+
+UPS_INLINE bool ups_has_overflowed(const ups_hunt *hunt, ups_way way)
+{
+    return (way == UPS_COLLECT || way == UPS_SHORTLIST) && hunt->found > hunt->longest;
 }
 
 UPS_INLINE uint32_t ups_next_lane(ups_way way, const ups_row *row, uint32_t mask)
@@ -127,28 +133,26 @@ UPS_INLINE uint32_t ups_next_lane(ups_way way, const ups_row *row, uint32_t mask
 }
 
 /* The row has the boxes of the leaves from `first` on, or of the shortlist from there. */
-UPS_INLINE bool ups_visit_all(ups_hunt *hunt, ups_way way, const ups_row *row, uint32_t mask,
+UPS_INLINE void ups_visit_all(ups_hunt *hunt, ups_way way, const ups_row *row, uint32_t mask,
                               uint32_t first, bool is_listed)
 {
     while (mask) {
         const uint32_t lane = ups_next_lane(way, row, mask);
-        if (!ups_visit(hunt, way, is_listed ? hunt->shortlist->leaves[first + lane] : first + lane))
-            return false;
+        ups_visit(hunt, way, is_listed ? hunt->shortlist->leaves[first + lane] : first + lane);
         mask = way == UPS_NARROW ? (mask ^ 1U << lane) & ups_lanes_before(row, hunt->bound)
                                  : mask & (mask - 1);
     }
-    return true;
 }
 
 /* Adds some of a node's leaves to the shortlist, whose length is `found`, unless it overflows. */
-UPS_INLINE bool ups_note_all(ups_hunt *hunt, uint32_t mask, uint32_t node)
+UPS_INLINE void ups_note_all(ups_hunt *hunt, uint32_t mask, uint32_t node)
 {
     const ups_tree *tree = &hunt->quest->tree;
     const uint32_t rows = 2 * hunt->space->dimensions;
     const uint32_t before = hunt->found;
     hunt->found += ups_count_lanes(mask);
-    if (hunt->found > UPS_SHORTLIST_LEAVES)
-        return false;
+    if (ups_has_overflowed(hunt, UPS_SHORTLIST))
+        return;
     UPS_EACH_IN (lane, mask) {
         const uint32_t leaf = node * UPS_FAN + lane;
         const uint32_t at = before + ups_count_lanes(mask & ((1U << lane) - 1));
@@ -158,7 +162,6 @@ UPS_INLINE bool ups_note_all(ups_hunt *hunt, uint32_t mask, uint32_t node)
         hunt->shortlist->least[at] = tree->least[leaf];
         hunt->shortlist->leaves[at] = leaf;
     }
-    return true;
 }
 
 /* Depth first. For a shortlist the query is a box, and otherwise its own high corner. */
@@ -172,10 +175,13 @@ UPS_INLINE void ups_walk(ups_hunt *hunt, ups_way way, const ups_real *query_high
         ups_row row;
         ups_measure_boxes(&row, hunt, query_high, ups_box(hunt->space, tree, first),
                           tree->least + first);
-        uint32_t mask = ups_lanes_wanted(&row, hunt, true);
+        uint32_t mask = ups_lanes_wanted(&row, hunt, way, true);
         if (level == 1) {
-            if (way == UPS_SHORTLIST ? !ups_note_all(hunt, mask, node)
-                                     : !ups_visit_all(hunt, way, &row, mask, node * UPS_FAN, false))
+            if (way == UPS_SHORTLIST)
+                ups_note_all(hunt, mask, node);
+            else
+                ups_visit_all(hunt, way, &row, mask, node * UPS_FAN, false);
+            if (ups_has_overflowed(hunt, way))
                 return;
             mask = 0;
         }
@@ -220,6 +226,7 @@ UPS_INLINE uint32_t ups_draw_up_shortlist(ups_hunt *hunt, uint32_t first, uint32
     hunt->filters = hunt->end_id < hunt->quest->tree.count;
     hunt->bound = ups_match_of(reach, UPS_NO_ID);
     hunt->found = 0;
+    hunt->longest = UPS_SHORTLIST_LEAVES;
     ups_meet();
     ups_walk(hunt, UPS_SHORTLIST, high);
     ups_meet();
@@ -232,28 +239,62 @@ UPS_INLINE void ups_search(ups_hunt *hunt, ups_way way, ups_real reach, uint32_t
     hunt->bound = ups_match_of(reach, UPS_NO_ID);
     hunt->found = 0;
     if (!hunt->space->is_indexed) {
-        for (uint32_t leaf = hunt->first_id / UPS_FAN; leaf * UPS_FAN < hunt->end_id; leaf++)
-            if (!ups_visit(hunt, way, leaf))
-                return;
+        for (uint32_t leaf = hunt->first_leaf;
+             leaf < hunt->end_leaf && !ups_has_overflowed(hunt, way); leaf++)
+            ups_visit(hunt, way, leaf);
     } else if (listed <= UPS_SHORTLIST_LEAVES) {
         for (uint32_t first = 0; first < listed; first += UPS_FAN) {
             const ups_real *boxes = hunt->shortlist->boxes + first * 2 * hunt->space->dimensions;
             ups_row row;
             ups_measure_boxes(&row, hunt, hunt->query, boxes, hunt->shortlist->least + first);
             const uint32_t used = listed - first < UPS_FAN ? (1U << (listed - first)) - 1 : ~0U;
-            if (!ups_visit_all(hunt, way, &row, ups_lanes_before(&row, hunt->bound) & used, first,
-                               true))
-                return;
+            ups_visit_all(hunt, way, &row, ups_lanes_before(&row, hunt->bound) & used, first, true);
         }
     } else {
         ups_walk(hunt, way, hunt->query);
     }
 }
 
-/* Returns whether the query can have neighbours. Bad offsets, reported elsewhere, do no harm. */
-UPS_INLINE bool ups_aim_at(ups_hunt *hunt, uint32_t index, ups_real *held)
+/* Bad offsets, which are reported elsewhere, do no harm. */
+UPS_INLINE void ups_keep_to_cloud(ups_hunt *hunt, uint32_t index)
 {
     const ups_quest *quest = hunt->quest;
+    uint32_t after = 0; /* How many offsets are at most the index. */
+    for (uint32_t end = quest->clouds + 1; after < end;) {
+        const uint32_t middle = after + (end - after) / 2;
+        if (quest->query_offsets[middle] <= index)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    const bool has_cloud = after > 0 && after <= quest->clouds;
+    const uint64_t first = has_cloud ? (uint64_t)quest->cloud_offsets[after - 1] : 0;
+    const uint64_t end = has_cloud ? (uint64_t)quest->cloud_offsets[after] : 0;
+    hunt->end_id = end < quest->limit ? (uint32_t)end : quest->limit;
+    hunt->first_id = first < hunt->end_id ? (uint32_t)first : hunt->end_id;
+    hunt->filters = true;
+}
+
+/* Brute force goes through all eligible leaves, or a part of them, or what the parts found. */
+UPS_INLINE void ups_choose_leaves(ups_hunt *hunt, uint32_t row)
+{
+    const ups_quest *quest = hunt->quest;
+    const uint32_t first = hunt->first_id / UPS_FAN;
+    const uint64_t count = (hunt->end_id + UPS_FAN - 1) / UPS_FAN - first;
+    const uint32_t part = row % quest->parts;
+    hunt->first_leaf = first + (uint32_t)(count * part / quest->parts);
+    hunt->end_leaf = first + (uint32_t)(count * (part + 1) / quest->parts);
+    if (quest->finalists) {
+        hunt->first_leaf = row * quest->finalist_leaves;
+        hunt->end_leaf = hunt->first_leaf + quest->finalist_leaves;
+    }
+}
+
+/* Starts on a row of the results, and returns whether its query can have neighbours. */
+UPS_INLINE bool ups_aim_at(ups_hunt *hunt, uint32_t row, ups_real *held)
+{
+    const ups_quest *quest = hunt->quest;
+    const uint32_t index = hunt->space->is_indexed ? row : row / quest->parts;
     hunt->query = ups_query_of(hunt, index);
     if (hunt->space->dimensions == UPS_HELD_DIMENSIONS) {
         UPS_UNROLLED
@@ -266,28 +307,20 @@ UPS_INLINE bool ups_aim_at(ups_hunt *hunt, uint32_t index, ups_real *held)
     hunt->end_id = quest->limit;
     hunt->filters = quest->excludes_self || quest->limit < quest->tree.count;
     hunt->found = 0;
-    if (quest->cloud_offsets) {
-        uint32_t after = 0; /* The offsets up to the query's index. */
-        for (uint32_t left = quest->clouds + 1; left > 0; left /= 2)
-            if (quest->query_offsets[after + left / 2] <= index)
-                after += left-- / 2 + 1;
-        if (after == 0 || after > quest->clouds)
-            return false;
-        const uint64_t first = (uint64_t)quest->cloud_offsets[after - 1];
-        const uint64_t end = (uint64_t)quest->cloud_offsets[after];
-        hunt->end_id = end < quest->limit ? (uint32_t)end : quest->limit;
-        hunt->first_id = first < hunt->end_id ? (uint32_t)first : hunt->end_id;
-        hunt->filters = true;
-    }
+    if (quest->cloud_offsets)
+        ups_keep_to_cloud(hunt, index);
+    if (!hunt->space->is_indexed)
+        ups_choose_leaves(hunt, row);
     return hunt->first_id < hunt->end_id && !isnan(hunt->query[0]);
 }
 
 UPS_INLINE void ups_write_match(const ups_hunt *hunt, uint64_t at, ups_match match)
 {
     const ups_quest *quest = hunt->quest;
+    const bool is_final = hunt->space->is_indexed || quest->parts == 1;
     if (quest->distances)
         ((ups_real *)quest->distances)[at] =
-            hunt->space->is_rooted ? UPS_MATH(sqrt)(match.measure) : match.measure;
+            hunt->space->is_rooted && is_final ? UPS_MATH(sqrt)(match.measure) : match.measure;
     if (quest->ids && quest->has_wide_ids)
         ((int64_t *)quest->ids)[at] = (int32_t)match.id;
     else if (quest->ids)
@@ -300,37 +333,46 @@ UPS_INLINE void ups_write_list(const ups_hunt *hunt, uint64_t start, uint32_t le
         ups_write_match(hunt, start + i, ups_listed(&hunt->list, i));
 }
 
+UPS_INLINE ups_real ups_guess(const ups_quest *quest, ups_real measure, ups_real reach)
+{
+    return measure * quest->margin < reach ? measure * quest->margin : reach;
+}
+
 /* Leaves the k nearest in order, and the last of them as the bound. */
 UPS_INLINE void ups_find_nearest(ups_hunt *hunt, ups_real guess, ups_real reach, uint32_t listed)
 {
     const uint32_t k = hunt->quest->k;
     bool is_done = false;
-    if (k > 1 && guess < UPS_LARGEST_REAL) {
-        hunt->longest = ups_longest_list(k) + UPS_FAN;
+    hunt->longest = ups_longest_list(k);
+    for (uint32_t tries = 0; k > 1 && guess < UPS_LARGEST_REAL;) {
         ups_search(hunt, UPS_COLLECT, guess, listed);
-        is_done = hunt->found <= hunt->longest && (hunt->found >= k || guess == reach);
-        guess = hunt->found < k ? reach : guess;
-        listed = UPS_UNLISTED;
         ups_meet();
+        listed = UPS_UNLISTED;
+        is_done = hunt->found <= hunt->longest;
+        if (hunt->found >= k || guess == reach)
+            break;
+        is_done = false;
+        guess = hunt->found > k / 2 && tries++ < UPS_MOST_RETRIES
+                    ? ups_guess(hunt->quest, guess, reach)
+                    : reach;
     }
     for (; !is_done; guess = reach, listed = UPS_UNLISTED) {
-        hunt->longest = k;
+        hunt->longest = k + UPS_FAN - 1; /* The first cut comes as soon as there are k. */
         ups_search(hunt, UPS_NARROW, guess, listed);
         is_done = hunt->found >= k || guess == reach;
     }
     if (k > 1)
         ups_cut_back(hunt);
+    else
+        UPS_EACH (i, 1)
+            ups_enlist(&hunt->list, i, hunt->bound);
 }
 
 UPS_INLINE void ups_write_row(const ups_hunt *hunt, uint32_t index)
 {
     const ups_quest *quest = hunt->quest;
     const uint64_t start = index * quest->pitch;
-    if (quest->k > 1)
-        ups_write_list(hunt, start, hunt->found);
-    else
-        UPS_EACH (i, hunt->found)
-            ups_write_match(hunt, start, hunt->bound);
+    ups_write_list(hunt, start, hunt->found);
     UPS_EACH (i, (uint32_t)quest->columns - hunt->found)
         ups_write_match(hunt, start + hunt->found + i, ups_match_of(INFINITY, UPS_NO_ID));
 }
@@ -363,7 +405,7 @@ UPS_INLINE ups_fault ups_hunt_share(ups_hunt *hunt, ups_aim aim, uint32_t first,
     const ups_real reach = (ups_real)quest->reach;
     const bool shortlists = hunt->space->is_indexed &&
                             hunt->space->dimensions <= UPS_SHORTLIST_DIMENSIONS &&
-                            quest->shortlists;
+                            hunt->shortlist && quest->shortlists;
     if (aim == UPS_AIM_LIST && (uint64_t)quest->offsets[quest->count] > quest->room)
         return UPS_FAULT_LISTS;
 
@@ -374,7 +416,7 @@ UPS_INLINE ups_fault ups_hunt_share(ups_hunt *hunt, ups_aim aim, uint32_t first,
     uint32_t listed_end = first;
     for (uint32_t at = first; at < end; at++) {
         ups_look_ahead(hunt, at);
-        const ups_real guess = typical * quest->margin < reach ? typical * quest->margin : reach;
+        const ups_real guess = ups_guess(quest, typical, reach);
         if (shortlists && at >= listed_end && guess < UPS_LARGEST_REAL) {
             const ups_real roomy = guess * UPS_SHORTLIST_MARGIN;
             listed_end = (at | (UPS_FAN - 1)) < end ? (at | (UPS_FAN - 1)) + 1 : end;

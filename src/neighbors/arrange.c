@@ -1,6 +1,6 @@
 /*
  * Puts points in the order of a balanced k-d tree, by rounds of one segmented sort. A round sorts
- * each piece along its widest axis, and the next takes its halves, quarters or eighths as pieces.
+ * each piece along its widest axis, and the next takes 2 to 64 equal parts of it as pieces.
  * Only ranks matter, so outliers and uneven density leave the tree as balanced as ever. The sort is
  * stable, so duplicates stay in the order of their ids; and it puts NaN last, in leaves of its own.
  */
@@ -31,13 +31,17 @@ size_t ups_arranging_bytes(const ups_points *set, size_t count)
     return layout_for(set, count).end;
 }
 
-/* Pieces have 2^level slots. The last rounds shape the leaves, and so split the least. */
+/*
+ * Pieces have 2^level slots. The last rounds shape the leaves, and so split the least. The others
+ * split the more the fewer axes there are to get through, and the first takes on one bit left over.
+ */
 static uint32_t next_level(const ups_points *set, uint32_t level)
 {
-    const uint32_t stride = set->space.dimensions <= 4 ? 3 : 2;
+    const uint32_t dimensions = set->space.dimensions;
+    const uint32_t most = dimensions <= 3 ? 5 : dimensions <= 4 ? 3 : 2;
     uint32_t next = UPS_FAN_BITS;
-    for (uint32_t step = 1; next + step < level; step = (uint32_t)ups_min(step + 1, stride))
-        next += step;
+    for (uint32_t bits = 1; next + bits + (bits > 2) < level; bits = bits == 1 ? 2 : most)
+        next += bits;
     return next;
 }
 

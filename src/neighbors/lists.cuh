@@ -1,6 +1,7 @@
 /*
  * A warp's list of matches, and its sorts. Both are bitonic networks whose comparisons all point
- * one way, so what lies past the end can be left out. The includer provides ups_real and UPS_LANE.
+ * one way, so what lies past the end can be left out. Only the shortest is inline. The includer
+ * provides ups_real and UPS_LANE.
  */
 #ifndef UPS_NEIGHBORS_LISTS_CUH
 #define UPS_NEIGHBORS_LISTS_CUH
@@ -13,6 +14,7 @@
 /* A list within a radius that is too long for `matches` is kept where it belongs in the results. */
 typedef struct ups_list {
     ups_match *matches;
+    uint32_t lanes_after; /* This thread's. */
     bool is_in_place;
     ups_real *distances;
     void *ids;
@@ -38,10 +40,9 @@ UPS_INLINE void ups_enlist(ups_list *list, uint32_t at, ups_match match)
 }
 
 /* Returns whether the two changed places. */
-UPS_INLINE bool ups_order_pair(ups_list *list, uint32_t low, uint32_t high)
+UPS_INLINE bool ups_order_pair(ups_list *list, uint32_t low, uint32_t high, ups_match a,
+                               ups_match b)
 {
-    const ups_match a = ups_listed(list, low);
-    const ups_match b = ups_listed(list, high);
     if (!ups_is_before(b, a))
         return false;
     ups_enlist(list, low, b);
@@ -49,15 +50,29 @@ UPS_INLINE bool ups_order_pair(ups_list *list, uint32_t low, uint32_t high)
     return true;
 }
 
-UPS_INLINE void ups_sort_in_memory(ups_list *list, uint32_t length)
+/* A thread loads several pairs before it stores any, so that their waits overlap. */
+static __noinline__ void ups_sort_in_memory(ups_list whole, uint32_t length)
 {
+    ups_list *list = &whole;
+    enum { PAIRS = 4 };
     for (uint32_t half = 1; half < length; half *= 2) {
         for (uint32_t step = half, partner = 2 * half - 1; step > 0; partner = step /= 2) {
 #pragma unroll 1
-            for (uint32_t pair = UPS_LANE, low; (low = pair + (pair & -step)) < length;
-                 pair += UPS_WARP)
-                if ((low ^ partner) < length)
-                    ups_order_pair(list, low, low ^ partner);
+            for (uint32_t first = 0; first + (first & -step) < length; first += PAIRS * UPS_WARP) {
+                uint32_t lows[PAIRS];
+                ups_match a[PAIRS], b[PAIRS];
+#pragma unroll
+                for (uint32_t i = 0; i < PAIRS; i++) {
+                    const uint32_t pair = first + i * UPS_WARP + UPS_LANE;
+                    lows[i] = pair + (pair & -step);
+                    a[i] = ups_listed(list, min(lows[i], length - 1));
+                    b[i] = ups_listed(list, min(lows[i] ^ partner, length - 1));
+                }
+#pragma unroll
+                for (uint32_t i = 0; i < PAIRS; i++)
+                    if ((lows[i] ^ partner) < length)
+                        ups_order_pair(list, lows[i], lows[i] ^ partner, a[i], b[i]);
+            }
             __syncwarp();
         }
     }
@@ -113,20 +128,19 @@ UPS_INLINE bool ups_sort_roughly(ups_match *matches, uint32_t length, uint32_t e
 }
 
 /* Neighbours change places until none need to, which is soon where only ties are out of order. */
-UPS_INLINE void ups_settle_ties(ups_match *matches, uint32_t length)
+static __noinline__ void ups_settle_ties(ups_match *matches, uint32_t length)
 {
     ups_list list = {matches};
     for (uint32_t parity = 0, quiet = 0; quiet < 2; parity ^= 1) {
         bool moved = false;
 #pragma unroll 1
         for (uint32_t low = 2 * UPS_LANE + parity; low + 1 < length; low += 2 * UPS_WARP)
-            moved |= ups_order_pair(&list, low, low + 1);
+            moved |= ups_order_pair(&list, low, low + 1, matches[low], matches[low + 1]);
         __syncwarp();
         quiet = __any_sync(UPS_ALL_LANES, moved) ? 1 : quiet + 1;
     }
 }
 
-/* The longer networks are compiled only once. */
 static __noinline__ bool ups_sort_many_roughly(ups_match *matches, uint32_t length)
 {
     if (length <= 2 * UPS_WARP)

@@ -12,13 +12,14 @@
 #include "cuda/count.cuh"
 #include "neighbors/rows.cuh"
 
-#define UPS_KERNEL(name, type)                                                                     \
+#define UPS_QUEST_KERNEL(name)                                                                     \
     extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)                          \
-        name(ups_launch launch, const __grid_constant__ type own)
+        name(ups_launch launch, const __grid_constant__ ups_quest own)
 
 static constexpr ups_space ups_the_space = UPS_SPACE;
 
-UPS_KERNEL(ups_step_kernel, ups_step)
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1024 / UPS_THREADS)
+    ups_step_kernel(ups_launch launch, const __grid_constant__ ups_step own)
 {
     ups_follow_previous_kernel();
     const uint32_t item = own.first + blockIdx.x * UPS_THREADS + threadIdx.x;
@@ -39,7 +40,9 @@ UPS_INLINE void ups_hunt_all(uint64_t *fault, const ups_quest *quest, ups_aim ai
     const uint32_t list_bytes = is_far ? 0 : quest->list_room * sizeof(ups_match);
     char *mine = ups_shared_memory + warp * (UPS_SHORTLIST_BYTES + list_bytes);
     ups_hunt hunt = {&ups_the_space, quest};
-    hunt.shortlist = (ups_shortlist *)mine;
+    /* Through a shuffle too, or the compiler would work it out again for every leaf. */
+    hunt.list.lanes_after = __shfl_xor_sync(UPS_ALL_LANES, UPS_LANE, UPS_WARP - 1);
+    hunt.shortlist = is_far ? NULL : (ups_shortlist *)mine;
     hunt.list.matches = is_far ? (ups_match *)quest->lists + (size_t)hunter * quest->list_room
                                : (ups_match *)(mine + UPS_SHORTLIST_BYTES);
 
@@ -52,28 +55,28 @@ UPS_INLINE void ups_hunt_all(uint64_t *fault, const ups_quest *quest, ups_aim ai
     }
 }
 
-UPS_KERNEL(ups_nearest_kernel, ups_quest)
+UPS_QUEST_KERNEL(ups_nearest_kernel)
 {
     ups_hunt_all(launch.fault, &own, UPS_AIM_NEAREST, false);
 }
 
-UPS_KERNEL(ups_far_nearest_kernel, ups_quest)
+UPS_QUEST_KERNEL(ups_far_nearest_kernel)
 {
     ups_hunt_all(launch.fault, &own, UPS_AIM_NEAREST, true);
 }
 
-UPS_KERNEL(ups_count_kernel, ups_quest)
+UPS_QUEST_KERNEL(ups_count_kernel)
 {
     ups_hunt_all(launch.fault, &own, UPS_AIM_COUNT, false);
 }
 
-UPS_KERNEL(ups_list_kernel, ups_quest)
+UPS_QUEST_KERNEL(ups_list_kernel)
 {
     ups_hunt_all(launch.fault, &own, UPS_AIM_LIST, false);
 }
 
 /* A block takes a stretch of the points for a share of the queries. */
-UPS_KERNEL(ups_distances_kernel, ups_quest)
+UPS_QUEST_KERNEL(ups_distances_kernel)
 {
     ups_follow_previous_kernel();
     const uint32_t stretches = (own.limit + UPS_THREADS - 1) / UPS_THREADS;

@@ -54,7 +54,8 @@ typedef struct ups_points_class {
     /* The scratch that a quest for the nearest needs for its `lists`. Optional. */
     size_t (*list_bytes)(const ups_points *set, const ups_quest *quest);
     ups_status (*hunt)(ups_points_call *call, ups_quest *quest);
-    size_t fewest_arranged; /* Fewer queries than this are not worth putting in order. */
+    size_t fewest_arranged;       /* Fewer queries than this are not worth putting in order. */
+    size_t hunters_per_processor; /* The searches that keep one busy. */
 } ups_points_class;
 
 extern const ups_points_class ups_points_cpu, ups_points_cuda;

@@ -10,7 +10,7 @@
 
 /* Work is told in the bytes that take as long to move. */
 enum { BYTES_PER_STEP = 32, BYTES_PER_SAMPLED = 1024, BYTES_PER_QUERY = 2048 };
-enum { LONGEST_SHARE = 512, SHARES_PER_THREAD = 8, FEWEST_ARRANGED = 2048 };
+enum { LONGEST_SHARE = 512, SHARES_PER_THREAD = 8 };
 
 typedef struct cpu_points {
     ups_points set;
@@ -95,8 +95,7 @@ static ups_status step(ups_points_call *call, const ups_step *step)
 
 static size_t longest_list(const ups_quest *quest)
 {
-    size_t longest =
-        quest->aim == UPS_AIM_NEAREST && quest->k > 1 ? ups_longest_list(quest->k) + UPS_FAN : 0;
+    size_t longest = quest->aim == UPS_AIM_NEAREST ? ups_longest_list(quest->k) : 0;
     for (size_t i = 0; quest->aim == UPS_AIM_LIST && i < quest->count; i++)
         longest =
             ups_max(longest, ups_min((size_t)quest->offsets[i + 1] - (size_t)quest->offsets[i],
@@ -113,7 +112,7 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest)
     const size_t longest = longest_list(quest);
     const size_t work = set->space.is_indexed && !by_leaves
                             ? BYTES_PER_QUERY + BYTES_PER_STEP * longest
-                            : quest->limit * set->point_size;
+                            : quest->limit * set->point_size / quest->parts;
     const size_t threads = ups_min(
         count, (size_t)ups_cpu_threads_for((const ups_cpu *)set->base.device, quest->count * work));
     quest->list_room = (uint32_t)ups_round_up(longest + UPS_FAN, UPS_FAN);
@@ -168,14 +167,15 @@ static void destroy(ups_plan_base *base)
     ups_module_release(((cpu_points *)base)->module, base->device);
 }
 
-const ups_points_class ups_points_cpu = {{"points", sizeof(cpu_points), destroy, NULL},
-                                         init,
-                                         enter,
-                                         locate,
-                                         NULL,
-                                         claim,
-                                         retire,
-                                         step,
-                                         NULL,
-                                         hunt,
-                                         FEWEST_ARRANGED};
+const ups_points_class ups_points_cpu = {
+    .plan = {"points", sizeof(cpu_points), destroy, NULL},
+    .init = init,
+    .enter = enter,
+    .locate = locate,
+    .claim = claim,
+    .retire = retire,
+    .step = step,
+    .hunt = hunt,
+    .fewest_arranged = 2048,
+    .hunters_per_processor = 1,
+};

@@ -7,12 +7,11 @@
 
 enum {
     THREADS = 128,
-    WARPS_PER_PROCESSOR = 40, /* What the registers allow, for three coordinates. */
+    WARPS_PER_PROCESSOR = 32, /* Larger points need more registers, and so get fewer. */
     LONGEST_SHARE = 64,
     SHORT_LIST = 256, /* Lists within a radius that are longer are sorted in global memory. */
     MOST_SHARED_BYTES = 100 << 10,
     MOST_FAR_BYTES = 256 << 20,
-    FEWEST_ARRANGED = 1 << 15,
 };
 
 typedef struct buffer {
@@ -142,7 +141,7 @@ static shape shape_for(const cuda_points *plan, const ups_quest *quest)
     it.blocks = ups_divide_up(quest->count, it.share * warps);
     if (quest->aim == UPS_AIM_NEAREST) {
         it.kernel = &plan->nearest;
-        it.list_room = ups_round_up((size_t)ups_longest_list(quest->k) + UPS_FAN, 2);
+        it.list_room = ups_round_up(ups_longest_list(quest->k), 2);
     } else if (quest->aim == UPS_AIM_LIST) {
         it.kernel = &plan->list;
         it.list_room = SHORT_LIST;
@@ -161,7 +160,9 @@ static shape shape_for(const cuda_points *plan, const ups_quest *quest)
 
 static size_t list_bytes(const ups_points *set, const ups_quest *quest)
 {
-    return shape_for((const cuda_points *)set, quest).far_bytes;
+    ups_quest largest = *quest;
+    largest.count *= quest->parts;
+    return shape_for((const cuda_points *)set, &largest).far_bytes;
 }
 
 static ups_status hunt(ups_points_call *call, ups_quest *quest)
@@ -197,7 +198,9 @@ static ups_status init(ups_points *set, ups_program *program)
     cuda_points *plan = (cuda_points *)set;
     ups_plan_base *base = &set->base;
     const size_t threads = ups_dial("HUNT_THREADS", THREADS);
-    const bool is_small = set->point_size <= 16;
+    const size_t warps = set->point_size <= 16   ? WARPS_PER_PROCESSOR
+                         : set->point_size <= 32 ? 24
+                                                 : 16;
     plan->lock = UPS_MUTEX_INIT;
     plan->shared_limit = ups_min(((const ups_gpu *)base->device)->shared_limit, MOST_SHARED_BYTES);
     if (set->space.is_indexed && set->space.dimensions <= UPS_SHORTLIST_DIMENSIONS)
@@ -208,8 +211,7 @@ static ups_status init(ups_points *set, ups_program *program)
     define_space(program, &set->space);
     ups_program_define(program, "UPS_REAL_BYTES", set->real_size);
     ups_program_define(program, "UPS_THREADS", threads);
-    ups_program_define(program, "UPS_BLOCKS",
-                       ups_dial("HUNT_WARPS", is_small ? 32 : 16) * UPS_WARP / threads);
+    ups_program_define(program, "UPS_BLOCKS", ups_dial("HUNT_WARPS", warps) * UPS_WARP / threads);
     ups_program_define(program, "UPS_SHORTLIST_BYTES", plan->shortlist_bytes);
     UPS_TRY(ups_kernel_load(&plan->nearest, base, program, "ups_nearest_kernel", threads,
                             plan->shared_limit));
@@ -236,14 +238,17 @@ static void destroy(ups_plan_base *base)
     ups_kernel_destroy(&plan->nearest, base->device);
 }
 
-const ups_points_class ups_points_cuda = {{"points", sizeof(cuda_points), destroy, NULL},
-                                          init,
-                                          enter,
-                                          locate,
-                                          send,
-                                          claim,
-                                          retire,
-                                          step,
-                                          list_bytes,
-                                          hunt,
-                                          FEWEST_ARRANGED};
+const ups_points_class ups_points_cuda = {
+    .plan = {"points", sizeof(cuda_points), destroy, NULL},
+    .init = init,
+    .enter = enter,
+    .locate = locate,
+    .send = send,
+    .claim = claim,
+    .retire = retire,
+    .step = step,
+    .list_bytes = list_bytes,
+    .hunt = hunt,
+    .fewest_arranged = 1 << 15,
+    .hunters_per_processor = WARPS_PER_PROCESSOR / 2,
+};

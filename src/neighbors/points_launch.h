@@ -109,6 +109,14 @@ typedef struct ups_quest {
     uint32_t clouds;
     const int64_t *cloud_offsets, *query_offsets;
 
+    /*
+     * Brute force for a few queries takes two passes. In the first a query has a row for each part
+     * of the points, and gets measures. In the second those rows are its leaves.
+     */
+    uint32_t parts, finalist_leaves;
+    const void *finalists;
+    const uint32_t *finalist_ids;
+
     void *distances, *ids;
     int64_t *counts;
     const int64_t *offsets;
@@ -121,10 +129,10 @@ typedef struct ups_quest {
     ups_scales scales;
 } ups_quest;
 
-/* A list that reaches this length is cut back to the k nearest. It can be one leaf over. */
+/* The room in a list for the k nearest. */
 UPS_INLINE uint32_t ups_longest_list(uint32_t k)
 {
-    return k + k / 2 + UPS_FAN;
+    return k + k / 2 + 2 * UPS_FAN;
 }
 
 #endif

@@ -8,6 +8,7 @@
 
 /* A shortlist overflows if there are more points for each query, or neighbours, than this. */
 enum { MOST_POINTS_PER_QUERY = 8, MOST_SHORTLISTED = 128 };
+enum { SMALLEST_PART = 8 }; /* Points in a part, for each place in its row. */
 
 enum {
     DISTANCES,
@@ -80,12 +81,23 @@ static ups_status check_uses(const request *asked)
     return ups_check_reserved("query", query->reserved);
 }
 
-/* A ball that is expected to hold k + 3 sqrt(k) points seldom has fewer than k. */
+/* A ball that is expected to hold k + 3 sqrt(k) points seldom has fewer than k. For a large k the
+ * cloud's unevenness matters more than chance. */
 static float margin_for(const ups_space *space, uint32_t k)
 {
     const bool is_squared = !space->is_sum && space->terms[0].kind <= UPS_TERM_SQUARED;
-    return powf(1 + 3 / sqrtf((float)k),
+    return powf(fmaxf(1 + 3 / sqrtf((float)k), 1.2F),
                 (is_squared ? 2.0F : 1.0F) / (float)ups_min(space->dimensions, 6));
+}
+
+/* Enough to keep the device busy, while merging what they find takes no longer than one of them. */
+static uint32_t parts_for(const ups_points *set, const ups_quest *quest)
+{
+    const size_t hunters =
+        (size_t)set->base.device->processors * ups_points_class_of(set)->hunters_per_processor;
+    const size_t most = quest->limit / ups_round_up(quest->k, UPS_FAN) / SMALLEST_PART;
+    const size_t balanced = (size_t)sqrt((double)(most * set->point_size));
+    return (uint32_t)ups_max(ups_min(hunters / quest->count, ups_min(most, balanced)), 1);
 }
 
 static ups_status draw_up(ups_quest *quest, const ups_points *set, const request *asked)
@@ -102,11 +114,12 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
         .k = (uint32_t)ups_min(query->k, limit),
         .limit = (uint32_t)limit,
         .reach = ups_points_reach(set, query->radius ? *query->radius : INFINITY),
-        .margin = 1,
+        .margin = INFINITY,
         .excludes_self = query->excludes_self,
         .is_unordered = query->unordered,
         .has_wide_ids = set->id_size == sizeof(uint64_t),
         .clouds = (uint32_t)query->clouds,
+        .parts = 1,
         .columns = columns,
         .pitch = block->pitch ? block->pitch : columns,
         .room = block->room,
@@ -114,8 +127,10 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
         .scales = set->scales,
     };
     /* Without an index a second search costs too much, and a good bound saves too little. */
-    if (quest->count > 1 && quest->k > 0)
-        quest->margin = set->space.is_indexed ? margin_for(&set->space, quest->k) : INFINITY;
+    if (quest->count > 1 && quest->k > 0 && set->space.is_indexed)
+        quest->margin = margin_for(&set->space, quest->k);
+    if (quest->count > 0 && quest->k > 0 && !set->space.is_indexed)
+        quest->parts = parts_for(set, quest);
     if (query->of_self && query->count != set->tree.count)
         return ups_fail(UPS_ERROR_ARGUMENT,
                         "`count` is %zu, and the set has %u ids to match with themselves",
@@ -221,7 +236,7 @@ static ups_status hunt_within(ups_points_call *call, ups_quest *quest, array *ar
 /* The parts of a query's scratch, by their offsets. */
 typedef struct layout {
     bool arranges;
-    size_t queries, order, keys;
+    size_t queries, order, keys, finalists, finalist_ids;
     size_t rest, end; /* For the sort, then the lists or the scan. */
 } layout;
 
@@ -237,6 +252,10 @@ static layout layout_for(const ups_points *set, const ups_quest *quest, array *a
     at.queries = ups_place_part(&at.end, copied * set->point_size);
     at.order = ups_place_part(&at.end, copied * sizeof(uint32_t));
     at.keys = ups_place_part(&at.end, at.arranges ? copied * sizeof(float) : 0);
+    const size_t finalists =
+        quest->parts > 1 ? ups_round_up(quest->k, UPS_FAN) * quest->count * quest->parts : 0;
+    at.finalists = ups_place_part(&at.end, finalists * set->real_size);
+    at.finalist_ids = ups_place_part(&at.end, finalists * sizeof(uint32_t));
     size_t rest = 0;
     if (arrays[OFFSETS].at)
         ups_plan_workspace_size(set->scan, quest->count, &rest);
@@ -245,6 +264,21 @@ static layout layout_for(const ups_points *set, const ups_quest *quest, array *a
     at.rest =
         ups_place_part(&at.end, ups_max(rest, at.arranges ? ups_arranging_bytes(set, copied) : 0));
     return at;
+}
+
+/* Runs the first of two passes, and makes the quest the second. */
+static ups_status hunt_in_parts(ups_points_call *call, ups_quest *quest, const layout *at,
+                                char *scratch)
+{
+    ups_quest heat = *quest;
+    heat.count *= heat.parts;
+    heat.columns = heat.pitch = ups_round_up(heat.k, UPS_FAN);
+    heat.has_wide_ids = false;
+    quest->finalists = heat.distances = scratch + at->finalists;
+    quest->finalist_ids = heat.ids = scratch + at->finalist_ids;
+    quest->finalist_leaves = heat.parts * (uint32_t)heat.pitch / UPS_FAN;
+    quest->parts = 1;
+    return hunt(call, &heat, UPS_AIM_NEAREST, NULL);
 }
 
 /* Queries are copied, in the form that points have, and taken in an order like theirs. */
@@ -298,12 +332,15 @@ static ups_status answer(ups_points_call *call, const void *given)
     }
     UPS_TRY(prepare(call, &quest, arrays, &at, scratch));
 
+    if (quest.parts > 1)
+        UPS_TRY(hunt_in_parts(call, &quest, &at, scratch));
     if (asked->aim == UPS_AIM_LIST)
         UPS_TRY(hunt_within(
             call, &quest, arrays,
             (ups_workspace){at.end > at.rest ? quest.lists : NULL, at.end - at.rest, NULL}));
     else
         UPS_TRY(hunt(call, &quest, asked->aim, arrays[COUNTS].at));
+    quest.finalists = NULL;
     if (arrays[IN_RADIUS].at)
         UPS_TRY(hunt(call, &quest, UPS_AIM_COUNT, arrays[IN_RADIUS].at));
 

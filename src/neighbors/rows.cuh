@@ -57,20 +57,30 @@ UPS_INLINE ups_real ups_measure_point(const ups_hunt *hunt, const ups_real *poin
 #endif
 }
 
+/* The thread's own column of an array of rows, hidden from the compiler so that it is added once.
+ */
+UPS_INLINE const void *ups_my_column(const void *rows, size_t size)
+{
+    return ups_opaque_global((char *)rows + UPS_LANE * size);
+}
+
 UPS_INLINE void ups_measure_leaf(ups_row *row, const ups_hunt *hunt, uint32_t leaf)
 {
-    const ups_tree *tree = &hunt->quest->tree;
+    const ups_quest *quest = hunt->quest;
+    const ups_tree *tree = &quest->tree;
     const uint32_t slot = leaf * UPS_FAN + UPS_LANE;
-    row->id = hunt->space->is_indexed ? tree->ids[slot] : slot;
-    if (UPS_IS_TEXT)
-        row->measure = slot < tree->count
-                           ? ups_measure_point(hunt, ups_point(hunt->space, tree, slot), 1)
-                           : NAN;
+    const ups_real *points = (const ups_real *)ups_my_column(tree->leaves, sizeof(ups_real));
+    const uint32_t *ids = (const uint32_t *)ups_my_column(tree->ids, sizeof(uint32_t));
+    row->id = hunt->space->is_indexed ? ids[(size_t)leaf * UPS_FAN] : slot;
+    if (!hunt->space->is_indexed && quest->finalists)
+        *row = ups_match_of(((const ups_real *)quest->finalists)[slot], quest->finalist_ids[slot]);
+    else if (!UPS_IS_TEXT)
+        row->measure =
+            ups_measure_point(hunt, points + (size_t)leaf * (UPS_DIMENSIONS * UPS_FAN), UPS_FAN);
+    else if (slot < tree->count)
+        row->measure = ups_measure_point(hunt, ups_point(hunt->space, tree, slot), 1);
     else
-        row->measure = ups_measure_point(hunt,
-                                         (const ups_real *)tree->leaves + UPS_LANE +
-                                             (size_t)leaf * (UPS_DIMENSIONS * UPS_FAN),
-                                         UPS_FAN);
+        row->measure = NAN;
 }
 
 UPS_INLINE void ups_measure_boxes(ups_row *row, const ups_hunt *hunt, const ups_real *query_high,
@@ -88,12 +98,15 @@ UPS_INLINE uint32_t ups_lanes_before(const ups_row *row, ups_match bound)
 }
 
 /* Testing the ids costs less than asking whether to. */
-UPS_INLINE uint32_t ups_lanes_wanted(const ups_row *row, const ups_hunt *hunt, bool are_boxes)
+UPS_INLINE uint32_t ups_lanes_wanted(const ups_row *row, const ups_hunt *hunt, ups_way way,
+                                     bool are_boxes)
 {
-    const bool is_eligible = are_boxes ? row->id < hunt->end_id
-                                       : (row->id < hunt->end_id) & (row->id >= hunt->first_id) &
-                                             (row->id != hunt->self);
-    return __ballot_sync(UPS_ALL_LANES, is_eligible & ups_is_before(*row, hunt->bound));
+    bool is_wanted =
+        way == UPS_NARROW ? ups_is_before(*row, hunt->bound) : row->measure <= hunt->bound.measure;
+    is_wanted &= row->id < hunt->end_id;
+    if (!are_boxes)
+        is_wanted &= (row->id >= hunt->first_id) & (row->id != hunt->self);
+    return __ballot_sync(UPS_ALL_LANES, is_wanted);
 }
 
 UPS_INLINE uint32_t ups_near_lane(const ups_row *row, uint32_t mask)
@@ -117,17 +130,19 @@ UPS_INLINE void ups_open_list(ups_hunt *hunt, uint64_t start, uint32_t length)
     list->ids = quest->ids ? (uint32_t *)quest->ids + (start << quest->has_wide_ids) : NULL;
 }
 
-UPS_INLINE void ups_extend_list(ups_list *list, uint32_t at, const ups_row *row, uint32_t mask)
+UPS_INLINE void ups_extend_list(ups_hunt *hunt, const ups_row *row, uint32_t mask)
 {
-    UPS_EACH_IN (lane, mask)
-        ups_enlist(list, at + __popc(mask & ((1U << lane) - 1)), *row);
+    const uint32_t last = max(hunt->longest, 1U) - 1;
+    const uint32_t through_mine = mask << hunt->list.lanes_after;
+    if ((int32_t)through_mine < 0)
+        ups_enlist(&hunt->list, min(hunt->found - 1 + __popc(through_mine), last), *row);
 }
 
 UPS_INLINE void ups_sort_list(ups_list *list, uint32_t length)
 {
     __syncwarp();
     if (list->is_in_place || length > UPS_MOST_IN_REGISTERS)
-        ups_sort_in_memory(list, length);
+        ups_sort_in_memory(*list, length);
     else
         ups_sort_in_registers(list->matches, length);
 }

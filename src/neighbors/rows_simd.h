@@ -80,6 +80,12 @@ UPS_INLINE void ups_measure_leaf(ups_row *row, const ups_hunt *hunt, uint32_t le
 {
     const ups_tree *tree = &hunt->quest->tree;
     const uint32_t first = leaf * UPS_FAN;
+    if (!hunt->space->is_indexed && hunt->quest->finalists) {
+        row->ids = hunt->quest->finalist_ids + first;
+        memcpy(row->measures, (const ups_real *)hunt->quest->finalists + first,
+               sizeof row->measures);
+        return;
+    }
     row->ids = tree->ids + first;
     if (hunt->space->term_count > 0) {
         measure(row, hunt, hunt->query, ups_slot(hunt->space, tree, first), false);
@@ -123,9 +129,11 @@ UPS_INLINE uint32_t ups_lanes_before(const ups_row *row, ups_match bound)
     return within & (row_below(row, bound.measure, false) | row_among(row, 0, bound.id));
 }
 
-UPS_INLINE uint32_t ups_lanes_wanted(const ups_row *row, const ups_hunt *hunt, bool are_boxes)
+UPS_INLINE uint32_t ups_lanes_wanted(const ups_row *row, const ups_hunt *hunt, ups_way way,
+                                     bool are_boxes)
 {
-    const uint32_t mask = ups_lanes_before(row, hunt->bound);
+    const uint32_t mask = way == UPS_NARROW ? ups_lanes_before(row, hunt->bound)
+                                            : row_below(row, hunt->bound.measure, true);
     if (!hunt->filters)
         return mask;
     if (are_boxes)
@@ -161,14 +169,16 @@ UPS_INLINE ups_match ups_listed(const ups_list *list, uint32_t at)
     return ups_match_of(list->measures[at], list->ids[at]);
 }
 
-UPS_INLINE void enlist(ups_list *list, uint32_t at, ups_match match)
+UPS_INLINE void ups_enlist(ups_list *list, uint32_t at, ups_match match)
 {
     list->measures[at] = match.measure;
     list->ids[at] = match.id;
 }
 
-UPS_INLINE void ups_extend_list(ups_list *list, uint32_t at, const ups_row *row, uint32_t mask)
+UPS_INLINE void ups_extend_list(ups_hunt *hunt, const ups_row *row, uint32_t mask)
 {
+    ups_list *list = &hunt->list;
+    uint32_t at = hunt->found < hunt->longest ? hunt->found : hunt->longest;
 #if defined(__AVX512F__)
     for (int v = 0; v < VECTORS; v++, mask >>= LANES) {
         const uint32_t some = mask & ((1U << LANES) - 1);
@@ -180,7 +190,7 @@ UPS_INLINE void ups_extend_list(ups_list *list, uint32_t at, const ups_row *row,
     }
 #else
     UPS_EACH_IN (lane, mask)
-        enlist(list, at++, ups_match_in(row, lane));
+        ups_enlist(list, at++, ups_match_in(row, lane));
 #endif
 }
 
@@ -192,9 +202,9 @@ static void sift(ups_list *list, uint32_t first, uint32_t length, uint32_t at, u
                                                      ups_listed(list, first + child + 1));
         if (!ups_is_before(match, ups_listed(list, first + child)))
             break;
-        enlist(list, first + at, ups_listed(list, first + child));
+        ups_enlist(list, first + at, ups_listed(list, first + child));
     }
-    enlist(list, first + at, match);
+    ups_enlist(list, first + at, match);
 }
 
 static void sort_run(ups_list *list, uint32_t first, uint32_t length)
@@ -203,7 +213,7 @@ static void sort_run(ups_list *list, uint32_t first, uint32_t length)
         sift(list, first, length, at, ups_listed(list, first + at));
     while (--length > 0) {
         const ups_match last = ups_listed(list, first + length);
-        enlist(list, first + length, ups_listed(list, first));
+        ups_enlist(list, first + length, ups_listed(list, first));
         sift(list, first, length, 0, last);
     }
 }
@@ -229,16 +239,22 @@ static __attribute__((noinline)) void sort_list(ups_list *list, uint32_t length)
     *list = (ups_list){old.spare_measures, old.measures,    old.spare_ids, old.ids,
                        old.words,          old.spare_words, old.user_loop};
     for (uint32_t i = 0; i < length; i++)
-        enlist(list, i, ups_listed(&old, old.words[i] & places));
-    uint32_t ties = 0;
+        ups_enlist(list, i, ups_listed(&old, old.words[i] & places));
+    /* Duplicates come in the order of their ids, so most ties need nothing done. */
+    uint32_t falls = 0;
     for (uint32_t i = 1; i < length; i++)
-        ties += (old.words[i - 1] ^ old.words[i]) <= places;
-    for (uint32_t first = 0, end; ties > 0; first = end) {
-        for (end = first + 1; end < length && (old.words[first] ^ old.words[end]) <= places;)
-            end++;
-        if (end - first > 1)
-            sort_run(list, first, end - first);
-        ties -= end - first - 1;
+        falls += (list->measures[i] < list->measures[i - 1]) |
+                 ((list->measures[i] == list->measures[i - 1]) & (list->ids[i] < list->ids[i - 1]));
+    for (uint32_t at = 1; falls > 0 && at < length; at++) {
+        if (!ups_is_before(ups_listed(list, at), ups_listed(list, at - 1)))
+            continue;
+        uint32_t first = at - 1;
+        while (first > 0 && (old.words[first - 1] ^ old.words[at]) <= places)
+            first--;
+        while (at + 1 < length && (old.words[at + 1] ^ old.words[at]) <= places)
+            at++;
+        sort_run(list, first, at + 1 - first);
+        falls--;
     }
 }
 

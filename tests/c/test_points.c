@@ -7,6 +7,7 @@ static const double box[] = {8, 0, 3.5};
 static const ups_metric_part arm[] = {{UPS_SO2}, {UPS_CHEBYSHEV, 2}, {UPS_SO3}, {UPS_SQUARED, 1}};
 static const double arm_weights[] = {2, 0.5, 1.5, 0.25};
 
+enum { SOLID, PLANE, LINE, BOX, SEVEN, LONG, SE2, SE3, ARM, TEXT };
 static const ups_points_desc descs[] = {
     {UPS_F32, 3},
     {UPS_F64, 2, .id_type = UPS_I64},
@@ -32,12 +33,11 @@ static void ask_at_random(const model *it, cloud_kind kind)
     assert_answers(it, query);
 }
 
-TEST(point_sets_equal_brute_force_as_they_change)
+static void change_and_ask(ups_points_desc desc)
 {
     static const size_t batches[] = {0, 1, 1, 30, 1, 222, 1, 1, 700, 67, 1, 1, 400};
-    for (size_t i = 0; i < COUNT_OF(descs) * CLOUD_KINDS; i++) {
-        const cloud_kind kind = i % CLOUD_KINDS;
-        model it = new_model(descs[i / CLOUD_KINDS], 1500);
+    for (cloud_kind kind = 0; kind < CLOUD_KINDS; kind++) {
+        model it = new_model(desc, 1500);
         for (size_t b = 0; b < COUNT_OF(batches); b++) {
             insert_into(&it, new_cloud(&it, kind, batches[b]), batches[b]);
             if (it.count > 0 && random_below(4) == 0)
@@ -57,10 +57,50 @@ TEST(point_sets_equal_brute_force_as_they_change)
     }
 }
 
+TEST(changing_points_in_space_and_a_plane_equal_brute_force)
+{
+    change_and_ask(descs[SOLID]);
+    change_and_ask(descs[PLANE]);
+}
+
+TEST(changing_points_on_a_line_and_in_a_box_equal_brute_force)
+{
+    change_and_ask(descs[LINE]);
+    change_and_ask(descs[BOX]);
+}
+
+TEST(changing_points_in_many_dimensions_equal_brute_force)
+{
+    change_and_ask(descs[SEVEN]);
+    change_and_ask(descs[LONG]);
+}
+
+TEST(changing_points_that_are_poses_equal_brute_force)
+{
+    change_and_ask(descs[SE2]);
+    change_and_ask(descs[SE3]);
+}
+
+TEST(changing_points_in_a_product_and_in_text_equal_brute_force)
+{
+    change_and_ask(descs[ARM]);
+    change_and_ask(descs[TEXT]);
+}
+
+TEST(a_few_queries_share_the_points_out)
+{
+    static const size_t ks[] = {1, 10, 70};
+    model it = new_model(descs[LONG], 3000);
+    insert_into(&it, new_cloud(&it, CLOUD_GRID, 3000), 3000);
+    for (size_t i = 0; i < COUNT_OF(ks); i++)
+        assert_answers(&it, (ups_query){new_cloud(&it, CLOUD_GRID, 1), 1, ks[i],
+                                        i == 1 ? &(double){24} : NULL, .limit = &(size_t){2990}});
+}
+
 TEST(point_sets_give_long_rows_and_lists)
 {
     static const size_t ks[] = {300, 2049, 6000, 9000};
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = SOLID; i <= PLANE; i++) {
         model it = new_model(descs[i], 8000);
         insert_into(&it, new_cloud(&it, i ? CLOUD_GRID : CLOUD_EVEN, 8000), 8000);
         for (size_t j = 0; j < COUNT_OF(ks); j++)
@@ -95,7 +135,7 @@ static void assert_batch_is_as_singles(const model *it, ups_query batch, const d
 
 TEST(point_sets_answer_a_batch_as_they_do_one_query)
 {
-    static const size_t chosen[] = {0, 0, 0, 1, 3, 6};
+    static const size_t chosen[] = {SOLID, SOLID, SOLID, PLANE, BOX, SE2};
     ups_device_info info;
     assert_ok(ups_device_describe(device, &info));
     const size_t count = on_gpu() ? 700 * (size_t)info.processors + 33 : 33001;
@@ -119,7 +159,7 @@ TEST(point_sets_answer_a_batch_as_they_do_one_query)
 TEST(point_sets_match_themselves)
 {
     for (cloud_kind kind = 0; kind < CLOUD_KINDS; kind++) {
-        model it = new_model(descs[0], 1300);
+        model it = new_model(descs[SOLID], 1300);
         insert_into(&it, new_cloud(&it, kind, 1300), 1300);
         assert_answers(&it, (ups_query){.k = 9,
                                         .radius = &(double){1.25},
@@ -193,7 +233,7 @@ TEST(point_metrics_follow_their_formulas)
 {
     enum { COUNT = 300 };
     static const double weights[] = {0.75, 3, 1, 0};
-    for (size_t i = 6; i < COUNT_OF(descs); i++) {
+    for (size_t i = SE2; i < COUNT_OF(descs); i++) {
         model it = new_model(descs[i], COUNT);
         insert_into(&it, new_cloud(&it, CLOUD_EVEN, COUNT), COUNT);
         const double *query = new_cloud(&it, CLOUD_EVEN, 1);
