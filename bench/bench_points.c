@@ -25,8 +25,8 @@ static const struct work {
     {"16 nearest 7-D f32", run_nearest, UPS_F32, 7, 16, 0, {100000}},
     {"16 nearest 3-D f64", run_nearest, UPS_F64, 3, 16, 0, {1000000}},
     {"30 within a radius 3-D f32", run_within, UPS_F32, 3, 0, 0, {100000, 1000000}},
-    {"planner SE(2) f64", run_planner, UPS_F64, 3, BENCH_PLANNER_K, 0, {10000, 1000000}},
-    {"planner SE(3) f64", run_planner, UPS_F64, 7, BENCH_PLANNER_K, 0, {10000, 100000}},
+    {"planner SE(2) f64", run_planner, UPS_F64, 3, BENCH_PLANNER_K, 0, {1000, 100000, 1000000}},
+    {"planner SE(3) f64", run_planner, UPS_F64, 7, BENCH_PLANNER_K, 0, {1000, 100000}},
 };
 
 static const struct work *current;
@@ -113,7 +113,9 @@ BENCH_FAMILY(time_points)
             row.count = current->counts[i];
             const size_t rows = current->queries ? current->queries : row.count;
             row.results = rows * (current->run == run_nearest ? current->k : 1) / dimensions;
-            bench_row(row);
+            /* A GPU waits for each of a planner's queries, so long loops would take it minutes. */
+            if (current->run != run_planner || i == 0 || !bench_on_gpu())
+                bench_row(row);
         }
         if (current == works) {
             row.count = current->counts[1];

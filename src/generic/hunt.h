@@ -14,6 +14,7 @@
  *
  *   UPS_EACH(i, count), UPS_EACH_IN(lane, mask)   loops that the lanes share
  *   UPS_HELD_DIMENSIONS                           a query of just this many is kept in registers
+ *   UPS_OUTLINED                                  for a function that need not be inline
  */
 #ifndef UPS_GENERIC_HUNT_H
 #define UPS_GENERIC_HUNT_H
@@ -204,9 +205,10 @@ UPS_INLINE void ups_walk(ups_hunt *hunt, ups_way way, const ups_real *query_high
 }
 
 /* Returns the number of leaves within `reach` of some queries, if they fit the shortlist. */
-UPS_INLINE uint32_t ups_draw_up_shortlist(ups_hunt *hunt, uint32_t first, uint32_t count,
-                                          ups_real reach)
+UPS_OUTLINED uint32_t ups_draw_up_shortlist(ups_hunt copy, uint32_t first, uint32_t count,
+                                            ups_real reach)
 {
+    ups_hunt *hunt = &copy;
     ups_real low[UPS_SHORTLIST_DIMENSIONS];
     ups_real high[UPS_SHORTLIST_DIMENSIONS];
     UPS_UNROLLED
@@ -314,23 +316,27 @@ UPS_INLINE bool ups_aim_at(ups_hunt *hunt, uint32_t row, ups_real *held)
     return hunt->first_id < hunt->end_id && !isnan(hunt->query[0]);
 }
 
-UPS_INLINE void ups_write_match(const ups_hunt *hunt, uint64_t at, ups_match match)
+UPS_INLINE void ups_write_match(const ups_quest *quest, uint64_t at, ups_match match,
+                                bool takes_root)
 {
-    const ups_quest *quest = hunt->quest;
-    const bool is_final = hunt->space->is_indexed || quest->parts == 1;
     if (quest->distances)
         ((ups_real *)quest->distances)[at] =
-            hunt->space->is_rooted && is_final ? UPS_MATH(sqrt)(match.measure) : match.measure;
+            takes_root ? UPS_MATH(sqrt)(match.measure) : match.measure;
     if (quest->ids && quest->has_wide_ids)
         ((int64_t *)quest->ids)[at] = (int32_t)match.id;
     else if (quest->ids)
         ((uint32_t *)quest->ids)[at] = match.id;
 }
 
-UPS_INLINE void ups_write_list(const ups_hunt *hunt, uint64_t start, uint32_t length)
+/* Writes a list to the results from `start` on, and fills it up to `columns`. */
+UPS_OUTLINED void ups_write_list(const ups_space *space, const ups_quest *quest, ups_list list,
+                                 uint32_t length, uint64_t start, uint32_t columns)
 {
+    const bool takes_root = space->is_rooted && (space->is_indexed || quest->parts == 1);
     UPS_EACH (i, length)
-        ups_write_match(hunt, start + i, ups_listed(&hunt->list, i));
+        ups_write_match(quest, start + i, ups_listed(&list, i), takes_root);
+    UPS_EACH (i, columns - length)
+        ups_write_match(quest, start + length + i, ups_match_of(INFINITY, UPS_NO_ID), false);
 }
 
 UPS_INLINE ups_real ups_guess(const ups_quest *quest, ups_real measure, ups_real reach)
@@ -368,15 +374,6 @@ UPS_INLINE void ups_find_nearest(ups_hunt *hunt, ups_real guess, ups_real reach,
             ups_enlist(&hunt->list, i, hunt->bound);
 }
 
-UPS_INLINE void ups_write_row(const ups_hunt *hunt, uint32_t index)
-{
-    const ups_quest *quest = hunt->quest;
-    const uint64_t start = index * quest->pitch;
-    ups_write_list(hunt, start, hunt->found);
-    UPS_EACH (i, (uint32_t)quest->columns - hunt->found)
-        ups_write_match(hunt, start + hunt->found + i, ups_match_of(INFINITY, UPS_NO_ID));
-}
-
 /* The list is written only if it is as long as its offsets say. */
 UPS_INLINE ups_fault ups_find_within(ups_hunt *hunt, uint32_t index, bool can_find, uint32_t listed)
 {
@@ -394,7 +391,7 @@ UPS_INLINE ups_fault ups_find_within(ups_hunt *hunt, uint32_t index, bool can_fi
     ups_meet();
     if (!quest->is_unordered)
         ups_sort_list(&hunt->list, hunt->found);
-    ups_write_list(hunt, start, hunt->found);
+    ups_write_list(hunt->space, quest, hunt->list, hunt->found, start, hunt->found);
     return UPS_FAULT_NONE;
 }
 
@@ -421,7 +418,7 @@ UPS_INLINE ups_fault ups_hunt_share(ups_hunt *hunt, ups_aim aim, uint32_t first,
             const ups_real roomy = guess * UPS_SHORTLIST_MARGIN;
             listed_end = (at | (UPS_FAN - 1)) < end ? (at | (UPS_FAN - 1)) + 1 : end;
             listed_reach = roomy < reach ? roomy : reach;
-            listed = ups_draw_up_shortlist(hunt, at, listed_end - at, listed_reach);
+            listed = ups_draw_up_shortlist(*hunt, at, listed_end - at, listed_reach);
         }
         const uint32_t usable =
             shortlists && at < listed_end && guess <= listed_reach ? listed : UPS_UNLISTED;
@@ -442,7 +439,8 @@ UPS_INLINE ups_fault ups_hunt_share(ups_hunt *hunt, ups_aim aim, uint32_t first,
                               ? last
                               : typical + (last - typical) / 4;
             }
-            ups_write_row(hunt, index);
+            ups_write_list(hunt->space, quest, hunt->list, hunt->found, index * quest->pitch,
+                           (uint32_t)quest->columns);
         }
         if (quest->counts)
             UPS_EACH (i, 1)

@@ -4,9 +4,6 @@
 
 #include "neighbors/rows_simd.h"
 
-static const ups_space plane = {2, 1, 0, false, true, true, {{UPS_TERM_EUCLIDEAN, 0, 2}}};
-static const ups_space solid = {3, 1, 0, false, true, true, {{UPS_TERM_EUCLIDEAN, 0, 3}}};
-
 UPS_INLINE ups_fault take_steps_of(const ups_space *space, const ups_step *step, ups_step_kind kind,
                                    uint32_t first, uint32_t end)
 {
@@ -25,7 +22,7 @@ static ups_fault take_steps(const ups_cpu_metric *metric, const ups_step *given,
     if (step.kind == UPS_STEP_KEY)
         return take_steps_of(metric->space, &step, UPS_STEP_KEY, first, end);
     if (metric->form == UPS_SOLID)
-        return take_steps_of(&solid, &step, step.kind, first, end);
+        return take_steps_of(&ups_forms[UPS_SOLID], &step, step.kind, first, end);
     return take_steps_of(metric->space, &step, step.kind, first, end);
 }
 
@@ -71,13 +68,9 @@ static ups_fault hunt_some(const ups_cpu_metric *metric, const ups_quest *quest,
     const size_t length = quest->list_room;
     ups_real *reals = room;
     uint32_t *words = (uint32_t *)(reals + 2 * length);
-    const ups_list list = {reals,
-                           reals + length,
-                           words,
-                           words + length,
-                           words + 2 * length,
-                           words + 3 * length,
-                           metric->user_loop};
+    const ups_list list = {reals,          reals + length,     words,
+                           words + length, words + 2 * length, words + 3 * length,
+                           metric};
     if (quest->aim == UPS_AIM_DISTANCES) {
         _Alignas(UPS_VECTOR_BYTES) ups_real leaf[UPS_SHORT_VECTOR * UPS_FAN];
         ups_hunt hunt = {.space = metric->space, .quest = quest, .list = list};
@@ -85,10 +78,8 @@ static ups_fault hunt_some(const ups_cpu_metric *metric, const ups_quest *quest,
             measure_all(&hunt, leaf, first * UPS_FAN);
         return UPS_FAULT_NONE;
     }
-    if (metric->form == UPS_PLANE)
-        return hunt_in(&plane, quest, list, first, end);
     if (metric->form == UPS_SOLID)
-        return hunt_in(&solid, quest, list, first, end);
+        return hunt_in(&ups_forms[UPS_SOLID], quest, list, first, end);
     return hunt_in(metric->space, quest, list, first, end);
 }
 

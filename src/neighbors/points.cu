@@ -88,6 +88,7 @@ UPS_QUEST_KERNEL(ups_distances_kernel)
     for (uint32_t index = first; index < min(first + own.share, own.count); index++) {
         hunt.query = ups_query_of(&hunt, index);
         const ups_real measure = ups_measure_point(&hunt, ups_point(hunt.space, &own.tree, id), 1);
-        ups_write_match(&hunt, index * own.pitch + id, ups_match_of(measure, id));
+        ups_write_match(&own, index * own.pitch + id, ups_match_of(measure, id),
+                        hunt.space->is_rooted);
     }
 }

@@ -7,6 +7,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Work is told in the bytes that take as long to move. */
 enum { BYTES_PER_STEP = 32, BYTES_PER_SAMPLED = 1024, BYTES_PER_QUERY = 2048 };
@@ -139,6 +140,12 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest)
     return status_of((ups_fault)fault);
 }
 
+static bool is_same_space(const ups_space *a, const ups_space *b)
+{
+    return a->periodic == b->periodic && a->is_sum == b->is_sum && a->is_indexed == b->is_indexed &&
+           memcmp(a->terms, b->terms, sizeof a->terms) == 0;
+}
+
 static ups_status init(ups_points *set, ups_program *program)
 {
     cpu_points *plan = (cpu_points *)set;
@@ -148,9 +155,8 @@ static ups_status init(ups_points *set, ups_program *program)
     plan->loops = set->real_size == sizeof(float) ? UPS_AT_LEVEL(cpu, ups_points_f32)
                                                   : UPS_AT_LEVEL(cpu, ups_points_f64);
     plan->metric.space = space;
-    if (space->is_rooted && space->is_indexed && !space->periodic &&
-        (space->dimensions == UPS_PLANE || space->dimensions == UPS_SOLID))
-        plan->metric.form = (ups_form)space->dimensions;
+    while (plan->metric.form < UPS_ANY_FORM && !is_same_space(space, &ups_forms[plan->metric.form]))
+        plan->metric.form++;
     if (space->term_count > 0)
         return UPS_OK;
 

@@ -13,8 +13,17 @@
 typedef void ups_user_loop(void *out, const void *query, const void *points, size_t count,
                            const void *weights);
 
-/* The commonest spaces have loops of their own. */
-typedef enum ups_form { UPS_ANY_FORM, UPS_PLANE = 2, UPS_SOLID = 3 } ups_form;
+/* The commonest spaces are measured by loops of their own, and 3-D has a whole search. */
+typedef enum ups_form { UPS_PLANE, UPS_SOLID, UPS_FLAT_POSE, UPS_POSE, UPS_ANY_FORM } ups_form;
+
+static const ups_space ups_forms[UPS_ANY_FORM] = {
+    [UPS_PLANE] = {2, 1, 0, false, true, true, {{UPS_TERM_EUCLIDEAN, 0, 2}}},
+    [UPS_SOLID] = {3, 1, 0, false, true, true, {{UPS_TERM_EUCLIDEAN, 0, 3}}},
+    [UPS_FLAT_POSE] =
+        {3, 2, 1 << 2, true, false, true, {{UPS_TERM_EUCLIDEAN, 0, 2}, {UPS_TERM_MANHATTAN, 2, 3}}},
+    [UPS_POSE] =
+        {7, 2, 0, true, false, true, {{UPS_TERM_EUCLIDEAN, 0, 3}, {UPS_TERM_ROTATION, 3, 7}}},
+};
 
 typedef struct ups_cpu_metric {
     const ups_space *space;

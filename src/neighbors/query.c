@@ -81,8 +81,10 @@ static ups_status check_uses(const request *asked)
     return ups_check_reserved("query", query->reserved);
 }
 
-/* A ball that is expected to hold k + 3 sqrt(k) points seldom has fewer than k. For a large k the
- * cloud's unevenness matters more than chance. */
+/*
+ * A ball that is expected to hold k + 3 sqrt(k) points seldom has fewer than k. For a large k the
+ * cloud's unevenness matters more than chance.
+ */
 static float margin_for(const ups_space *space, uint32_t k)
 {
     const bool is_squared = !space->is_sum && space->terms[0].kind <= UPS_TERM_SQUARED;
@@ -126,7 +128,7 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
         .tree = set->tree,
         .scales = set->scales,
     };
-    /* Without an index a second search costs too much, and a good bound saves too little. */
+    /* Without an index there is no guessing: a second search costs more than a bound saves. */
     if (quest->count > 1 && quest->k > 0 && set->space.is_indexed)
         quest->margin = margin_for(&set->space, quest->k);
     if (quest->count > 0 && quest->k > 0 && !set->space.is_indexed)

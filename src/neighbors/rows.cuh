@@ -35,6 +35,7 @@ typedef ups_real ups_lanes;
 #define UPS_EACH(i, count)                                                                         \
     _Pragma("unroll 1") for (uint32_t i = UPS_LANE; i < (count); i += UPS_WARP)
 #define UPS_EACH_IN(lane, mask) if (const uint32_t lane = UPS_LANE; (mask) >> lane & 1)
+#define UPS_OUTLINED            UPS_INLINE
 #define UPS_HELD_DIMENSIONS     (UPS_DIMENSIONS <= 16 ? UPS_DIMENSIONS : 1)
 
 #include "neighbors/lists.cuh"

@@ -12,6 +12,7 @@
 #define UPS_EACH_IN(lane, mask)                                                                    \
     for (uint32_t left = (mask), lane; left && (lane = ups_first_lane(left), true);                \
          left &= left - 1)
+#define UPS_OUTLINED        static __attribute__((noinline))
 #define UPS_HELD_DIMENSIONS 3
 
 #define ups_swap_word(word, value) __atomic_exchange_n(word, value, __ATOMIC_RELAXED)
@@ -32,7 +33,7 @@ typedef struct ups_list {
     ups_real *measures, *spare_measures;
     uint32_t *ids, *spare_ids;
     uint32_t *words, *spare_words;
-    ups_user_loop *user_loop;
+    const ups_cpu_metric *metric;
 } ups_list;
 
 #include "generic/hunt.h"
@@ -47,23 +48,37 @@ UPS_INLINE uint32_t ups_first_lane(uint32_t mask)
     return (uint32_t)__builtin_ctz(mask);
 }
 
-UPS_INLINE void measure_row(ups_row *row, ups_pair pair)
+UPS_INLINE void measure_row(ups_row *row, ups_pair pair, const ups_space *space, bool has_boxes)
 {
+    pair.space = space;
+    pair.stride = UPS_FAN;
+    pair.has_boxes = has_boxes;
     for (int v = 0; v < VECTORS; v++, pair.low += LANES)
         row->vectors[v] = ups_measure(&pair);
 }
 
-/* A space that is not a constant makes much code, so there is only one copy for each use. */
-#define DEFINE_MEASURE(name, of_boxes)                                                             \
-    static __attribute__((noinline)) void name(ups_row *row, ups_pair pair)                        \
-    {                                                                                              \
-        pair.stride = UPS_FAN;                                                                     \
-        pair.has_boxes = of_boxes;                                                                 \
-        _Pragma("GCC unroll 1") for (int v = 0; v < VECTORS; v++, pair.low += LANES)               \
-            row->vectors[v] = ups_measure(&pair);                                                  \
-    }
-DEFINE_MEASURE(measure_any_points, false)
-DEFINE_MEASURE(measure_any_boxes, true)
+UPS_INLINE void measure_by_form(ups_row *row, const ups_pair *pair, ups_form form, bool has_boxes)
+{
+    if (form == UPS_PLANE)
+        measure_row(row, *pair, &ups_forms[UPS_PLANE], has_boxes);
+    else if (form == UPS_SOLID)
+        measure_row(row, *pair, &ups_forms[UPS_SOLID], has_boxes);
+    else if (form == UPS_FLAT_POSE)
+        measure_row(row, *pair, &ups_forms[UPS_FLAT_POSE], has_boxes);
+    else if (form == UPS_POSE)
+        measure_row(row, *pair, &ups_forms[UPS_POSE], has_boxes);
+    else
+        measure_row(row, *pair, pair->space, has_boxes);
+}
+
+/* This is much code, so there is only one copy. */
+UPS_OUTLINED void measure_any(ups_row *row, const ups_pair *pair, ups_form form)
+{
+    if (pair->has_boxes)
+        measure_by_form(row, pair, form, true);
+    else
+        measure_by_form(row, pair, form, false);
+}
 
 UPS_INLINE void measure(ups_row *row, const ups_hunt *hunt, const ups_real *query_high,
                         const ups_real *low, bool has_boxes)
@@ -71,9 +86,9 @@ UPS_INLINE void measure(ups_row *row, const ups_hunt *hunt, const ups_real *quer
     const ups_pair pair = {hunt->space, &hunt->quest->scales, hunt->query, query_high, low, UPS_FAN,
                            has_boxes};
     if (__builtin_constant_p(hunt->space->term_count))
-        measure_row(row, pair);
+        measure_row(row, pair, hunt->space, has_boxes);
     else
-        (has_boxes ? measure_any_boxes : measure_any_points)(row, pair);
+        measure_any(row, &pair, hunt->list.metric->form);
 }
 
 UPS_INLINE void ups_measure_leaf(ups_row *row, const ups_hunt *hunt, uint32_t leaf)
@@ -93,9 +108,9 @@ UPS_INLINE void ups_measure_leaf(ups_row *row, const ups_hunt *hunt, uint32_t le
     }
     for (int v = 0; v < VECTORS; v++)
         row->vectors[v] = ups_spread(NAN);
-    hunt->list.user_loop(row->measures, hunt->query, ups_point(hunt->space, tree, first),
-                         tree->count - first < UPS_FAN ? tree->count - first : UPS_FAN,
-                         &hunt->quest->scales);
+    hunt->list.metric->user_loop(row->measures, hunt->query, ups_point(hunt->space, tree, first),
+                                 tree->count - first < UPS_FAN ? tree->count - first : UPS_FAN,
+                                 &hunt->quest->scales);
 }
 
 UPS_INLINE void ups_measure_boxes(ups_row *row, const ups_hunt *hunt, const ups_real *query_high,
@@ -219,7 +234,7 @@ static void sort_run(ups_list *list, uint32_t first, uint32_t length)
 }
 
 /* Sorts words that hold a rough measure above a place in the list, and then settles their ties. */
-static __attribute__((noinline)) void sort_list(ups_list *list, uint32_t length)
+UPS_OUTLINED void sort_list(ups_list *list, uint32_t length)
 {
     const ups_list old = *list;
     const uint32_t places = UINT32_MAX >> __builtin_clz(length - 1);
@@ -237,7 +252,7 @@ static __attribute__((noinline)) void sort_list(ups_list *list, uint32_t length)
     ups_sort_words(old.words, old.spare_words, length, 0, UINT32_MAX);
 
     *list = (ups_list){old.spare_measures, old.measures,    old.spare_ids, old.ids,
-                       old.words,          old.spare_words, old.user_loop};
+                       old.words,          old.spare_words, old.metric};
     for (uint32_t i = 0; i < length; i++)
         ups_enlist(list, i, ups_listed(&old, old.words[i] & places));
     /* Duplicates come in the order of their ids, so most ties need nothing done. */
