@@ -67,7 +67,7 @@ ups_status ups_arrange(ups_points_call *call, ups_step *step, float *keys, char 
             .values = step->tree.ids,
             .offsets = step->offsets,
             .segments = pieces,
-            .workspace = {scratch + at.sort, at.end - at.sort},
+            .workspace = {scratch + at.sort, at.end - at.sort, NULL},
         };
         UPS_TRY(ups_sort_with(call->set->sort, &round));
     }

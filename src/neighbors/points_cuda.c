@@ -148,7 +148,7 @@ static shape shape_for(const cuda_points *plan, const ups_quest *quest)
     }
     const size_t lists_bytes = warps * it.list_room * 2 * plan->set.real_size;
     it.shared_bytes = warps * plan->shortlist_bytes;
-    if (it.shared_bytes + lists_bytes <= plan->shared_limit) {
+    if (lists_bytes <= plan->shared_limit - it.shared_bytes) {
         it.shared_bytes += lists_bytes;
     } else {
         it.kernel = &plan->far_nearest;

@@ -50,7 +50,7 @@ static void *on_either_side(void *contents, size_t bytes, size_t alignment)
     return random_below(2) ? contents : often_shifted(alignment, contents, bytes);
 }
 
-void *typed(const model *of, const double *points, size_t count)
+void *typed_on_host(const model *of, const double *points, size_t count)
 {
     const size_t size = ups_type_size(of->desc.type);
     const size_t values = count * of->desc.dimensions;
@@ -61,7 +61,14 @@ void *typed(const model *of, const double *points, size_t count)
         else
             ((double *)copy)[i] = points[i];
     }
-    return on_either_side(copy, values * size, size);
+    return copy;
+}
+
+void *typed(const model *of, const double *points, size_t count)
+{
+    const size_t size = ups_type_size(of->desc.type);
+    return on_either_side(typed_on_host(of, points, count), count * of->desc.dimensions * size,
+                          size);
 }
 
 void insert_into(model *it, const double *points, size_t count)
@@ -154,10 +161,10 @@ static neighbor *brute_force(const model *it, const ups_query *query, const ups_
     const int64_t *cuts = query->of_self ? query->cloud_offsets : query->query_offsets;
     for (size_t q = 0; q < count; q++) {
         const double *from =
-            (const double *)(query->of_self ? it->points : query->queries) + q * dimensions;
+            (const double *)(query->queries ? query->queries : it->points) + q * dimensions;
         int64_t first = 0;
         int64_t end = cuts ? 0 : INT64_MAX;
-        for (size_t c = 0; c < query->clouds; c++)
+        for (size_t c = 0; cuts && query->cloud_offsets && c < query->clouds; c++)
             if (cuts[c] <= (int64_t)q && (int64_t)q < cuts[c + 1])
                 first = query->cloud_offsets[c], end = query->cloud_offsets[c + 1];
         neighbor *row = all + q * it->count;

@@ -24,7 +24,8 @@ model new_model(ups_points_desc desc, size_t most_points);
 
 /* Coordinates that the model's type holds exactly. */
 double *new_cloud(const model *of, cloud_kind kind, size_t count);
-/* The same numbers in the model's type, at random on the host or on the device. */
+/* The same numbers in the model's type: on the host, or at random there or on the device. */
+void *typed_on_host(const model *of, const double *points, size_t count);
 void *typed(const model *of, const double *points, size_t count);
 
 void insert_into(model *it, const double *points, size_t count);

@@ -239,7 +239,7 @@ TEST(point_metrics_follow_their_formulas)
         const double *query = new_cloud(&it, CLOUD_EVEN, 1);
         const bool is_narrow = it.desc.type == UPS_F32;
         for (int replaces = 0; replaces < 2 - !!it.desc.distance; replaces++) {
-            const double *own = it.desc.weights ? it.desc.weights : (const double[]){1, 1};
+            const double *own = it.desc.weights ? it.desc.weights : (const double[]){1, 1, 1, 1};
             void *row = on_host(COUNT * sizeof(double));
             ups_query asked = {typed(&it, query, 1), 1, .weights = replaces ? weights : NULL};
             assert_ok(ups_points_distances(it.set, &(ups_result_block){row}, &asked));
@@ -252,6 +252,30 @@ TEST(point_metrics_follow_their_formulas)
             assert_answers(&it, (ups_query){query, 1, 10, .weights = asked.weights});
         }
     }
+}
+
+TEST(point_metrics_have_the_same_bits_on_the_cpu)
+{
+    enum { COUNT = 60 };
+    ups_device *cpu;
+    skip_unless(on_gpu());
+    assert_ok(ups_device_open(&cpu, "cpu"));
+    for (size_t i = SE2; i <= ARM; i++) {
+        model it = new_model(descs[i], COUNT);
+        const size_t bytes = COUNT * COUNT * ups_type_size(it.desc.type);
+        const ups_query all = {.count = COUNT, .of_self = true};
+        const ups_result_block here = {on_host(bytes)};
+        const ups_result_block there = {on_host(bytes)};
+        const void *points = typed_on_host(&it, new_cloud(&it, CLOUD_EVEN, COUNT), COUNT);
+        ups_plan twin;
+        assert_ok(ups_plan_points(&twin, cpu, &it.desc));
+        assert_ok(ups_points_insert(hold_plan(twin), points, COUNT, NULL, NULL));
+        assert_ok(ups_points_insert(it.set, points, COUNT, NULL, NULL));
+        assert_ok(ups_points_distances(twin, &here, &all));
+        assert_ok(ups_points_distances(it.set, &there, &all));
+        assert_memory_equal(here.distances, there.distances, bytes);
+    }
+    assert_ok(ups_device_close(cpu));
 }
 
 TEST(points_in_so3_resolve_tiny_angles_and_ignore_sign)

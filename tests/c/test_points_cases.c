@@ -232,7 +232,7 @@ TEST(a_graph_refills_and_searches_a_point_set)
     enum { COUNT = 3000 };
     skip_unless(on_gpu());
     const ups_plan set = points_plan((ups_points_desc){UPS_F32, 1, UPS_SQUARED, .capacity = COUNT});
-    const ups_stream stream = new_stream();
+    ups_stream stream = new_stream();
     const ups_result_block block = new_block(2);
     const ups_query query = {ARRAY(float, 0), 1, 2, .stream = stream};
     float *values = on_host(COUNT * sizeof *values);
