@@ -5,9 +5,9 @@
  * stream may use it, and calls take effect in the order in which they are made.
  *
  * Every array may be on the host or on the set's device. A call with results on the host waits.
- * A call whose arrays are all on the GPU only queues work, and can be captured. A captured query
- * sees the set as it is then, so a graph that is replayed after the set has changed must itself
- * hold the insertions that follow a ups_points_clear.
+ * A call whose arrays are all on the GPU only queues work, and can be captured. The host counts a
+ * captured change as made, so launch its graph before using the set outside it. A graph stays
+ * right while the set changes only if it starts from a ups_points_clear.
  */
 #ifndef UPSWEEP_POINTS_H
 #define UPSWEEP_POINTS_H

@@ -4,6 +4,8 @@
 
 #include "neighbors/rows_simd.h"
 
+#include "generic/hunt.h"
+
 UPS_INLINE ups_fault take_steps_of(const ups_space *space, const ups_step *step, ups_step_kind kind,
                                    uint32_t first, uint32_t end)
 {

@@ -104,27 +104,24 @@ static ups_status allocate_tree(const ups_points *set, ups_tree *tree, size_t ca
     return UPS_OK;
 }
 
-/* What only removals need: their count, and after it each id's slot. The next lay fills it. */
+/* What only removals need: their count, and after it each id's slot. A lay fills in the slots. */
 static ups_status allocate_slots(ups_points_call *call, size_t capacity)
 {
     ups_points *set = call->set;
+    ups_device *device = set->base.device;
     const size_t bytes = (capacity + 1) * sizeof(uint32_t);
+    ups_status status = UPS_OK;
     if (bytes > set->slots_bytes) {
         void *memory;
-        UPS_TRY(ups_alloc(set->base.device, &memory, bytes));
-        set->base.scratch_bytes += bytes;
-        uint32_t *old = set->tree.removed;
-        const ups_status status = set->tree.slots ? ups_copy(set->base.device, memory, old,
-                                                             set->slots_bytes, call->stream)
-                                                  : UPS_OK;
-        ups_points_class_of(set)->retire(set, old, set->slots_bytes);
+        UPS_TRY(ups_alloc(device, &memory, bytes));
+        status = ups_copy(device, memory, set->tree.removed, set->slots_bytes, call->stream);
+        ups_points_class_of(set)->retire(set, set->tree.removed, set->slots_bytes);
         set->tree.removed = memory;
         set->slots_bytes = bytes;
-        set->tree.slots = set->tree.removed + 1;
-        return status;
+        set->base.scratch_bytes += bytes;
     }
     set->tree.slots = set->tree.removed + 1;
-    return UPS_OK;
+    return status;
 }
 
 static ups_status reserve(ups_points_call *call, const void *given)

@@ -12,6 +12,8 @@
 #include "cuda/count.cuh"
 #include "neighbors/rows.cuh"
 
+#include "generic/hunt.h"
+
 #define UPS_QUEST_KERNEL(name)                                                                     \
     extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)                          \
         name(ups_launch launch, const __grid_constant__ ups_quest own)

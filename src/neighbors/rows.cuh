@@ -45,7 +45,7 @@ typedef ups_real ups_lanes;
 
 typedef ups_match ups_row;
 
-#include "generic/hunt.h"
+#include "generic/walk.h"
 
 UPS_INLINE ups_real ups_measure_point(const ups_hunt *hunt, const ups_real *point, size_t stride)
 {

@@ -36,7 +36,7 @@ typedef struct ups_list {
     const ups_cpu_metric *metric;
 } ups_list;
 
-#include "generic/hunt.h"
+#include "generic/walk.h"
 
 UPS_INLINE uint32_t ups_count_lanes(uint32_t mask)
 {
