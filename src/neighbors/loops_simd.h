@@ -6,6 +6,13 @@
 
 #include "generic/hunt.h"
 
+/* A search of its own gains 3-D about a fifth, and takes as long to compile as all the rest. */
+#if UPS_VECTOR_BYTES > 16 && !defined(__SANITIZE_ADDRESS__)
+#define HAS_SOLID_HUNT true
+#else
+#define HAS_SOLID_HUNT false
+#endif
+
 UPS_INLINE ups_fault take_steps_of(const ups_space *space, const ups_step *step, ups_step_kind kind,
                                    uint32_t first, uint32_t end)
 {
@@ -80,7 +87,7 @@ static ups_fault hunt_some(const ups_cpu_metric *metric, const ups_quest *quest,
             measure_all(&hunt, leaf, first * UPS_FAN);
         return UPS_FAULT_NONE;
     }
-    if (metric->form == UPS_SOLID)
+    if (HAS_SOLID_HUNT && metric->form == UPS_SOLID)
         return hunt_in(&ups_forms[UPS_SOLID], quest, list, first, end);
     return hunt_in(metric->space, quest, list, first, end);
 }

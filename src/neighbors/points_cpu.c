@@ -74,17 +74,23 @@ static ups_status status_of(ups_fault fault)
     return fault ? ups_fail_fault(fault) : UPS_OK;
 }
 
+/* All threads or one: OpenMP ends those that a smaller team leaves out. */
+static size_t threads_for(const ups_points *set, size_t bytes)
+{
+    const ups_device *device = set->base.device;
+    return ups_cpu_threads_for((const ups_cpu *)device, bytes) > 1 ? (size_t)device->processors : 1;
+}
+
 static ups_status step(ups_points_call *call, const ups_step *step)
 {
     const cpu_points *plan = (const cpu_points *)call->set;
     const size_t count = step->end - step->first;
     const bool is_heavy = step->kind == UPS_STEP_CHOOSE || step->kind == UPS_STEP_FIT;
-    const int threads =
-        ups_cpu_threads_for((const ups_cpu *)plan->set.base.device,
-                            count * (is_heavy ? BYTES_PER_SAMPLED : BYTES_PER_STEP));
+    const size_t threads =
+        threads_for(call->set, count * (is_heavy ? BYTES_PER_SAMPLED : BYTES_PER_STEP));
     if (threads == 1)
         return status_of(plan->loops->step(&plan->metric, step, step->first, step->end));
-    const size_t share = ups_round_up(ups_divide_up(count, (size_t)threads), UPS_FAN);
+    const size_t share = ups_round_up(ups_divide_up(count, threads), UPS_FAN);
     int fault = UPS_FAULT_NONE;
 #pragma omp parallel for num_threads(threads) schedule(static) reduction(max : fault)
     for (size_t first = step->first; first < step->end; first += share)
@@ -114,8 +120,7 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest)
     const size_t work = set->space.is_indexed && !by_leaves
                             ? BYTES_PER_QUERY + BYTES_PER_STEP * longest
                             : quest->limit * set->point_size / quest->parts;
-    const size_t threads = ups_min(
-        count, (size_t)ups_cpu_threads_for((const ups_cpu *)set->base.device, quest->count * work));
+    const size_t threads = count > 1 ? threads_for(set, quest->count * work) : 1;
     quest->list_room = (uint32_t)ups_round_up(longest + UPS_FAN, UPS_FAN);
     const size_t bytes = quest->list_room * UPS_LIST_BYTES(set->real_size);
     void *lists;

@@ -13,7 +13,7 @@
 typedef void ups_user_loop(void *out, const void *query, const void *points, size_t count,
                            const void *weights);
 
-/* The commonest spaces are measured by loops of their own, and 3-D has a whole search. */
+/* The commonest spaces are measured by loops of their own. */
 typedef enum ups_form { UPS_PLANE, UPS_SOLID, UPS_FLAT_POSE, UPS_POSE, UPS_ANY_FORM } ups_form;
 
 static const ups_space ups_forms[UPS_ANY_FORM] = {

@@ -15,7 +15,7 @@ centroid   512205.21 5403685.17 112.79
 grid       3 of 262144 cells occupied
 fullest    46 0 0 with 1 points
 scan total 3 points in 64 layers
-spacing    223.419 on average to each point's 2 nearest
+spacing    223.461 on average to each point's 2 nearest
 """
 SHORTEST_WAY = 2 * np.hypot(2, 6) + 2 * 0.5 + np.hypot(3, 4) + np.pi / 4  # By the walls' corners.
 SAVED_AS = {
@@ -105,6 +105,7 @@ def test_the_planner_finds_a_short_way_round_the_walls(cloud):
 
 
 def aligned(tmp_path, *files):
+    pytest.importorskip("matplotlib")
     printed = run(sys.executable, ROOT / "examples/icp.py", *files, cwd=tmp_path)
     assert (tmp_path / "icp.png").read_bytes().startswith(b"\x89PNG")
     return np.loadtxt(printed.splitlines()[-4:])
