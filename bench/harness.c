@@ -55,6 +55,11 @@ void bench_check(ups_status status)
     }
 }
 
+bool bench_on_gpu(void)
+{
+    return bench.on_gpu;
+}
+
 static double now(void)
 {
     struct timespec time;

@@ -78,6 +78,7 @@ void bench_add_peer(const char *library_path);
 void bench_finish(void);
 
 void bench_check(ups_status status);
+bool bench_on_gpu(void);
 
 /* Declares a family's function, and adds it to those that the benchmark runs. */
 #define BENCH_FAMILY(name)                                                                         \

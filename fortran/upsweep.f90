@@ -34,6 +34,11 @@ module upsweep
   end enum
 
   enum, bind(c)
+    enumerator :: UPS_EUCLIDEAN = 0, UPS_SQUARED, UPS_MANHATTAN, UPS_CHEBYSHEV
+    enumerator :: UPS_SO2, UPS_SO3, UPS_SE2, UPS_SE3
+  end enum
+
+  enum, bind(c)
     enumerator :: UPS_DEVICE_CPU = 1, UPS_DEVICE_CUDA
   end enum
 
@@ -211,6 +216,23 @@ module upsweep
     integer(c_size_t) :: value_bytes = 0
     integer(c_int) :: index_type = 0
     logical(c_bool) :: descending = .false.
+    end function
+
+  integer, parameter :: UPS_MAX_POINTS = 2147483647, UPS_MAX_WEIGHTS = 16
+
+  type, bind(c) :: ups_metric_part
+    integer(c_int) :: metric = 0, dimensions = 0
+  end type
+
+  type, bind(c) :: ups_points_desc
+    integer(c_int) :: type = 0, dimensions = 0, metric = 0
+    type(c_ptr) :: parts = c_null_ptr
+    integer(c_size_t) :: part_count = 0
+    type(c_ptr) :: weights = c_null_ptr
+    integer(c_size_t) :: weight_count = 0
+    type(c_ptr) :: periods = c_null_ptr, distance = c_null_ptr, source = c_null_ptr
+    integer(c_int) :: id_type = 0
+    logical(c_bool) :: brute_force = .false.
     integer(c_size_t) :: capacity = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type
@@ -233,6 +255,26 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
     type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
     type(ups_workspace) :: workspace
+  end type
+
+  type, bind(c) :: ups_result_block
+    type(c_ptr) :: distances = c_null_ptr, ids = c_null_ptr, counts = c_null_ptr
+    integer(c_size_t) :: pitch = 0
+    type(c_ptr) :: in_radius = c_null_ptr, offsets = c_null_ptr
+    integer(c_size_t) :: room = 0
+    type(c_ptr) :: total = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_query
+    type(c_ptr) :: queries = c_null_ptr
+    integer(c_size_t) :: count = 0, k = 0
+    type(c_ptr) :: radius = c_null_ptr, stream = c_null_ptr
+    logical(c_bool) :: of_self = .false., excludes_self = .false.
+    logical(c_bool) :: unordered = .false., counted = .false.
+    type(c_ptr) :: limit = c_null_ptr, weights = c_null_ptr
+    type(c_ptr) :: cloud_offsets = c_null_ptr, query_offsets = c_null_ptr
+    integer(c_size_t) :: clouds = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -656,6 +698,76 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_search_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_points(points, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: points
+      type(c_ptr), value :: device
+      type(ups_points_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_points_reserve(points, capacity, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      integer(c_size_t), value :: capacity
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function ups_points_insert(points, coordinates, count, first_id, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(c_ptr), value :: coordinates, stream
+      integer(c_size_t), value :: count
+      integer(c_size_t), intent(out) :: first_id
+    end function
+
+    integer(c_int) function ups_points_remove(points, ids, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(c_ptr), value :: ids, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_points_clear(points) bind(c)
+      import
+      integer(ups_plan), value :: points
+    end function
+
+    integer(c_int) function ups_points_size(points, ids, present, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      integer(c_size_t), intent(out) :: ids, present
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function ups_points_nearest(points, block, queries, count, k, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(ups_result_block), intent(in) :: block
+      type(c_ptr), value :: queries, stream
+      integer(c_size_t), value :: count, k
+    end function
+
+    integer(c_int) function ups_points_nearest_with(points, block, query) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(ups_result_block), intent(in) :: block
+      type(ups_query), intent(in) :: query
+    end function
+
+    integer(c_int) function ups_points_within(points, block, query) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(ups_result_block), intent(in) :: block
+      type(ups_query), intent(in) :: query
+    end function
+
+    integer(c_int) function ups_points_distances(points, block, query) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(ups_result_block), intent(in) :: block
+      type(ups_query), intent(in) :: query
     end function
 
     integer(c_int) function ups_plan_sort(plan, device, desc) bind(c)

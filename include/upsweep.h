@@ -9,6 +9,7 @@
 #include "upsweep/merge.h"
 #include "upsweep/multisplit.h"
 #include "upsweep/plan.h"
+#include "upsweep/points.h"
 #include "upsweep/reduce.h"
 #include "upsweep/runs.h"
 #include "upsweep/scan.h"

@@ -13,6 +13,7 @@ from ._merge import merge
 from ._multisplit import multisplit
 from ._op import Op
 from ._plans import Plan, clear_plans
+from ._points import PointSet
 from ._reduce import reduce
 from ._runs import run_length_decode, run_length_encode, unique
 from ._scan import scan
@@ -27,6 +28,7 @@ __all__ = [
     "Error",
     "Op",
     "Plan",
+    "PointSet",
     "__version__",
     "argsort",
     "clear_plans",

@@ -12,6 +12,7 @@ typedef enum ups_fault {
     UPS_FAULT_ROOM,    /* There are more segments than room for their results. */
     UPS_FAULT_FEW,     /* A count in memory is below the k that is wanted of it. */
     UPS_FAULT_BUCKET,  /* A bucket number is out of range. */
+    UPS_FAULT_LISTS,   /* There are more neighbours than room for their lists. */
 } ups_fault;
 
 #endif

@@ -72,6 +72,7 @@ ups_status ups_fail_fault(ups_fault fault)
         [UPS_FAULT_ROOM] = "there were more segments than `segments` gave room for",
         [UPS_FAULT_FEW] = "a count in memory was below k",
         [UPS_FAULT_BUCKET] = "a bucket number is negative, NaN, or not below `buckets`",
+        [UPS_FAULT_LISTS] = "there were more neighbours than `room`; the last offset says how many",
     };
     return ups_fail(UPS_ERROR_DATA, "a run met bad data: %s", causes[fault]);
 }
