@@ -77,10 +77,10 @@ typedef unsigned long uintptr_t;
 #define DBL_MIN     0x1p-1022
 #define DBL_MAX     0x1.fffffffffffffp1023
 #define DBL_EPSILON 0x1p-52
-#define INFINITY    (1.0F / 0.0F)
+#define INFINITY    __builtin_bit_cast(float, 0x7f800000) /* A quotient is left to run time. */
 #define HUGE_VALF   INFINITY
-#define HUGE_VAL    (1.0 / 0.0)
-#define NAN         (0.0F / 0.0F)
+#define HUGE_VAL    ((double)INFINITY)
+#define NAN         __builtin_bit_cast(float, 0x7fc00000)
 #define M_E         2.7182818284590452354
 #define M_LN2       0.69314718055994530942
 #define M_PI        3.14159265358979323846

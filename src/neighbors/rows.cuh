@@ -15,12 +15,6 @@ typedef ups_real ups_lanes;
 #define UPS_MATH(name) name
 #endif
 
-/* As quotients, which the prelude makes them, these would be divided at run time. */
-#undef INFINITY
-#undef NAN
-#define INFINITY __int_as_float(0x7f800000)
-#define NAN      __int_as_float(0x7fc00000)
-
 #define ups_load(at)             (*(at))
 #define ups_spread(number)       ((ups_real)(number))
 #define ups_lesser               UPS_MATH(fmin)
