@@ -91,16 +91,20 @@ static size_t own_room(const ups_multisplit_plan *plan, size_t count)
     return (plan->has_labels ? 2 : 1) * key_room(plan, count);
 }
 
-size_t ups_multisplit_workspace_size(const ups_plan_base *base, size_t count)
+size_t ups_multisplit_room(const ups_multisplit_plan *plan, size_t count, ups_sort_room *room_of)
 {
-    const ups_multisplit_plan *plan = (const ups_multisplit_plan *)base;
     size_t for_items = 0;
     size_t for_values = 0;
     if (plan->item_sort)
-        ups_plan_workspace_size(plan->item_sort, count, &for_items);
+        room_of(plan->item_sort, count, &for_items);
     if (plan->value_sort)
-        ups_plan_workspace_size(plan->value_sort, count, &for_values);
+        room_of(plan->value_sort, count, &for_values);
     return own_room(plan, count) + ups_max(for_items, for_values);
+}
+
+size_t ups_multisplit_workspace_size(const ups_plan_base *base, size_t count)
+{
+    return ups_multisplit_room((const ups_multisplit_plan *)base, count, ups_plan_workspace_size);
 }
 
 static ups_status label(const ups_multisplit_plan *plan, const ups_multisplit_args *args,

@@ -51,6 +51,10 @@ struct ups_multisplit_plan {
 /* Makes the children of a plan whose types are resolved. */
 ups_status ups_multisplit_compose(ups_multisplit_plan *plan, const ups_multisplit_desc *desc);
 
+/* The scratch for `count` items, if each sort takes what `room_of` says. */
+typedef ups_status ups_sort_room(ups_plan sort, size_t count, size_t *bytes);
+size_t ups_multisplit_room(const ups_multisplit_plan *plan, size_t count, ups_sort_room *room_of);
+
 size_t ups_multisplit_workspace_size(const ups_plan_base *base, size_t count);
 
 /*

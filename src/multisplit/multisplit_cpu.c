@@ -57,7 +57,13 @@ static ups_status run(ups_multisplit_plan *plan, const ups_multisplit_args *give
     ups_multisplit_args args = *given;
     UPS_TRY(ups_cpu_count(&args.count, given->count, given->count_at));
     args.count_at = NULL;
-    const size_t bytes = ups_multisplit_workspace_size(&plan->base, args.count);
+    /* A workspace may have been sized for fewer threads, and the sorts then make do with those. */
+    size_t bytes = args.workspace.bytes;
+    if (args.workspace.memory)
+        UPS_TRY(ups_check_room(&args.workspace,
+                               ups_multisplit_room(plan, args.count, ups_sort_least_room)));
+    else
+        bytes = ups_multisplit_workspace_size(&plan->base, args.count);
     UPS_LOAN(loan);
     UPS_TRY(ups_borrow(&loan, &args.workspace, bytes, args.stream));
 

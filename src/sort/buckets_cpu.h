@@ -14,4 +14,7 @@ typedef struct ups_buckets {
 /* As ups_sort_with, for a whole sort of integers on the CPU, whose arguments are checked. */
 ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_buckets *buckets);
 
+/* As ups_plan_workspace_size, for a run by one thread. */
+ups_status ups_sort_least_room(ups_plan plan, size_t count, size_t *bytes);
+
 #endif

@@ -191,6 +191,15 @@ ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_bucket
     return status;
 }
 
+ups_status ups_sort_least_room(ups_plan plan, size_t count, size_t *bytes)
+{
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, "sort"));
+    *bytes = layout_for((const ups_sort_plan *)found, count, 1).end + LINE;
+    ups_plan_release(found);
+    return UPS_OK;
+}
+
 static ups_status init(ups_sort_plan *plan)
 {
     cpu_plan *cpu = (cpu_plan *)plan;

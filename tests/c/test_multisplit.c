@@ -197,6 +197,24 @@ TEST(multisplit_takes_millions_of_buckets)
     assert_int_equal(wrong, 0);
 }
 
+TEST(multisplit_fits_a_workspace_sized_for_fewer_threads)
+{
+    const size_t count = 200000;
+    const ups_plan plan = multisplit_plan(common[0]);
+    uint32_t *items = filled(&(uint32_t){255U << 24}, sizeof *items, count);
+    int64_t *offsets = on_device(NULL, 257 * sizeof *offsets);
+    ups_multisplit_args args = {items, offsets, items, .count = count};
+    assert_ok(ups_device_set_threads(device, 1));
+    assert_ok(ups_plan_workspace_size(plan, count, &args.workspace.bytes));
+    args.workspace.memory = on_device(NULL, args.workspace.bytes);
+    assert_ok(ups_device_set_threads(device, 8));
+    assert_ok(ups_multisplit_with(plan, &args));
+    const int64_t *found = fetch(offsets);
+    assert_int_equal(found[255], 0);
+    assert_int_equal(found[256], count);
+    assert_non_null(fetch(args.workspace.memory));
+}
+
 TEST(multisplit_replays_in_a_graph)
 {
     skip_unless(on_gpu());
