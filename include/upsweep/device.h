@@ -58,8 +58,8 @@ UPS_API ups_status ups_device_close(ups_device *device);
 UPS_API ups_status ups_device_describe(ups_device *device, ups_device_info *info);
 
 /**
- * Sets the most threads that a CPU device uses; 0 restores OpenMP's default. Results do not
- * depend on it. A GPU ignores it.
+ * Sets the most threads that a CPU device uses, of which more than 1,024 count as that many; 0
+ * restores OpenMP's default. Results do not depend on it. A GPU ignores it.
  */
 UPS_API ups_status ups_device_set_threads(ups_device *device, int threads);
 

@@ -123,10 +123,13 @@ ups_status ups_device_describe(ups_device *device, ups_device_info *info)
 
 ups_status ups_device_set_threads(ups_device *device, int threads)
 {
+    /* A parallel region starts all of them, and OpenMP ends the process if it cannot. */
+    enum { MOST_THREADS = 1024 };
     UPS_REQUIRE(device);
     if (threads < 0)
         return ups_fail(UPS_ERROR_ARGUMENT, "%d threads: give 1 or more, or 0 for the default",
                         threads);
+    threads = threads < MOST_THREADS ? threads : MOST_THREADS;
     if (device->kind == UPS_DEVICE_CPU)
         device->processors = threads > 0 ? threads : ups_cpu_default_threads();
     return UPS_OK;

@@ -133,6 +133,15 @@ TEST(devices_survive_a_fork)
     assert_true(totals_right(self.shared, &self, WORKER_ITEMS, NULL));
 }
 
+TEST(devices_start_no_more_threads_than_a_system_can)
+{
+    skip_unless(!on_gpu());
+    ups_device_info info;
+    assert_ok(ups_device_set_threads(device, INT32_MAX));
+    assert_ok(ups_device_describe(device, &info));
+    assert_int_equal(info.processors, 1024);
+}
+
 TEST(devices_adopt_the_callers_context)
 {
     skip_unless(on_gpu());
