@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
@@ -44,7 +46,16 @@ class Rows(NamedTuple):
     tail: tuple[int, ...]
 
 
+def _typed(x: Any, other: Any) -> Any:
+    """An empty list has no dtype of its own, and takes that of the other input."""
+    is_empty_list = isinstance(x, list | tuple) and not x
+    if is_empty_list and isinstance(other, list | tuple | np.ndarray):
+        return np.atleast_1d(other)[:0]
+    return x
+
+
 def _rows(name: str, given: Sequence[Any], library: Library, source: Array) -> Rows:
+    given = list(map(_typed, given, reversed(given)))
     arrays = [_calls.take_beside(name, x, library, source) for x in given]
     kinds = {(ItemType(x.type, _calls.struct_to_move(x)), x.shape[1:]) for x in arrays}
     if len(kinds) > 1:

@@ -27,6 +27,13 @@ def test_merges_agree_with_a_stable_sort(place, dtype, data):
     assert_same(place.get(indices), order)
 
 
+def test_an_empty_list_takes_the_other_inputs_dtype():
+    keys, values = ups.merge([], np.float32([1.5]), values=([], [[2.5, 3]]))
+    assert_same(keys, np.float32([1.5]))
+    assert_same(values, np.array([[2.5, 3]]))
+    assert_same(ups.merge([1.5], []), np.array([1.5]))
+
+
 def test_merges_move_rows_of_values(place):
     values = (place.put([[1, 2], [3, 4]]), place.put([[5, 6]]))
     keys, rows = ups.merge(place.put([9, 2]), place.put([9]), descending=True, values=values)
