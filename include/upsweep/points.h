@@ -47,7 +47,7 @@ typedef struct ups_points_desc {
     size_t part_count;
     const double *weights; /**< One for each part, and two for an SE(2) or SE(3). Default: 1. */
     size_t weight_count;
-    const double *periods; /**< One for each of up to 32 coordinates; 0 for one that has none. */
+    const double *periods; /**< One for each coordinate: 0 for none, as past the 32nd. */
     /**
      * An expression in `a`, the query, `b`, the point, and `w`, the weights: all pointers to the
      * set's type. It need not be symmetric. A negative value counts as 0. See ups_code.

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import threading
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -131,6 +132,7 @@ class PointSet:
             library.new(array, (1,), library.dtype(ItemType(self._type))), points
         )
         self._clouds = None if offsets is None else self._take_offsets(offsets)
+        self._unchanged = threading.Lock()  # Between the count and the lists of `within`.
         self.insert(points)
 
     def _take(self, name: str, value: Any, number: int) -> tuple[Library, Array]:
@@ -288,18 +290,20 @@ class PointSet:
         Raises:
             MemoryError: If the lists would not fit.
         """
-        query = self._query(queries, limit, weights, float(radius), exclude_self, offsets)
-        cuts = query.new((math.prod(query.shape) + 1,), I64)
-        total = self._ask(_core.points_within, query, None, None, 0, None, cuts)
-        needed = total * sum(np.dtype(NAMES[it]).itemsize for it in (self._type, self._id_type))
-        if needed > _memory_bytes(self._gpu):
-            raise MemoryError(
-                f"{total:,} neighbours within {radius} need {needed / 2**30:,.1f} GiB; use a "
-                "smaller radius, fewer queries at once, `count_within`, or `nearest` with a radius"
-            )
-        distances, ids = query.new((total,), self._type), query.new((total,), self._id_type)
-        flags = COUNTED | UNORDERED * (not ordered)
-        self._ask(_core.points_within, query, distances, ids, 0, None, cuts, flags=flags)
+        with self._unchanged:
+            query = self._query(queries, limit, weights, float(radius), exclude_self, offsets)
+            cuts = query.new((math.prod(query.shape) + 1,), I64)
+            total = self._ask(_core.points_within, query, None, None, 0, None, cuts)
+            needed = total * sum(np.dtype(NAMES[it]).itemsize for it in (self._type, self._id_type))
+            if needed > _memory_bytes(self._gpu):
+                raise MemoryError(
+                    f"{total:,} neighbours within {radius} need {needed / 2**30:,.1f} GiB; use a "
+                    "smaller radius, fewer queries at once, `count_within`, or `nearest` with a "
+                    "radius"
+                )
+            distances, ids = query.new((total,), self._type), query.new((total,), self._id_type)
+            flags = COUNTED | UNORDERED * (not ordered)
+            self._ask(_core.points_within, query, distances, ids, 0, None, cuts, flags=flags)
         return query.result(cuts), query.result(distances), query.result(ids)
 
     def count_within(
@@ -337,7 +341,8 @@ class PointSet:
         """Adds one point or many, and returns their ids."""
         library, array = self._take_points("points", points)
         count = array.size // self.dimensions
-        first = _core.points_insert(self._plan, self._stream(array), array, count)
+        with self._unchanged:
+            first = _core.points_insert(self._plan, self._stream(array), array, count)
         _calls.settle(library, array, self._plan, False)
         return range(first, first + count)
 
@@ -349,7 +354,8 @@ class PointSet:
                 `check=False` a GPU does not wait, and the set's next call raises it.
         """
         library, array = self._take("ids", ids, self._id_type)
-        _core.points_remove(self._plan, self._stream(array), array)
+        with self._unchanged:
+            _core.points_remove(self._plan, self._stream(array), array)
         _calls.settle(
             library, array if array.gpu != CPU else take(self._token)[1], self._plan, check
         )
@@ -360,7 +366,8 @@ class PointSet:
 
     def clear(self) -> None:
         """Empties the set and keeps its memory. Ids start from 0 again."""
-        _core.points_clear(self._plan, 0)
+        with self._unchanged:
+            _core.points_clear(self._plan, 0)
 
     @property
     def id_count(self) -> int:

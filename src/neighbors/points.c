@@ -14,7 +14,7 @@
 #include <upsweep/scan.h>
 #include <upsweep/sort.h>
 
-enum { FEWEST_ARRANGED = 256 };
+enum { FEWEST_ARRANGED = 256, POINTS_PER_LOOSE_REMOVAL = 64 };
 
 ups_status ups_points_step(ups_points_call *call, ups_step *step, ups_step_kind kind, size_t first,
                            size_t end)
@@ -57,16 +57,23 @@ static size_t nodes_for(size_t count, uint32_t level)
     return ups_divide_up(count, (size_t)UPS_FAN << UPS_FAN_BITS * level);
 }
 
-/* Fills the leaves and fits the boxes from a slot on. */
-static ups_status lay_from(ups_points_call *call, size_t first)
+static ups_status fit_from(ups_points_call *call, size_t first)
 {
     ups_step step = step_on(call->set);
     const size_t count = step.tree.count;
-    UPS_TRY(ups_points_step(call, &step, UPS_STEP_LAY, first, nodes_for(count, 0) * UPS_FAN));
     for (step.level = 1; step.level <= step.tree.height; step.level++)
         UPS_TRY(ups_points_step(call, &step, UPS_STEP_FIT, first >> UPS_FAN_BITS * step.level,
                                 nodes_for(count, step.level) * UPS_FAN));
     return UPS_OK;
+}
+
+/* Fills the leaves and fits the boxes from a slot on. */
+static ups_status lay_from(ups_points_call *call, size_t first)
+{
+    ups_step step = step_on(call->set);
+    const size_t end = nodes_for(step.tree.count, 0) * UPS_FAN;
+    UPS_TRY(ups_points_step(call, &step, UPS_STEP_LAY, first, end));
+    return fit_from(call, first);
 }
 
 /* The leaves in question hold the sort's keys meanwhile. */
@@ -218,7 +225,10 @@ static ups_status insert(ups_points_call *call, const void *given)
     return appends || first == end ? UPS_OK : lay_from(call, first);
 }
 
-/* Removed points stay in their leaves as NaN, until they are so many that searches would slow. */
+/*
+ * Removed points stay in their leaves as NaN, until they are so many that searches would slow.
+ * Boxes shrink much sooner, or a query in an emptied region would visit every leaf there.
+ */
 static ups_status remove_points(ups_points_call *call, const void *given)
 {
     ups_points *set = call->set;
@@ -249,10 +259,14 @@ static ups_status remove_points(ups_points_call *call, const void *given)
     }
     set->removals += ids->count;
     set->fresh_removals += ids->count;
+    set->loose_removals += ids->count;
     step.in = is_away ? scratch : ids->start;
     UPS_TRY(ups_points_step(call, &step, UPS_STEP_REMOVE, 0, ids->count));
-    if (!arranges)
+    if (!arranges && set->loose_removals < count / POINTS_PER_LOOSE_REMOVAL + FEWEST_ARRANGED)
         return UPS_OK;
+    set->loose_removals = 0;
+    if (!arranges)
+        return fit_from(call, 0);
     set->fresh_removals = 0;
     return arrange_from(call, 0, scratch);
 }
@@ -261,9 +275,9 @@ static ups_status clear(ups_points_call *call, const void *given)
 {
     (void)given;
     ups_points *set = call->set;
-    set->tree.count = 0;
+    set->tree.count = set->tree.height = 0;
     set->tree.slots = NULL;
-    set->removals = set->fresh_removals = 0;
+    set->removals = set->fresh_removals = set->loose_removals = 0;
     return UPS_OK;
 }
 

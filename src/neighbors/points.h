@@ -20,6 +20,7 @@ typedef struct ups_points {
     size_t tree_bytes, slots_bytes;
     size_t removals;       /* Ids given to remove, which bounds the points removed. */
     size_t fresh_removals; /* Those since the whole tree was last arranged. */
+    size_t loose_removals; /* Those since all boxes were last fitted. */
 } ups_points;
 
 /* One public call in progress. */

@@ -170,7 +170,11 @@ double ups_points_reach(const ups_points *set, double radius)
     double reach = rounded(set, set->space.is_rooted ? radius * radius : radius);
     while (distance_of(set, reach) > radius)
         reach = next_real(set, reach, 0);
-    while (distance_of(set, next_real(set, reach, INFINITY)) <= radius)
-        reach = next_real(set, reach, INFINITY);
-    return reach;
+    for (;;) {
+        const double next = next_real(set, reach, INFINITY);
+        /* In a thread that flushes subnormal numbers, the one after 0 is 0. */
+        if (next == reach || distance_of(set, next) > radius)
+            return reach;
+        reach = next;
+    }
 }

@@ -105,6 +105,29 @@ TEST(removed_points_are_counted_once)
     assert_true(ids == 0 && present == 1);
 }
 
+TEST(points_are_found_across_an_emptied_region_and_not_after_a_clear)
+{
+    enum { COUNT = 2048, REMOVED = 700 };
+    float *points = on_host(COUNT * sizeof *points);
+    int32_t *ids = on_host(COUNT * sizeof *ids);
+    for (int32_t i = 0; i < COUNT; i++)
+        points[i] = (float)(ids[i] = i);
+    const ups_plan set = line_of(points, COUNT);
+    assert_ok(ups_points_remove(set, ids + 100, REMOVED, NULL));
+    assert_holds(nearest(set, 450, 3).ids, int32_t, 800, 99, 801);
+    assert_ok(ups_points_insert(set, &(float){451}, 1, NULL, NULL));
+    assert_holds(nearest(set, 450, 2).ids, int32_t, COUNT, 800);
+
+    /* The new memory has no boxes, which a batch must not walk. */
+    assert_ok(ups_points_clear(set));
+    assert_ok(ups_points_reserve(set, 2 * COUNT, NULL));
+    int64_t total = -1;
+    const ups_result_block block = {.offsets = on_device(NULL, (COUNT + 1) * sizeof(int64_t)),
+                                    .total = &total};
+    assert_ok(ups_points_within(set, &block, &(ups_query){points, COUNT, .radius = &(double){9}}));
+    assert_true(total == 0);
+}
+
 TEST(an_index_is_smaller_than_three_times_its_points)
 {
     enum { COUNT = 1 << 17 };

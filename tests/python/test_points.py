@@ -1,6 +1,7 @@
 """Point sets against SciPy and NumPy."""
 
 import importlib.util
+import threading
 
 import numpy as np
 import pytest
@@ -134,6 +135,31 @@ def test_lists_too_large_for_memory(monkeypatch):
     monkeypatch.setattr("upsweep._points._memory_bytes", lambda _: 1 << 20)
     with pytest.raises(MemoryError, match="1,000,000 neighbours"):
         ups.PointSet(np.zeros((1000, 3))).within(None, 0)
+
+
+def test_another_thread_changes_nothing_between_a_count_and_its_lists(monkeypatch):
+    points = ups.PointSet([[0.0], [1.0]])
+    other = threading.Thread(target=points.insert, args=([0.5],))
+
+    def interrupt(_):
+        other.start()
+        other.join(0.05)
+        return 1 << 20
+
+    monkeypatch.setattr("upsweep._points._memory_bytes", interrupt)
+    assert points.within([0], 2)[2].tolist() == [0, 1]
+    other.join()
+    assert len(points) == 3
+
+
+def test_a_radius_of_zero_where_subnormal_numbers_are_flushed():
+    torch = pytest.importorskip("torch")
+    sets = [ups.PointSet(np.array([[0], [0], [1]], it)) for it in (np.float32, np.float64)]
+    torch.set_flush_denormal(True)
+    try:
+        assert [it.count_within(None, 0).tolist() for it in sets] == [[2, 2, 1]] * 2
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def test_jax_without_64_bits():
