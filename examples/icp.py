@@ -1,7 +1,8 @@
 """icp.py [SOURCE TARGET]: aligns two clouds, and draws them before and after in icp.png.
 
-The files are PLY, or text with x, y and z first. Without them it makes up two scans of a terrain.
-It prints the matrix that takes the source to the target. It needs Matplotlib.
+The files are PLY, or text with x, y and z first or named in a header. Without them it makes up two
+scans of a terrain. It prints the matrix that takes the source to the target.
+It needs Matplotlib.
 """
 
 import sys
@@ -75,14 +76,18 @@ def draw(before, after, target):
 def main():
     if len(sys.argv) not in (1, 3):
         sys.exit(__doc__)
-    clouds = [read_cloud(path) for path in sys.argv[1:]] or make_up_clouds()
+    try:
+        clouds = [read_cloud(path) for path in sys.argv[1:]] or make_up_clouds()
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
     # A scanner writes the origin or NaN for a beam that did not come back.
     source, target = (
         it[it.any(axis=1) & np.isfinite(it).all(axis=1)].astype(float) for it in clouds
     )
     turn, shift = align(source, target)
     draw(source, source @ turn.T + shift, target)
-    np.savetxt(sys.stdout, np.vstack([np.column_stack([turn, shift]), [0, 0, 0, 1]]), "%10.6f")
+    matrix = np.vstack([np.column_stack([turn, shift]), [0, 0, 0, 1]])
+    np.savetxt(sys.stdout, matrix, "%16.12f")  # Map coordinates multiply its rounding by millions.
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """`make run` and the files that it reads, and the other examples."""
 
 import re
+import runpy
 import sys
 
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 from support import ROOT, run
 
 CLEAN = "x,y,z\n512204.12,5403685,333.12\n512205.5,5403684.5,-2\n512206,5403686,7.25\n"
@@ -113,6 +115,43 @@ def aligned(tmp_path, *files):
 
 def test_icp_recovers_a_made_up_motion(tmp_path):
     np.testing.assert_allclose(aligned(tmp_path)[:3, 3], [0.4, -0.3, 0.1], atol=0.02)
+
+
+def test_icp_prints_enough_digits_for_map_coordinates(tmp_path):
+    x, y = np.random.default_rng(0).uniform(-3, 3, (2, 2000))
+    hills, place = np.column_stack([x, y, np.sin(x) * np.cos(y)]), [5e5, 5.4e6, 300]
+    source = Rotation.from_rotvec([0.01, 0.02, 0.03]).apply(hills) + place
+    np.savetxt(tmp_path / "source", source)
+    np.savetxt(tmp_path / "target", hills + place)
+    found = aligned(tmp_path, "source", "target")
+    np.testing.assert_allclose(source @ found[:3, :3].T + found[:3, 3] - place, hills, atol=1e-3)
+
+
+def read_for_icp(path, text):
+    path.write_bytes(text.encode())
+    return runpy.run_path(str(ROOT / "examples/cloud_file.py"))["read_cloud"](path)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_icp_reads_files_as_users_save_them(tmp_path, form):
+    wanted = np.loadtxt(CLEAN.split()[1:], delimiter=",")
+    np.testing.assert_array_equal(read_for_icp(tmp_path / "cloud", SAVED_AS[form]), wanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        *((UNREADABLE[it], it) for it in ("line 1", "line 3", "more columns")),
+        ("", "no line holds a point"),
+        (UNREADABLE["which columns"], "name the columns"),
+        ("1,234;2.5;3\n", "both commas and points"),
+        ("ply\nelement camera 1\nelement vertex 1\nend_header\n", "start with plain vertices"),
+        ("ply\nelement vertex 2\nproperty float x\nend_header\n1234", "after 1 of its 2"),
+    ],
+)
+def test_icp_names_what_it_cannot_read(tmp_path, text, words):
+    with pytest.raises(ValueError, match=words):
+        read_for_icp(tmp_path / "cloud", text)
 
 
 def test_icp_aligns_two_real_sweeps(tmp_path):
