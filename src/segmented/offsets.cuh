@@ -130,9 +130,9 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         failed = __any_sync(UPS_ALL_LANES, failed);
 #pragma unroll
         for (uint32_t row = 0; row < UPS_BATCH && !failed; row++) {
-            const uint64_t k = start + min(row * UPS_WARP + ups_lane(), count - 1);
+            const uint64_t k = start + row * UPS_WARP + ups_lane();
             ups_note_cuts(own.cuts_before, ups_slices_through(lows[row], k),
-                          ups_slices_through(highs[row], k + 1), k + 1);
+                          k < last ? ups_slices_through(highs[row], k + 1) : 0, k + 1);
         }
     }
     failed = __syncthreads_or(failed);
