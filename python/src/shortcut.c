@@ -40,12 +40,13 @@ static bool parse_route(PyObject *learned, route *way)
     const char *name;
     PyObject *plan;
     PyObject *clearing;
+    PyObject *recipe;
     PyObject *shape;
     PyObject *indices;
-    if (!PyArg_ParseTuple(learned, "sO!O&nniO!OO(nnn)pOnO", &name, plan_type, &plan, parse_device,
+    if (!PyArg_ParseTuple(learned, "sO!O&nniO!OO(nnn)pOOnO", &name, plan_type, &plan, parse_device,
                           &way->device, &way->components, &way->capacity, &way->type, &PyTuple_Type,
                           &shape, &way->make, &way->dtype, &way->grid.rows, &way->grid.columns,
-                          &way->grid.layers, &way->checks, &clearing, &way->k, &indices))
+                          &way->grid.layers, &way->checks, &clearing, &recipe, &way->k, &indices))
         return false;
     way->run = job_named(name);
     way->plan = plan_of(plan);

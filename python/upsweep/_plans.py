@@ -1,6 +1,7 @@
 """Where plans are kept: out of sight, or in a Plan of the caller's."""
 
 import functools
+import weakref
 from typing import Any, Protocol, Self, TypeVar, cast
 
 from . import _core
@@ -24,6 +25,10 @@ MOST_CACHED = 128
 # A graph replays its plans for as long as it lives, which we cannot see. Each capture gets plans of
 # its own, with next to no scratch, so that any two graphs can be replayed at once.
 _captured: dict[tuple[int, tuple[Any, ...]], Any] = {}
+
+# A route may outlive its recipe's place in the cache. Calls of one kind must still share one plan,
+# because that holds their unchecked faults.
+_alive: weakref.WeakValueDictionary[tuple[Any, ...], Any] = weakref.WeakValueDictionary()
 
 # For each function, the plans that its shortcut has learned. It keeps 64 at most.
 routes: dict[str, dict[Any, Any]] = {}
@@ -73,14 +78,16 @@ class Plan:
 
 
 @functools.lru_cache(MOST_CACHED)
-def cached_recipe(kind: Any, request: tuple[Any, ...], _counted: bool) -> Any:
+def cached_recipe(kind: Any, request: tuple[Any, ...], counted: bool) -> Any:
     """A bad count leaves a fault in its plan, which calls without a count must never meet."""
-    return kind(request)
+    key = (kind, request, counted)
+    return _alive.get(key) or _alive.setdefault(key, kind(request))
 
 
 def clear_plans() -> None:
     """Frees the cached plans, except those that a CUDA graph has captured."""
     cached_recipe.cache_clear()
+    _alive.clear()
     for known in routes.values():
         known.clear()
 

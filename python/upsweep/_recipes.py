@@ -96,6 +96,7 @@ class Recipe:
     """A plan, with what its calls need to know of it."""
 
     __slots__ = (
+        "__weakref__",
         "accumulator",
         "capacity",
         "dtype",

@@ -42,7 +42,7 @@ class Request(NamedTuple):
 class RowsRecipe:
     """A plan, with the row shape and dtype of each of its results."""
 
-    __slots__ = ("capacity", "outputs", "params", "plan", "run")
+    __slots__ = ("__weakref__", "capacity", "outputs", "params", "plan", "run")
 
     def __init__(self, fields: tuple[Any, ...], captured: bool = False) -> None:
         request = Request(*fields)

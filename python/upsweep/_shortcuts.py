@@ -46,6 +46,7 @@ class Route(NamedTuple):
     grid: tuple[int, int, int]  # With 0 for the rows or the layers, which the count decides.
     checks: bool
     clearing: _core.Plan | None
+    recipe: AnyRecipe  # Only kept alive.
     k: int = 0
     indices: "Route | None" = None  # Makes a second result, of the same shape.
 
@@ -78,7 +79,7 @@ def route_for(
         make, dtype = library.maker(model, result, is_alike), None
     runs = (job, recipe.plan, device(model.gpu), components, recipe.capacity)
     checks = bool(checks) and model.gpu != CPU
-    return Route(*runs, result.number, shape, make, dtype, grid, checks, clearing)
+    return Route(*runs, result.number, shape, make, dtype, grid, checks, clearing, recipe)
 
 
 def is_array_like(x: Any, other: Any) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import upsweep as ups
 from support import run
-from upsweep import _core
+from upsweep import _core, _plans
 
 
 def test_importing_and_cpu_work_do_not_start_cuda():
@@ -43,6 +43,17 @@ def test_the_cache_is_bounded_and_can_be_cleared():
     assert 0 < _core.live_plans() - before <= 256
     ups.clear_plans()
     assert _core.live_plans() == before
+
+
+def test_calls_of_one_kind_share_a_plan_after_the_cache_has_turned_over():
+    """Otherwise one would not meet the fault that another left unchecked."""
+    ups.clear_plans()
+    before = _core.live_plans()
+    x = np.arange(3)
+    ups.gather(x, x)
+    _plans.cached_recipe.cache_clear()
+    ups.gather(x, x, check=False)
+    assert _core.live_plans() == before + 1
 
 
 def test_a_plan_is_held_until_it_is_closed(place):
