@@ -36,9 +36,8 @@ UPS_INLINE void ups_list_range(const ups_sort_launch *own, uint32_t level, uint6
         own->lists[level % 2].loners[atomicAdd(&lengths->loners, 1)] = chunk;
         return;
     }
-    const uint32_t tiles = (count - 1) / UPS_TILE + 1;
-    const uint32_t each = (tiles - 1) / own->most_chunks + 1;
-    chunk.length = max(each > 1 ? each * UPS_TILE : 0, own->chunk_keys);
+    const uint32_t share = (count / own->most_chunks / UPS_WARP + 1) * UPS_WARP;
+    chunk.length = max(share, own->chunk_keys);
     chunk.chunks = (count - 1) / chunk.length + 1;
     ups_chunk *list = own->lists[level % 2].chunks + atomicAdd(&lengths->chunks, chunk.chunks);
 #pragma unroll 1
