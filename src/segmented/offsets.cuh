@@ -77,13 +77,16 @@ UPS_INLINE uint64_t ups_slices_through(ups_mark offset, uint64_t k)
     return (offset + k) / UPS_SLICE + 1;
 }
 
-/* Slices from `first` to below `end` have `cuts` before them. The whole warp writes a long range.
+/*
+ * Slices from `first` to below `end` have `cuts` before them. The whole warp writes a long range,
+ * unless this lane only `repeats` another's.
  */
-UPS_INLINE void ups_note_cuts(uint64_t *table, uint64_t first, uint64_t end, uint64_t cuts)
+UPS_INLINE void ups_note_cuts(uint64_t *table, uint64_t first, uint64_t end, uint64_t cuts,
+                              bool repeats)
 {
     if (first < end)
         table[first] = cuts;
-    for (uint32_t lanes = __ballot_sync(UPS_ALL_LANES, first + 1 < end); lanes;
+    for (uint32_t lanes = __ballot_sync(UPS_ALL_LANES, first + 1 < end & !repeats); lanes;
          lanes &= lanes - 1) {
         const int lane = __ffs(lanes) - 1;
         const uint64_t its_cuts = __shfl_sync(UPS_ALL_LANES, cuts, lane);
@@ -109,11 +112,10 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     const uint64_t warp = blockIdx.x * UPS_WARPS + ups_warp();
     bool failed = offsets[last] > highest;
     if (warp == 0 && !failed) {
-        const bool speaks = ups_lane() == 0;
-        ups_note_cuts(own.cuts_before, 0,
-                      speaks ? ups_slices_through(min(offsets[0], highest), 0) : 0, 0);
+        ups_note_cuts(own.cuts_before, 0, ups_slices_through(min(offsets[0], highest), 0), 0,
+                      ups_lane() > 0);
         ups_note_cuts(own.cuts_before, ups_slices_through(offsets[last], last),
-                      speaks ? (uint64_t)extent.tiles * UPS_WARPS + 1 : 0, last + 1);
+                      (uint64_t)extent.tiles * UPS_WARPS + 1, last + 1, ups_lane() > 0);
     }
 #pragma unroll 1
     for (uint64_t start = warp * UPS_BATCH * UPS_WARP; start < last && !failed;
@@ -130,9 +132,10 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         failed = __any_sync(UPS_ALL_LANES, failed);
 #pragma unroll
         for (uint32_t row = 0; row < UPS_BATCH && !failed; row++) {
-            const uint64_t k = start + row * UPS_WARP + ups_lane();
+            const uint64_t k = start + min(row * UPS_WARP + ups_lane(), count - 1);
             ups_note_cuts(own.cuts_before, ups_slices_through(lows[row], k),
-                          k < last ? ups_slices_through(highs[row], k + 1) : 0, k + 1);
+                          ups_slices_through(highs[row], k + 1), k + 1,
+                          row * UPS_WARP + ups_lane() >= count);
         }
     }
     failed = __syncthreads_or(failed);
