@@ -50,6 +50,11 @@ UPS_INLINE uint32_t ups_byte_of(uint32_t word, uint32_t byte)
     return __byte_perm(word, 0, 0x4440 + byte);
 }
 
+UPS_INLINE uint32_t ups_with_byte(uint32_t word, uint32_t byte, uint32_t value)
+{
+    return __byte_perm(word, value, 0x3210 + ((4 - byte) << 4 * byte));
+}
+
 UPS_INLINE uint32_t ups_bits_in(ups_word word)
 {
     return UPS_WORD_BITS - (UPS_WORD_BITS == 64 ? __clzll(word) : __clz(word));
@@ -136,8 +141,7 @@ UPS_INLINE void ups_read_keys(ups_word *keys, uint32_t most, const ups_key *from
         keys[i] = (int)(i * stride) < left ? from[i * stride] : 0;
 }
 
-/* This thread's place in each row that the block writes to `to`, so that warps fill whole sectors.
- */
+/* This thread's place in each row of an output, such that warps write whole sectors. */
 UPS_INLINE uint32_t ups_place_in_row(const void *to, uint32_t item_bytes)
 {
     return (ups_thread() - (uint32_t)(size_t)to / item_bytes % UPS_WARP) % UPS_THREADS;

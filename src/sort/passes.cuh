@@ -15,8 +15,7 @@ UPS_INLINE uint32_t ups_all_passes(ups_spread spread)
     return ups_key_passes(spread) + (spread.is_packed ? 2 : 0);
 }
 
-/* What moves in the passes is a word: a key's next two digits, above the place that it came from.
- */
+/* The passes move words: a key's next two digits, above the place that it came from. */
 #define UPS_SOURCE_BITS 16
 
 /* A thread has a word in each of `rows` rows of its warp's stretch. Those past the keys go last. */

@@ -45,9 +45,7 @@ UPS_INLINE void ups_pack_digits_by(uint32_t *packed, const ups_ruler *ruler, boo
 #pragma unroll
     for (uint32_t row = 0; row < rows; row++) {
         const uint32_t digit = ups_digit_on(ruler, by_quantiles, held[row]);
-        packed[row / 4] =
-            row % 4 ? __byte_perm(packed[row / 4], digit, 0x3210 + (4 - row % 4 << row % 4 * 4))
-                    : digit;
+        packed[row / 4] = row % 4 ? ups_with_byte(packed[row / 4], row % 4, digit) : digit;
     }
 }
 

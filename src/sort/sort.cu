@@ -2,8 +2,8 @@
  * A radix sort from the top digit down, over work lists of ranges on the device.
  *
  * A range that fits shared memory is a piece, which one block finishes. A longer one is counted and
- * then split by its highest differing digit, and its buckets are listed for the next level. One
- * launch works through all the levels.
+ * then split 256 ways (see ruler.cuh), and its buckets are listed for the next level. One launch
+ * works through all the levels.
  */
 #include "definitions"
 

@@ -34,8 +34,7 @@ typedef struct ups_chunk {
     uint32_t length; /* Of each chunk but the last. */
     uint32_t index, chunks;
     uint8_t array;
-    uint8_t
-        bits; /* The range's keys differ only in this many low bits; at first that is a guess. */
+    uint8_t bits; /* Its keys differ only in this many low bits. An input's is a guess. */
     bool by_quantiles;
 } ups_chunk;
 
