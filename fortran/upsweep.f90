@@ -216,7 +216,7 @@ module upsweep
     integer(c_size_t) :: value_bytes = 0
     integer(c_int) :: index_type = 0
     logical(c_bool) :: descending = .false.
-    end function
+  end type
 
   integer, parameter :: UPS_MAX_POINTS = 2147483647, UPS_MAX_WEIGHTS = 16
 
