@@ -6,6 +6,7 @@ project(upsweep VERSION ${version} LANGUAGES C
         DESCRIPTION "Data-parallel primitives for GPUs and CPUs")
 
 option(UPSWEEP_CUDA "Build the CUDA back end if its headers are found" ON)
+option(UPSWEEP_AVX "On x86-64, build the AVX2 and AVX-512 loops too" ON)
 option(UPSWEEP_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(UPSWEEP_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(UPSWEEP_PYTHON "Build the Python extension" OFF)

@@ -33,7 +33,7 @@ test:
 	$(BUILD) build/test
 	ctest --test-dir build/test -j $(JOBS) --output-on-failure -E large_
 	cmake -S . -B build/sanitize -DUPSWEEP_TESTS=ON -DUPSWEEP_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
-	  -DCMAKE_C_FLAGS="-O1 -g1"
+	  -DCMAKE_C_FLAGS="-O1 -g1" -DUPSWEEP_TEST_CACHE="$$PWD/build/test/cache"
 	$(BUILD) build/sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
 	$(VENV)/pip install --quiet .

@@ -10,11 +10,14 @@ list(FILTER suites EXCLUDE REGEX "/(main|support)\\.c$")
 add_executable(upsweep_tests ${suites})
 target_link_libraries(upsweep_tests PRIVATE test_support upsweep)
 
+set(UPSWEEP_TEST_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where the tests keep compiled code")
+
+# Suites run side by side, so idle threads must not spin.
 function(add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 suite "" "" "COMMAND;SETTINGS")
   add_test(NAME ${name} COMMAND ${suite_COMMAND})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "UPSWEEP_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;${suite_SETTINGS}"
+    ENVIRONMENT "UPSWEEP_CACHE_DIR=${UPSWEEP_TEST_CACHE};OMP_WAIT_POLICY=passive;${suite_SETTINGS}"
     SKIP_REGULAR_EXPRESSION "cannot be tested")
 endfunction()
 

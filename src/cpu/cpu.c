@@ -12,7 +12,7 @@ static const struct {
     const char *flags[8];
 } levels[] = {
     {"baseline", {NULL}},
-#if defined(__x86_64__)
+#if UPS_HAVE_AVX
     {"avx2", {"-mavx2", NULL}},
     {"avx512", {"-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", NULL}},
 #endif
@@ -20,7 +20,7 @@ static const struct {
 
 static size_t widest_level(void)
 {
-#if defined(__x86_64__)
+#if UPS_HAVE_AVX
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         return 2;

@@ -10,7 +10,7 @@
 #define UPS_DECLARE_LEVELS(type, name) extern const type name##_baseline, name##_avx2, name##_avx512
 
 /* The address of the `name` that a ups_cpu uses. */
-#if defined(__x86_64__)
+#if UPS_HAVE_AVX
 #define UPS_AT_LEVEL(cpu, name)                                                                    \
     ((cpu)->rank == 2 ? &name##_avx512 : (cpu)->rank == 1 ? &name##_avx2 : &name##_baseline)
 #else

@@ -42,6 +42,8 @@ def test_static_linking_through_pkg_config(prefix, tmp_path):
 @pytest.mark.parametrize("how", ["package", "static", "subdirectory", "fetch"])
 def test_cmake(prefix, source, tmp_path, how):
     options = [f"-DHOW={how}", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DUPSWEEP_SOURCE={source}"]
+    if how in ("subdirectory", "fetch"):
+        options.append("-DUPSWEEP_AVX=OFF")  # Quicker to build.
     if how == "fetch":
         options.append("-DUPSWEEP_CUDA=OFF")  # The CPU-only library must build too.
     run("cmake", "-S", ROOT / "tests/consumer", "-B", tmp_path, *options)

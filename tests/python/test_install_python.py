@@ -8,7 +8,8 @@ from support import ROOT, examples_in, run
 
 
 @pytest.fixture
-def python(tmp_path):
+def python(tmp_path, monkeypatch):
+    monkeypatch.setenv("CMAKE_ARGS", "-DUPSWEEP_AVX=OFF")  # Quicker to build.
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     return tmp_path / "venv/bin/python"
 
