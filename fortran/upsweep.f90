@@ -216,6 +216,8 @@ module upsweep
     integer(c_size_t) :: value_bytes = 0
     integer(c_int) :: index_type = 0
     logical(c_bool) :: descending = .false.
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
   end type
 
   integer, parameter :: UPS_MAX_POINTS = 2147483647, UPS_MAX_WEIGHTS = 16
@@ -255,6 +257,7 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
     type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
     type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
   end type
 
   type, bind(c) :: ups_result_block
