@@ -314,6 +314,8 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr
     integer(c_size_t) :: rows = 0, pitch = 0
     type(c_ptr) :: count_at = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
   end type
 
   type, bind(c) :: ups_multisplit_desc
