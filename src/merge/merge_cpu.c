@@ -1,13 +1,12 @@
 /* Merges and merge sorts on the CPU. Each thread sorts a part, and all share every merge. */
 #include "cpu/cpu.h"
+#include "cpu/loan.h"
 #include "gather/gather.h"
 #include "merge/merge.h"
 #include "merge/merge_simd.h"
 #include "runtime/numbers.h"
 
-#include <stdlib.h>
-
-enum { LINE = 64, MOST_PARTS = 128, WIDEST_MOVED = 32, STACK_BYTES = 24 << 10 };
+enum { LINE = 64, MOST_PARTS = 128, WIDEST_MOVED = 32 };
 /* What a key costs, as bytes that take as long to move. */
 enum { MERGING_BYTES = 16, SORTING_BYTES = 128 };
 
@@ -165,32 +164,11 @@ static ups_status sort_in(const cpu_merge *plan, const ups_merge_args *args, siz
 static ups_status run_sort(ups_merge_plan *merge, const ups_merge_args *args)
 {
     const cpu_merge *plan = (const cpu_merge *)merge;
-    const ups_workspace *given = &args->workspace;
     size_t count;
     UPS_TRY(ups_cpu_count(&count, args->a_count, args->a_count_at));
-    const size_t bytes = layout_for(plan, count).end;
-    if (given->memory && given->bytes < bytes)
-        return ups_fail(UPS_ERROR_ARGUMENT,
-                        "the workspace has %zu bytes and this run needs %zu; see "
-                        "ups_plan_workspace_size",
-                        given->bytes, bytes);
-    if (count == 0)
-        return UPS_OK;
-
-    _Alignas(LINE) char small[STACK_BYTES];
-    if (given->memory || bytes <= sizeof small)
-        return sort_in(plan, args, count, given->memory ? given->memory : small);
-    const ups_allocator *allocator = given->allocator;
-    void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
-                              : ups_host_alloc(bytes);
-    if (!scratch)
-        return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
-    const ups_status status = sort_in(plan, args, count, scratch);
-    if (allocator)
-        allocator->release(allocator->context, scratch, args->stream);
-    else
-        free(scratch);
-    return status;
+    UPS_LOAN(loan);
+    UPS_TRY(ups_borrow(&loan, &args->workspace, layout_for(plan, count).end, args->stream));
+    return count > 0 ? sort_in(plan, args, count, loan.memory) : UPS_OK;
 }
 
 static ups_status init(ups_merge_plan *merge, const ups_code *code)

@@ -1,11 +1,10 @@
 /* Top-k on the CPU: its scratch, and how threads share its rows. */
 #include "topk/topk_cpu.h"
 
+#include "cpu/loan.h"
 #include "topk/topk.h"
 
-#include <stdlib.h>
-
-enum { STACK_BYTES = 24 << 10, SHORT_ROOM_BYTES = 68 << 10, SHARED_BYTES = 512 << 10 };
+enum { SHORT_ROOM_BYTES = 68 << 10, SHARED_BYTES = 512 << 10 };
 
 /* A team of threads takes its rows in turn, in a room of its own. */
 typedef struct job {
@@ -101,20 +100,9 @@ static ups_status run(ups_topk_plan *plan, const ups_topk_args *args)
                         "the workspace has %zu bytes and this run needs %zu; see "
                         "ups_topk_workspace_size",
                         given->bytes, bytes);
-    char small[STACK_BYTES];
-    if (given->memory || bytes <= sizeof small)
-        return run_in(&all, given->memory ? given->memory : small);
-    const ups_allocator *allocator = given->allocator;
-    void *scratch = allocator ? allocator->allocate(allocator->context, bytes, args->stream)
-                              : ups_host_alloc(bytes);
-    if (!scratch)
-        return ups_fail(UPS_ERROR_MEMORY, "out of host memory for %zu bytes of scratch", bytes);
-    const ups_status status = run_in(&all, scratch);
-    if (allocator)
-        allocator->release(allocator->context, scratch, args->stream);
-    else
-        free(scratch);
-    return status;
+    UPS_LOAN(loan);
+    UPS_TRY(ups_borrow(&loan, given, bytes, args->stream));
+    return run_in(&all, loan.memory);
 }
 
 static ups_status init(ups_topk_plan *plan)
