@@ -10,8 +10,6 @@
 
 #include "generic/walk.h"
 
-#define UPS_LARGEST_REAL (sizeof(ups_real) == sizeof(float) ? FLT_MAX : DBL_MAX)
-
 /* A shortlist reaches this much further than the first guess, so that it serves later ones. */
 #define UPS_SHORTLIST_MARGIN ((ups_real)1.35)
 /* A guess that gave more than half of k is raised this often before the search narrows. */
@@ -144,7 +142,23 @@ UPS_INLINE void ups_find_nearest(ups_hunt *hunt, ups_real guess, ups_real reach,
             ups_enlist(&hunt->list, i, hunt->bound);
 }
 
-/* The list is written only if it is as long as its offsets say. */
+UPS_INLINE bool ups_lists_fit(const ups_quest *quest)
+{
+    return (uint64_t)quest->offsets[quest->count] <= quest->room;
+}
+
+/* A list within the radius is written only if it is as long as its offsets say. */
+UPS_INLINE bool ups_deliver_list(ups_hunt *hunt, uint64_t start)
+{
+    if (hunt->found != hunt->longest)
+        return false;
+    ups_meet();
+    if (!hunt->quest->is_unordered)
+        ups_sort_list(&hunt->list, hunt->found);
+    ups_write_list(hunt->space, hunt->quest, hunt->list, hunt->found, start, hunt->found);
+    return true;
+}
+
 UPS_INLINE ups_fault ups_find_within(ups_hunt *hunt, uint32_t index, bool can_find, uint32_t listed)
 {
     const ups_quest *quest = hunt->quest;
@@ -156,13 +170,7 @@ UPS_INLINE ups_fault ups_find_within(ups_hunt *hunt, uint32_t index, bool can_fi
     ups_open_list(hunt, start, hunt->longest);
     if (can_find)
         ups_search(hunt, UPS_COLLECT, (ups_real)quest->reach, listed);
-    if (hunt->found != hunt->longest)
-        return UPS_FAULT_OFFSETS;
-    ups_meet();
-    if (!quest->is_unordered)
-        ups_sort_list(&hunt->list, hunt->found);
-    ups_write_list(hunt->space, quest, hunt->list, hunt->found, start, hunt->found);
-    return UPS_FAULT_NONE;
+    return ups_deliver_list(hunt, start) ? UPS_FAULT_NONE : UPS_FAULT_OFFSETS;
 }
 
 /* The latest shortlist: its length, how far it reaches, and the query at which it runs out. */
@@ -185,7 +193,8 @@ UPS_INLINE uint32_t ups_shortlist_for(const ups_hunt *hunt, ups_cover *cover, ui
         const uint32_t next_leaf = at - at % UPS_FAN + UPS_FAN;
         cover->end = next_leaf < end ? next_leaf : end;
         cover->reach = roomy < reach ? roomy : reach;
-        cover->listed = ups_draw_up_shortlist(*hunt, at, cover->end - at, cover->reach);
+        ups_real box[2 * UPS_SHORTLIST_DIMENSIONS];
+        cover->listed = ups_draw_up_shortlist(*hunt, at, cover->end - at, cover->reach, box);
     }
     return at < cover->end && guess <= cover->reach ? cover->listed : UPS_UNLISTED;
 }
@@ -195,7 +204,7 @@ UPS_INLINE ups_fault ups_hunt_share(ups_hunt *hunt, ups_aim aim, uint32_t first,
 {
     const ups_quest *quest = hunt->quest;
     const ups_real reach = (ups_real)quest->reach;
-    if (aim == UPS_AIM_LIST && (uint64_t)quest->offsets[quest->count] > quest->room)
+    if (aim == UPS_AIM_LIST && !ups_lists_fit(quest))
         return UPS_FAULT_LISTS;
 
     ups_fault fault = UPS_FAULT_NONE;

@@ -4,6 +4,8 @@
 
 #include "neighbors/points_launch.h"
 
+#define UPS_LARGEST_REAL ((ups_real)(sizeof(ups_real) == sizeof(float) ? FLT_MAX : DBL_MAX))
+
 typedef struct ups_match {
     _Alignas(2 * sizeof(ups_real)) uint32_t id;
     ups_real measure;
@@ -15,14 +17,15 @@ UPS_INLINE ups_match ups_match_of(ups_real measure, uint32_t id)
     return match;
 }
 
-/* Measures are never negative, so their bits are in their order, with NaN last. */
+/* Measures are never negative, so their top bits are in their order, with NaN last. */
 UPS_INLINE uint32_t ups_rough_rank(ups_real measure)
 {
     const union {
-        float number;
-        uint32_t bits;
-    } rough = {(float)measure};
-    return rough.bits;
+        ups_real number;
+        uint32_t narrow;
+        uint64_t wide;
+    } bits = {measure};
+    return sizeof measure == sizeof(float) ? bits.narrow : (uint32_t)(bits.wide >> 31);
 }
 
 UPS_INLINE bool ups_is_before(ups_match a, ups_match b)

@@ -142,7 +142,8 @@ UPS_INLINE ups_real ups_steepness(const ups_space *space, const ups_scales *scal
 
 /*
  * Chooses the axis along which a piece is widest, going by a sample less its extremes, so that an
- * outlier has no say. A piece that has no width but for those is split by them.
+ * outlier has no say. A piece that has no width but for those is split by them. The origin is the
+ * sample nearest to 0, since from a no-data value such as -3.4e38 all other points look alike.
  */
 UPS_INLINE void ups_choose(const ups_space *space, const ups_step *step, uint32_t piece)
 {
@@ -162,9 +163,11 @@ UPS_INLINE void ups_choose(const ups_space *space, const ups_step *step, uint32_
     for (uint32_t c = 0; c < space->dimensions; c++) {
         ups_real lowest = INFINITY, low = INFINITY;
         ups_real highest = -INFINITY, high = -INFINITY;
+        ups_real origin = INFINITY;
         UPS_UNROLLED
         for (uint32_t i = 0; i < UPS_SAMPLES; i++) {
             const ups_real x = samples[i][c];
+            origin = UPS_MATH(fabs)(x) < UPS_MATH(fabs)(origin) ? x : origin;
             const ups_real above = lowest > x ? lowest : x;
             const ups_real below = highest < x ? highest : x;
             low = above < low ? above : low;
@@ -177,7 +180,7 @@ UPS_INLINE void ups_choose(const ups_space *space, const ups_step *step, uint32_
                                ups_steepness(space, &step->scales, c);
         if (width > widest) {
             widest = width;
-            split.origin = high >= low ? low : lowest;
+            split.origin = origin;
             split.axis = c;
         }
     }
@@ -187,12 +190,19 @@ UPS_INLINE void ups_choose(const ups_space *space, const ups_step *step, uint32_
         step->offsets[0] = 0;
 }
 
-/* From an origin within the piece, 32 bits tell even UTM coordinates apart. */
+/*
+ * From an origin within the piece, 32 bits tell even UTM coordinates apart. A double's top word
+ * sorts as a float does, and keeps its whole range.
+ */
 UPS_INLINE void ups_key(const ups_space *space, const ups_step *step, uint32_t slot)
 {
     const ups_split *split = &step->splits[slot >> step->level];
     const ups_real *point = ups_point(space, &step->tree, step->tree.ids[slot]);
-    step->keys[slot] = (float)(point[split->axis] - (ups_real)split->origin);
+    const union {
+        ups_real number;
+        float words[sizeof(ups_real) / sizeof(float)];
+    } gap = {point[split->axis] - (ups_real)split->origin};
+    step->keys[slot] = gap.words[sizeof gap / sizeof(float) - 1];
 }
 
 /* A removed point starts with a NaN whose top word is all ones, so it is counted only once. */

@@ -193,13 +193,13 @@ UPS_INLINE void ups_walk(ups_hunt *hunt, ups_way way, const ups_real *query_high
     }
 }
 
-/* Returns the number of leaves within `reach` of some queries, if they fit the shortlist. */
+/* Returns the number of leaves within `reach` of some queries' box, if they fit the shortlist. */
 UPS_OUTLINED uint32_t ups_draw_up_shortlist(ups_hunt copy, uint32_t first, uint32_t count,
-                                            ups_real reach)
+                                            ups_real reach, ups_real *box)
 {
     ups_hunt *hunt = &copy;
-    ups_real low[UPS_SHORTLIST_DIMENSIONS];
-    ups_real high[UPS_SHORTLIST_DIMENSIONS];
+    ups_real *low = box;
+    ups_real *high = box + hunt->space->dimensions;
     UPS_UNROLLED
     for (uint32_t c = 0; c < hunt->space->dimensions && c < UPS_SHORTLIST_DIMENSIONS; c++) {
         ups_real lowest = INFINITY;

@@ -13,6 +13,9 @@
 #include "neighbors/rows.cuh"
 
 #include "generic/hunt.h"
+#if UPS_SHORTLIST_BYTES > 0
+#include "neighbors/crowd.cuh"
+#endif
 
 #define UPS_QUEST_KERNEL(name)                                                                     \
     extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)                          \
@@ -51,7 +54,12 @@ UPS_INLINE void ups_hunt_all(uint64_t *fault, const ups_quest *quest, ups_aim ai
     const uint64_t stride = (uint64_t)gridDim.x * UPS_WARPS * quest->share;
     for (uint64_t first = (uint64_t)hunter * quest->share; first < quest->count; first += stride) {
         const uint32_t end = min((uint32_t)first + quest->share, quest->count);
-        const ups_fault found = ups_hunt_share(&hunt, aim, (uint32_t)first, end);
+        ups_fault found = UPS_FAULT_NONE;
+#if UPS_SHORTLIST_BYTES > 0
+        if (aim == UPS_AIM_NEAREST || !quest->has_crowds ||
+            !ups_answer_crowd(&hunt, aim, first, end - first, &found))
+#endif
+            found = ups_hunt_share(&hunt, aim, (uint32_t)first, end);
         if (found && UPS_LANE == 0)
             ups_report(fault, found);
     }

@@ -128,6 +128,7 @@ static ups_status step(ups_points_call *call, const ups_step *step)
 typedef struct shape {
     const ups_kernel *kernel;
     size_t share, list_room, blocks, shared_bytes, far_bytes;
+    bool has_crowds;
 } shape;
 
 static shape shape_for(const cuda_points *plan, const ups_quest *quest)
@@ -138,13 +139,17 @@ static shape shape_for(const cuda_points *plan, const ups_quest *quest)
     while (it.share < ups_dial("SHARE", LONGEST_SHARE) &&
            quest->count / resident >= (it.share < UPS_FAN / 2 ? 2 : 8) * it.share)
         it.share *= 2;
+    it.has_crowds = quest->aim != UPS_AIM_NEAREST && quest->shortlists && plan->shortlist_bytes &&
+                    !quest->cloud_offsets && it.share >= ups_dial("CROWDED", UPS_FAN / 2);
+    it.share = it.has_crowds ? UPS_FAN : it.share;
+    it.list_room = it.has_crowds ? SHORT_LIST : 0; /* A count needs only the ring. */
     it.blocks = ups_divide_up(quest->count, it.share * warps);
     if (quest->aim == UPS_AIM_NEAREST) {
         it.kernel = &plan->nearest;
         it.list_room = ups_round_up(ups_longest_list(quest->k), 2);
     } else if (quest->aim == UPS_AIM_LIST) {
         it.kernel = &plan->list;
-        it.list_room = SHORT_LIST;
+        it.list_room = it.has_crowds ? ups_crowd_list(plan->set.real_size) : SHORT_LIST;
     }
     const size_t lists_bytes = warps * it.list_room * 2 * plan->set.real_size;
     it.shared_bytes = warps * plan->shortlist_bytes;
@@ -177,6 +182,7 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest)
     const shape it = shape_for(plan, quest);
     quest->share = (uint32_t)it.share;
     quest->list_room = (uint32_t)it.list_room;
+    quest->has_crowds = it.has_crowds;
     quest->shortlists &= it.share >= ups_dial("SHORTLISTED", 8);
     return ups_run_launch(call->own, it.kernel, it.blocks, it.shared_bytes, quest);
 }
@@ -218,6 +224,7 @@ static ups_status init(ups_points *set, ups_program *program)
     UPS_TRY(ups_kernel_beside(&plan->far_nearest, &plan->nearest, base, "ups_far_nearest_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->count, &plan->nearest, base, "ups_count_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->list, &plan->nearest, base, "ups_list_kernel"));
+    UPS_TRY(ups_kernel_allow_shared(&plan->list, base, plan->shared_limit));
     UPS_TRY(ups_kernel_beside(&plan->distances, &plan->nearest, base, "ups_distances_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->step, &plan->nearest, base, "ups_step_kernel"));
     UPS_TRY(ups_scratch_init(&plan->record, base));

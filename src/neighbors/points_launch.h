@@ -15,6 +15,11 @@
 #define UPS_SHORTLIST_DIMENSIONS 4
 #define UPS_SHORTLIST_LEAVES     64U
 
+/* What a thread of crowd.cuh can note, in an odd number of words, and its warp's room in matches.
+ */
+#define UPS_MOST_HITS             74U
+#define ups_crowd_list(real_size) ((real_size) == 4 ? 736U : 432U)
+
 /* In the order of ups_metric. */
 typedef enum ups_term_kind {
     UPS_TERM_EUCLIDEAN,
@@ -106,6 +111,7 @@ typedef struct ups_quest {
     float margin;          /* From a typical k-th measure to a guess that is seldom too small. */
     bool excludes_self, is_unordered, has_wide_ids;
     bool shortlists; /* Each 32 queries lie close together. */
+    bool has_crowds; /* A GPU tries a thread for each of them. */
     uint32_t clouds;
     const int64_t *cloud_offsets, *query_offsets;
 

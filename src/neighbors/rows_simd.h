@@ -246,7 +246,8 @@ UPS_OUTLINED void sort_list(ups_list *list, uint32_t length)
     }
     ups_real largest;
     memcpy(&largest, &largest_bits, sizeof largest);
-    const ups_real scale = largest > (ups_real)0x1p-90 ? (ups_real)0x1.fp30 / largest : 0;
+    const ups_real scale =
+        largest * UPS_LARGEST_REAL > (ups_real)0x1p32 ? (ups_real)0x1.fp30 / largest : 0;
     for (uint32_t i = 0; i < length; i++)
         old.words[i] = ((uint32_t)(int32_t)(old.measures[i] * scale) << 1 & ~places) | i;
     ups_sort_words(old.words, old.spare_words, length, 0, UINT32_MAX);

@@ -130,8 +130,16 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
             failed |= lows[row] > highs[row] || highs[row] > highest;
         }
         failed = __any_sync(UPS_ALL_LANES, failed);
+        /* Where segments are short, 32 bits show that most rows lie within one slice. */
+        const ups_mark lowest = __shfl_sync(UPS_ALL_LANES, lows[0], 0);
+        const bool is_short = __all_sync(UPS_ALL_LANES, highs[UPS_BATCH - 1] - lowest < 1U << 31);
+        const uint32_t shift = (lowest + start) % UPS_SLICE - lowest + ups_lane();
 #pragma unroll
         for (uint32_t row = 0; row < UPS_BATCH && !failed; row++) {
+            const uint32_t low = (uint32_t)lows[row] + shift + row * UPS_WARP;
+            const uint32_t high = (uint32_t)highs[row] + shift + row * UPS_WARP + 1;
+            if (is_short && __all_sync(UPS_ALL_LANES, low / UPS_SLICE == high / UPS_SLICE))
+                continue;
             const uint64_t k = start + min(row * UPS_WARP + ups_lane(), count - 1);
             ups_note_cuts(own.cuts_before, ups_slices_through(lows[row], k),
                           ups_slices_through(highs[row], k + 1), k + 1,

@@ -156,6 +156,54 @@ TEST(point_sets_answer_a_batch_as_they_do_one_query)
     }
 }
 
+/* A batch's lists, against the rows of its nearest within the same radius. */
+static void assert_lists_are_as_rows(const model *it, ups_query batch)
+{
+    enum { K = 100 };
+    const size_t count = batch.count = it->count;
+    const size_t size = ups_type_size(it->desc.type);
+    const ups_result_block rows = {on_host(count * K * size), on_host(count * K * sizeof(int32_t)),
+                                   on_host(count * sizeof(int64_t))};
+    const ups_result_block lists = {on_host(count * K * size), on_host(count * K * sizeof(int32_t)),
+                                    .offsets = on_host((count + 1) * sizeof(int64_t)),
+                                    .room = count * K};
+    assert_ok(ups_points_within(it->set, &lists, &batch));
+    batch.k = K;
+    assert_ok(ups_points_nearest_with(it->set, &rows, &batch));
+    for (size_t q = 0; q < count; q++) {
+        const size_t start = (size_t)lists.offsets[q];
+        const size_t length = (size_t)rows.counts[q];
+        assert_true(length == K || start + length == (size_t)lists.offsets[q + 1]);
+        assert_memory_equal((char *)lists.distances + start * size,
+                            (char *)rows.distances + q * K * size, length * size);
+        assert_memory_equal((int32_t *)lists.ids + start, (int32_t *)rows.ids + q * K,
+                            length * sizeof(int32_t));
+    }
+}
+
+TEST(point_sets_list_a_batch_within_a_radius)
+{
+    static const size_t chosen[] = {SOLID, SOLID, BOX, SE2};
+    static const double neighbors[] = {30, 70, 12, 9};
+    ups_device_info info;
+    assert_ok(ups_device_describe(device, &info));
+    const size_t count = on_gpu() ? 520 * (size_t)info.processors + 7 : 3001;
+    for (size_t i = 0; i < COUNT_OF(chosen); i++) {
+        model it = new_model(descs[chosen[i]], count);
+        insert_into(&it, new_cloud(&it, CLOUD_EVEN, count), count);
+        remove_from(&it, i * 50);
+        const double radius = 5 * cbrt(neighbors[i] / (double)count);
+        assert_lists_are_as_rows(&it, (ups_query){.radius = &radius,
+                                                  .limit = &(size_t){count - i % 2 * 300},
+                                                  .of_self = true,
+                                                  .excludes_self = i > 0});
+        assert_lists_are_as_rows(
+            &it,
+            (ups_query){typed(&it, new_cloud(&it, CLOUD_EVEN, count), count), .radius = &radius});
+        release_all();
+    }
+}
+
 TEST(point_sets_match_themselves)
 {
     for (cloud_kind kind = 0; kind < CLOUD_KINDS; kind++) {
