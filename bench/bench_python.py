@@ -1,6 +1,7 @@
 """bench_python.py DEVICE OUT.json PATTERN: Python calls beside their PyTorch and NumPy twins.
 
-Every call allocates its result, as users' calls do.
+Every call allocates its result, as users' calls do. The smallest take many inputs in turn, since a
+processor learns every branch that one of them causes.
 """
 
 import fnmatch
@@ -21,6 +22,7 @@ import upsweep as ups
 COUNTS = (1000, 30_011, 1 << 20, 5_000_011, 1 << 24, 1 << 28)
 FEW_COUNTS = (1000, 30_011, 5_000_011)
 BATCH_SECONDS = 0.004
+SMALL_INPUTS = 128
 
 
 class Work(NamedTuple):
@@ -129,8 +131,10 @@ WORKS = {
 }
 
 
-def microseconds(call: str, arrays: dict[str, Any], wait: Callable[[], None]) -> float:
-    timer = timeit.Timer(call, globals={**globals(), **arrays})
+def microseconds(call: str, inputs: list[dict[str, Any]], wait: Callable[[], None]) -> float:
+    turns = [tuple(arrays.values()) for arrays in inputs]
+    loop = f"for {', '.join(inputs[0])}, in turns: {call}"
+    timer = timeit.Timer(loop, globals={**globals(), "turns": turns})
 
     def batch(calls: int) -> float:
         start = time.perf_counter()
@@ -143,7 +147,7 @@ def microseconds(call: str, arrays: dict[str, Any], wait: Callable[[], None]) ->
     while (seconds := batch(calls)) < BATCH_SECONDS:
         calls *= 2
     batches = [batch(calls) for _ in range(7 if seconds < 0.1 else 2)]
-    return statistics.median([seconds, *batches]) / calls * 1e6
+    return statistics.median([seconds, *batches]) / calls / len(turns) * 1e6
 
 
 def check(ours: str, twin: str, arrays: dict[str, Any]) -> None:
@@ -165,13 +169,14 @@ def inputs(work: Work, count: int, device: str) -> dict[str, Any]:
 
 def time_row(name: str, count: int, device: str) -> list[dict[str, Any]]:
     work = WORKS[name]
-    tensors = inputs(work, count, device)
-    check(work.ours, work.in_torch, tensors)
+    tensors = [inputs(work, count, device) for _ in range(SMALL_INPUTS if count <= 1000 else 1)]
+    check(work.ours, work.in_torch, tensors[0])
 
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
     peers = [("PyTorch", tensors, work.in_torch)]
     if device == "cpu":
-        peers.append(("NumPy", {key: it.numpy() for key, it in tensors.items()}, work.in_numpy))
+        views = [{key: it.numpy() for key, it in turn.items()} for turn in tensors]
+        peers.append(("NumPy", views, work.in_numpy))
     rows = []
     for peer, arrays, twin in peers:
         mine, theirs = (microseconds(call, arrays, wait) for call in (work.ours, twin))

@@ -87,7 +87,7 @@ static void sort_bare(char *out, const ups_key_format *format, const char *keys,
 }
 
 const ups_sort_loops UPS_THIS_LEVEL(ups_sort_loops) = {
-    {survey_32, find_cells_32, fill_32, order_leaf_32, order_batch_32},
-    {survey_64, find_cells_64, fill_64, order_leaf_64, order_batch_64},
+    {survey_32, rises_32, tally_32, find_cells_32, fill_32, order_leaf_32, order_batch_32},
+    {survey_64, rises_64, tally_64, find_cells_64, fill_64, order_leaf_64, order_batch_64},
     sort_bare,
 };

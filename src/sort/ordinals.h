@@ -82,6 +82,41 @@ static ups_extent NAME(survey)(const ups_key_format *format, const char *keys, s
     return extent;
 }
 
+static bool NAME(rises)(const ups_key_format *format, const char *keys, size_t count)
+{
+    WORD ordinals[1 + 2 * BLOCK];
+    WORD falls = 0;
+    ordinals[0] = 0;
+    for (size_t first = 0; first < count; first += 2 * BLOCK) {
+        const size_t length = ups_min(count - first, 2 * BLOCK);
+        for (size_t i = 0; i < length; i += LINE / format->size)
+            ups_prefetch_next_block(keys + (first + 2 * BLOCK + i) * format->size, format->size);
+        NAME(read)(ordinals + 1, format, keys + first * format->size, length);
+        for (size_t i = 0; i < length; i++)
+            falls |= ordinals[i + 1] < ordinals[i] ? ~(WORD)0 : 0;
+        ordinals[0] = ordinals[length];
+    }
+    return !falls;
+}
+
+static void NAME(tally)(size_t *counts, const uint64_t *codes, size_t values,
+                        const ups_key_format *format, const char *keys, size_t count)
+{
+    WORD ordinals[4 * BLOCK];
+    for (size_t first = 0, seen = 0; first < count && seen == first; first += 4 * BLOCK) {
+        const size_t length = ups_min(count - first, 4 * BLOCK);
+        NAME(read)(ordinals, format, keys + first * format->size, length);
+        for (size_t v = 0; v < values; v++) {
+            WORD equal = 0;
+#pragma GCC unroll 4
+            for (size_t i = 0; i < length; i++)
+                equal += ordinals[i] == (WORD)codes[v];
+            counts[v] += equal;
+            seen += equal;
+        }
+    }
+}
+
 UPS_INLINE WORD NAME(cell_of)(ups_scale scale, WORD ordinal)
 {
     return (NAME(least)(ordinal, (WORD)scale.gap_low) + NAME(most)(ordinal, (WORD)scale.gap_high) -

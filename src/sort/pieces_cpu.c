@@ -7,7 +7,7 @@
  */
 #include "cpu/words.h"
 #include "runtime/numbers.h"
-#include "sort/sort_cpu.h"
+#include "sort/pass_cpu.h"
 
 #include <string.h>
 
@@ -23,43 +23,11 @@ enum {
     COUNTED_BITS = 16,
     FEWEST_SAMPLED = 1 << 15, /* For each thread. */
     FEWEST_COUNTED = 1024,    /* Of single bytes. */
-    PROBES = 32,
     MOST_CELLS = 2048,
     KEYS_PER_CELL = 16, /* At least. */
     FEWEST_BY_DIGIT = 2048,
     CELL_BYTES = sizeof(size_t) + UPS_SORT_ARRAYS * sizeof(char *),
 };
-
-/* A piece while a team works on it. Each thread's arena starts with its extent, then its counts. */
-typedef struct pass {
-    const ups_sort_job *job;
-    ups_team team;
-    ups_piece piece;
-    bool exact;
-    ups_scale scale;
-    char *to[UPS_SORT_ARRAYS];
-    size_t first_dealt; /* Of the arrays. */
-} pass;
-
-/* Takes one thread's share, which is most often of the piece's keys. */
-typedef void step(const pass *work, size_t thread, size_t first, size_t end);
-
-static void share_out(step *take, const pass *work, size_t count)
-{
-    const size_t threads = work->team.threads;
-    if (threads == 1) {
-        take(work, 0, 0, count);
-        return;
-    }
-#pragma omp parallel for num_threads(ups_cpu_team(work->job->cpu)) schedule(static)
-    for (size_t t = 0; t < threads; t++)
-        take(work, t, count * t / threads, count * (t + 1) / threads);
-}
-
-static void *arena_of(const pass *work, size_t thread)
-{
-    return work->team.arenas + thread * work->job->arena_bytes;
-}
 
 /* The most cells that are worth their tables for `count` keys, and that an arena has room for. */
 static size_t most_cells(const ups_sort_job *job, size_t count)
@@ -68,127 +36,40 @@ static size_t most_cells(const ups_sort_job *job, size_t count)
                    (job->arena_bytes - UPS_ARENA_PADDING) / CELL_BYTES);
 }
 
-static const char *keys_at(const pass *work, size_t first)
+static void survey_share(const ups_pass *work, size_t thread, size_t first, size_t end)
 {
-    return ups_items_of(work->job, work->piece, UPS_KEY_ARRAY, first);
+    *(ups_extent *)ups_arena_of(work, thread) = work->job->loops->survey(
+        &work->job->format, ups_keys_at(work, first), end - first, work->exact);
 }
 
-/* Shares overlap by a key, so that a fall between two of them is seen. */
-static void survey_share(const pass *work, size_t thread, size_t first, size_t end)
-{
-    first -= first > 0;
-    *(ups_extent *)arena_of(work, thread) = work->job->loops->survey(
-        &work->job->format, keys_at(work, first), end - first, work->exact);
-}
-
-static ups_extent survey(pass *work, bool exact)
+static ups_extent survey(ups_pass *work, bool exact)
 {
     work->exact = exact;
-    share_out(survey_share, work, work->piece.count);
-    ups_extent all = *(ups_extent *)arena_of(work, 0);
+    ups_share_out(survey_share, work, work->piece.count);
+    ups_extent all = *(ups_extent *)ups_arena_of(work, 0);
     for (size_t t = 1; t < work->team.threads; t++) {
-        const ups_extent *part = arena_of(work, t);
+        const ups_extent *part = ups_arena_of(work, t);
         all = (ups_extent){ups_min(all.low, part->low), ups_max(all.high, part->high),
                            ups_min(all.clear_below, part->clear_below),
-                           ups_min(all.clear_above, part->clear_above), all.falls || part->falls};
+                           ups_min(all.clear_above, part->clear_above), true};
     }
     return all;
 }
 
-static void keep_share(const pass *work, size_t thread, size_t first, size_t end)
+static void keep_share(const ups_pass *work, size_t thread, size_t first, size_t end)
 {
     (void)thread;
     ups_keep_order(work->job, work->piece, first, end);
 }
 
-static void count_share(const pass *work, size_t thread, size_t first, size_t end)
-{
-    size_t *counts = memset(arena_of(work, thread), 0, work->scale.cells * sizeof *counts);
-    const size_t size = work->job->format.size;
-    _Alignas(64) uint16_t cells[BLOCK];
-    for (; first < end; first += BLOCK) {
-        const size_t length = ups_min(end - first, BLOCK);
-        const char *keys = keys_at(work, first);
-        work->job->loops->find_cells(cells, &work->job->format, &work->scale, keys, length);
-        size_t i = 0;
-        for (; i + 8 <= length; i += 8) {
-            ups_prefetch_next_block(keys + i * size, size);
-#pragma GCC unroll 8
-            for (size_t k = 0; k < 8; k++)
-                counts[cells[i + k]]++;
-        }
-        for (; i < length; i++)
-            counts[cells[i]]++;
-    }
-}
-
-/* Sums every thread's counts into the first's. Here a share is of the cells. */
-static void sum_share(const pass *work, size_t thread, size_t first, size_t end)
-{
-    (void)thread;
-    size_t *sums = arena_of(work, 0);
-    for (size_t t = 1; t < work->team.threads; t++) {
-        const size_t *counts = arena_of(work, t);
-        for (size_t cell = first; cell < end; cell++)
-            sums[cell] += counts[cell];
-    }
-}
-
-static void fill_share(const pass *work, size_t thread, size_t first, size_t end)
-{
-    (void)thread;
-    const ups_sort_job *job = work->job;
-    const ups_scale *scale = &work->scale;
-    const size_t *counts = arena_of(work, 0);
-    for (size_t cell = 0, stop = 0; first < end; cell++) {
-        stop += counts[cell];
-        if (stop <= first)
-            continue;
-        const uint64_t closed = scale->base + cell;
-        const uint64_t code = closed > scale->gap_low ? closed + (scale->gap_high - scale->gap_low)
-                              : closed < scale->gap_low ? closed
-                                                        : job->format.centre;
-        job->loops->fill(ups_out_of(job, UPS_KEY_ARRAY, work->piece.first + first), &job->format,
-                         code, ups_min(stop, end) - first);
-        first = stop;
-    }
-}
-
-/* Bare keys that are only counted leave their stretch of the spare array free for larger tables. */
-static size_t counting_room(const pass *work, char **start)
-{
-    const ups_sort_job *job = work->job;
-    const size_t bytes = work->piece.count * job->format.size / work->team.threads / LINE * LINE;
-    char *spare = job->arrays[UPS_KEY_ARRAY].spare;
-    *start = work->team.arenas;
-    if (!job->has_spares || work->piece.arrays[UPS_KEY_ARRAY] == spare ||
-        bytes <= job->arena_bytes + LINE)
-        return job->arena_bytes;
-    *start = spare + work->piece.first * job->format.size;
-    *start += -(uintptr_t)*start % LINE;
-    return bytes - LINE;
-}
-
-/* Bare keys from a short range need not move: they are counted, and written anew. */
-static void count_and_fill(pass work, ups_scale scale)
-{
-    ups_sort_job job = *work.job;
-    job.arena_bytes = counting_room(&work, &work.team.arenas);
-    work.job = &job;
-    work.scale = scale;
-    share_out(count_share, &work, work.piece.count);
-    share_out(sum_share, &work, scale.cells);
-    share_out(fill_share, &work, work.piece.count);
-}
-
 /* Turns each thread's counts into the places where its keys go. */
-static void place_buckets(const pass *work, size_t *bounds)
+static void place_buckets(const ups_pass *work, size_t *bounds)
 {
     size_t place = 0;
     for (size_t cell = 0; cell < work->scale.cells; cell++) {
         bounds[cell] = place;
         for (size_t t = 0; t < work->team.threads; t++) {
-            size_t *count = (size_t *)arena_of(work, t) + cell;
+            size_t *count = (size_t *)ups_arena_of(work, t) + cell;
             place += *count;
             *count = place - *count;
         }
@@ -197,7 +78,7 @@ static void place_buckets(const pass *work, size_t *bounds)
 }
 
 /* Takes what it needs from `*room`. */
-static ups_dealer new_dealer(const pass *work, size_t array, const size_t *starts, char **room)
+static ups_dealer new_dealer(const ups_pass *work, size_t array, const size_t *starts, char **room)
 {
     const size_t size = work->job->arrays[array].size;
     ups_dealer dealer = {.size = size,
@@ -220,11 +101,11 @@ static ups_dealer new_dealer(const pass *work, size_t array, const size_t *start
     return dealer;
 }
 
-static void deal_share(const pass *work, size_t thread, size_t first, size_t end)
+static void deal_share(const ups_pass *work, size_t thread, size_t first, size_t end)
 {
     const ups_sort_job *job = work->job;
     const ups_deal_loops *loops = UPS_AT_LEVEL(job->cpu, ups_deal_loops);
-    const size_t *starts = arena_of(work, thread);
+    const size_t *starts = ups_arena_of(work, thread);
     char *room = (char *)starts + ups_round_up(work->scale.cells * sizeof *starts, 64);
     ups_dealer dealers[UPS_SORT_ARRAYS];
     for (size_t array = work->first_dealt; array < job->array_count; array++)
@@ -234,8 +115,8 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
     _Alignas(64) char indices[BLOCK * sizeof(uint64_t)];
     for (; first < end; first += BLOCK) {
         const size_t length = ups_min(end - first, BLOCK);
-        job->loops->find_cells(cells, &job->format, &work->scale, keys_at(work, first), length);
-        const char *items[] = {keys_at(work, first), indices};
+        job->loops->find_cells(cells, &job->format, &work->scale, ups_keys_at(work, first), length);
+        const char *items[] = {ups_keys_at(work, first), indices};
         if (work->piece.arrays[UPS_VALUE_ARRAY])
             items[UPS_VALUE_ARRAY] = ups_items_of(job, work->piece, UPS_VALUE_ARRAY, first);
         else if (job->array_count > UPS_VALUE_ARRAY)
@@ -255,7 +136,7 @@ static void deal_share(const pass *work, size_t thread, size_t first, size_t end
  * Deals each array to its output, or to its spare if it lies there. With `detours` it ends up where
  * one more deal takes it to its output.
  */
-static void deal(pass *work, ups_scale scale, size_t *bounds, bool is_last, bool detours)
+static void deal(ups_pass *work, ups_scale scale, size_t *bounds, bool is_last, bool detours)
 {
     const ups_sort_job *job = work->job;
     for (size_t array = 0; array < job->array_count; array++) {
@@ -266,9 +147,9 @@ static void deal(pass *work, ups_scale scale, size_t *bounds, bool is_last, bool
     }
     work->scale = scale;
     work->first_dealt = is_last && job->drops_keys ? UPS_VALUE_ARRAY : UPS_KEY_ARRAY;
-    share_out(count_share, work, work->piece.count);
+    ups_share_out(ups_count_share, work, work->piece.count);
     place_buckets(work, bounds);
-    share_out(deal_share, work, work->piece.count);
+    ups_share_out(deal_share, work, work->piece.count);
 
     bool is_home = true;
     for (size_t array = work->first_dealt; array < job->array_count; array++) {
@@ -276,10 +157,10 @@ static void deal(pass *work, ups_scale scale, size_t *bounds, bool is_last, bool
         is_home &= work->to[array] == job->arrays[array].out;
     }
     if (is_last && !is_home)
-        share_out(keep_share, work, work->piece.count);
+        ups_share_out(keep_share, work, work->piece.count);
 }
 
-static void deal_and_sort(pass *work, ups_scale scale)
+static void deal_and_sort(ups_pass *work, ups_scale scale)
 {
     const bool is_last = scale.shift == 0 && work->exact;
     size_t bounds[scale.cells + 1];
@@ -291,7 +172,7 @@ static void deal_and_sort(pass *work, ups_scale scale)
 }
 
 /* A counting sort, from the lowest of one or two digits. It needs no survey and no leaves. */
-static void sort_by_digits(pass work, int digits)
+static void sort_by_digits(ups_pass work, int digits)
 {
     ups_sort_job job = *work.job;
     const int bits = ups_bits_in(job.format.order.mask);
@@ -306,7 +187,7 @@ static void sort_by_digits(pass work, int digits)
     }
 }
 
-static bool can_count(const pass *work)
+static bool can_count(const ups_pass *work)
 {
     const ups_sort_job *job = work->job;
     for (size_t array = 0; array < job->array_count && !job->has_spares; array++)
@@ -317,13 +198,14 @@ static bool can_count(const pass *work)
 }
 
 /* The digits that a counting sort would take, or 0 if a survey may find a quicker way. */
-static int digits_for(const pass *work)
+static int digits_for(const ups_pass *work)
 {
     const ups_sort_job *job = work->job;
     const size_t count = work->piece.count;
     if (count < FEWEST_BY_DIGIT || !can_count(work))
         return 0;
-    const ups_extent start = job->loops->survey(&job->format, keys_at(work, 0), PROBES, true);
+    const ups_extent start =
+        job->loops->survey(&job->format, ups_keys_at(work, 0), UPS_PROBES, true);
     const size_t cells = most_cells(job, count / work->team.threads);
     if (!start.falls || job->format.order.mask < cells)
         return start.falls;
@@ -336,7 +218,7 @@ bool ups_deal_buckets(ups_sort_job job, ups_team team, ups_piece piece, const up
     const uint64_t mask = job.format.order.mask;
     if (piece.count < UPS_FEWEST_SHARED)
         team.threads = 1;
-    pass work = {.job = &job, .team = team, .piece = piece};
+    ups_pass work = {.job = &job, .team = team, .piece = piece};
     if (!can_count(&work) || mask >= most_cells(&job, piece.count / team.threads))
         return false;
     job.drops_keys |= buckets->drops_keys;
@@ -349,20 +231,20 @@ bool ups_deal_buckets(ups_sort_job job, ups_team team, ups_piece piece, const up
 
 /* Finds the ordinal where keys crowd most, if about a quarter are much closer than a cell's width.
  */
-static bool find_crowd(const pass *work, const ups_scale *scale, uint64_t *crowd)
+static bool find_crowd(const ups_pass *work, const ups_scale *scale, uint64_t *crowd)
 {
-    uint64_t probes[PROBES];
-    for (size_t i = 0, k; i < PROBES; i++) {
-        const char *key = keys_at(work, i * ((work->piece.count / PROBES - 1) | 1));
-        const uint64_t ordinal = work->job->loops->survey(&work->job->format, key, 1, true).low;
+    uint64_t probes[UPS_PROBES];
+    for (size_t i = 0, k; i < UPS_PROBES; i++) {
+        const uint64_t ordinal =
+            ups_ordinal_at(work, i * ((work->piece.count / UPS_PROBES - 1) | 1));
         for (k = i; k > 0 && ordinal < probes[k - 1]; k--)
             probes[k] = probes[k - 1];
         probes[k] = ordinal;
     }
     uint64_t closest = UINT64_MAX;
-    for (size_t i = 0; i + PROBES / 4 < PROBES; i++) {
-        if (probes[i + PROBES / 4] - probes[i] < closest) {
-            closest = probes[i + PROBES / 4] - probes[i];
+    for (size_t i = 0; i + UPS_PROBES / 4 < UPS_PROBES; i++) {
+        if (probes[i + UPS_PROBES / 4] - probes[i] < closest) {
+            closest = probes[i + UPS_PROBES / 4] - probes[i];
             *crowd = ups_min(ups_max(probes[i], scale->low), scale->high);
         }
     }
@@ -370,7 +252,7 @@ static bool find_crowd(const pass *work, const ups_scale *scale, uint64_t *crowd
 }
 
 /* With enough cells for short buckets, and for every thread to have many. */
-static ups_scale coarse_scale(const pass *work, ups_extent extent)
+static ups_scale coarse_scale(const ups_pass *work, ups_extent extent)
 {
     const size_t count = work->piece.count;
     const size_t bucket_keys = ups_min(work->job->leaf_keys / 3, BUCKET_KEYS);
@@ -412,7 +294,7 @@ void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
 {
     if (piece.count < UPS_FEWEST_SHARED)
         team.threads = 1;
-    pass work = {.job = job, .team = team, .piece = piece};
+    ups_pass work = {.job = job, .team = team, .piece = piece};
     const int digits = digits_for(&work);
     if (digits > 0) {
         sort_by_digits(work, digits);
@@ -421,27 +303,28 @@ void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
     const bool has_few_values =
         job->format.is_bare && job->format.size == 1 && piece.count > FEWEST_COUNTED;
     if (piece.count == 0 ||
-        (team.threads == 1 && !has_few_values && sort_in_cache(job, team.arenas, piece)))
+        (team.threads == 1 && !has_few_values && sort_in_cache(job, team.arenas, piece)) ||
+        ups_keep_if_sorted(&work))
         return;
 
     /* A sample may mislead, so buckets are never sampled; nor is a shortcut taken on trust. */
     const uint64_t centre = job->format.centre;
     const size_t share = piece.count / team.threads;
+    if (job->format.is_bare && share >= FEWEST_SAMPLED && ups_tally_and_fill(work))
+        return;
     char *tables;
     const size_t countable =
-        ups_min(counting_room(&work, &tables) / sizeof(size_t), 1 << COUNTED_BITS);
+        ups_min(ups_counting_room(&work, &tables) / sizeof(size_t), 1 << COUNTED_BITS);
     const size_t few = job->format.is_bare ? ups_min(share / 2, countable) : most_cells(job, share);
     ups_extent extent = survey(&work, piece.is_bucket || share < FEWEST_SAMPLED);
-    if (!work.exact && (!extent.falls || ups_scale_of(extent, centre, COUNTED_BITS).range < few))
+    if (!work.exact && ups_scale_of(extent, centre, COUNTED_BITS).range < few)
         extent = survey(&work, true);
 
     const ups_scale fine = ups_scale_of(extent, centre, COUNTED_BITS);
-    if (!extent.falls)
-        share_out(keep_share, &work, piece.count);
-    else if (fine.range >= few)
+    if (fine.range >= few)
         deal_and_sort(&work, coarse_scale(&work, extent));
     else if (job->format.is_bare)
-        count_and_fill(work, fine);
+        ups_count_and_fill(work, fine);
     else
         deal_and_sort(&work, fine);
 }

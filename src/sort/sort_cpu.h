@@ -5,6 +5,7 @@
  *   segments_cpu.c  shares out segments among threads;
  *   pieces_cpu.c    deals a long one into buckets (deal_simd.c), which are segments in turn, or
  *                   by one or two digits, if keys have no more;
+ *   counting_cpu.c  finishes one that is in order, or has only a few values;
  *   leaves_cpu.c    sorts one that fits the cache, or a batch of short ones;
  *   keys_simd.c     reads keys, and packs a leaf into 32-bit words;
  *   words_simd.c    sorts those, by vector quicksort down to sorting networks.
@@ -45,6 +46,10 @@ typedef struct ups_key_format {
 typedef struct ups_key_loops {
     /* A survey that is not `exact` reads a sample. */
     ups_extent (*survey)(const ups_key_format *format, const char *keys, size_t count, bool exact);
+    bool (*rises)(const ups_key_format *format, const char *keys, size_t count);
+    /* Adds up the bare keys that have each of some codes. It may stop at a key that has none. */
+    void (*tally)(size_t *counts, const uint64_t *codes, size_t values,
+                  const ups_key_format *format, const char *keys, size_t count);
     /* Ordinals beyond the scale get the cells at its ends. */
     void (*find_cells)(uint16_t *cells, const ups_key_format *format, const ups_scale *scale,
                        const char *keys, size_t count);

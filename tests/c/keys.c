@@ -38,6 +38,10 @@ static uint64_t random_key(ups_type type, spread shape, size_t count, size_t i)
     case RISING:
     case FALLING:
         return (shape == RISING ? i : count - i) / (1 + count / (sign / 2));
+    case NEARLY_FEW:
+        return i == count - count / 9 ? bits : scrambled(bits % 20);
+    case NEARLY_RISING:
+        return i == count - count / 9 ? 0 : i / (1 + count / (sign / 2));
     case SMALL:
         return bits % 1000 - (count % 2 ? 500 : 0);
     case NESTED:

@@ -13,11 +13,13 @@ typedef enum spread {
     RISING,
     FALLING,
     SMALL,
-    NESTED,  /* Clusters within clusters, a bit apart. */
-    CROWDED, /* Nested around one key that many have, with outliers. */
-    STRAYS,  /* Small, but for a few that a sample would miss. */
-    TWINS,   /* Small groups that differ only in their lowest bits. */
-    SPECIAL, /* Zeros, NaNs, infinities, and the ends of the integers. */
+    NESTED,     /* Clusters within clusters, a bit apart. */
+    CROWDED,    /* Nested around one key that many have, with outliers. */
+    STRAYS,     /* Small, but for a few that a sample would miss. */
+    TWINS,      /* Small groups that differ only in their lowest bits. */
+    SPECIAL,    /* Zeros, NaNs, infinities, and the ends of the integers. */
+    NEARLY_FEW, /* These two have one key, late on, that spoils the pattern. */
+    NEARLY_RISING,
     SPREADS
 } spread;
 
