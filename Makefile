@@ -26,6 +26,11 @@ release:
 	  -DCMAKE_TARGET_MESSAGES=OFF
 	@$(BUILD) build/release
 
+# The tests, the wheel and the installation compile the same objects, so they share them.
+test: export CMAKE_C_COMPILER_LAUNCHER := ccache
+test: export CCACHE_DIR := $(CURDIR)/build/ccache
+test: export CCACHE_BASEDIR := $(CURDIR)
+test: export CCACHE_IGNOREOPTIONS := -Werror
 test:
 	@scripts/setup test
 	cmake -S . -B build/test -DUPSWEEP_TESTS=ON -DUPSWEEP_WERROR=ON -DUPSWEEP_PYTHON=ON \
@@ -36,7 +41,7 @@ test:
 	  -DCMAKE_C_FLAGS="-O1 -g1" -DUPSWEEP_TEST_CACHE="$$PWD/build/test/cache"
 	$(BUILD) build/sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
-	$(VENV)/pip install --quiet .
+	$(VENV)/pip install --quiet -Cbuild-dir=build/wheel .
 	UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest
 
 test-large:

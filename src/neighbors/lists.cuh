@@ -51,11 +51,10 @@ UPS_INLINE bool ups_order_pair(ups_list *list, uint32_t low, uint32_t high, ups_
 }
 
 /* A thread loads several pairs before it stores any, so that their waits overlap. */
-static __noinline__ void ups_sort_in_memory(ups_list whole, uint32_t length)
+UPS_INLINE void ups_merge_runs(ups_list *list, uint32_t length, uint32_t run)
 {
-    ups_list *list = &whole;
     enum { PAIRS = 4 };
-    for (uint32_t half = 1; half < length; half *= 2) {
+    for (uint32_t half = run; half < length; half *= 2) {
         for (uint32_t step = half, partner = 2 * half - 1; step > 0; partner = step /= 2) {
 #pragma unroll 1
             for (uint32_t first = 0; first + (first & -step) < length; first += PAIRS * UPS_WARP) {
@@ -148,6 +147,24 @@ static __noinline__ bool ups_sort_many_roughly(ups_match *matches, uint32_t leng
     if (length <= 4 * UPS_WARP)
         return ups_sort_roughly(matches, length, 4);
     return ups_sort_roughly(matches, length, UPS_MOST_WORDS);
+}
+
+static __noinline__ void ups_sort_in_place(ups_list list, uint32_t length)
+{
+    ups_merge_runs(&list, length, 1);
+}
+
+/* Runs that are sorted in registers spare the network in memory half of its steps. */
+static __noinline__ void ups_sort_long_list(ups_match *matches, uint32_t length)
+{
+#pragma unroll 1
+    for (uint32_t first = 0; first < length; first += UPS_MOST_IN_REGISTERS) {
+        const uint32_t run = min(length - first, UPS_MOST_IN_REGISTERS);
+        if (__any_sync(UPS_ALL_LANES, ups_sort_many_roughly(matches + first, run)))
+            ups_settle_ties(matches + first, run);
+    }
+    ups_list list = {matches};
+    ups_merge_runs(&list, length, UPS_MOST_IN_REGISTERS);
 }
 
 UPS_INLINE void ups_sort_in_registers(ups_match *matches, uint32_t length)

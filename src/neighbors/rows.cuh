@@ -136,8 +136,10 @@ UPS_INLINE void ups_extend_list(ups_hunt *hunt, const ups_row *row, uint32_t mas
 UPS_INLINE void ups_sort_list(ups_list *list, uint32_t length)
 {
     __syncwarp();
-    if (list->is_in_place || length > UPS_MOST_IN_REGISTERS)
-        ups_sort_in_memory(*list, length);
+    if (list->is_in_place)
+        ups_sort_in_place(*list, length);
+    else if (length > UPS_MOST_IN_REGISTERS)
+        ups_sort_long_list(list->matches, length);
     else
         ups_sort_in_registers(list->matches, length);
 }

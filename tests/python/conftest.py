@@ -40,5 +40,6 @@ def source(tmp_path_factory):
 def prefix(source, tmp_path_factory):
     """An installation that has been moved since it was made."""
     folder = tmp_path_factory.mktemp("install")
-    run("make", "install", f"PREFIX={folder}/it's $HOME", cwd=source)
+    place = f"PREFIX={folder}/it's $HOME"
+    run("make", "install", place, cwd=source, settings={"CCACHE_BASEDIR": source})
     return (folder / "it's $HOME").rename(folder / "moved")

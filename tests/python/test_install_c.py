@@ -43,7 +43,7 @@ def test_static_linking_through_pkg_config(prefix, tmp_path):
 def test_cmake(prefix, source, tmp_path, how):
     options = [f"-DHOW={how}", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DUPSWEEP_SOURCE={source}"]
     if how in ("subdirectory", "fetch"):
-        options.append("-DUPSWEEP_AVX=OFF")  # Quicker to build.
+        options += ["-DUPSWEEP_AVX=OFF", "-DCMAKE_BUILD_TYPE=Debug"]  # Quicker to build.
     if how == "fetch":
         options.append("-DUPSWEEP_CUDA=OFF")  # The CPU-only library must build too.
     run("cmake", "-S", ROOT / "tests/consumer", "-B", tmp_path, *options)
