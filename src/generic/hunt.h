@@ -147,18 +147,7 @@ UPS_INLINE bool ups_lists_fit(const ups_quest *quest)
     return (uint64_t)quest->offsets[quest->count] <= quest->room;
 }
 
-/* A list within the radius is written only if it is as long as its offsets say. */
-UPS_INLINE bool ups_deliver_list(ups_hunt *hunt, uint64_t start)
-{
-    if (hunt->found != hunt->longest)
-        return false;
-    ups_meet();
-    if (!hunt->quest->is_unordered)
-        ups_sort_list(&hunt->list, hunt->found);
-    ups_write_list(hunt->space, hunt->quest, hunt->list, hunt->found, start, hunt->found);
-    return true;
-}
-
+/* The list is written only if it is as long as its offsets say. */
 UPS_INLINE ups_fault ups_find_within(ups_hunt *hunt, uint32_t index, bool can_find, uint32_t listed)
 {
     const ups_quest *quest = hunt->quest;
@@ -170,7 +159,13 @@ UPS_INLINE ups_fault ups_find_within(ups_hunt *hunt, uint32_t index, bool can_fi
     ups_open_list(hunt, start, hunt->longest);
     if (can_find)
         ups_search(hunt, UPS_COLLECT, (ups_real)quest->reach, listed);
-    return ups_deliver_list(hunt, start) ? UPS_FAULT_NONE : UPS_FAULT_OFFSETS;
+    if (hunt->found != hunt->longest)
+        return UPS_FAULT_OFFSETS;
+    ups_meet();
+    if (!quest->is_unordered)
+        ups_sort_list(&hunt->list, hunt->found);
+    ups_write_list(hunt->space, quest, hunt->list, hunt->found, start, hunt->found);
+    return UPS_FAULT_NONE;
 }
 
 /* The latest shortlist: its length, how far it reaches, and the query at which it runs out. */

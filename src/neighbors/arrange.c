@@ -54,7 +54,9 @@ ups_status ups_arrange(ups_points_call *call, ups_step *step, float *keys, char 
     step->keys = keys;
     for (step->level = 0; (size_t)1 << step->level < count;)
         step->level++;
-    for (; step->level > UPS_FAN_BITS; step->level = next_level(call->set, step->level)) {
+    const ups_points_class *class = ups_points_class_of(call->set);
+    const uint32_t last = class->refine ? UPS_REFINED_LEVEL : UPS_FAN_BITS;
+    for (; step->level > last; step->level = next_level(call->set, step->level)) {
         const size_t pieces = ups_divide_up(count, (size_t)1 << step->level);
         UPS_TRY(ups_points_step(call, step, UPS_STEP_CHOOSE, 0, pieces));
         UPS_TRY(ups_points_step(call, step, UPS_STEP_KEY, 0, count));
@@ -71,5 +73,6 @@ ups_status ups_arrange(ups_points_call *call, ups_step *step, float *keys, char 
         };
         UPS_TRY(ups_sort_with(call->set->sort, &round));
     }
-    return UPS_OK;
+    step->end = (uint32_t)count;
+    return class->refine && count > UPS_FAN ? class->refine(call, step) : UPS_OK;
 }

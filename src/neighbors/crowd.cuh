@@ -31,9 +31,14 @@ UPS_INLINE uint32_t ups_slot_at(const ups_hunt *hunt, uint32_t place)
     return hunt->shortlist->leaves[place / UPS_FAN] * UPS_FAN + place % UPS_FAN;
 }
 
-/* Adds those of a listed leaf's points that are within reach of the box, and returns how many. */
-UPS_INLINE uint32_t ups_sieve_leaf(const ups_hunt *hunt, const ups_real *box, uint32_t entry,
-                                   uint32_t kept)
+/* How many points have gone into the ring, and which of them is this thread's own. */
+typedef struct ups_sieve {
+    uint32_t kept, own, own_slot;
+} ups_sieve;
+
+/* Adds those of a listed leaf's points that are within reach of the box. */
+UPS_INLINE void ups_sieve_leaf(ups_sieve *sieve, const ups_hunt *hunt, const ups_real *box,
+                               uint32_t entry)
 {
     const ups_quest *quest = hunt->quest;
     const uint32_t place = entry * UPS_FAN + UPS_LANE;
@@ -47,13 +52,14 @@ UPS_INLINE uint32_t ups_sieve_leaf(const ups_hunt *hunt, const ups_real *box, ui
                        (quest->limit == quest->tree.count || quest->tree.ids[slot] < quest->limit);
     const uint32_t mask = __ballot_sync(UPS_ALL_LANES, stays);
     if (stays) {
-        const uint32_t at = (kept - 1 + __popc(mask << hunt->list.lanes_after)) % UPS_RING;
-        ups_room_of(hunt)->places[at] = place;
+        const uint32_t nth = sieve->kept - 1 + __popc(mask << hunt->list.lanes_after);
+        sieve->own = slot == sieve->own_slot ? nth : sieve->own;
+        ups_room_of(hunt)->places[nth % UPS_RING] = place;
 #pragma unroll
         for (uint32_t c = 0; c < UPS_DIMENSIONS; c++)
-            ups_room_of(hunt)->ring[c][at] = point[c];
+            ups_room_of(hunt)->ring[c][nth % UPS_RING] = point[c];
     }
-    return __popc(mask);
+    sieve->kept += __popc(mask);
 }
 
 /* A bit for each point in a half of the ring that is within reach of this thread's query. */
@@ -69,9 +75,9 @@ UPS_INLINE uint32_t ups_hits_in(const ups_hunt *hunt, uint32_t half)
     return hits;
 }
 
-/* Returns this thread's number of hits, its own point included. Those past the room are lost. */
+/* Returns this thread's number of hits. Those past the room are lost. */
 UPS_INLINE uint32_t ups_find_hits(const ups_hunt *hunt, const ups_real *box, uint32_t listed,
-                                  bool notes)
+                                  uint32_t own_slot, bool notes)
 {
     ups_crowd_room *room = ups_room_of(hunt);
     UPS_EACH (entry, listed)
@@ -79,13 +85,15 @@ UPS_INLINE uint32_t ups_find_hits(const ups_hunt *hunt, const ups_real *box, uin
             ups_prefetch(
                 ups_slot(hunt->space, &hunt->quest->tree, ups_slot_at(hunt, entry * UPS_FAN)) +
                 c * UPS_FAN);
+    ups_sieve sieve = {0, UPS_NO_ID, own_slot};
     uint32_t found = 0;
-    for (uint32_t entry = 0, kept = 0, done = 0; entry < listed || done < kept; done += UPS_WARP) {
-        for (; entry < listed && kept - done < UPS_WARP; entry++)
-            kept += ups_sieve_leaf(hunt, box, entry, kept);
+    for (uint32_t entry = 0, done = 0; entry < listed || done < sieve.kept; done += UPS_WARP) {
+        for (; entry < listed && sieve.kept - done < UPS_WARP; entry++)
+            ups_sieve_leaf(&sieve, hunt, box, entry);
         __syncwarp();
         uint32_t hits = ups_hits_in(hunt, done / UPS_WARP % 2);
-        hits &= kept - done < UPS_WARP ? (1U << (kept - done)) - 1 : ~0U;
+        hits &= sieve.kept - done < UPS_WARP ? (1U << (sieve.kept - done)) - 1 : ~0U;
+        hits &= sieve.own - done < UPS_WARP ? ~(1U << (sieve.own - done)) : ~0U;
         for (; notes && hits; hits &= hits - 1)
             room->hits[UPS_LANE][min(found++, UPS_MOST_HITS - 1)] =
                 room->places[done % UPS_RING + ups_first_lane(hits)];
@@ -95,74 +103,114 @@ UPS_INLINE uint32_t ups_find_hits(const ups_hunt *hunt, const ups_real *box, uin
     return found;
 }
 
-/* The whole warp puts one thread's hits on the list. */
-UPS_INLINE void ups_list_hits(ups_hunt *hunt, uint32_t owner, uint32_t hits, uint32_t self)
+/* What a thread knows of its query. */
+typedef struct ups_member {
+    ups_real query[UPS_SHORTLIST_DIMENSIONS];
+    uint64_t start;
+    uint32_t length;
+} ups_member;
+
+UPS_INLINE ups_member ups_member_at(const ups_member *mine, uint32_t owner)
+{
+    ups_member other;
+#pragma unroll
+    for (uint32_t c = 0; c < UPS_DIMENSIONS; c++)
+        other.query[c] = __shfl_sync(UPS_ALL_LANES, mine->query[c], owner);
+    other.start = __shfl_sync(UPS_ALL_LANES, mine->start, owner);
+    other.length = __shfl_sync(UPS_ALL_LANES, mine->length, owner);
+    return other;
+}
+
+UPS_INLINE ups_match ups_hit_of(const ups_hunt *hunt, uint32_t owner, uint32_t nth)
 {
     const ups_tree *tree = &hunt->quest->tree;
-    hunt->found = 0;
+    const uint32_t slot = ups_slot_at(hunt, ups_room_of(hunt)->hits[owner][nth]);
+    return ups_match_of(hunt->quest->distances
+                            ? ups_measure_point(hunt, ups_slot(hunt->space, tree, slot), UPS_FAN)
+                            : 0,
+                        tree->ids[slot]);
+}
+
+/* Each half of the warp writes a list, and loads several rows of it before it stores any. */
+UPS_INLINE void ups_write_hits(ups_hunt *hunt, const ups_member *mine)
+{
+    enum { HALF = UPS_WARP / 2, ROWS = 3 };
 #pragma unroll 1
-    for (uint32_t first = 0; first < hits; first += UPS_WARP) {
-        const uint32_t slot =
-            ups_slot_at(hunt, ups_room_of(hunt)->hits[owner][min(first + UPS_LANE, hits - 1)]);
-        ups_row row = ups_match_of(0, tree->ids[slot]);
-        if (hunt->quest->distances)
-            row.measure = ups_measure_point(hunt, ups_slot(hunt->space, tree, slot), UPS_FAN);
-        const uint32_t mask =
-            __ballot_sync(UPS_ALL_LANES, first + UPS_LANE < hits && row.id != self);
-        ups_extend_list(hunt, &row, mask);
-        hunt->found += __popc(mask);
+    for (uint32_t pair = 0; pair < UPS_WARP; pair += 2) {
+        const uint32_t owner = pair + UPS_LANE / HALF;
+        const ups_member it = ups_member_at(mine, owner);
+        hunt->query = it.query;
+#pragma unroll 1
+        for (uint32_t i = UPS_LANE % HALF; i < it.length; i += ROWS * HALF) {
+            ups_match hits[ROWS];
+#pragma unroll
+            for (uint32_t row = 0; row < ROWS; row++)
+                hits[row] = ups_hit_of(hunt, owner, min(i + row * HALF, it.length - 1));
+#pragma unroll
+            for (uint32_t row = 0; row < ROWS; row++)
+                if (i + row * HALF < it.length)
+                    ups_write_match(hunt->quest, it.start + i + row * HALF, hits[row],
+                                    hunt->space->is_rooted);
+        }
     }
 }
 
-/* Answers the `count` queries from `first` on, unless they have too many leaves or neighbours. */
-UPS_INLINE bool ups_answer_crowd(ups_hunt *hunt, ups_aim aim, uint32_t first, uint32_t count,
-                                 ups_fault *fault)
+UPS_INLINE void ups_sort_hits(ups_hunt *hunt, const ups_member *mine)
+{
+    hunt->list.is_in_place = false;
+#pragma unroll 1
+    for (uint32_t owner = 0; owner < UPS_WARP; owner++) {
+        const ups_member it = ups_member_at(mine, owner);
+        hunt->query = it.query;
+        UPS_EACH (i, it.length)
+            ups_enlist(&hunt->list, i, ups_hit_of(hunt, owner, i));
+        ups_sort_list(&hunt->list, it.length);
+        ups_write_list(hunt->space, hunt->quest, hunt->list, it.length, it.start, it.length);
+        __syncwarp();
+    }
+}
+
+/*
+ * Answers the `count` queries from `first` on. It declines if they have too many leaves or
+ * neighbours, or wrong offsets.
+ */
+UPS_INLINE bool ups_answer_crowd(ups_hunt *hunt, ups_aim aim, uint32_t first, uint32_t count)
 {
     const ups_quest *quest = hunt->quest;
-    const uint32_t index = ups_query_at(quest, first + min(UPS_LANE, count - 1));
-    uint64_t start = 0, length = 0;
+    const bool is_member = UPS_LANE < count;
+    const uint32_t index = ups_query_at(quest, first + (is_member ? UPS_LANE : 0));
+    ups_member mine = {};
     if (aim == UPS_AIM_LIST) {
-        start = quest->offsets[index];
-        length = quest->offsets[index + 1] - start;
-        const bool fits = length < UPS_MOST_HITS && start <= quest->room &&
-                          start + length <= quest->room && ups_lists_fit(quest);
-        if (!__all_sync(UPS_ALL_LANES, fits))
+        mine.start = quest->offsets[index];
+        const uint64_t length = quest->offsets[index + 1] - mine.start;
+        mine.length = is_member ? length : 0;
+        if (!__all_sync(UPS_ALL_LANES, length <= UPS_MOST_HITS && mine.start <= quest->room &&
+                                           mine.start + length <= quest->room &&
+                                           ups_lists_fit(quest)))
             return false;
     }
-    ups_real box[2 * UPS_SHORTLIST_DIMENSIONS], mine[UPS_SHORTLIST_DIMENSIONS];
+    ups_real box[2 * UPS_SHORTLIST_DIMENSIONS];
     const uint32_t listed = ups_draw_up_shortlist(*hunt, first, count, quest->reach, box);
     if (listed > UPS_SHORTLIST_LEAVES)
         return false;
 #pragma unroll
     for (uint32_t c = 0; c < UPS_DIMENSIONS; c++)
-        mine[c] = ups_query_of(hunt, index)[c];
-    hunt->query = mine;
-    const uint32_t hits = ups_find_hits(hunt, box, listed, aim == UPS_AIM_LIST);
+        mine.query[c] = ups_query_of(hunt, index)[c];
+    hunt->query = mine.query;
+    /* A set's own points are taken in the order of their slots. */
+    const uint32_t own_slot = quest->excludes_self ? first + UPS_LANE : UPS_NO_ID;
+    const uint32_t hits = ups_find_hits(hunt, box, listed, own_slot, aim == UPS_AIM_LIST);
     if (aim == UPS_AIM_COUNT) {
-        if (UPS_LANE < count)
-            quest->counts[index] = hits - (quest->excludes_self && index < quest->limit && hits);
+        if (is_member)
+            quest->counts[index] = hits;
         return true;
     }
-
-    hunt->list.is_in_place = false;
-    for (uint32_t owner = 0; owner < count; owner++) {
-        ups_real query[UPS_SHORTLIST_DIMENSIONS];
-#pragma unroll
-        for (uint32_t c = 0; c < UPS_DIMENSIONS; c++)
-            query[c] = __shfl_sync(UPS_ALL_LANES, mine[c], owner);
-        hunt->query = query;
-        hunt->longest = __shfl_sync(UPS_ALL_LANES, (uint32_t)length, owner);
-        const uint32_t its_hits = __shfl_sync(UPS_ALL_LANES, hits, owner);
-        if (its_hits > UPS_MOST_HITS) {
-            *fault = UPS_FAULT_OFFSETS;
-            continue;
-        }
-        ups_list_hits(hunt, owner, its_hits,
-                      quest->excludes_self ? __shfl_sync(UPS_ALL_LANES, index, owner) : UPS_NO_ID);
-        if (!ups_deliver_list(hunt, __shfl_sync(UPS_ALL_LANES, start, owner)))
-            *fault = UPS_FAULT_OFFSETS;
-        __syncwarp();
-    }
+    if (__any_sync(UPS_ALL_LANES, is_member && hits != mine.length))
+        return false;
+    if (quest->is_unordered)
+        ups_write_hits(hunt, &mine);
+    else
+        ups_sort_hits(hunt, &mine);
     return true;
 }
 

@@ -10,7 +10,7 @@
 #include "definitions"
 
 #include "cuda/count.cuh"
-#include "neighbors/rows.cuh"
+#include "neighbors/refine.cuh"
 
 #include "generic/hunt.h"
 #if UPS_SHORTLIST_BYTES > 0
@@ -35,12 +35,18 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1024 / UPS_THREADS)
         ups_report(launch.fault, fault);
 }
 
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_refine_kernel(ups_launch, const __grid_constant__ ups_step own)
+{
+    ups_follow_previous_kernel();
+    ups_refine(&ups_the_space, &own);
+}
+
 /* Lists that are too long for shared memory lie in the quest's scratch. */
 UPS_INLINE void ups_hunt_all(uint64_t *fault, const ups_quest *quest, ups_aim aim, bool is_far)
 {
     ups_follow_previous_kernel();
-    /* Through a shuffle, the compiler knows that all that follows from it is the same in a warp. */
-    const uint32_t warp = __shfl_sync(UPS_ALL_LANES, threadIdx.x / UPS_WARP, 0);
+    const uint32_t warp = ups_uniform_warp();
     const uint32_t hunter = blockIdx.x * UPS_WARPS + warp;
     const uint32_t list_bytes = is_far ? 0 : quest->list_room * sizeof(ups_match);
     char *mine = ups_shared_memory + warp * (UPS_SHORTLIST_BYTES + list_bytes);
@@ -57,7 +63,7 @@ UPS_INLINE void ups_hunt_all(uint64_t *fault, const ups_quest *quest, ups_aim ai
         ups_fault found = UPS_FAULT_NONE;
 #if UPS_SHORTLIST_BYTES > 0
         if (aim == UPS_AIM_NEAREST || !quest->has_crowds ||
-            !ups_answer_crowd(&hunt, aim, first, end - first, &found))
+            !ups_answer_crowd(&hunt, aim, first, end - first))
 #endif
             found = ups_hunt_share(&hunt, aim, (uint32_t)first, end);
         if (found && UPS_LANE == 0)

@@ -52,6 +52,8 @@ typedef struct ups_points_class {
     void (*retire)(ups_points *set, void *memory, size_t bytes);
 
     ups_status (*step)(ups_points_call *call, const ups_step *step);
+    /* Arranges each 2^UPS_REFINED_LEVEL of the slots below the step's `end`. Optional. */
+    ups_status (*refine)(ups_points_call *call, const ups_step *step);
     /* The scratch that a quest for the nearest needs for its `lists`. Optional. */
     size_t (*list_bytes)(const ups_points *set, const ups_quest *quest);
     ups_status (*hunt)(ups_points_call *call, ups_quest *quest);

@@ -21,7 +21,7 @@ typedef struct buffer {
 
 typedef struct cuda_points {
     ups_points set;
-    ups_kernel nearest, far_nearest, count, list, distances, step;
+    ups_kernel nearest, far_nearest, count, list, distances, step, refine;
     size_t shortlist_bytes, shared_limit;
     ups_scratch record; /* For the fault record, and the list of memory that graphs refer to. */
     ups_mutex lock;
@@ -122,6 +122,13 @@ static ups_status step(ups_points_call *call, const ups_step *step)
     const ups_kernel *kernel = &((cuda_points *)call->set)->step;
     return ups_run_launch(call->own, kernel,
                           ups_divide_up(step->end - step->first, kernel->threads), 0, step);
+}
+
+static ups_status refine(ups_points_call *call, const ups_step *step)
+{
+    const ups_kernel *kernel = &((cuda_points *)call->set)->refine;
+    const size_t slots = kernel->threads / UPS_WARP << UPS_REFINED_LEVEL;
+    return ups_run_launch(call->own, kernel, ups_divide_up(step->end, slots), 0, step);
 }
 
 /* How the warps share a quest out, and where they keep their lists. */
@@ -227,6 +234,7 @@ static ups_status init(ups_points *set, ups_program *program)
     UPS_TRY(ups_kernel_allow_shared(&plan->list, base, plan->shared_limit));
     UPS_TRY(ups_kernel_beside(&plan->distances, &plan->nearest, base, "ups_distances_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->step, &plan->nearest, base, "ups_step_kernel"));
+    UPS_TRY(ups_kernel_beside(&plan->refine, &plan->nearest, base, "ups_refine_kernel"));
     UPS_TRY(ups_scratch_init(&plan->record, base));
     UPS_ENTER(base->device);
     return UPS_CU(EventCreate, &plan->done, CU_EVENT_DISABLE_TIMING);
@@ -254,6 +262,7 @@ const ups_points_class ups_points_cuda = {
     .claim = claim,
     .retire = retire,
     .step = step,
+    .refine = refine,
     .list_bytes = list_bytes,
     .hunt = hunt,
     .fewest_arranged = 1 << 15,

@@ -20,6 +20,8 @@
 #define UPS_MOST_HITS             74U
 #define ups_crowd_list(real_size) ((real_size) == 4 ? 736U : 432U)
 
+#define UPS_REFINED_LEVEL 8 /* See refine.cuh. */
+
 /* In the order of ups_metric. */
 typedef enum ups_term_kind {
     UPS_TERM_EUCLIDEAN,

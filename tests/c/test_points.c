@@ -1,4 +1,5 @@
 /* Point sets against brute force, for every metric, as they grow and shrink. */
+#include "keys.h"
 #include "neighbors.h"
 
 #include <math.h>
@@ -167,7 +168,12 @@ static void assert_lists_are_as_rows(const model *it, ups_query batch)
     const ups_result_block lists = {on_host(count * K * size), on_host(count * K * sizeof(int32_t)),
                                     .offsets = on_host((count + 1) * sizeof(int64_t)),
                                     .room = count * K};
+    const ups_result_block loose = {
+        .ids = on_host(count * K * sizeof(int32_t)), .offsets = lists.offsets, .room = lists.room};
+    ups_query unordered = batch;
+    unordered.unordered = unordered.counted = true;
     assert_ok(ups_points_within(it->set, &lists, &batch));
+    assert_ok(ups_points_within(it->set, &loose, &unordered));
     batch.k = K;
     assert_ok(ups_points_nearest_with(it->set, &rows, &batch));
     for (size_t q = 0; q < count; q++) {
@@ -178,6 +184,11 @@ static void assert_lists_are_as_rows(const model *it, ups_query batch)
                             (char *)rows.distances + q * K * size, length * size);
         assert_memory_equal((int32_t *)lists.ids + start, (int32_t *)rows.ids + q * K,
                             length * sizeof(int32_t));
+        uint64_t balance = 0;
+        for (int64_t at = lists.offsets[q]; at < lists.offsets[q + 1]; at++)
+            balance +=
+                scrambled(((uint32_t *)lists.ids)[at]) - scrambled(((uint32_t *)loose.ids)[at]);
+        assert_int_equal(balance, 0);
     }
 }
 
