@@ -6,7 +6,7 @@
 #include "runtime/numbers.h"
 #include "runtime/types.h"
 
-enum { DEFAULT_CAPACITY = 1 << 16, WORKSPACE_ALIGNMENT = 16 };
+enum { DEFAULT_CAPACITY = 1 << 16 };
 
 static const ups_move_class *class_of(const ups_move_plan *plan)
 {
@@ -66,18 +66,6 @@ ups_status ups_plan_scatter(ups_plan *plan, ups_device *device, const ups_scatte
                               init_scatter, desc);
 }
 
-static ups_status check_workspace(const ups_workspace *workspace, const ups_span *spans,
-                                  size_t count)
-{
-    const ups_span scratch = {"workspace.memory", workspace->memory, workspace->bytes};
-    for (size_t i = 0; i < count; i++)
-        UPS_TRY(ups_check_apart(spans[i], scratch));
-    const ups_allocator *allocator = workspace->allocator;
-    if (allocator && !(allocator->allocate && allocator->release))
-        return ups_fail(UPS_ERROR_ARGUMENT, "an allocator needs both `allocate` and `release`");
-    return ups_check_aligned(scratch, WORKSPACE_ALIGNMENT);
-}
-
 static ups_status run(ups_move_plan *plan, ups_move *move)
 {
     const size_t size = plan->item_bytes;
@@ -96,7 +84,7 @@ static ups_status run(ups_move_plan *plan, ups_move *move)
     for (size_t i = 1; i < UPS_COUNT_OF(spans); i++)
         UPS_TRY(ups_check_apart(out, spans[i]));
     if (move->workspace)
-        UPS_TRY(check_workspace(move->workspace, spans, UPS_COUNT_OF(spans)));
+        UPS_TRY(ups_check_workspace(move->workspace, spans, UPS_COUNT_OF(spans)));
     move->places = ups_min(move->places, plan->most_places);
     return class_of(plan)->run(plan, move);
 }
