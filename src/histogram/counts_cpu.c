@@ -123,7 +123,7 @@ UPS_INLINE void tally_wide(const worker *self, const void *indices, size_t size,
 
 static void count_bytes(worker *self, const uint8_t *samples, size_t count)
 {
-    if (samples[0] == samples[count - 1] && memcmp(samples, samples + 1, count - 1) == 0)
+    if (ups_is_one_byte(samples, count))
         add_run(self, samples[0], (uint32_t)count);
     else
         tally_wide(self, samples, 1, count);

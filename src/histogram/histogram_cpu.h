@@ -7,6 +7,8 @@
 #include "histogram/histogram_simd.h"
 #include "runtime/numbers.h"
 
+#include <string.h>
+
 /* Neighbouring samples go to different copies of a small table, so equal ones need not wait. */
 #define UPS_COPIES 4
 
@@ -29,6 +31,11 @@ static inline bool ups_seems_to_run(const int32_t *bins, size_t count)
     for (size_t i = 0; count == UPS_BINS_AT_ONCE && i < UPS_BINS_AT_ONCE; i += STEP)
         equal += bins[i] == bins[i + REACH];
     return equal >= PROBES - 1;
+}
+
+static inline bool ups_is_one_byte(const uint8_t *samples, size_t count)
+{
+    return samples[0] == samples[count - 1] && memcmp(samples, samples + 1, count - 1) == 0;
 }
 
 /* A barrier for one use. Unlike OpenMP's, it gives way to a thread that shares the core. */

@@ -26,12 +26,14 @@ typedef struct job {
     ups_tables tables;  /* One for each part. */
     size_t copy_stride; /* In bytes; 0 if a table has one copy. */
     bool in_place;      /* The one table is the output, which has no entry for samples outside. */
+    bool by_value;      /* The samples are bytes, which are totalled before they are binned. */
 } job;
 
 /* A block, and the bins that this thread adds to. */
 typedef struct block {
     _Alignas(64) int32_t bins[UPS_BINS_AT_ONCE];
-    const void *weights; /* Of the table's type. */
+    _Alignas(64) char widened[UPS_BINS_AT_ONCE * sizeof(uint64_t)];
+    const void *weights;
     size_t count;
     void *table;
     uint32_t first, length;
@@ -79,6 +81,27 @@ typedef struct block {
 UPS_DEFINE_WEIGHING(double)
 UPS_DEFINE_WEIGHING(uint64_t)
 
+/* Bytes are weighed by value, with no search. A table is a line longer, as in ups_copy_stride. */
+enum { BYTE_VALUES = 256, BYTE_ENTRIES = BYTE_VALUES + SUMS_IN_LINE };
+
+#define UPS_DEFINE_ADD_BYTES(sum_t, weight_t)                                                      \
+    static void add_bytes_##weight_t(const block *in, const uint8_t *samples)                      \
+    {                                                                                              \
+        const weight_t *weights = in->weights;                                                     \
+        const size_t count = in->count;                                                            \
+        sum_t(*copies)[BYTE_ENTRIES] = in->table;                                                  \
+        size_t i = 0;                                                                              \
+        for (; i + 16 <= count; i += 16)                                                           \
+            for (size_t k = 0; k < 16; k++)                                                        \
+                copies[k % UPS_COPIES][samples[i + k]] += weights[i + k];                          \
+        for (; i < count; i++)                                                                     \
+            copies[0][samples[i]] += weights[i];                                                   \
+    }
+
+UPS_DEFINE_ADD_BYTES(double, double)
+UPS_DEFINE_ADD_BYTES(uint64_t, uint64_t)
+UPS_DEFINE_ADD_BYTES(uint64_t, uint8_t)
+
 /* Adding runs at once changes the order, so the choice of it may depend on the block alone. */
 static void add_block(const job *work, const block *in)
 {
@@ -99,6 +122,60 @@ static void add_block(const job *work, const block *in)
     }
 }
 
+/* Starts the block at sample `at`, and gives its samples. */
+static const void *start_block(const job *work, block *in, size_t at, size_t end)
+{
+    const ups_histogram_plan *histogram = &work->plan->histogram;
+    const char *samples = (const char *)work->args->in + at * histogram->in.size;
+    in->count = ups_min(UPS_BINS_AT_ONCE, end - at);
+    in->weights = (const char *)work->args->weights + at * histogram->weight.size;
+    ups_prefetch_ahead(samples, in->count * histogram->in.size);
+    return samples;
+}
+
+static void widen_weights(const job *work, block *in)
+{
+    const ups_value_type weight = work->plan->histogram.weight;
+    ups_prefetch_ahead(in->weights, in->count * weight.size);
+    if (weight.size < sizeof(uint64_t)) {
+        work->plan->cpu->level->convert(in->widened, work->tables.type, in->weights, weight.type,
+                                        in->count);
+        in->weights = in->widened;
+    }
+}
+
+static void weigh_bytes(const job *work, size_t first, size_t end, void *table)
+{
+    const bool floats = work->tables.type == UPS_F64;
+    union {
+        double real;
+        uint64_t whole;
+    } by_value[UPS_COPIES][BYTE_ENTRIES] = {0};
+    block in;
+    in.table = by_value;
+    for (size_t at = first; at < end; at += UPS_BINS_AT_ONCE) {
+        const uint8_t *samples = start_block(work, &in, at, end);
+        const bool is_run = ups_is_one_byte(samples, in.count);
+        if (!is_run && work->plan->histogram.weight.type == UPS_U8) {
+            add_bytes_uint8_t(&in, samples);
+            continue;
+        }
+        widen_weights(work, &in);
+        in.bins[0] = samples[0];
+        if (is_run)
+            (floats ? add_run_double : add_run_uint64_t)(&in, 0, in.count);
+        else
+            (floats ? add_bytes_double : add_bytes_uint64_t)(&in, samples);
+    }
+    const ups_tables copies = {(char *)by_value, sizeof *by_value, UPS_COPIES, work->tables.type};
+    work->plan->loops->add_tables(in.widened, &copies, 0, BYTE_VALUES);
+    memcpy(in.bins, work->plan->bin_of_byte, sizeof work->plan->bin_of_byte);
+    in.weights = in.widened;
+    in.count = BYTE_VALUES;
+    in.table = table;
+    (floats ? add_all_double : add_all_uint64_t)(&in, 0);
+}
+
 static void weigh_slice(const job *work, size_t part, size_t slice)
 {
     const ups_cpu_histogram *plan = work->plan;
@@ -113,20 +190,14 @@ static void weigh_slice(const job *work, size_t part, size_t slice)
            ups_max(entries * sizeof(uint64_t), UPS_COPIES * work->copy_stride));
 
     const size_t end = ups_min((part + 1) * work->part_length, work->count);
+    if (work->by_value) {
+        weigh_bytes(work, part * work->part_length, end, in.table);
+        return;
+    }
     for (size_t at = part * work->part_length; at < end; at += UPS_BINS_AT_ONCE) {
-        const char *samples = (const char *)work->args->in + at * histogram->in.size;
-        const char *weights = (const char *)work->args->weights + at * histogram->weight.size;
-        in.count = ups_min(UPS_BINS_AT_ONCE, end - at);
-        ups_prefetch_ahead(samples, in.count * histogram->in.size);
+        const void *samples = start_block(work, &in, at, end);
         ups_histogram_find_bins(plan, in.bins, samples, in.count);
-        ups_prefetch_ahead(weights, in.count * histogram->weight.size);
-        _Alignas(64) char widened[UPS_BINS_AT_ONCE * sizeof(uint64_t)];
-        in.weights = weights;
-        if (histogram->weight.size < sizeof(uint64_t)) {
-            plan->cpu->level->convert(widened, work->tables.type, weights, histogram->weight.type,
-                                      in.count);
-            in.weights = widened;
-        }
+        widen_weights(work, &in);
         add_block(work, &in);
     }
     if (work->copy_stride)
@@ -197,7 +268,8 @@ ups_status ups_histogram_weigh(const ups_cpu_histogram *plan, const ups_histogra
     const bool few_bins = histogram->bins <= MOST_COPIED_BINS;
     job work = {.plan = plan, .args = args, .count = count};
     size_t table_bytes = (histogram->bins + 1) * sizeof(uint64_t);
-    if (few_bins && count >= SHORTEST_PART) {
+    work.by_value = few_bins && histogram->in.size == 1;
+    if (few_bins && !work.by_value && count >= SHORTEST_PART) {
         work.copy_stride = ups_copy_stride(table_bytes);
         table_bytes = UPS_COPIES * work.copy_stride;
     }

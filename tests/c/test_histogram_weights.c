@@ -94,6 +94,19 @@ TEST(histogram_adds_weights_of_every_type)
     }
 }
 
+TEST(histogram_weighs_bytes_by_bytes_and_by_floats)
+{
+    check_weighing(unit_bins(UPS_U8, UPS_U8, UPS_U64, 200), 150001);
+    check_weighing(unit_bins(UPS_I8, UPS_I8, UPS_I64, 100), 50003);
+    check_weighing(unit_bins(UPS_U8, UPS_F32, UPS_F64, 3), 50003);
+
+    enum { COUNT = 1000 };
+    const void *sevens = filled(&(uint8_t){7}, 1, COUNT);
+    const ups_plan plan =
+        histogram_plan((ups_histogram_desc){UPS_U8, UPS_U64, 2, .high = 10, .weight_type = UPS_U8});
+    assert_holds(weigh(plan, 2, sevens, sevens, COUNT), uint64_t, 0, 7 * COUNT);
+}
+
 TEST(histogram_weights_are_accurate_and_repeat_in_any_number_of_bins)
 {
     static const size_t bins[] = {1, 513, 3001, 9000, 300001};
