@@ -33,6 +33,7 @@ static const struct {
     {"argmax f32", {UPS_F32, .op = UPS_ARGMAX}, BENCH_ORDERED_DATA | BENCH_PLANNING},
     {"sum u32", {.type = UPS_U32}, 0},
     {"custom reduce u32", {UPS_U32, .code = &larger}, BENCH_PLANNING},
+    {"custom reduce f32", {UPS_F32, .code = &larger}, 0},
     {"sum u8 into u64", {UPS_U8, .out_type = UPS_U64}, BENCH_MISALIGNED},
     {"max u8", {UPS_U8, .op = UPS_MAX}, 0},
     {"sum f16", {.type = UPS_F16}, 0},

@@ -53,39 +53,94 @@ UPS_INLINE ups_acc ups_join(ups_acc left, ups_acc right, const ups_params *param
     return left;
 }
 
-static size_t ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from, size_t count,
-                             bool from_memory, const ups_params *restrict params)
+/* It goes value by value, since copies of whole items would keep floats from vectorising. */
+UPS_INLINE void ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict from, size_t pairs,
+                               const ups_params *restrict params)
 {
-    enum { UPS_PAIRS = (128 + sizeof(ups_acc) - 1) / sizeof(ups_acc) };
+#pragma GCC unroll 1
+    for (size_t i = 0; i < pairs; i++)
+        for (int c = 0; c < UPS_COMPONENTS; c++)
+            to[i].value[c] =
+                ups_user_combine(from[2 * i].value[c], from[2 * i + 1].value[c], params);
+}
+
+static size_t ups_halve(ups_acc *restrict to, const ups_acc *restrict from, size_t count,
+                        bool prefetches, const ups_params *restrict params)
+{
+    enum { UPS_PAIRS = sizeof(ups_acc_value) < 16 ? 128 / sizeof(ups_acc_value) : 8 };
     size_t i = 0;
-    for (; from_memory && i + UPS_PAIRS <= count / 2; i += UPS_PAIRS) {
+    for (; prefetches && i + UPS_PAIRS <= count / 2; i += UPS_PAIRS) {
         ups_prefetch_ahead(from + 2 * i, sizeof(ups_acc) * 2 * UPS_PAIRS);
-        for (size_t k = 0; k < UPS_PAIRS; k++)
-            to[i + k] = ups_join(from[2 * (i + k)], from[2 * (i + k) + 1], params);
+        ups_join_pairs(to + i, from + 2 * i, UPS_PAIRS, params);
     }
-    for (; i < count / 2; i++)
-        to[i] = ups_join(from[2 * i], from[2 * i + 1], params);
+    ups_join_pairs(to + i, from + 2 * i, count / 2 - i, params);
     if (count % 2)
         to[count / 2] = from[count - 1];
     return (count + 1) / 2;
 }
 
 /* Joining neighbours keeps the order, and leaves the compiler independent work to vectorise. */
-static void ups_fold(void *total, const ups_block *block)
+static void ups_fold_in_order(ups_acc *sum, const ups_acc *in, size_t items,
+                              const ups_params *params)
 {
-    enum { UPS_BATCH = 4096 / sizeof(ups_acc) };
-    ups_acc halves[2][(UPS_BATCH + 1) / 2];
-    ups_acc *sum = total;
-    for (size_t first = 0; first < block->count; first += UPS_BATCH) {
-        const ups_acc *from = (const ups_acc *)block->in + first;
-        size_t count = block->count - first < UPS_BATCH ? block->count - first : UPS_BATCH;
+    enum { UPS_BATCH = 16384 / sizeof(ups_acc) / 2 * 2 };
+    _Alignas(64) ups_acc halves[2][UPS_BATCH / 2];
+    for (size_t first = 0; first < items; first += UPS_BATCH) {
+        const ups_acc *from = in + first;
+        size_t count = items - first < UPS_BATCH ? items - first : UPS_BATCH;
         for (int turn = 0; count > 1; turn++) {
-            count = ups_join_pairs(halves[turn % 2], from, count, turn == 0 && block->from_memory,
-                                   block->params);
+            count = ups_halve(halves[turn % 2], from, count, turn == 0, params);
             from = halves[turn % 2];
         }
-        *sum = first > 0 ? ups_join(*sum, *from, block->params) : *from;
+        *sum = first > 0 ? ups_join(*sum, *from, params) : *from;
     }
+}
+
+#if UPS_ACC_TYPE <= UPS_TYPE_U64
+/*
+ * Whether the compiler can prove that the operator commutes, as it can for a sum or a maximum. It
+ * never evaluates the swapped form, and gives up if that could have side effects.
+ */
+UPS_INLINE bool ups_commutes(const ups_acc *ups_two, const ups_params *UPS_PARAMS_NAME)
+{
+    ups_acc_value b = ups_two[0].value[0];
+    ups_acc_value a = ups_two[1].value[0];
+    const ups_acc_value ups_in_order = ups_user_combine(b, a, UPS_PARAMS_NAME);
+    const uintptr_t ups_unknown = (uintptr_t)ups_two;
+    // clang-format off
+    return __builtin_constant_p(ups_in_order == (ups_acc_value)(
+#include "combine"
+        ) ? 0 : ups_unknown);
+    // clang-format on
+}
+#else
+#define ups_commutes(two, params) false
+#endif
+
+/* Where no order can show, lanes take the items in turn, with no shuffles. */
+static void ups_fold(void *total, const ups_block *block)
+{
+    enum { UPS_ROW = (256 + sizeof(ups_acc) - 1) / sizeof(ups_acc) };
+    const ups_acc *in = block->in;
+    const ups_params *params = block->params;
+    const size_t count = block->count;
+    if (count < 4 * UPS_ROW || !ups_commutes(in, params)) {
+        ups_fold_in_order(total, in, count, params);
+        return;
+    }
+    ups_acc lanes[UPS_ROW];
+    for (size_t k = 0; k < UPS_ROW; k++)
+        lanes[k] = in[k];
+    size_t first = UPS_ROW;
+    for (; first + UPS_ROW <= count; first += UPS_ROW) {
+        ups_prefetch_ahead(in + first, sizeof lanes);
+        for (size_t k = 0; k < UPS_ROW; k++)
+            lanes[k] = ups_join(lanes[k], in[first + k], params);
+    }
+    ups_acc last[2 * UPS_ROW];
+    __builtin_memcpy(last, lanes, sizeof lanes);
+    __builtin_memcpy(last + UPS_ROW, in + first, (count - first) * sizeof *in);
+    ups_fold_in_order(total, last, UPS_ROW + count - first, params);
 }
 
 UPS_INLINE void ups_scan_serially(const ups_scan_step *step, const ups_block *block, bool exclusive,

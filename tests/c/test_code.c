@@ -228,6 +228,30 @@ TEST(code_transforms_for_built_in_operators)
     assert_true(squared == 25);
 }
 
+/* The CPU deals items to lanes only if the compiler can prove that their order does not matter. */
+TEST(code_on_integers_reduces_in_order_unless_it_commutes)
+{
+    static const char *const texts[] = {"a > b ? a : b", "b % 64 == 0 ? b : a"};
+    enum { COMPONENTS = 3, MOST = 40009 };
+    const size_t bytes = sizeof(uint32_t) * COMPONENTS * MOST;
+    const uint32_t *values = (const uint32_t *)random_bytes(bytes);
+    const void *in = on_device(values, bytes);
+    for (size_t t = 0; t < COUNT_OF(texts); t++) {
+        const ups_plan plan = reduce_plan((ups_reduce_desc){
+            UPS_U32, .components = COMPONENTS, .code = &(ups_code){.combine = texts[t]}});
+        for (size_t count = MOST; count > 0; count /= 3) {
+            uint32_t wanted[COMPONENTS];
+            uint32_t got[COMPONENTS];
+            memcpy(wanted, values, sizeof wanted);
+            for (size_t i = COMPONENTS; i < count * COMPONENTS; i++)
+                if (t == 0 ? values[i] > wanted[i % COMPONENTS] : values[i] % 64 == 0)
+                    wanted[i % COMPONENTS] = values[i];
+            assert_ok(ups_reduce(plan, got, in, count, NULL));
+            assert_memory_equal(got, wanted, sizeof wanted);
+        }
+    }
+}
+
 TEST(code_combines_each_component_of_a_vector)
 {
     const ups_code code = {.combine = "b != 0 ? b : a", .identity = &(int16_t){-1}};

@@ -110,6 +110,7 @@ const offer works = {
     {"argmax f32", argmax},
     {"sum u32", reduce<uint32_t>},
     {"custom reduce u32", reduce<uint32_t, larger>},
+    {"custom reduce f32", reduce<float, larger>},
     {"sum u8 into u64", reduce<uint8_t, std::plus<uint64_t>, uint64_t>},
     {"max u8", reduce<uint8_t, larger>},
     {"sum f64", reduce<double>},
