@@ -94,7 +94,7 @@ static PyObject *route_for(const Shortcut *self, PyObject *key, PyObject *args, 
 
 static PyObject *call(PyObject *object, PyObject *args, PyObject *keywords)
 {
-    const Shortcut *self = (const Shortcut *)object;
+    Shortcut *self = (Shortcut *)object;
     reading read;
     PyObject *key = read_call(&read, &self->takes, args, keywords);
     PyObject *way = key ? route_for(self, key, args, keywords) : NULL;

@@ -16,6 +16,7 @@ typedef struct signature {
     PyObject *positional; /* The names of the parameters that may go unnamed. */
     PyObject *settings;   /* The names whose values a route may depend on. Others are operands. */
     PyObject *requires_grad, *is_neg;
+    PyObject *latest_key;
 } signature;
 
 /* One call's arguments. It owns the arrays and the parts of the key. */
@@ -34,7 +35,7 @@ typedef struct reading {
 } reading;
 
 /* Gives the call's key, or NULL if it is unusual. Either way the reading must be released. */
-PyObject *read_call(reading *read, const signature *of, PyObject *args, PyObject *keywords);
+PyObject *read_call(reading *read, signature *of, PyObject *args, PyObject *keywords);
 void release_reading(reading *read);
 
 /* It lasts only as long as the caller holds `array`. */

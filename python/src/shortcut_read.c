@@ -120,7 +120,24 @@ static bool read_argument(const signature *of, reading *read, PyObject *name, Py
     return (is_setting ? read_setting : read_operand)(of, read, value);
 }
 
-PyObject *read_call(reading *read, const signature *of, PyObject *args, PyObject *keywords)
+/* A call is most often like the one before, whose key then serves again. */
+static PyObject *key_of(const reading *read, PyObject **latest)
+{
+    bool same = *latest && PyTuple_Size(*latest) == read->part_count;
+    for (int i = 0; same && i < read->part_count; i++)
+        same = PyTuple_GetItem(*latest, i) == read->parts[i];
+    if (same)
+        return Py_NewRef(*latest);
+    PyObject *key = PyTuple_New(read->part_count);
+    for (int i = 0; key && i < read->part_count; i++)
+        PyTuple_SetItem(key, i, Py_NewRef(read->parts[i]));
+    PyObject *older = *latest;
+    *latest = Py_XNewRef(key);
+    Py_XDECREF(older);
+    return key;
+}
+
+PyObject *read_call(reading *read, signature *of, PyObject *args, PyObject *keywords)
 {
     memset(read, 0, offsetof(reading, operands));
     const Py_ssize_t given = PyTuple_Size(args);
@@ -133,10 +150,7 @@ PyObject *read_call(reading *read, const signature *of, PyObject *args, PyObject
     for (Py_ssize_t next = 0; usual && keywords && PyDict_Next(keywords, &next, &name, &value);)
         usual = add_part(read, Py_NewRef(name)) && read_argument(of, read, name, value);
 
-    PyObject *key = usual && read->model ? PyTuple_New(read->part_count) : NULL;
-    for (int i = 0; key && i < read->part_count; i++)
-        PyTuple_SetItem(key, i, Py_NewRef(read->parts[i]));
-    return key;
+    return usual && read->model ? key_of(read, &of->latest_key) : NULL;
 }
 
 void release_reading(reading *read)
