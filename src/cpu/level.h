@@ -25,9 +25,10 @@ typedef struct ups_level {
     const ups_loops *(*loops)(ups_op fold, ups_type in, ups_type acc);
     /* Converts values between any two built-in types, except from a float to an integer. */
     void (*convert)(void *to, ups_type to_type, const void *from, ups_type from_type, size_t count);
-    /* Writes start + step * i for `count` indices from `first` on, all in u64 or all in f64. */
-    void (*iota)(void *to, ups_type type, const void *start, const void *step, size_t first,
-                 size_t count);
+    /* The loop of ups_fill_words. */
+    void (*iota)(void *to, size_t size, uint64_t start, uint64_t step, size_t count);
+    /* Writes start + step * i for up to a buffer of indices, from `first` on. */
+    void (*real_iota)(double *to, double start, double step, size_t first, size_t count);
     /* Copies past the caches. Other threads see the bytes after this one's `finish_streaming`. */
     void (*stream)(void *to, const void *from, size_t bytes);
     void (*finish_streaming)(void);

@@ -53,6 +53,8 @@ typedef struct ups_cuts {
 
 /* From this length on, a segment is worth a call of `fold`. */
 #define UPS_LONG_SEGMENT 24
+/* Built-in loops finish this many at once. */
+#define UPS_BATCH_SEGMENTS 128
 
 /* Rows like a block, each joined to the carries of its columns. */
 typedef struct ups_rows {
@@ -64,13 +66,13 @@ typedef struct ups_rows {
 
 typedef struct ups_loops {
     void (*fold)(void *total, const ups_block *block);
-    /* With several components, built-in loops need both arrays to be separate buffers. */
+    /* With several components, built-in loops need the two arrays to be apart. */
     void (*scan)(const ups_scan_step *step, const ups_block *block);
     /* The first item whose component `c` equals `value`, or is NaN as it is; else the count. */
     size_t (*find)(const ups_block *block, size_t c, const void *value);
     /* For min: folds with max too, in the same pass. */
     void (*fold_extremes)(void *low, void *high, const ups_block *block);
-    /* The block may have no items. */
+    /* The block may have no items. `totals` is a buffer with a margin. */
     void (*fold_segments)(void *totals, const ups_block *block, const ups_cuts *cuts);
     void (*join_rows)(const ups_rows *rows, const ups_block *block);
     /* For min and max: also notes the number, from `first` on, of each row that takes the lead. */
@@ -91,6 +93,16 @@ static inline void ups_prefetch_ahead(const void *reading, size_t bytes)
     enum { AHEAD = 4096, LINE = 64 };
     for (size_t at = 0; at < bytes; at += LINE)
         __builtin_prefetch((const void *)((uintptr_t)reading + AHEAD + at));
+}
+
+/* Also takes the line from other cores' caches. Compilers emit this only if told the chip. */
+static inline void ups_prefetch_to_write(const void *place)
+{
+#ifdef __AVX2__
+    __asm__("prefetchw (%0)" : : "r"(place));
+#else
+    __builtin_prefetch(place, 1);
+#endif
 }
 
 /* Nor does it follow a stride from page to page. A row is best prefetched a piece at a time. */

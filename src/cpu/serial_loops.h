@@ -35,10 +35,12 @@ UPS_INLINE void UPS_NAME(fold_serially)(UPS_T *restrict totals, const ups_block 
             }
             UPS_T sum = count < UPS_LONG_SEGMENT ? UPS_NAME(value_at)(items.in, other, first + c)
                                                  : totals[c];
-            for (size_t i = 1; i < count && count < UPS_LONG_SEGMENT; i++)
+            for (size_t i = 1; i < count && count < UPS_LONG_SEGMENT; i++) {
                 sum = UPS_NAME(join_values)(
                     sum, UPS_NAME(value_at)(items.in, other, first + i * components + c),
                     items.params);
+                __asm__ volatile(""); /* Too few to be worth vectorising. */
+            }
             totals[c] = given.starts ? UPS_NAME(join_values)(((const UPS_T *)given.start)[c], sum,
                                                              items.params)
                                      : sum;

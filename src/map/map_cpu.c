@@ -1,12 +1,11 @@
 /* The map on the CPU. An output too large for the caches is written past them, through a buffer. */
+#include "cpu/fill.h"
 #include "cpu/pipeline.h"
 #include "map/map.h"
 #include "runtime/numbers.h"
 
-#include <string.h>
-
 /* Short blocks keep reads and streaming writes in flight together. */
-enum { STREAMED_BYTES = 1024, IOTA_ITEMS = 512 };
+enum { STREAMED_BYTES = 1024, IOTA_ITEMS = 512, LINE = 64 };
 
 typedef struct cpu_map cpu_map;
 
@@ -28,33 +27,29 @@ static void write_mapped(const cpu_map *plan, char *out, const void *const *oper
     plan->loop(out, operands, first, count);
 }
 
-/* Doubles what is written, until that is a block, and then repeats the block. */
 static void write_filled(const cpu_map *plan, char *out, const void *const *operands, size_t first,
                          size_t count)
 {
     (void)first;
-    const size_t bytes = count * plan->map.out.size;
-    size_t pattern = plan->map.out.size;
-    memcpy(out, operands[0], pattern);
-    for (size_t done = pattern; done < bytes;) {
-        const size_t more = ups_min(pattern, bytes - done);
-        memcpy(out + done, out, more);
-        done += more;
-        pattern = pattern < UPS_BLOCK_BYTES ? done : pattern;
-    }
+    ups_fill_items(plan->cpu, out, operands[0], plan->map.out.size, count);
 }
 
 static void write_counted(const cpu_map *plan, char *out, const void *const *operands, size_t first,
                           size_t count)
 {
     const ups_level *level = plan->cpu->level;
-    const ups_type wide = plan->map.operands[0].type.type;
-    ups_buffer buffer;
+    if (ups_is_integer(plan->map.out.type)) {
+        const uint64_t step = *(const uint64_t *)operands[1];
+        const uint64_t start = *(const uint64_t *)operands[0] + step * first;
+        ups_fill_words(plan->cpu, out, plan->map.out.size, start, step, count);
+        return;
+    }
+    _Alignas(LINE) double reals[IOTA_ITEMS];
     for (size_t done = 0; done < count; done += IOTA_ITEMS) {
         const size_t items = ups_min(IOTA_ITEMS, count - done);
-        level->iota(buffer.bytes, wide, operands[0], operands[1], first + done, items);
-        level->convert(out + done * plan->map.out.size, plan->map.out.type, buffer.bytes, wide,
-                       items);
+        level->real_iota(reals, *(const double *)operands[0], *(const double *)operands[1],
+                         first + done, items);
+        level->convert(out + done * plan->map.out.size, plan->map.out.type, reals, UPS_F64, items);
     }
 }
 
@@ -74,7 +69,7 @@ static void write_share(const cpu_map *plan, const ups_map_args *args, size_t fi
         plan->write(plan, buffer.bytes, args->operands, first, most);
     for (size_t at = first, count; at < end; at += count) {
         /* Blocks end at cache lines, where items do, so that they stream whole ones. */
-        count = ups_min(most - (uintptr_t)(out + at * size) % 64 / size, end - at);
+        count = ups_min(most - (uintptr_t)(out + at * size) % LINE / size, end - at);
         if (!repeats)
             plan->write(plan, buffer.bytes, args->operands, at, count);
         plan->cpu->level->stream(out + at * size, buffer.bytes, count * size);

@@ -3,6 +3,7 @@
  * rows, with their carries in the L1 cache. If columns are too few to share out, the rows are cut
  * into bands too, by the shape alone, and a first pass totals those.
  */
+#include "cpu/fill.h"
 #include "segmented/segmented_cpu.h"
 
 #include <stdlib.h>
@@ -183,16 +184,17 @@ static void begin(const job *work, strip *at)
     at->any = work->starts;
     if (!at->any && work->call->grid.rows > 0)
         return;
-    for (size_t i = 0; i < at->width; i++) {
-        char *total = at->totals.bytes + i * op->acc_size;
-        if (ups_takes_initial(op->op))
-            memcpy(total, &work->start, op->acc_size);
-        else
-            ups_type_identity(op->acc.type, op->fold, total);
-        if (op->op == UPS_MINMAX)
-            ups_type_identity(op->acc.type, UPS_MAX, at->seconds.bytes + i * op->acc_size);
-        else if (ups_gives_index(op->op))
-            ((int64_t *)at->seconds.bytes)[i] = -1;
+    const ups_cpu *cpu = work->plan->pipeline.cpu;
+    ups_item identity;
+    if (!ups_takes_initial(op->op))
+        ups_type_identity(op->acc.type, op->fold, &identity);
+    ups_fill_items(cpu, at->totals.bytes, ups_takes_initial(op->op) ? &work->start : &identity,
+                   op->acc_size, at->width);
+    if (op->op == UPS_MINMAX) {
+        ups_type_identity(op->acc.type, UPS_MAX, &identity);
+        ups_fill_items(cpu, at->seconds.bytes, &identity, op->acc_size, at->width);
+    } else if (ups_gives_index(op->op)) {
+        ups_fill_items(cpu, at->seconds.bytes, &(int64_t){-1}, sizeof(int64_t), at->width);
     }
 }
 

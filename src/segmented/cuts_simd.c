@@ -8,11 +8,13 @@ enum { WORD_BITS = 64, FEWEST_APART = 24 };
 
 UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end)
 {
+    const uint32_t *narrow = offsets;
+    const uint64_t *wide = offsets;
     uint32_t falls = 0;
     uint32_t repeats = 0;
     for (size_t k = first; k < end; k++) {
-        falls |= ups_offset_at(offsets, size, k) > ups_offset_at(offsets, size, k + 1);
-        repeats |= ups_offset_at(offsets, size, k) == ups_offset_at(offsets, size, k + 1);
+        falls |= size == 4 ? narrow[k] > narrow[k + 1] : wide[k] > wide[k + 1];
+        repeats |= size == 4 ? narrow[k] == narrow[k + 1] : wide[k] == wide[k + 1];
     }
     return falls ? UPS_FAULT_OFFSETS : repeats ? UPS_FAULT_EMPTY : UPS_FAULT_NONE;
 }

@@ -1,4 +1,5 @@
 /* Writes a chunk's outputs, once all that comes before it is known. */
+#include "cpu/fill.h"
 #include "segmented/chunk.h"
 
 #include <string.h>
@@ -71,6 +72,25 @@ void ups_scan_chunk(const ups_segments_job *job, const ups_chunk *chunk, const u
     }
 }
 
+static bool are_singles(const uint16_t *at, size_t count)
+{
+    if ((size_t)(at[count] - at[0]) != count)
+        return false;
+    uint16_t empties = 0;
+    for (size_t k = 0; k < count; k++)
+        empties |= at[k] == at[k + 1];
+    return !empties;
+}
+
+/* Segments of one item each, as distinct keys make, are a row that joins their starts. */
+static void fold_singles(const ups_segments_job *job, char *totals, ups_block block)
+{
+    const ups_pipeline *pipeline = &job->plan->pipeline;
+    ups_fill_items(pipeline->cpu, totals, &job->start, pipeline->op->acc_size, block.count);
+    block.count *= block.components;
+    ups_pipeline_loops(pipeline)->join_rows(&(ups_rows){.carry = totals, .count = 1}, &block);
+}
+
 /* Reduces `count` whole segments, which fit a block unless it is read in place. */
 static void reduce_batch(const ups_segments_job *job, size_t origin, const uint16_t *at,
                          size_t segment, size_t count)
@@ -87,7 +107,12 @@ static void reduce_batch(const ups_segments_job *job, size_t origin, const uint1
         items.count > 0 ? ups_pipeline_read(pipeline, &call, items.first, items.count, buffers)
                         : (ups_block){.in = buffers, .components = op->components};
     const ups_cuts cuts = {at, count, &job->start, job->starts};
-    ups_pipeline_loops(pipeline)->fold_segments(totals.bytes, &block, &cuts);
+    if (job->starts && items.count == 0)
+        ups_fill_items(pipeline->cpu, totals.bytes, &job->start, op->acc_size, count);
+    else if (job->starts && are_singles(at, count))
+        fold_singles(job, totals.bytes, block);
+    else
+        ups_pipeline_loops(pipeline)->fold_segments(totals.bytes, &block, &cuts);
     if (op->op == UPS_MINMAX)
         job->plan->highs.on_accumulators->fold_segments(seconds.bytes, &block, &cuts);
     for (size_t k = 0; ups_gives_index(op->op) && k < count; k++) {
@@ -144,10 +169,14 @@ static void copy_keys(const ups_segments_job *job, const ups_chunk *chunk, size_
 {
     const size_t size = job->plan->segmented.mark.size;
     const size_t count = chunk->count - (chunk->cuts[chunk->count - 1] == chunk->items.count);
-    if (count > 0 && room > 0)
-        job->loops->copy_keys((char *)job->call->keys + first * size,
-                              (const char *)job->call->marks + chunk->items.first * size, size,
-                              chunk->cuts, ups_min(count, room));
+    if (count == 0 || room == 0)
+        return;
+    char *to = (char *)job->call->keys + first * size;
+    const char *from = (const char *)job->call->marks + chunk->items.first * size;
+    if (count == chunk->items.count)
+        memcpy(to, from, ups_min(count, room) * size);
+    else
+        job->loops->copy_keys(to, from, size, chunk->cuts, ups_min(count, room));
 }
 
 void ups_reduce_chunk(const ups_segments_job *job, const ups_chunk *chunk,

@@ -3,6 +3,7 @@
  * each takes whole shares of neighbouring chunks, and a share's first result is written at the end.
  * The shares depend on the number of steps alone, so floats repeat.
  */
+#include "cpu/fill.h"
 #include "cpu/parts.h"
 #include "segmented/chunk.h"
 
@@ -66,19 +67,49 @@ static size_t shares_for(size_t chunks, size_t note_bytes)
     return ups_min(ups_min(shares, chunks), NOTES_BYTES / note_bytes);
 }
 
+static void reduce_rows(void *given, size_t share)
+{
+    const shared_job *work = given;
+    const ups_segments_job *job = work->job;
+    const size_t columns = job->call->grid.columns;
+    const size_t each = job->segments / work->shares;
+    const size_t longer = job->segments % work->shares;
+    const size_t first = share * each + ups_min(share, longer);
+    const size_t rows = each + (share < longer);
+    ups_chunk chunk;
+    chunk.items = (ups_range){first * columns, rows * columns};
+    chunk.count = rows + 1;
+    ups_fill_words(job->plan->pipeline.cpu, chunk.cuts, sizeof *chunk.cuts, 0, columns,
+                   chunk.count);
+    ups_reduce_between_cuts(job, &chunk, first);
+}
+
+/* Rows that fit a chunk are shared out whole, which leaves nothing to join. */
+static size_t shares_of_rows(const ups_segments_job *job)
+{
+    const size_t most_rows = ups_min(UINT16_MAX / job->call->grid.columns, UPS_MOST_STEPS);
+    const size_t fewest = ups_divide_up(job->segments, most_rows);
+    const size_t wanted = ups_min(ups_round_up(fewest, FEW_SHARES), job->chunks);
+    return ups_min(ups_max(wanted, fewest), job->segments);
+}
+
 void ups_reduce_in_shares(const ups_segments_job *job, size_t threads)
 {
     const ups_segmented_plan *plan = &job->plan->segmented;
+    const bool is_long = job->items * plan->op.in_size >= threads * UPS_HELPED_BYTES;
     shared_job work;
     work.job = job;
+    if (plan->by == UPS_ROWS && job->items > 0 && job->call->grid.columns <= job->chunk_steps) {
+        work.shares = shares_of_rows(job);
+        ups_share_parts(job->plan->pipeline.cpu, threads, work.shares, is_long, reduce_rows, &work);
+        return;
+    }
     const size_t partial_bytes = work.partial_bytes =
         ups_round_up(ups_partial_size(&plan->op), _Alignof(ups_partial));
     work.note_bytes = ups_round_up(sizeof(note) + 2 * partial_bytes, LINE);
     work.shares = shares_for(job->chunks, work.note_bytes);
     /* A cut costs as much as dozens of items, so equal shares of steps are not equal in time. */
-    const bool helps = plan->by == UPS_OFFSETS
-                           ? work.shares > threads
-                           : job->items * plan->op.in_size >= threads * UPS_HELPED_BYTES;
+    const bool helps = plan->by == UPS_OFFSETS ? work.shares > threads : is_long;
     ups_share_parts(job->plan->pipeline.cpu, threads, work.shares, helps, reduce_share, &work);
     for (size_t at = 0; threads > 1 && at < work.shares * work.note_bytes; at += LINE)
         __builtin_prefetch(work.notes + at);

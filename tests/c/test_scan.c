@@ -71,6 +71,18 @@ TEST(scan_of_random_descriptions)
     }
 }
 
+TEST(scan_of_short_float_vectors_goes_every_way)
+{
+    for (int variant = 0; variant < 4; variant++) {
+        const ups_scan_desc desc = {UPS_F32, .components = (int[]){3, 2, 4, 3}[variant],
+                                    .exclusive = variant & 1, .reverse = variant & 2};
+        const ups_plan plan = scan_plan(desc);
+        for (size_t i = 0; i < 2 * COUNT_OF(counts); i++)
+            check_scan(plan, desc, counts[i / 2], random_below(3), i & 1);
+        release_all();
+    }
+}
+
 TEST(scan_over_many_tiles_and_threads)
 {
     assert_ok(ups_device_set_threads(device, 3));

@@ -124,6 +124,7 @@ TEST(segments_in_tall_wide_and_flat_matrices)
                                      {3, 50021},
                                      {300, 1031},
                                      {2, 2, 9001},
+                                     {40009, 1},
                                      {0, 5, 2},
                                      {5, 0, 2}};
     static const ups_op reductions[] = {UPS_MEAN, UPS_MINMAX, UPS_ARGMAX, UPS_DOT};

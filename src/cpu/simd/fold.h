@@ -14,6 +14,16 @@ UPS_INLINE UPS_V(vector) UPS_NAME(term)(const UPS_IN_T *in, const UPS_IN_T *othe
     return other ? values * UPS_V(load)(other + at) : values;
 }
 
+/* As `combine`. Widening floats keeps the adders busy, so their sums go to the multipliers. */
+UPS_INLINE UPS_V(vector) UPS_NAME(add_up)(UPS_V(vector) a, UPS_V(vector) b)
+{
+#if defined(__AVX512F__) && defined(UPS_WIDEN) && UPS_IS_FLOAT
+    return _mm512_fmadd_pd(a, UPS_V(splat)(1), b);
+#else
+    return UPS_V(combine)(a, b);
+#endif
+}
+
 UPS_INLINE void UPS_NAME(clear)(UPS_V(vector) * totals, size_t columns)
 {
     for (size_t column = 0; column <= columns; column++)
@@ -32,10 +42,10 @@ UPS_INLINE void UPS_NAME(absorb_rows)(UPS_V(vector) * totals, size_t columns, co
         if (other)
             ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in);
         const UPS_V(vector) upper =
-            UPS_V(combine)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
-        const UPS_V(vector) lower = UPS_V(combine)(UPS_NAME(term)(in, other, at + 2 * row),
-                                                   UPS_NAME(term)(in, other, at + 3 * row));
-        totals[column] = UPS_V(combine)(totals[column], UPS_V(combine)(upper, lower));
+            UPS_NAME(add_up)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
+        const UPS_V(vector) lower = UPS_NAME(add_up)(UPS_NAME(term)(in, other, at + 2 * row),
+                                                     UPS_NAME(term)(in, other, at + 3 * row));
+        totals[column] = UPS_V(combine)(totals[column], UPS_NAME(add_up)(upper, lower));
     }
 }
 
@@ -78,27 +88,34 @@ static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_bl
     memcpy(total, totals, block->components * UPS_SIZE);
 }
 
-UPS_INLINE void UPS_NAME(fold_columns)(void *total, const ups_block *block, size_t columns)
+/* Takes in as many rows as go by fours, and returns the number of values. */
+UPS_INLINE size_t UPS_NAME(absorb)(UPS_V(vector) * totals, size_t columns, const UPS_IN_T *in,
+                                   const UPS_IN_T *other, size_t values)
 {
     const size_t step = 4 * columns * (UPS_VECTOR_BYTES / UPS_SIZE);
-    const size_t values = block->count * block->components;
-    const UPS_IN_T *in = block->in;
-    const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
-    UPS_V(vector) totals[UPS_MAX_COMPONENTS + 1];
-    UPS_NAME(clear)(totals, columns);
     size_t first = 0;
     for (; first + step <= values; first += step)
         UPS_NAME(absorb_rows)(totals, columns, in, other, first);
-    UPS_NAME(conclude)(total, totals, block, first);
+    return first;
 }
 
 static void UPS_NAME(fold)(void *total, const ups_block *block)
 {
-    /* A constant lets the compiler keep the scalars' total in a register. */
-    if (block->components == 1)
-        UPS_NAME(fold_columns)(total, block, 1);
-    else
-        UPS_NAME(fold_columns)(total, block, block->components);
+    const size_t columns = block->components;
+    const size_t values = block->count * columns;
+    const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
+    UPS_V(vector) totals[UPS_MAX_COMPONENTS + 1];
+    UPS_NAME(clear)(totals, columns);
+    size_t done;
+    if (columns == 1) {
+        UPS_V(vector) sum = totals[0]; /* It can stay in a register. */
+        done = other ? UPS_NAME(absorb)(&sum, 1, block->in, other, values)
+                     : UPS_NAME(absorb)(&sum, 1, block->in, NULL, values);
+        totals[0] = sum;
+    } else {
+        done = UPS_NAME(absorb)(totals, columns, block->in, other, values);
+    }
+    UPS_NAME(conclude)(total, totals, block, done);
 }
 
 #if UPS_OP == UPS_OP_MIN

@@ -16,8 +16,8 @@ typedef struct ups_head_masks {
     _Alignas(64) uint64_t heads[UPS_MASK_WORDS];
     /* For each log step: the lanes that reach back within their vector, and past no head. */
     uint64_t open[UPS_LOG_STEPS][UPS_MASK_WORDS];
-    uint64_t past_head[UPS_MASK_WORDS];
-    uint64_t has_head[UPS_MASK_WORDS]; /* All lanes of a vector with a head. */
+    uint64_t before_head[UPS_MASK_WORDS];
+    uint64_t headless[UPS_MASK_WORDS]; /* All lanes of a vector with no head. */
 } ups_head_masks;
 
 static void ups_mask_heads(ups_head_masks *masks, const uint8_t *heads, size_t count, int lanes)
@@ -35,8 +35,8 @@ static void ups_mask_heads(ups_head_masks *masks, const uint8_t *heads, size_t c
             open &= open << (1 << step);
         }
         const uint64_t any = past >> (lanes - 1) & firsts;
-        masks->past_head[word] = past;
-        masks->has_head[word] = (any << lanes) - any;
+        masks->before_head[word] = ~past;
+        masks->headless[word] = ~((any << lanes) - any);
     }
 }
 
@@ -57,6 +57,21 @@ UPS_INLINE unsigned ups_mask_at(const uint64_t *mask, size_t k, size_t lanes)
     uint16_t two;
     memcpy(&two, bytes + 2 * k, sizeof two);
     return two;
+}
+
+/* The bits of the first `count` lanes, up to 16. */
+UPS_INLINE unsigned ups_first_lanes(size_t count)
+{
+    static const uint16_t masks[] = {0,     0x1,    0x3,    0x7,    0xf,   0x1f,
+                                     0x3f,  0x7f,   0xff,   0x1ff,  0x3ff, 0x7ff,
+                                     0xfff, 0x1fff, 0x3fff, 0x7fff, 0xffff};
+#if defined(__AVX512F__)
+    uint16_t loaded;
+    __asm__("kmovw %1, %0" : "=k"(loaded) : "m"(masks[count]));
+    return loaded;
+#else
+    return masks[count];
+#endif
 }
 
 #endif

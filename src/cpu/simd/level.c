@@ -7,14 +7,21 @@
 #include "generic/half.h"
 #include "runtime/types.h"
 
+#include <stdlib.h>
+
 UPS_INLINE bool any_bit_set(const void *vector)
 {
+#ifdef __AVX512F__
+    const __m512i all = _mm512_loadu_si512(vector);
+    return _mm512_test_epi32_mask(all, all) != 0;
+#else
     uint64_t words[UPS_VECTOR_BYTES / 8];
     uint64_t bits = 0;
     memcpy(words, vector, sizeof words);
     for (size_t i = 0; i < UPS_VECTOR_BYTES / 8; i++)
         bits |= words[i];
     return bits != 0;
+#endif
 }
 
 #define UPS_IS_FLOAT    0
@@ -174,20 +181,33 @@ static void convert(void *to, ups_type to_type, const void *from, ups_type from_
     types[from_type].convert(to, to_type, from, count);
 }
 
-static void iota(void *to, ups_type type, const void *start, const void *step, size_t first,
-                 size_t count)
-{
-    if (type == UPS_F64) {
-        const double from = *(const double *)start;
-        const double by = *(const double *)step;
-        for (int i = 0; i < (int)count; i++)
-            ((double *)to)[i] = from + by * ((double)first + i);
-    } else {
-        const uint64_t by = *(const uint64_t *)step;
-        uint64_t value = *(const uint64_t *)start + by * first;
-        for (size_t i = 0; i < count; i++, value += by)
-            ((uint64_t *)to)[i] = value;
+#define UPS_DEFINE_IOTA(word)                                                                      \
+    static void iota_##word(void *to, uint64_t start, uint64_t step, size_t count)                 \
+    {                                                                                              \
+        word value = (word)start;                                                                  \
+        for (size_t i = 0; step == 0 && i < count; i++)                                            \
+            memcpy((char *)to + i * sizeof value, &value, sizeof value);                           \
+        for (size_t i = 0; step != 0 && i < count; i++, value += (word)step)                       \
+            memcpy((char *)to + i * sizeof value, &value, sizeof value);                           \
     }
+
+UPS_DEFINE_IOTA(uint8_t)
+UPS_DEFINE_IOTA(uint16_t)
+UPS_DEFINE_IOTA(uint32_t)
+UPS_DEFINE_IOTA(uint64_t)
+
+static void iota(void *to, size_t size, uint64_t start, uint64_t step, size_t count)
+{
+    (size == 1   ? iota_uint8_t
+     : size == 2 ? iota_uint16_t
+     : size == 4 ? iota_uint32_t
+                 : iota_uint64_t)(to, start, step, count);
+}
+
+static void real_iota(double *to, double start, double step, size_t first, size_t count)
+{
+    for (int i = 0; i < (int)count; i++)
+        to[i] = start + step * ((double)first + i);
 }
 
 static void stream(void *to, const void *from, size_t bytes)
@@ -215,4 +235,5 @@ static void finish_streaming(void)
 #endif
 }
 
-const ups_level UPS_THIS_LEVEL(ups_level) = {loops, convert, iota, stream, finish_streaming};
+const ups_level UPS_THIS_LEVEL(ups_level) = {loops,     convert, iota,
+                                             real_iota, stream,  finish_streaming};

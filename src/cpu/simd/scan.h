@@ -89,14 +89,17 @@ UPS_INLINE UPS_V(vector) UPS_NAME(blend)(unsigned bits, UPS_V(vector) a, UPS_V(v
                     UPS_SHUFFLE(sums, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - (1 << (step)), 1)),   \
      sums)
 
-/* The same among segments, for vector `k` of the masks. */
+/* The same among segments, for vector `k` of the masks. With `starts`, each starts from `fresh`. */
 UPS_INLINE UPS_V(vector)
     UPS_NAME(scan_headed)(UPS_OUT_T *out, const UPS_IN_T *in, const ups_head_masks *masks, size_t k,
-                          UPS_V(vector) carry, UPS_V(vector) fresh, bool exclusive, bool reverse)
+                          UPS_V(vector) carry, UPS_V(vector) fresh, bool starts, bool exclusive,
+                          bool reverse)
 {
     UPS_V(vector) sums = UPS_V(load)(in);
     if (reverse)
         sums = UPS_REVERSED(sums);
+    if (exclusive || starts)
+        sums = UPS_NAME(blend)(UPS_MASK(heads), UPS_V(combine)(sums, fresh), sums);
     sums = UPS_REACH(0);
 #if UPS_SCAN_LANES > 2
     sums = UPS_REACH(1);
@@ -107,14 +110,13 @@ UPS_INLINE UPS_V(vector)
 #if UPS_SCAN_LANES > 8
     sums = UPS_REACH(3);
 #endif
-    UPS_V(vector)
-    results = UPS_V(combine)(UPS_NAME(blend)(UPS_MASK(past_head), fresh, carry), sums);
+    const UPS_V(vector) last = UPS_LAST_LANE(sums);
+    sums = UPS_NAME(blend)(UPS_MASK(before_head), UPS_V(combine)(sums, carry), sums);
     if (exclusive)
-        results =
-            UPS_NAME(blend)(UPS_MASK(heads), fresh,
-                            UPS_SHUFFLE(carry, results, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1));
-    UPS_NAME(store)(out, reverse ? UPS_REVERSED(results) : results);
-    return UPS_V(combine)(UPS_NAME(blend)(UPS_MASK(has_head), fresh, carry), UPS_LAST_LANE(sums));
+        sums = UPS_NAME(blend)(UPS_MASK(heads), fresh,
+                               UPS_SHUFFLE(carry, sums, UPS_SCAN_LANES, UPS_SCAN_LANES - 1, 1));
+    UPS_NAME(store)(out, reverse ? UPS_REVERSED(sums) : sums);
+    return UPS_NAME(blend)(UPS_MASK(headless), UPS_V(combine)(last, carry), last);
 }
 
 /* Scans whole vectors, from the one at `first` on in the order of the work. */
@@ -128,7 +130,7 @@ UPS_INLINE UPS_V(vector)
         const size_t at = reverse ? first - done : first + done;
         __builtin_prefetch(step.upcoming + at * sizeof *in, 0, 2);
         carry = UPS_NAME(scan_headed)((UPS_OUT_T *)step.out + at, in + at, masks, k, carry, fresh,
-                                      exclusive, reverse);
+                                      step.fresh, exclusive, reverse);
     }
     return carry;
 }
@@ -168,63 +170,26 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
         carry =
             step.heads
                 ? UPS_NAME(scan_headed)(last_out, last_in, &masks, count % UPS_MASKED_ITEMS / LANES,
-                                        carry, fresh, step.exclusive, step.reverse)
+                                        carry, fresh, step.fresh, step.exclusive, step.reverse)
                 : UPS_NAME(scan_vector)(last_out, last_in, carry, step.exclusive, step.reverse);
         memcpy(out + at, last_out + first_lane, rest * sizeof *out);
     }
     *(UPS_T *)step.carry = carry[0];
 }
 
-#ifndef UPS_WIDEN
-/* A full vector for each item would straddle two cache lines every time. */
-#undef UPS_V
-#define UPS_ITEM_LANES (UPS_SCAN_LANES * UPS_SIZE > 32 ? 32 / UPS_SIZE : UPS_SCAN_LANES)
-#define UPS_LANES      UPS_ITEM_LANES
-#define UPS_V(f)       UPS_NAME(item_##f)
-#include "cpu/simd/vector.h"
-
-/*
- * Interleaved items are scanned with a component in each lane. Lanes left over spill onto items
- * that are written later, so the piece of an item that has them goes first.
- */
-static void UPS_NAME(scan_items)(ups_scan_step step, const ups_block *block)
-{
-    enum { LANES = UPS_ITEM_LANES };
-    const ptrdiff_t components = (ptrdiff_t)block->components;
-    const ptrdiff_t count = (ptrdiff_t)block->count;
-    const ptrdiff_t stride = step.reverse ? -components : components;
-    const UPS_T *in = block->in;
-    UPS_T *out = step.out;
-    UPS_T padded[LANES + UPS_MAX_COMPONENTS + LANES] = {0};
-    UPS_T *carries = padded + LANES;
-    UPS_T fresh[LANES + UPS_MAX_COMPONENTS + LANES] = {0};
-    for (ptrdiff_t c = 0; c < components; c++) {
-        carries[c] = step.carries ? ((UPS_T *)step.carry)[c] : UPS_IDENTITY;
-        fresh[LANES + c] = step.fresh ? ((const UPS_T *)step.fresh)[c] : UPS_IDENTITY;
-    }
-
-    for (ptrdiff_t piece = (components - 1) / LANES; piece >= 0; piece--) {
-        const ptrdiff_t first = step.reverse ? components - (piece + 1) * LANES : piece * LANES;
-        ptrdiff_t at = first + (step.reverse ? (count - 1) * components : 0);
-        UPS_V(vector) carry = UPS_V(load)(carries + first);
-        for (ptrdiff_t i = 0; i < count; i++, at += stride) {
-            if (ups_is_head(step.heads, (size_t)i))
-                carry = UPS_V(load)(fresh + LANES + first);
-            const UPS_V(vector) next = UPS_V(combine)(carry, UPS_V(load)(in + at));
-            const UPS_V(vector) result = step.exclusive ? carry : next;
-            memcpy(out + at, &result, sizeof result);
-            carry = next;
-        }
-        memcpy(carries + first, &carry, sizeof carry);
-    }
-    memcpy(step.carry, carries, block->components * UPS_SIZE);
-}
-#undef UPS_ITEM_LANES
+#if !defined(UPS_WIDEN) || UPS_IS_FLOAT
+#include "cpu/simd/items.h"
 #endif
 
 static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
 {
-#ifndef UPS_WIDEN
+#if defined(__AVX512F__) && defined(UPS_NARROW)
+    if (block->components > 1 && block->components <= 4 && !step->heads) {
+        UPS_NAME(scan_pairs)(*step, block);
+        return;
+    }
+#endif
+#if !defined(UPS_WIDEN) || UPS_IS_FLOAT
     if (block->components > 1) {
         UPS_NAME(scan_items)(*step, block);
         return;

@@ -16,7 +16,9 @@ UPS_INLINE UPS_V(vector) UPS_V(splat)(UPS_T value)
 
 UPS_INLINE UPS_V(vector) UPS_V(load)(const UPS_IN_T *from)
 {
-#if defined(UPS_WIDEN) && defined(UPS_X86)
+#if defined(UPS_WIDEN) && defined(UPS_X86) && UPS_LANES * UPS_SIZE < UPS_VECTOR_BYTES
+    return _mm256_cvtps_pd(_mm_loadu_ps(from)); /* Only floats widen into half a vector. */
+#elif defined(UPS_WIDEN) && defined(UPS_X86)
     UPS_WIDEN_FROM narrow = {0};
     memcpy(&narrow, from, UPS_LANES * sizeof *from);
     return (UPS_V(vector))UPS_X86(UPS_WIDEN)(narrow);
