@@ -60,7 +60,7 @@ UPS_INLINE void ups_join_pairs(ups_acc *restrict to, const ups_acc *restrict fro
 #pragma GCC unroll 1
     for (size_t i = 0; i < pairs; i++)
         for (int c = 0; c < UPS_COMPONENTS; c++)
-            to[i].value[c] =
+            to[i].value[c] = // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): all are set.
                 ups_user_combine(from[2 * i].value[c], from[2 * i + 1].value[c], params);
 }
 
