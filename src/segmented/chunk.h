@@ -79,6 +79,11 @@ void ups_end_segment(const ups_segments_job *job, ups_partial *sum, size_t end, 
 void ups_reduce_between_cuts(const ups_segments_job *job, const ups_chunk *chunk,
                              size_t first_number);
 
+/* short_rows.c */
+
+bool ups_has_short_rows(const ups_segments_job *job);
+void ups_scan_short_rows(const ups_segments_job *job, size_t threads);
+
 /* shares.c */
 
 void ups_reduce_in_shares(const ups_segments_job *job, size_t threads);

@@ -1,7 +1,7 @@
 /*
  * Scans and reductions of segments on the CPU, as a relay over chunks of steps. A thread lists its
- * chunk's cuts, and posts their number with the total of the items after the last. Reductions that
- * can do without go to shares.c.
+ * chunk's cuts, and posts their number with the total of the items after the last. What can do
+ * without goes to shares.c or short_rows.c.
  */
 #include "cpu/relay.h"
 #include "generic/cuts.h"
@@ -123,6 +123,8 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
         UPS_TRY(survey(&job, threads));
     if (ups_takes_shares(segmented))
         ups_reduce_in_shares(&job, threads);
+    else if (ups_has_short_rows(&job))
+        ups_scan_short_rows(&job, threads);
     else
         ups_relay_run(cpu, threads, ups_partial_size(op), run_chunks, &job);
 

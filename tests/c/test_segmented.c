@@ -144,6 +144,27 @@ TEST(segments_in_tall_wide_and_flat_matrices)
     }
 }
 
+TEST(segments_in_short_float_rows_scan_every_way)
+{
+    static const ups_grid grids[] = {
+        {8, 8}, {15, 6}, {1001, 13, .in_pitch = 14, .out_pitch = 17}, {309, 256}, {333, 23, 3}};
+    for (int variant = 0; variant < 4; variant++) {
+        const ups_segmented_desc desc = {UPS_F32, UPS_ROWS, .exclusive = variant & 1,
+                                         .reverse = variant & 2};
+        const ups_plan plan = segmented_scan_plan(desc);
+        for (size_t g = 0; g < COUNT_OF(grids); g++)
+            check_segmented_scan(plan, desc, grid_layout(UPS_ROWS, grids[g]));
+        release_all();
+    }
+}
+
+TEST(large_row_scans_pass_the_caches)
+{
+    const ups_segmented_desc desc = {UPS_F32, .by = UPS_ROWS};
+    check_segmented_scan(segmented_scan_plan(desc), desc,
+                         grid_layout(UPS_ROWS, (ups_grid){.rows = 700001, .columns = 21}));
+}
+
 /* Outputs beyond the caches are written past them: whole rows together, or a strip's one by one. */
 TEST(large_column_scans_pass_the_caches)
 {

@@ -31,6 +31,10 @@
 /* After the serial loops, which segments.h includes. */
 #include "cpu/simd/rows.h"
 
+#if defined(__AVX512F__) && defined(UPS_NARROW)
+#include "cpu/simd/float_rows.h"
+#endif
+
 static const ups_loops UPS_NAME(loops) = {
     .fold = UPS_NAME(fold),
     .scan = UPS_NAME(scan),
@@ -39,6 +43,9 @@ static const ups_loops UPS_NAME(loops) = {
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
     .find = UPS_NAME(find),
     .find_rows = UPS_NAME(find_rows),
+#endif
+#if defined(__AVX512F__) && defined(UPS_NARROW)
+    .scan_rows = scan_float_rows,
 #endif
 #if UPS_OP == UPS_OP_MIN
     .fold_extremes = UPS_NAME(fold_extremes),
