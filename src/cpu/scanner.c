@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-/* Short blocks of output keep reads and streaming writes in flight together. */
-enum { LINE_BYTES = 64, BUFFERED_BYTES = 2048 };
+enum { LINE_BYTES = 64 };
 
 ups_scanner ups_new_scanner(const ups_pipeline *pipeline, bool exclusive, bool reverse)
 {
@@ -65,7 +64,7 @@ void ups_scan_range(const ups_scanner *scanner, ups_scanning *scanning, char *ou
     const bool direct = scanner->writes_output && !scanning->streams && !spills;
     size_t size = pipeline->buffer_items;
     if (scanner->reads_input && scanner->writes_output)
-        size = direct ? items.count : ups_round_up(BUFFERED_BYTES / op->out_size, 16);
+        size = direct ? items.count : UPS_BLOCK_BYTES / op->out_size / 16 * 16;
     for (size_t done = 0; done < items.count; done += size) {
         const size_t count = ups_min(size, items.count - done);
         const size_t at = scanner->reverse ? items.count - done - count : done;

@@ -24,6 +24,18 @@ UPS_INLINE UPS_V(vector) UPS_NAME(add_up)(UPS_V(vector) a, UPS_V(vector) b)
 #endif
 }
 
+/* A product of widened floats is exact, so fusing it with the addition changes nothing. */
+UPS_INLINE UPS_V(vector)
+    UPS_NAME(two_terms)(const UPS_IN_T *in, const UPS_IN_T *other, size_t at, size_t apart)
+{
+    const UPS_V(vector) second = UPS_NAME(term)(in, other, at + apart);
+#if defined(__AVX512F__) && defined(UPS_WIDEN) && UPS_IS_FLOAT
+    if (other)
+        return _mm512_fmadd_pd(UPS_V(load)(in + at), UPS_V(load)(other + at), second);
+#endif
+    return UPS_NAME(add_up)(UPS_NAME(term)(in, other, at), second);
+}
+
 UPS_INLINE void UPS_NAME(clear)(UPS_V(vector) * totals, size_t columns)
 {
     for (size_t column = 0; column <= columns; column++)
@@ -41,10 +53,8 @@ UPS_INLINE void UPS_NAME(absorb_rows)(UPS_V(vector) * totals, size_t columns, co
         ups_prefetch_ahead(in + first + 4 * column * LANES, 4 * LANES * sizeof *in);
         if (other)
             ups_prefetch_ahead(other + first + 4 * column * LANES, 4 * LANES * sizeof *in);
-        const UPS_V(vector) upper =
-            UPS_NAME(add_up)(UPS_NAME(term)(in, other, at), UPS_NAME(term)(in, other, at + row));
-        const UPS_V(vector) lower = UPS_NAME(add_up)(UPS_NAME(term)(in, other, at + 2 * row),
-                                                     UPS_NAME(term)(in, other, at + 3 * row));
+        const UPS_V(vector) upper = UPS_NAME(two_terms)(in, other, at, row);
+        const UPS_V(vector) lower = UPS_NAME(two_terms)(in, other, at + 2 * row, row);
         totals[column] = UPS_V(combine)(totals[column], UPS_NAME(add_up)(upper, lower));
     }
 }
