@@ -140,7 +140,7 @@ BENCH_FAMILY(time_ragged)
         {"9 in 10 empty", 0, 9},
         {"one segment and 2^26 empty", SIZE_MAX / 2, 1 << 26},
     };
-    static const size_t counts[] = {5003, 400009, 3000017, 1 << 26};
+    static const size_t counts[] = {5003, 400009, 1234567, 3000017, 1 << 26};
     for (size_t w = 0; w < COUNT_OF(ragged); w++)
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             bench_row(case_of(&ragged[w], &power_law, counts[i]));
@@ -167,6 +167,7 @@ BENCH_FAMILY(time_matrices)
         {"rows of 8", 8, 0}, {"rows of 1,024", 1024, 0}, {"rows of 2^22", 1 << 22, 0}};
     for (size_t w = 0; w < COUNT_OF(works); w++) {
         bench_row(case_of(&works[w], &(shape){"rows of 100", 100, 0}, 100 * 301));
+        bench_row(case_of(&works[w], &(shape){"rows of 45", 45, 0}, 45 * 27001));
         bench_row(case_of(&works[w], &(shape){"rows of 1,920", 1920, 0}, 1920 * 1080));
         bench_row(case_of(&works[w], &(shape){"rows of 7,001", 7001, 0}, 7001 * 6007));
         for (size_t i = 0; i < COUNT_OF(shapes); i++)
