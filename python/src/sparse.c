@@ -1,0 +1,104 @@
+/* Sparse matrices and tridiagonal systems. */
+#include "core.h"
+
+static PyObject *plan_sparse(PyObject *module, PyObject *args)
+{
+    (void)module;
+    ups_device *device;
+    ups_sparse_desc desc = {0};
+    unsigned long long stream;
+    Array *offsets;
+    Array *indices;
+    Array *values;
+    if (!PyArg_ParseTuple(args, "O&KO!O!O!ni", parse_device, &device, &stream, array_type, &offsets,
+                          array_type, &indices, array_type, &values, &desc.columns,
+                          &desc.accumulator))
+        return NULL;
+    desc.type = (ups_type)values->type;
+    desc.rows = (size_t)offsets->size - 1;
+    desc.entries = (size_t)values->size;
+    desc.offsets = offsets->address;
+    desc.indices = indices->address;
+    desc.values = values->address;
+    desc.index_type = (ups_type)indices->type;
+    desc.offset_type = (ups_type)offsets->type;
+    desc.stream = (ups_stream)(uintptr_t)stream;
+    ups_plan plan;
+    ups_status status;
+    WITHOUT_GIL(status, ups_plan_sparse(&plan, device, &desc));
+    return new_plan(plan, status);
+}
+
+static PyObject *sparse_set_values(PyObject *module, PyObject *const *args, Py_ssize_t given)
+{
+    (void)module;
+    run_args run;
+    if (!parse_run(args, given, &run))
+        return NULL;
+    ups_status status;
+    WITHOUT_GIL(status, ups_sparse_set_values(run.plan, run.at[0], run.stream));
+    return none_or_raise(status);
+}
+
+static PyObject *sparse_multiply(PyObject *module, PyObject *const *args, Py_ssize_t given)
+{
+    (void)module;
+    enum { Y, X, ALPHA, BETA, WORKSPACE };
+    run_args run;
+    if (!parse_run(args, given, &run))
+        return NULL;
+    const ups_sparse_args call = {.y = run.at[Y],
+                                  .x = run.at[X],
+                                  .stream = run.stream,
+                                  .alpha = run.at[ALPHA],
+                                  .beta = run.at[BETA],
+                                  .workspace = workspace_at(&run, WORKSPACE)};
+    ups_status status;
+    WITHOUT_GIL(status, ups_sparse_multiply_with(run.plan, &call));
+    return none_or_raise(status);
+}
+
+static PyObject *plan_tridiagonal(PyObject *module, PyObject *args)
+{
+    (void)module;
+    ups_device *device;
+    ups_tridiagonal_desc desc = {0};
+    int interleaved;
+    if (!PyArg_ParseTuple(args, "O&ipn", parse_device, &device, &desc.type, &interleaved,
+                          &desc.capacity))
+        return NULL;
+    desc.interleaved = interleaved;
+    ups_plan plan;
+    ups_status status;
+    WITHOUT_GIL(status, ups_plan_tridiagonal(&plan, device, &desc));
+    return new_plan(plan, status);
+}
+
+static PyObject *tridiagonal(PyObject *module, PyObject *const *args, Py_ssize_t given)
+{
+    (void)module;
+    enum { X, LOWER, DIAGONAL, UPPER, RHS, SIZE, SYSTEMS, SINGULAR, WORKSPACE };
+    run_args run;
+    if (!parse_run(args, given, &run))
+        return NULL;
+    const ups_tridiagonal_args call = {.x = run.at[X],
+                                       .lower = run.at[LOWER],
+                                       .diagonal = run.at[DIAGONAL],
+                                       .upper = run.at[UPPER],
+                                       .rhs = run.at[RHS],
+                                       .size = run.size[SIZE],
+                                       .systems = run.size[SYSTEMS],
+                                       .stream = run.stream,
+                                       .one_matrix = run.size[DIAGONAL] != run.size[RHS],
+                                       .singular = run.at[SINGULAR],
+                                       .workspace = workspace_at(&run, WORKSPACE)};
+    ups_status status;
+    WITHOUT_GIL(status, ups_tridiagonal_with(run.plan, &call));
+    return none_or_raise(status);
+}
+
+PyMethodDef sparse_functions[] = {
+    FUNCTION(plan_sparse, METH_VARARGS),      FUNCTION(sparse_set_values, METH_FASTCALL),
+    FUNCTION(sparse_multiply, METH_FASTCALL), FUNCTION(plan_tridiagonal, METH_VARARGS),
+    FUNCTION(tridiagonal, METH_FASTCALL),     {NULL, NULL, 0, NULL},
+};
