@@ -28,7 +28,7 @@ def matrices(paths: list[str]) -> Iterator[tuple[str, Any]]:
     for side in (10, 64):
         yield f"27-point stencil on {side}^3", stencil(side)
     for path in paths:
-        yield Path(path).name, scipy.io.mmread(path)
+        yield Path(path).name, scipy.io.mmread(path, spmatrix=False)
 
 
 def report(label: str, calls: dict[str, str], names: dict[str, Any], device: str) -> None:

@@ -16,7 +16,7 @@ enum {
     PANEL_BYTES = 128 << 10,
     FEWEST_IN_PANEL = 12, /* A row's mean. Shorter cuts would cost more bytes than they save. */
     CHECKED_AT_ONCE = 1 << 16,
-    WINDOW_ENTRIES = UPS_NO_TAG >> UPS_TAG_ROW_BITS,
+    MOST_WINDOW_ENTRIES = UPS_NO_TAG >> UPS_TAG_ROW_BITS,
 };
 
 typedef struct analysis {
@@ -190,22 +190,36 @@ static void add_windows_of_cuts(analysis *it, size_t panel_count)
     it->loose_window_count = ups_divide_up(ends[0], UPS_WINDOW_PIECES);
 }
 
+/*
+ * A window's rows are written in no order, so threads that share one fight over its part of y. A
+ * small matrix gets shorter windows, and its narrow columns pay for their padding.
+ */
+static size_t window_entries_for(const ups_pattern *pattern)
+{
+    enum { WINDOWS = 16, FEWEST_ENTRIES = 4096, FEWEST_FOR_THREADS = 1 << 15 };
+    if (pattern->columns > UINT16_MAX || pattern->entries < FEWEST_FOR_THREADS)
+        return MOST_WINDOW_ENTRIES;
+    return ups_min(ups_max(pattern->entries / WINDOWS, FEWEST_ENTRIES), MOST_WINDOW_ENTRIES);
+}
+
 static ups_status list_windows(analysis *it)
 {
     const ups_pattern *pattern = it->pattern;
     const size_t panel_count = (pattern->columns >> it->panel_bits) + 2;
+    const size_t window_entries = window_entries_for(pattern);
     const size_t most = (it->slots + pattern->rows) / UPS_WINDOW_PIECES + panel_count +
-                        pattern->entries / WINDOW_ENTRIES + 2;
+                        pattern->entries / window_entries + 2;
     it->windows = calloc(most, sizeof *it->windows);
     it->panel_ends = calloc(panel_count + 1, sizeof *it->panel_ends);
     if (!it->windows || !it->panel_ends)
         return ups_fail_memory();
     add_windows_of_cuts(it, panel_count);
     for (size_t first = 0, end; first < pattern->rows; first = end) {
-        const size_t limit = ups_offset_at(pattern, first) + WINDOW_ENTRIES;
-        end = ups_min(first + UPS_WINDOW_PIECES, pattern->rows);
-        while (ups_offset_at(pattern, end - 1) >= limit)
-            end--;
+        const size_t limit = ups_offset_at(pattern, first) + window_entries;
+        const size_t last = ups_min(first + UPS_WINDOW_PIECES, pattern->rows);
+        end = first + 1;
+        while (end < last && ups_offset_at(pattern, end) < limit)
+            end++;
         it->windows[it->window_count++] = (ups_window){.first = first, .end = end};
     }
     return UPS_OK;

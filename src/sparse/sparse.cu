@@ -4,7 +4,8 @@
  *
  *   UPS_T, UPS_ACC_T       of values and of sums; integers are unsigned
  *   UPS_FUSES              products are exact in the sum's type, so fusing them changes nothing
- *   UPS_THREADS, UPS_CUT_THREADS, UPS_BATCH
+ *   UPS_THREADS, UPS_BLOCKS, UPS_BATCH   for whole rows
+ *   UPS_CUT_THREADS, UPS_CUT_BATCH       for cuts; that batch is the longer
  */
 #include "definitions"
 
@@ -27,9 +28,9 @@ UPS_INLINE UPS_ACC_T ups_sum_lanes(UPS_ACC_T sum, uint32_t lanes)
     return sum;
 }
 
-/* `coding` is the slice's, as a constant. Only diagonals need the lane's `row`. */
+/* `coding` is the slice's; it and `batch` are constants. Only diagonals need the lane's `row`. */
 UPS_INLINE UPS_ACC_T ups_sum_steps(ups_sliced matrix, ups_sparse_slice slice, ups_coding coding,
-                                   const UPS_T *x, uint32_t row)
+                                   const UPS_T *x, uint32_t row, uint32_t batch)
 {
     const uint32_t lane = ups_lane();
     const uint32_t none = coding == UPS_NARROW ? UINT16_MAX : UINT32_MAX;
@@ -41,11 +42,11 @@ UPS_INLINE UPS_ACC_T ups_sum_steps(ups_sliced matrix, ups_sparse_slice slice, up
 
     UPS_ACC_T sum = 0;
 #pragma unroll 1
-    for (uint32_t first = 0; first < slice.steps; first += UPS_BATCH) {
-        uint32_t columns[UPS_BATCH];
-        UPS_T factors[UPS_BATCH], items[UPS_BATCH];
+    for (uint32_t first = 0; first < slice.steps; first += batch) {
+        uint32_t columns[UPS_CUT_BATCH];
+        UPS_T factors[UPS_CUT_BATCH], items[UPS_CUT_BATCH];
 #pragma unroll
-        for (uint32_t i = 0; i < UPS_BATCH; i++) {
+        for (uint32_t i = 0; i < batch; i++) {
             const bool is_step = first + i < slice.steps;
             factors[i] = is_step ? __ldcs(values + i * UPS_WARP) : 0;
             if (coding != UPS_DIAGONALS)
@@ -54,7 +55,7 @@ UPS_INLINE UPS_ACC_T ups_sum_steps(ups_sliced matrix, ups_sparse_slice slice, up
                                                     : __ldcs(wide + i * UPS_WARP);
         }
 #pragma unroll
-        for (uint32_t i = 0; i < UPS_BATCH; i++) {
+        for (uint32_t i = 0; i < batch; i++) {
             if (coding == UPS_DIAGONALS)
                 columns[i] = row + __shfl_sync(UPS_ALL_LANES, diagonal, first + i);
             const bool is_entry =
@@ -62,19 +63,21 @@ UPS_INLINE UPS_ACC_T ups_sum_steps(ups_sliced matrix, ups_sparse_slice slice, up
             items[i] = is_entry ? x[columns[i]] : 0;
         }
 #pragma unroll
-        for (uint32_t i = 0; i < UPS_BATCH; i++)
+        for (uint32_t i = 0; i < batch; i++)
             sum = ups_add_product(sum, factors[i], items[i]);
-        values += UPS_BATCH * UPS_WARP;
-        narrow += UPS_BATCH * UPS_WARP;
-        wide += UPS_BATCH * UPS_WARP;
+        values += batch * UPS_WARP;
+        narrow += batch * UPS_WARP;
+        wide += batch * UPS_WARP;
     }
     return sum;
 }
 
-UPS_INLINE UPS_ACC_T ups_sum_pieces(ups_sliced matrix, ups_sparse_slice slice, const UPS_T *x)
+UPS_INLINE UPS_ACC_T ups_sum_pieces(ups_sliced matrix, ups_sparse_slice slice, const UPS_T *x,
+                                    uint32_t batch)
 {
-    return ups_sum_lanes(slice.coding == UPS_NARROW ? ups_sum_steps(matrix, slice, UPS_NARROW, x, 0)
-                                                    : ups_sum_steps(matrix, slice, UPS_WIDE, x, 0),
+    return ups_sum_lanes(slice.coding == UPS_NARROW
+                             ? ups_sum_steps(matrix, slice, UPS_NARROW, x, 0, batch)
+                             : ups_sum_steps(matrix, slice, UPS_WIDE, x, 0, batch),
                          1U << slice.spread);
 }
 
@@ -84,20 +87,11 @@ UPS_INLINE void ups_sum_cuts(ups_launch launch, ups_sliced matrix, uint32_t inde
 {
     for (; index < end; index += stride) {
         const ups_sparse_slice slice = matrix.slices[index];
-#if UPS_AHEAD
         if (index + stride < end)
             ups_prefetch(&matrix.slices[index + stride]);
-#endif
-#if UPS_AHEAD > 1
-        if (ups_lane() < slice.steps) {
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(
-                (const UPS_T *)matrix.values + ((size_t)slice.first_step + ups_lane()) * 32));
-            asm volatile(
-                "prefetch.global.L2 [%0];" ::"l"(ups_columns_of(matrix, slice) + 64 * ups_lane()));
-        }
-#endif
         const uint32_t slot = __ldcs(matrix.tags + (size_t)index * UPS_WARP + ups_lane());
-        const UPS_ACC_T sum = ups_sum_pieces(matrix, slice, (const UPS_T *)launch.in);
+        const UPS_ACC_T sum =
+            ups_sum_pieces(matrix, slice, (const UPS_T *)launch.in, UPS_CUT_BATCH);
         if (ups_leads(slice, ups_lane(), slot))
             ((UPS_ACC_T *)launch.exchange.cells)[slot] = sum;
     }
@@ -154,8 +148,8 @@ UPS_INLINE void ups_sum_rows(ups_sparse_launch own, uint32_t index, const UPS_T 
     const uint32_t tag = __ldcs(own.matrix.tags + (size_t)index * UPS_WARP + ups_lane());
     const uint32_t row = ups_row_of(slice, tag);
     const UPS_ACC_T sum = slice.coding == UPS_DIAGONALS
-                              ? ups_sum_steps(own.matrix, slice, UPS_DIAGONALS, x, row)
-                              : ups_sum_pieces(own.matrix, slice, x);
+                              ? ups_sum_steps(own.matrix, slice, UPS_DIAGONALS, x, row, UPS_BATCH)
+                              : ups_sum_pieces(own.matrix, slice, x, UPS_BATCH);
     if (ups_leads(slice, ups_lane(), tag))
         ups_finish_row(own, row, sum);
 }

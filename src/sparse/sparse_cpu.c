@@ -5,7 +5,7 @@
 #include "sparse/sparse.h"
 #include "sparse/sparse_simd.h"
 
-enum { PARTS_PER_THREAD = 8 };
+enum { PARTS_PER_THREAD = 8, SLOWNESS = 8 };
 /* Starting and finishing a slice takes about as long as this many of its steps. */
 enum { STEPS_PER_SLICE = 3 };
 
@@ -26,7 +26,9 @@ static size_t first_slice_of(const job *it, size_t part)
 static void share(const ups_sparse *matrix, job *it, size_t bytes, ups_part_work *work)
 {
     const ups_cpu *cpu = (const ups_cpu *)matrix->base.device;
-    const size_t threads = (size_t)ups_cpu_threads_for(cpu, bytes);
+    /* The whole team wakes in any case, and these bytes take longer than a copy's do. */
+    const bool is_shared = ups_cpu_threads_for(cpu, bytes) > 1;
+    const size_t threads = is_shared ? (size_t)ups_cpu_threads_for(cpu, SLOWNESS * bytes) : 1;
     const bool helps = threads > 1 && bytes >= UPS_HELPED_BYTES;
     it->parts = threads * (helps ? PARTS_PER_THREAD : 1);
     ups_share_parts(cpu, threads, it->parts, helps, work, it);

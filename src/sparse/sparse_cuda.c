@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 128, CUT_THREADS = 1024, BATCH = 8, BLOCKS = 10 };
+enum { THREADS = 128, CUT_THREADS = 1024, BATCH = 8, CUT_BATCH_BYTES = 64 };
 /* Starting a slice takes about as long as this many of its steps. */
 enum { STEPS_PER_SLICE = 8 };
 
@@ -70,7 +70,7 @@ static ups_status share_cuts(cuda_sparse *plan, ups_stream stream)
         return UPS_OK;
     uint32_t shares[count + 1];
     const ups_slice_range cuts = {matrix->slices, matrix->loose_slice_count,
-                                  matrix->cut_slice_count, ups_dial("COST", STEPS_PER_SLICE)};
+                                  matrix->cut_slice_count, STEPS_PER_SLICE};
     for (size_t share = 0; share <= count; share++)
         shares[share] = (uint32_t)ups_first_slice_of(cuts, share, count);
     UPS_TRY(ups_alloc(device, (void **)&plan->shares, bytes));
@@ -87,18 +87,21 @@ static const char *c_name_of(ups_type type)
 static ups_status load_kernels(cuda_sparse *plan)
 {
     ups_plan_base *base = &plan->sparse.base;
-    const size_t threads = ups_dial("THREADS", THREADS);
+    const ups_pattern *shape = &plan->sparse.shape;
+    /* Short rows cannot fill a long batch, so they spend its registers on more warps. */
+    const bool is_short = shape->entries <= BATCH * shape->rows;
+    const size_t batch = is_short ? BATCH / 2 : BATCH;
+    const size_t blocks = base->item_size == 4 ? (is_short ? 16 : 10) : (is_short ? 12 : 8);
     ups_program program = {.main_file = "sparse/sparse.cu"};
     ups_text_print(&program.definitions, "#define UPS_T %s\n#define UPS_ACC_T %s\n",
                    c_name_of(base->out_type), c_name_of(base->accumulator));
-    ups_program_define(&program, "UPS_AHEAD", ups_dial("AHEAD", 1));
     ups_program_define(&program, "UPS_FUSES", base->accumulator != base->out_type);
-    ups_program_define(&program, "UPS_THREADS", threads);
-    ups_program_define(&program, "UPS_BLOCKS",
-                       ups_dial("BLOCKS", base->item_size == 4 ? BLOCKS : 8));
+    ups_program_define(&program, "UPS_THREADS", THREADS);
+    ups_program_define(&program, "UPS_BLOCKS", ups_dial("BLOCKS", blocks));
     ups_program_define(&program, "UPS_CUT_THREADS", CUT_THREADS);
-    ups_program_define(&program, "UPS_BATCH", ups_dial("BATCH", BATCH));
-    UPS_TRY(ups_kernel_load(&plan->rows, base, &program, "ups_sparse_rows_kernel", threads, 0));
+    ups_program_define(&program, "UPS_BATCH", ups_dial("BATCH", batch));
+    ups_program_define(&program, "UPS_CUT_BATCH", CUT_BATCH_BYTES / base->item_size);
+    UPS_TRY(ups_kernel_load(&plan->rows, base, &program, "ups_sparse_rows_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->fill, &plan->rows, base, "ups_sparse_fill_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->cuts, &plan->rows, base, "ups_sparse_cuts_kernel"));
     plan->cuts.threads = CUT_THREADS;

@@ -7,7 +7,7 @@
  * up the tiles, to join them by the same tree, to solve them, and to judge the whole.
  *
  *   UPS_REAL_BYTES, UPS_INTERLEAVED
- *   UPS_THREADS   the most in a block
+ *   UPS_THREADS, UPS_BLOCKS   the most in a block, and such blocks on a multiprocessor
  */
 #include "definitions"
 

@@ -9,6 +9,9 @@ DEFINE_PLAN_MAKER(sparse_matrix, ups_sparse_desc, ups_plan_sparse)
 
 #define LIST(type, ...) ((const type[]){__VA_ARGS__})
 
+/* The type, and then the fields from `rows` to `values`. */
+#define CSR(type, ...) ((ups_sparse_desc){type, .rows = __VA_ARGS__})
+
 typedef enum placing { ANYWHERE, RISING, BANDED } placing;
 
 typedef struct pattern {
@@ -174,8 +177,8 @@ static size_t one_giant(size_t row)
 
 TEST(sparse_leaves_y_unread_when_beta_is_zero)
 {
-    const ups_plan matrix = sparse_matrix((ups_sparse_desc){
-        UPS_F32, .rows = 2, 1, 1, LIST(int32_t, 0, 1, 1), LIST(int32_t, 0), LIST(float, 2)});
+    const ups_plan matrix = sparse_matrix(
+        CSR(UPS_F32, 2, 1, 1, LIST(int32_t, 0, 1, 1), LIST(int32_t, 0), LIST(float, 2)));
     const void *zeros[] = {NULL, LIST(float, 0), ARRAY(float, 0)};
     for (size_t i = 0; i < COUNT_OF(zeros); i++) {
         const ups_sparse_args args = {ARRAY(float, NAN, NAN), ARRAY(float, 3), .beta = zeros[i]};
@@ -186,42 +189,32 @@ TEST(sparse_leaves_y_unread_when_beta_is_zero)
 
 TEST(sparse_with_empty_rows_or_nothing_at_all)
 {
-    ups_sparse_desc desc = {UPS_I32,          .rows = 3,       2, 1, LIST(int32_t, 0, 0, 1, 1),
-                            LIST(int32_t, 1), LIST(int32_t, 4)};
+    ups_sparse_desc desc =
+        CSR(UPS_I32, 3, 2, 1, LIST(int32_t, 0, 0, 1, 1), LIST(int32_t, 1), LIST(int32_t, 4));
     const void *x = ARRAY(int32_t, 9, 5);
     void *y = on_device(NULL, 3 * sizeof(int32_t));
     assert_ok(ups_sparse_multiply(sparse_matrix(desc), y, x, NULL));
     assert_holds(y, int32_t, 0, 20, 0);
-    desc = (ups_sparse_desc){UPS_I32, .rows = 3, 0, 0, LIST(int32_t, 0, 0, 0, 0)};
+    desc = CSR(UPS_I32, 3, 0, 0, LIST(int32_t, 0, 0, 0, 0));
     assert_ok(ups_sparse_multiply(sparse_matrix(desc), y, NULL, NULL));
     assert_holds(y, int32_t, 0, 0, 0);
-    desc = (ups_sparse_desc){UPS_I32, .rows = 0, 2, 0, LIST(int32_t, 0)};
+    desc = CSR(UPS_I32, 0, 2, 0, LIST(int32_t, 0));
     assert_ok(ups_sparse_multiply(sparse_matrix(desc), NULL, x, NULL));
 }
 
 TEST(sparse_adds_repeated_columns_in_any_order)
 {
     void *y = on_device(NULL, sizeof(double));
-    const ups_sparse_desc desc = {UPS_F64,
-                                  .rows = 1,
-                                  2,
-                                  3,
-                                  LIST(int32_t, 0, 3),
-                                  LIST(int32_t, 1, 0, 1),
-                                  LIST(double, 1, 2, 3)};
+    const ups_sparse_desc desc =
+        CSR(UPS_F64, 1, 2, 3, LIST(int32_t, 0, 3), LIST(int32_t, 1, 0, 1), LIST(double, 1, 2, 3));
     assert_ok(ups_sparse_multiply(sparse_matrix(desc), y, ARRAY(double, 10, 100), NULL));
     assert_holds(y, double, 420);
 }
 
 TEST(sparse_sums_f32_in_f64_and_reads_no_other_x)
 {
-    ups_sparse_desc desc = {UPS_F32,
-                            .rows = 2,
-                            4,
-                            4,
-                            LIST(int32_t, 0, 3, 4),
-                            LIST(int32_t, 1, 1, 1, 2),
-                            LIST(float, 0x1p24F, 1, -0x1p24F, 5)};
+    ups_sparse_desc desc = CSR(UPS_F32, 2, 4, 4, LIST(int32_t, 0, 3, 4), LIST(int32_t, 1, 1, 1, 2),
+                               LIST(float, 0x1p24F, 1, -0x1p24F, 5));
     const void *x = ARRAY(float, NAN, 1, INFINITY, NAN);
     void *y = on_device(NULL, 2 * sizeof(float));
     assert_ok(ups_sparse_multiply(sparse_matrix(desc), y, x, NULL));
@@ -290,13 +283,9 @@ TEST(sparse_replays_in_a_graph)
 {
     skip_unless(on_gpu());
     enum { LENGTH = 3000 };
-    const ups_sparse_desc desc = {UPS_I32,
-                                  .rows = 2,
-                                  1,
-                                  LENGTH,
-                                  LIST(int32_t, 0, 1, LENGTH),
-                                  filled(&(int32_t){0}, 4, LENGTH),
-                                  filled(&(int32_t){1}, 4, LENGTH)};
+    const ups_sparse_desc desc =
+        CSR(UPS_I32, 2, 1, LENGTH, LIST(int32_t, 0, 1, LENGTH), filled(&(int32_t){0}, 4, LENGTH),
+            filled(&(int32_t){1}, 4, LENGTH));
     const ups_plan matrix = sparse_matrix(desc);
     const void *twos = filled(&(int32_t){2}, 4, LENGTH);
     const ups_sparse_args args = {ARRAY(int32_t, 1, 1), ARRAY(int32_t, 5), new_stream(),
@@ -329,19 +318,19 @@ TEST(sparse_refuses_bad_matrices)
         ups_sparse_desc desc;
         const char *words;
     } cases[] = {
-        {{UPS_F32, .rows = 2, 2, 1, ARRAY(int32_t, 0, 2, 1), indices, values}, "offsets[1] is 2"},
-        {{UPS_F32, .rows = 3, 2, 2, LIST(int32_t, 0, 2, 1, 2), indices, values}, "offsets[2] is 1"},
-        {{UPS_F32, .rows = 2, 2, 2, LIST(int32_t, 1, 1, 2), indices, values}, "offsets[0] is 1"},
-        {{UPS_F32, .rows = 2, 2, 2, LIST(int32_t, 0, -1, 2), indices, values}, "offsets[1] is -1"},
-        {{UPS_F32, .rows = 2, 2, 2, LIST(int32_t, 0, 1, 1), indices, values}, "offsets[2] is 1"},
-        {{UPS_F32, .rows = 2, 2, 2, offsets, ARRAY(int32_t, 0, 2), values}, "indices[1] is 2"},
-        {{UPS_F32, .rows = 2, 2, 2, offsets, LIST(int32_t, -1, 0), values}, "indices[0] is -1"},
-        {{UPS_F32, .rows = 2, 0, 2, offsets, indices, values}, "outside the 0 columns"},
-        {{UPS_F32, .rows = 2, 2, 2, NULL, indices, values}, "`offsets` is NULL"},
-        {{UPS_F32, .rows = 2, 2, 2, offsets, NULL, values}, "`indices` is NULL"},
-        {{UPS_F32, .rows = 2, 2, 2, offsets, indices, NULL}, "`values` is NULL"},
-        {{UPS_F32, .rows = 2, (size_t)1 << 31, 2, offsets, indices, values}, "limit"},
-        {{UPS_F32, .rows = 2, 2, (size_t)1 << 31, offsets, indices, values}, "too many"},
+        {CSR(UPS_F32, 2, 2, 1, ARRAY(int32_t, 0, 2, 1), indices, values), "offsets[1] is 2"},
+        {CSR(UPS_F32, 3, 2, 2, LIST(int32_t, 0, 2, 1, 2), indices, values), "offsets[2] is 1"},
+        {CSR(UPS_F32, 2, 2, 2, LIST(int32_t, 1, 1, 2), indices, values), "offsets[0] is 1"},
+        {CSR(UPS_F32, 2, 2, 2, LIST(int32_t, 0, -1, 2), indices, values), "offsets[1] is -1"},
+        {CSR(UPS_F32, 2, 2, 2, LIST(int32_t, 0, 1, 1), indices, values), "offsets[2] is 1"},
+        {CSR(UPS_F32, 2, 2, 2, offsets, ARRAY(int32_t, 0, 2), values), "indices[1] is 2"},
+        {CSR(UPS_F32, 2, 2, 2, offsets, LIST(int32_t, -1, 0), values), "indices[0] is -1"},
+        {CSR(UPS_F32, 2, 0, 2, offsets, indices, values), "outside the 0 columns"},
+        {CSR(UPS_F32, 2, 2, 2, NULL, indices, values), "`offsets` is NULL"},
+        {CSR(UPS_F32, 2, 2, 2, offsets, NULL, values), "`indices` is NULL"},
+        {CSR(UPS_F32, 2, 2, 2, offsets, indices, NULL), "`values` is NULL"},
+        {CSR(UPS_F32, 2, (size_t)1 << 31, 2, offsets, indices, values), "limit"},
+        {CSR(UPS_F32, 2, 2, (size_t)1 << 31, offsets, indices, values), "too many"},
         {{UPS_F32, .index_type = UPS_I16}, "index_type"},
         {{UPS_F64, .accumulator = UPS_F32}, "accumulator"},
         {{UPS_F16}, "`type`"},
@@ -356,8 +345,8 @@ TEST(sparse_refuses_bad_matrices)
 
 TEST(sparse_refuses_bad_products)
 {
-    const ups_plan matrix = sparse_matrix((ups_sparse_desc){
-        UPS_F32, .rows = 2, 2, 2, LIST(int32_t, 0, 1, 2), LIST(int32_t, 0, 1), LIST(float, 1, 2)});
+    const ups_plan matrix = sparse_matrix(
+        CSR(UPS_F32, 2, 2, 2, LIST(int32_t, 0, 1, 2), LIST(int32_t, 0, 1), LIST(float, 1, 2)));
     char *memory = on_device(NULL, 32);
     const struct {
         ups_sparse_args args;

@@ -41,7 +41,7 @@ def test_real_matrices_match_scipy(place, name):
     path = ROOT.parent / f"shared/data/{name}.mtx"
     if not path.exists():
         pytest.skip("the real matrices are not here")
-    read = sparse.csr_array(pytest.importorskip("scipy.io").mmread(path))
+    read = pytest.importorskip("scipy.io").mmread(path, spmatrix=False).tocsr()
     for dtype, rounding in ((np.float32, 2**-24), (np.float64, 0)):
         csr = read.astype(dtype)
         x = np.random.default_rng(0).normal(size=csr.shape[1]).astype(dtype)
