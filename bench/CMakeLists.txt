@@ -50,6 +50,17 @@ if(OMPL_INCLUDE AND EIGEN_INCLUDE)
   target_include_directories(peer_ompl SYSTEM PRIVATE ${OMPL_INCLUDE} ${EIGEN_INCLUDE})
 endif()
 
+find_library(LAPACK lapack)
+if(LAPACK)
+  add_neighbor_peer(lapack ${LAPACK})
+endif()
+if(UPSWEEP_NVCC AND UPSWEEP_BENCH_GPU)
+  find_package(CUDAToolkit QUIET)
+  if(TARGET CUDA::cusparse)
+    add_neighbor_peer(cusparse CUDA::cusparse CUDA::cudart_static)
+  endif()
+endif()
+
 file(GLOB cub_peers CONFIGURE_DEPENDS peers/cub/*.cu)
 function(add_cub_peer name)
   set(nvcc ${UPSWEEP_NVCC} -O3 -std=c++17 -arch=${UPSWEEP_BENCH_GPU}

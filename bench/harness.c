@@ -313,7 +313,7 @@ static void time_row(const bench_case *row)
         field[i].error = error_of(row, &field[i], &job, wanted.out, type);
         field[i].scratch_bytes = job.scratch_used;
     }
-    if (field[0].error > (type == UPS_F16 ? 1e-3 : 2e-7)) {
+    if (field[0].error > fmax(row->tolerance, type == UPS_F16 ? 1e-3 : 2e-7)) {
         fprintf(stderr, "\nthe result is wrong, by %g\n", field[0].error);
         exit(1);
     }

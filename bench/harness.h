@@ -53,6 +53,7 @@ typedef struct bench_case {
     size_t other_count;
     size_t extra_bytes; /* Moved besides the inputs and the output. */
     const void *shape;
+    double tolerance; /* How far the back ends may differ, if by more than a rounding. */
     ups_status (*plan)(ups_plan *plan, ups_device *device, const void *desc);
     ups_status (*run)(ups_plan plan, const bench_job *job);
 } bench_case;

@@ -17,8 +17,10 @@
 #include "upsweep/segmented.h"
 #include "upsweep/select.h"
 #include "upsweep/sort.h"
+#include "upsweep/sparse.h"
 #include "upsweep/status.h"
 #include "upsweep/topk.h"
+#include "upsweep/tridiagonal.h"
 #include "upsweep/types.h"
 
 #endif

@@ -20,7 +20,9 @@ from ._scan import scan
 from ._search import lower_bound, upper_bound
 from ._select import partition, select
 from ._sort import argsort, sort
+from ._sparse import SparseMatrix
 from ._topk import kth, topk
+from ._tridiagonal import tridiagonal
 
 __all__ = [
     "CompileError",
@@ -29,6 +31,7 @@ __all__ = [
     "Op",
     "Plan",
     "PointSet",
+    "SparseMatrix",
     "__version__",
     "argsort",
     "clear_plans",
@@ -50,6 +53,7 @@ __all__ = [
     "set_threads",
     "sort",
     "topk",
+    "tridiagonal",
     "unique",
     "upper_bound",
 ]

@@ -47,6 +47,13 @@ UPS_INLINE uint32_t ups_thread(void)
     return thread;
 }
 
+/* Within one unit in the last place, for subnormal numbers too. */
+UPS_INLINE float ups_near_inverse(float a)
+{
+    asm("rcp.approx.f32 %0, %0;" : "+f"(a));
+    return a;
+}
+
 UPS_INLINE void ups_prefetch(const void *global)
 {
     asm volatile("prefetch.global.L1 [%0];" ::"l"(global));

@@ -4,15 +4,19 @@
 
 typedef enum ups_fault {
     UPS_FAULT_NONE,
-    UPS_FAULT_COUNT,   /* A count in memory is above its bound. */
-    UPS_FAULT_EMPTY,   /* There are no items, and no value to give for none. */
-    UPS_FAULT_OFFSETS, /* Offsets fall, or lie outside the items. */
-    UPS_FAULT_INDEX,   /* An index is out of range. */
-    UPS_FAULT_LENGTHS, /* Runs have a negative length, or overfill their output. */
-    UPS_FAULT_ROOM,    /* There are more segments than room for their results. */
-    UPS_FAULT_FEW,     /* A count in memory is below the k that is wanted of it. */
-    UPS_FAULT_BUCKET,  /* A bucket number is out of range. */
-    UPS_FAULT_LISTS,   /* There are more neighbours than room for their lists. */
+    UPS_FAULT_COUNT,    /* A count in memory is above its bound. */
+    UPS_FAULT_EMPTY,    /* There are no items, and no value to give for none. */
+    UPS_FAULT_OFFSETS,  /* Offsets fall, or lie outside the items. */
+    UPS_FAULT_INDEX,    /* An index is out of range. */
+    UPS_FAULT_LENGTHS,  /* Runs have a negative length, or overfill their output. */
+    UPS_FAULT_ROOM,     /* There are more segments than room for their results. */
+    UPS_FAULT_FEW,      /* A count in memory is below the k that is wanted of it. */
+    UPS_FAULT_BUCKET,   /* A bucket number is out of range. */
+    UPS_FAULT_LISTS,    /* There are more neighbours than room for their lists. */
+    UPS_FAULT_SINGULAR, /* A tridiagonal system is singular. It has the system as its detail. */
 } ups_fault;
+
+/* A fault record may hold a detail from this bit up. */
+#define UPS_FAULT_DETAIL_BIT 8
 
 #endif

@@ -61,7 +61,7 @@ void ups_plan_summarize(ups_plan_base *plan, const char *format, ...)
     va_end(arguments);
 }
 
-ups_status ups_fail_fault(ups_fault fault)
+ups_status ups_fail_fault(uint64_t fault)
 {
     static const char *const causes[] = {
         [UPS_FAULT_COUNT] = "a count in memory was above the count that must bound it",
@@ -74,6 +74,11 @@ ups_status ups_fail_fault(ups_fault fault)
         [UPS_FAULT_BUCKET] = "a bucket number is negative, NaN, or not below `buckets`",
         [UPS_FAULT_LISTS] = "there were more neighbours than `room`; the last offset says how many",
     };
+    if (fault % (1 << UPS_FAULT_DETAIL_BIT) == UPS_FAULT_SINGULAR)
+        return ups_fail(UPS_ERROR_DATA,
+                        "a run met bad data: system %zu is not finite, or is singular at this "
+                        "precision; `singular` marks all such systems",
+                        (size_t)(fault >> UPS_FAULT_DETAIL_BIT));
     return ups_fail(UPS_ERROR_DATA, "a run met bad data: %s", causes[fault]);
 }
 
@@ -81,7 +86,7 @@ ups_status ups_plan_take_fault(ups_plan_base *plan)
 {
     if (!plan->fault || *plan->fault == UPS_FAULT_NONE)
         return UPS_OK;
-    const ups_fault fault = (ups_fault)atomic_exchange(plan->fault, UPS_FAULT_NONE);
+    const uint64_t fault = atomic_exchange(plan->fault, UPS_FAULT_NONE);
     return fault == UPS_FAULT_NONE ? UPS_OK : ups_fail_fault(fault);
 }
 

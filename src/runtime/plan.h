@@ -64,8 +64,8 @@ ups_plan_base *ups_plan_eldest(ups_plan_base *plan);
 
 void ups_plan_summarize(ups_plan_base *plan, const char *format, ...) UPS_PRINTF(2, 3);
 
-/* Words a ups_fault as UPS_ERROR_DATA. */
-ups_status ups_fail_fault(ups_fault fault);
+/* Words a ups_fault, and any detail above it, as UPS_ERROR_DATA. */
+ups_status ups_fail_fault(uint64_t fault);
 
 /* Returns and clears the fault record. */
 ups_status ups_plan_take_fault(ups_plan_base *plan);

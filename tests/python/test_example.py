@@ -106,6 +106,11 @@ def test_the_planner_finds_a_short_way_round_the_walls(cloud):
     assert SHORTEST_WAY < lengths[-1] < 1.1 * SHORTEST_WAY
 
 
+@pytest.mark.parametrize("side", [1, 100])
+def test_conjugate_gradients_find_the_known_answer(cloud, side):
+    assert float(run(cloud.with_name("poisson"), side).split()[-1]) < 1e-10
+
+
 def aligned(tmp_path, *files):
     pytest.importorskip("matplotlib")
     printed = run(sys.executable, ROOT / "examples/icp.py", *files, cwd=tmp_path)
