@@ -1,0 +1,148 @@
+/* A hash table on the CPU. Finds from several threads run at once, and changes alone. */
+#include "cpu/loan.h"
+#include "cpu/parts.h"
+#include "generic/table_steps.h"
+#include "hash/hash.h"
+#include "hash/hash_simd.h"
+#include "runtime/numbers.h"
+
+#include <string.h>
+
+/* An item takes about as long as moving this many bytes does. */
+enum { BYTES_PER_ITEM = 32 };
+enum { PARTS_PER_THREAD = 8, AHEAD = 16, MOST_IN_TURN = 1 << 16 };
+
+typedef struct cpu_hash {
+    ups_hash hash;
+    ups_hash_loop *loop;
+    ups_mutex lock; /* Held by a change throughout, and by others only to become readers. */
+    atomic_size_t readers;
+} cpu_hash;
+
+static ups_status run_body(ups_hash_call *call, ups_hash_body *body, const void *given)
+{
+    UPS_LOAN(loan);
+    UPS_TRY(ups_cpu_count(&call->count, call->count, call->count_at));
+    call->count_at = NULL;
+    call->own = &loan;
+    const ups_status status = body(call, given);
+    call->own = NULL;
+    return status;
+}
+
+static ups_status enter(ups_hash_call *call, ups_hash_body *body, const void *given)
+{
+    cpu_hash *plan = (cpu_hash *)call->hash;
+    ups_lock(&plan->lock);
+    if (!call->changes_table) {
+        plan->readers++;
+        ups_unlock(&plan->lock);
+        const ups_status status = run_body(call, body, given);
+        plan->readers--;
+        return status;
+    }
+    for (unsigned turn = 0; plan->readers > 0; turn++)
+        ups_relax(turn);
+    const ups_status status = run_body(call, body, given);
+    plan->hash.most_keys = plan->hash.table.counts ? plan->hash.table.counts->size : 0;
+    ups_unlock(&plan->lock);
+    return status;
+}
+
+static ups_status claim(ups_hash_call *call, const ups_workspace *given, size_t count,
+                        char **scratch)
+{
+    ups_loan *loan = call->own;
+    UPS_TRY(ups_borrow(loan, given, ups_hash_workspace_size(&call->hash->base, count), NULL));
+    *scratch = loan->memory;
+    return UPS_OK;
+}
+
+/* The steps that gain little from vectors, or from knowing the widths. */
+static int64_t take_plainly(ups_slot_format is, ups_hash_step step, size_t first, size_t end)
+{
+    const bool is_unsorted = step.kind == UPS_HASH_ERASE || step.kind == UPS_HASH_PLACE_RUN;
+    int64_t tally = 0;
+    for (size_t i = first; i < end; i++) {
+        if (is_unsorted && i + AHEAD < end) {
+            const uint64_t code = ups_given_code(is, &step, i + AHEAD);
+            __builtin_prefetch(ups_bucket(&step.table, ups_home_of(is, &step.table, code)));
+        }
+        tally += ups_take_hash_step(is, &step, step.kind, i);
+    }
+    return tally;
+}
+
+typedef struct job {
+    const cpu_hash *plan;
+    const ups_hash_step *step;
+    size_t items, part_items;
+    _Atomic int64_t tally;
+} job;
+
+static void take_part(void *given, size_t part)
+{
+    job *work = given;
+    const ups_hash_step *step = work->step;
+    const size_t first = part * work->part_items;
+    const size_t end = ups_min(first + work->part_items, work->items);
+    if (step->kind == UPS_HASH_CLEAR)
+        memset((uint64_t *)step->out + first, 0, (end - first) * sizeof(uint64_t));
+    else if (step->kind == UPS_HASH_FIND || step->kind == UPS_HASH_IN_TURN ||
+             step->kind == UPS_HASH_ENCODE || step->kind == UPS_HASH_FILL)
+        work->tally += work->plan->loop(step, first, end);
+    else
+        work->tally += take_plainly(work->plan->hash.format, *step, first, end);
+}
+
+static ups_status step(ups_hash_call *call, const ups_hash_step *step)
+{
+    const ups_cpu *cpu = (const ups_cpu *)call->hash->base.device;
+    if (step->kind == UPS_HASH_SETTLE)
+        return ups_settle(step) ? ups_fail_fault(UPS_FAULT_FULL) : UPS_OK;
+    if (step->is_guarded && ups_overfills(step))
+        return UPS_OK;
+    const size_t items = step->items ? step->items : step->count;
+    const size_t bytes = items * (step->kind == UPS_HASH_CLEAR ? 1 : BYTES_PER_ITEM);
+    const size_t threads =
+        step->kind == UPS_HASH_IN_TURN ? 1 : (size_t)ups_cpu_threads_for(cpu, bytes);
+    const bool helps = bytes / threads >= UPS_HELPED_BYTES;
+    const size_t parts = threads > 1 && helps ? threads * PARTS_PER_THREAD : threads;
+    job work = {(const cpu_hash *)call->hash, step, items,
+                ups_round_up(ups_divide_up(items, parts), 64), 0};
+    ups_share_parts(cpu, threads, ups_divide_up(items, work.part_items), helps, take_part, &work);
+    if (step->tally)
+        *step->tally += (uint64_t)work.tally;
+    return UPS_OK;
+}
+
+static bool takes_in_turn(const ups_hash *hash, size_t count)
+{
+    (void)hash;
+    const char *most = getenv("TURN");
+    return count <= (most ? strtoul(most, NULL, 10) : MOST_IN_TURN);
+}
+
+static ups_status init(ups_hash *hash, ups_stream *stream)
+{
+    cpu_hash *plan = (cpu_hash *)hash;
+    const ups_hash_loops *loops = UPS_AT_LEVEL((const ups_cpu *)hash->base.device, ups_hash_loops);
+    plan->loop = loops->by_width[hash->format.key == 8][hash->format.value == 8];
+    plan->lock = UPS_MUTEX_INIT;
+    *stream = NULL;
+    return UPS_OK;
+}
+
+static void destroy(ups_plan_base *base)
+{
+    ups_hash_release((ups_hash *)base);
+}
+
+const ups_hash_class ups_hash_cpu = {
+    .plan = {"hash", sizeof(cpu_hash), destroy, ups_hash_workspace_size},
+    .init = init,
+    .enter = enter,
+    .claim = claim,
+    .step = step,
+    .takes_in_turn = takes_in_turn,
+};
