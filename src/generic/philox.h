@@ -1,8 +1,8 @@
 /*
  * Philox4x32-10, by Salmon, Moraes, Dror and Shaw, and the numbers that are made from its bits.
  *
- *   ups_philox_word             64 bits of which the low 32 count, or a vector of such
- *   ups_wide_product(word, n)   their 64-bit product with a 32-bit number
+ *   ups_philox_word                  a word of which the low 32 bits count, or a vector of such
+ *   ups_multiply(word, n, &high)     gives both halves of its product with a 32-bit number
  */
 #ifndef UPS_GENERIC_PHILOX_H
 #define UPS_GENERIC_PHILOX_H
@@ -11,11 +11,12 @@
 
 UPS_INLINE void ups_philox_round(ups_philox_word words[4], const uint32_t key[2])
 {
-    const ups_philox_word first = ups_wide_product(words[0], 0xd2511f53U);
-    const ups_philox_word second = ups_wide_product(words[2], 0xcd9e8d57U);
-    words[0] = second >> 32 ^ words[1] ^ key[0];
+    ups_philox_word highs[2];
+    const ups_philox_word first = ups_multiply(words[0], 0xd2511f53U, &highs[0]);
+    const ups_philox_word second = ups_multiply(words[2], 0xcd9e8d57U, &highs[1]);
+    words[0] = highs[1] ^ words[1] ^ key[0];
     words[1] = second;
-    words[2] = first >> 32 ^ words[3] ^ key[1];
+    words[2] = highs[0] ^ words[3] ^ key[1];
     words[3] = first;
 }
 

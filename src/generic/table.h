@@ -112,7 +112,7 @@ UPS_INLINE ups_slot ups_seek_from(ups_slot_format is, const ups_table *table, ui
 {
     uint32_t header = *ups_header(is, home);
     ups_slot at = {home, ups_slots_with(is, home, code) & header};
-    if (__builtin_expect(header < UPS_PASSER, 1))
+    if (__builtin_expect((at.bit != 0) | (header < UPS_PASSER), 1))
         return at;
     const uint32_t first = ups_home_of(is, table, code);
     uint32_t index = first;
@@ -129,19 +129,23 @@ UPS_INLINE ups_slot ups_seek(ups_slot_format is, const ups_table *table, uint64_
     return ups_seek_from(is, table, code, ups_bucket(table, ups_home_of(is, table, code)));
 }
 
-/* Adds an absent code to a table with room for it. Others may add too, unless this `is_alone`. */
+/* For an absent code it gives any value. */
+UPS_INLINE uint64_t ups_value_in(ups_slot_format is, ups_slot at)
+{
+    const uint32_t slot = ups_first(at.bit | 1U << (is.slots - 1));
+    return ups_word_at(ups_bucket_values(is, at.bucket), slot, is.value);
+}
+
+/* Adds an absent code to a table with room for it. Others may be adding at the same time. */
 UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint64_t code,
-                               uint64_t value, bool is_alone)
+                               uint64_t value)
 {
     for (uint32_t index = ups_home_of(is, table, code);; index = ups_bucket_after(table, index)) {
         char *bucket = ups_bucket(table, index);
         uint32_t *header = ups_header(is, bucket);
         for (uint32_t seen = ups_peek(header); ~seen & ((1U << is.slots) - 1);) {
             const uint32_t slot = ups_first(~seen);
-            if (is_alone)
-                *header = seen | 1U << slot;
-            else
-                seen = ups_set_bits(header, 1U << slot);
+            seen = ups_set_bits(header, 1U << slot);
             if (!(seen >> slot & 1)) {
                 ups_set_slot(is, bucket, slot, code, value);
                 return;
@@ -149,6 +153,18 @@ UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint6
         }
         ups_add_to(header, UPS_PASSER);
     }
+}
+
+/* For a thread that has these buckets to itself. Returns whether the code is fresh. */
+UPS_INLINE bool ups_insert_code(ups_slot_format is, const ups_table *table, uint64_t code,
+                                uint64_t value, bool overwrites)
+{
+    const ups_slot at = ups_seek(is, table, code);
+    if (!at.bit)
+        ups_place_code(is, table, code, value);
+    else if (overwrites)
+        ups_set_slot(is, at.bucket, ups_first(at.bit), code, value);
+    return !at.bit;
 }
 
 /* Of several threads that erase one code at once, one is told that it did. */

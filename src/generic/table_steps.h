@@ -72,18 +72,6 @@ UPS_INLINE uint32_t ups_fill_bucket(ups_slot_format is, const ups_hash_step *ste
     return codes;
 }
 
-/* It has no branch on whether the key is present. */
-UPS_INLINE void ups_answer(ups_slot_format is, const ups_hash_step *step, size_t i, ups_slot at)
-{
-    const uint32_t slot = ups_first(at.bit | 1U << (is.slots - 1));
-    const uint64_t value = ups_word_at(ups_bucket_values(is, at.bucket), slot, is.value);
-    const uint64_t absence = (uint64_t)(at.bit != 0) - 1;
-    if (step->values)
-        ups_set_word(step->values, i, (value & ~absence) | (step->missing & absence), is.value);
-    if (step->flags)
-        step->flags[i] = at.bit != 0;
-}
-
 UPS_INLINE uint64_t ups_keys_kept(const ups_hash_step *step)
 {
     return step->replaces ? 0 : step->table.counts->size;
@@ -147,7 +135,7 @@ UPS_INLINE void ups_assign(ups_slot_format is, const ups_hash_step *step, size_t
 UPS_INLINE void ups_place_at(ups_slot_format is, const ups_hash_step *step, size_t i)
 {
     ups_place_code(is, &step->table, ups_code_at(is, step, i),
-                   ups_word_at(step->values, i, is.value), false);
+                   ups_word_at(step->values, i, is.value));
 }
 
 /* Few flags are set after a fill, so an item is eight of them. */
@@ -165,7 +153,7 @@ UPS_INLINE bool ups_place_run(ups_slot_format is, const ups_hash_step *step, siz
     if (!ups_leads_run(is, step, i))
         return false;
     const uint64_t range = i | (ups_end_of_run(is, step, i) - i) << 32;
-    ups_place_code(is, &step->table, ups_given_code(is, step, i), range, false);
+    ups_place_code(is, &step->table, ups_given_code(is, step, i), range);
     return true;
 }
 
@@ -179,7 +167,7 @@ UPS_INLINE void ups_empty_out(ups_slot_format is, const ups_hash_step *step, siz
         const uint64_t value =
             ups_word_at(ups_bucket_values(is, bucket), ups_first(slots), is.value);
         if (step->kind == UPS_HASH_MOVE) {
-            ups_place_code(is, &step->table, code, value, false);
+            ups_place_code(is, &step->table, code, value);
             continue;
         }
         const size_t to = step->gives_ids ? value : step->ranks[index] + taken;

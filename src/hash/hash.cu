@@ -61,6 +61,15 @@ UPS_HASH_KERNEL(ups_hash_step_kernel)
     ups_add_to_tally(&step, tally);
 }
 
+UPS_INLINE void ups_answer(const ups_hash_step *step, size_t i, ups_slot at)
+{
+    if (step->values)
+        ups_set_word(step->values, i, at.bit ? ups_value_in(UPS_FORMAT, at) : step->missing,
+                     UPS_VALUE_BYTES);
+    if (step->flags)
+        step->flags[i] = at.bit != 0;
+}
+
 UPS_HASH_KERNEL(ups_hash_find_kernel)
 {
     if (!ups_begin_step(launch, &step))
@@ -72,7 +81,7 @@ UPS_HASH_KERNEL(ups_hash_find_kernel)
         const uint32_t home = ups_home_of(UPS_FORMAT, &step.table, code);
 #if UPS_STAGED == 0
         if (i < step.count)
-            ups_answer(UPS_FORMAT, &step, i, ups_seek(UPS_FORMAT, &step.table, code));
+            ups_answer(&step, i, ups_seek(UPS_FORMAT, &step.table, code));
         continue;
 #endif
         uint4 quarters[UPS_QUARTERS];
@@ -91,8 +100,7 @@ UPS_HASH_KERNEL(ups_hash_find_kernel)
             stage[(turn * UPS_WARP + lane) / UPS_QUARTERS][lane % UPS_QUARTERS] = quarters[turn];
         __syncwarp();
         if (i < step.count)
-            ups_answer(UPS_FORMAT, &step, i,
-                       ups_seek_from(UPS_FORMAT, &step.table, code, (char *)stage[lane]));
+            ups_answer(&step, i, ups_seek_from(UPS_FORMAT, &step.table, code, (char *)stage[lane]));
         __syncwarp();
     }
 }

@@ -57,7 +57,7 @@ typedef struct ups_hash_class {
     /* Keeps memory that graphs may refer to for as long as the table lives. Optional. */
     void (*keep)(ups_hash *hash, void *memory);
     /* Whether that many keys are inserted sooner in turn than sorted. Optional. */
-    bool (*takes_in_turn)(const ups_hash *hash, size_t count);
+    bool (*takes_in_turn)(const ups_hash *hash, size_t count, bool fits);
 } ups_hash_class;
 
 extern const ups_hash_class ups_hash_cpu, ups_hash_cuda;

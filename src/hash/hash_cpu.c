@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* An item takes about as long as moving this many bytes does. */
-enum { BYTES_PER_ITEM = 32 };
-enum { PARTS_PER_THREAD = 8, AHEAD = 16, MOST_IN_TURN = 1 << 16 };
+enum { BYTES_PER_ITEM = 32, BYTES_PER_SIFTED = 16 };
+enum { PARTS_PER_THREAD = 8, AHEAD = 16, MOST_SIFTERS = 32, MOST_IN_TURN = 1 << 16 };
 
 typedef struct cpu_hash {
     ups_hash hash;
@@ -88,11 +88,47 @@ static void take_part(void *given, size_t part)
     const size_t end = ups_min(first + work->part_items, work->items);
     if (step->kind == UPS_HASH_CLEAR)
         memset((uint64_t *)step->out + first, 0, (end - first) * sizeof(uint64_t));
-    else if (step->kind == UPS_HASH_FIND || step->kind == UPS_HASH_IN_TURN ||
-             step->kind == UPS_HASH_ENCODE || step->kind == UPS_HASH_FILL)
-        work->tally += work->plan->loop(step, first, end);
+    else if (step->kind == UPS_HASH_FIND || step->kind == UPS_HASH_ENCODE ||
+             step->kind == UPS_HASH_FILL)
+        work->tally += work->plan->loop(step, first, end, NULL);
     else
         work->tally += take_plainly(work->plan->hash.format, *step, first, end);
+}
+
+/*
+ * Each thread owns a stretch of the buckets, and picks its keys out of the whole batch. The few
+ * that would run past its last bucket are inserted afterwards. If they are too many to list, the
+ * whole batch is, which changes nothing for the others.
+ */
+static int64_t insert_in_turn(const cpu_hash *plan, const ups_hash_step *step)
+{
+    const ups_cpu *cpu = (const ups_cpu *)plan->hash.base.device;
+    const ups_slot_format is = plan->hash.format;
+    const size_t buckets = step->table.bucket_count;
+    const size_t wanted = (size_t)ups_cpu_threads_for(cpu, step->count * BYTES_PER_SIFTED);
+    const size_t threads = step->gives_ids ? 1 : ups_min(wanted, MOST_SIFTERS);
+    if (threads == 1)
+        return plan->loop(step, 0, buckets, NULL);
+
+    ups_put_off lists[MOST_SIFTERS];
+    int64_t fresh = 0;
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static) reduction(+ : fresh)
+    for (size_t own = 0; own < threads; own++) {
+        lists[own].count = 0;
+        fresh +=
+            plan->loop(step, buckets * own / threads, buckets * (own + 1) / threads, &lists[own]);
+    }
+    for (const ups_put_off *list = lists; list < lists + threads; list++) {
+        if (list->count > UPS_MOST_PUT_OFF) {
+            ups_hash_step again = *step;
+            again.replaces = false;
+            return fresh + plan->loop(&again, 0, buckets, NULL);
+        }
+        for (const size_t *i = list->keys; i < list->keys + list->count; i++)
+            fresh += ups_insert_code(is, &step->table, ups_given_code(is, step, *i),
+                                     ups_word_at(step->in_values, *i, is.value), step->overwrites);
+    }
+    return fresh;
 }
 
 static ups_status step(ups_hash_call *call, const ups_hash_step *step)
@@ -102,10 +138,13 @@ static ups_status step(ups_hash_call *call, const ups_hash_step *step)
         return ups_settle(step) ? ups_fail_fault(UPS_FAULT_FULL) : UPS_OK;
     if (step->is_guarded && ups_overfills(step))
         return UPS_OK;
+    if (step->kind == UPS_HASH_IN_TURN) {
+        *step->tally += (uint64_t)insert_in_turn((const cpu_hash *)call->hash, step);
+        return UPS_OK;
+    }
     const size_t items = step->items ? step->items : step->count;
     const size_t bytes = items * (step->kind == UPS_HASH_CLEAR ? 1 : BYTES_PER_ITEM);
-    const size_t threads =
-        step->kind == UPS_HASH_IN_TURN ? 1 : (size_t)ups_cpu_threads_for(cpu, bytes);
+    const size_t threads = (size_t)ups_cpu_threads_for(cpu, bytes);
     const bool helps = bytes / threads >= UPS_HELPED_BYTES;
     const size_t parts = threads > 1 && helps ? threads * PARTS_PER_THREAD : threads;
     job work = {(const cpu_hash *)call->hash, step, items,
@@ -116,11 +155,11 @@ static ups_status step(ups_hash_call *call, const ups_hash_step *step)
     return UPS_OK;
 }
 
-static bool takes_in_turn(const ups_hash *hash, size_t count)
+/* A sort shares out the numbering of ids, and tells how far a table must grow. */
+static bool takes_in_turn(const ups_hash *hash, size_t count, bool fits)
 {
-    (void)hash;
-    const char *most = getenv("TURN");
-    return count <= (most ? strtoul(most, NULL, 10) : MOST_IN_TURN);
+    const bool is_shared = hash->kind == UPS_HASH_MAP || hash->base.device->processors <= 2;
+    return count <= MOST_IN_TURN || (fits && is_shared);
 }
 
 static ups_status init(ups_hash *hash, ups_stream *stream)

@@ -5,6 +5,7 @@
 #include "hash/hash_simd.h"
 
 #include "cpu/simd/target.h"
+#include "runtime/numbers.h"
 
 #if defined(__x86_64__)
 UPS_INLINE uint32_t slots_with(ups_slot_format is, const char *bucket, uint64_t code)
@@ -34,59 +35,152 @@ UPS_INLINE uint32_t slots_with(ups_slot_format is, const char *bucket, uint64_t 
 
 #include "generic/table_steps.h"
 
-enum { BATCH = 512, AHEAD = 32 };
+enum { BATCH = 1024, SIFTED = 256, AHEAD = 48 };
 
 typedef struct batch {
-    uint64_t codes[BATCH + AHEAD];
-    uint32_t homes[BATCH + AHEAD];
+    size_t count;
+    _Alignas(64) uint32_t homes[BATCH + AHEAD];
+    union {
+        uint32_t narrow[BATCH];
+        uint64_t wide[BATCH];
+    } codes;
 } batch;
 
-/* Returns the keys in the batch. It has homes for AHEAD more. */
-UPS_INLINE size_t prepare(ups_slot_format is, const ups_hash_step *step, batch *keys, size_t first,
-                          size_t end)
+UPS_INLINE void encode(ups_slot_format is, const ups_hash_step *step, batch *keys, size_t first,
+                       size_t count)
 {
-    const size_t known = end - first < BATCH + AHEAD ? end - first : BATCH + AHEAD;
-    for (size_t k = 0; k < known; k++) {
-        keys->codes[k] = ups_given_code(is, step, first + k);
-        keys->homes[k] = ups_home_of(is, &step->table, keys->codes[k]);
+    keys->count = count;
+    for (size_t k = 0; k < count; k++) {
+        const uint64_t code = ups_given_code(is, step, first + k);
+        ups_set_word(&keys->codes, k, code, is.key);
+        keys->homes[k] = ups_home_of(is, &step->table, code);
     }
-    for (size_t k = known; k < known + AHEAD && k < BATCH + AHEAD; k++)
-        keys->homes[k] = 0;
-    return known < BATCH ? known : BATCH;
 }
 
-UPS_INLINE ups_slot seek(ups_slot_format is, const ups_table *table, const batch *keys, size_t k)
+UPS_INLINE void start_fetching(const ups_table *table, batch *keys)
+{
+    memset(keys->homes + keys->count, 0, AHEAD * sizeof *keys->homes);
+    for (size_t k = 0; k < AHEAD; k++)
+        __builtin_prefetch(ups_bucket(table, keys->homes[k]));
+}
+
+UPS_INLINE char *fetch_home(const ups_table *table, const batch *keys, size_t k)
 {
     __builtin_prefetch(ups_bucket(table, keys->homes[k + AHEAD]));
-    return ups_seek_from(is, table, keys->codes[k], ups_bucket(table, keys->homes[k]));
+    return ups_bucket(table, keys->homes[k]);
 }
 
+/* Nothing in it branches on whether a key is present. */
 UPS_INLINE void find(ups_slot_format is, const ups_hash_step *step, size_t first, size_t end)
 {
     batch keys;
+    _Alignas(64) uint64_t unwanted[BATCH];
     for (; first < end; first += BATCH) {
-        const size_t count = prepare(is, step, &keys, first, end);
-        for (size_t k = 0; k < count; k++)
-            ups_answer(is, step, first + k, seek(is, &step->table, &keys, k));
+        encode(is, step, &keys, first, ups_min(end - first, BATCH));
+        start_fetching(&step->table, &keys);
+        void *values = step->values ? (char *)step->values + first * is.value : (void *)unwanted;
+        uint32_t *bits = keys.homes;
+        const size_t count = keys.count;
+        for (size_t k = 0; k < count; k++) {
+            const ups_slot at = ups_seek_from(is, &step->table, ups_word_at(&keys.codes, k, is.key),
+                                              fetch_home(&step->table, &keys, k));
+            ups_set_word(values, k, ups_value_in(is, at), is.value);
+            bits[k] = at.bit;
+        }
+        for (size_t k = 0; k < count; k++) {
+            const uint64_t value = ups_word_at(values, k, is.value);
+            ups_set_word(values, k, bits[k] ? value : step->missing, is.value);
+        }
+        for (size_t k = 0; step->flags && k < count; k++)
+            step->flags[first + k] = bits[k] != 0;
     }
 }
 
-UPS_INLINE int64_t insert_in_turn(ups_slot_format is, const ups_hash_step *step, size_t end)
+/* Appends the numbers, from `base` on, of the keys whose homes are among `span` from `first` on. */
+UPS_INLINE size_t pick(uint32_t *picks, size_t picked, const batch *keys, uint32_t base,
+                       uint32_t first, uint32_t span)
 {
+    uint32_t k = 0;
+#if defined(__AVX512F__)
+    for (; k + 16 <= keys->count; k += 16) {
+        const __m512i homes =
+            _mm512_sub_epi32(_mm512_load_si512(keys->homes + k), _mm512_set1_epi32((int)first));
+        const __mmask16 own = _mm512_cmplt_epu32_mask(homes, _mm512_set1_epi32((int)span));
+        const __m512i numbers = (__m512i)((__v16su){UPS_LANES_16(0, 1)} + (base + k));
+        _mm512_storeu_si512(picks + picked, _mm512_maskz_compress_epi32(own, numbers));
+        picked += ups_ones(own);
+    }
+#endif
+    for (; k < keys->count; k++) {
+        picks[picked] = base + k;
+        picked += keys->homes[k] - first < span;
+    }
+    return picked;
+}
+
+/* Makes a batch of a thread's own keys from `start` on, and returns how many keys it looked at. */
+UPS_INLINE size_t sift(ups_slot_format is, const ups_hash_step *step, batch *keys, uint32_t *picks,
+                       size_t start, size_t first, size_t end)
+{
+    const size_t most = ups_min(step->count - start, INT32_MAX);
+    size_t picked = 0;
+    size_t seen = 0;
+    for (; seen < most && picked + SIFTED <= BATCH; seen += keys->count) {
+        encode(is, step, keys, start + seen, ups_min(most - seen, SIFTED));
+        picked =
+            pick(picks, picked, keys, (uint32_t)seen, (uint32_t)first, (uint32_t)(end - first));
+    }
+    for (size_t k = 0; k < picked; k++)
+        ups_set_word(&keys->codes, k, ups_word_at(step->in, start + picks[k], is.key), is.key);
+    ups_hash_step own = *step;
+    own.in = &keys->codes;
+    encode(is, &own, keys, 0, picked);
+    return seen;
+}
+
+/* Whether a search from this bucket on ends before `end`, and at a free slot. */
+UPS_INLINE bool stays_before(ups_slot_format is, const ups_table *table, uint32_t index, size_t end)
+{
+    while (index < end && *ups_header(is, ups_bucket(table, index)) >= (1U << is.slots) - 1)
+        index++;
+    return index < end;
+}
+
+UPS_INLINE int64_t insert_in_turn(ups_slot_format is, const ups_hash_step *step, size_t first,
+                                  size_t end, ups_put_off *put_off)
+{
+    const ups_table *table = &step->table;
     const uint64_t kept = ups_keys_kept(step);
     uint64_t size = kept;
     batch keys;
-    for (size_t first = 0; first < end; first += BATCH) {
-        const size_t count = prepare(is, step, &keys, first, end);
-        for (size_t k = 0; k < count; k++) {
-            const ups_slot at = seek(is, &step->table, &keys, k);
+    uint32_t picks[BATCH];
+    if (step->replaces)
+        memset(ups_bucket(table, (uint32_t)first), 0, (end - first) * UPS_BUCKET_BYTES);
+    for (size_t start = 0, seen; start < step->count; start += seen) {
+        if (put_off)
+            seen = sift(is, step, &keys, picks, start, first, end);
+        else
+            encode(is, step, &keys, start, seen = ups_min(step->count - start, BATCH));
+        start_fetching(table, &keys);
+        for (size_t k = 0, count = keys.count; k < count; k++) {
+            const size_t i = start + (put_off ? picks[k] : k);
+            const uint64_t code = ups_word_at(&keys.codes, k, is.key);
             const uint64_t value =
-                step->gives_ids ? size : ups_word_at(step->in_values, first + k, is.value);
-            if (!at.bit)
-                ups_place_code(is, &step->table, keys.codes[k], value, true);
-            else if (step->overwrites)
-                ups_set_slot(is, at.bucket, ups_first(at.bit), keys.codes[k], value);
-            size += !at.bit;
+                step->gives_ids ? size : ups_word_at(step->in_values, i, is.value);
+            char *home = fetch_home(table, &keys, k);
+            const uint32_t header = *ups_header(is, home);
+            const uint32_t bit = ups_slots_with(is, home, code) & header;
+            if (bit && !step->overwrites)
+                continue;
+            if (__builtin_expect(!bit && header < (1U << is.slots) - 1, 1)) {
+                ups_set_slot(is, home, ups_first(~header), code, value);
+                *ups_header(is, home) = header | (header + 1);
+                size++;
+            } else if (!put_off || stays_before(is, table, keys.homes[k], end)) {
+                size += ups_insert_code(is, table, code, value, step->overwrites);
+            } else if (put_off->count++ < UPS_MOST_PUT_OFF) {
+                put_off->keys[put_off->count - 1] = i;
+            }
         }
     }
     return (int64_t)(size - kept);
@@ -102,10 +196,11 @@ UPS_INLINE int64_t fill(ups_slot_format is, const ups_hash_step *step, size_t fi
 }
 
 /* The step is a copy, so that no store can be taken to change it. */
-UPS_INLINE int64_t take(ups_slot_format is, ups_hash_step step, size_t first, size_t end)
+UPS_INLINE int64_t take(ups_slot_format is, ups_hash_step step, size_t first, size_t end,
+                        ups_put_off *put_off)
 {
     if (step.kind == UPS_HASH_IN_TURN)
-        return insert_in_turn(is, &step, end);
+        return insert_in_turn(is, &step, first, end, put_off);
     if (step.kind == UPS_HASH_FILL)
         return fill(is, &step, first, end);
     if (step.kind == UPS_HASH_FIND)
@@ -116,24 +211,24 @@ UPS_INLINE int64_t take(ups_slot_format is, ups_hash_step step, size_t first, si
     return 0;
 }
 
-static int64_t take_4_4(const ups_hash_step *step, size_t first, size_t end)
+static int64_t take_4_4(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(4, 4), *step, first, end);
+    return take(ups_slots_of(4, 4), *step, first, end, put_off);
 }
 
-static int64_t take_4_8(const ups_hash_step *step, size_t first, size_t end)
+static int64_t take_4_8(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(4, 8), *step, first, end);
+    return take(ups_slots_of(4, 8), *step, first, end, put_off);
 }
 
-static int64_t take_8_4(const ups_hash_step *step, size_t first, size_t end)
+static int64_t take_8_4(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(8, 4), *step, first, end);
+    return take(ups_slots_of(8, 4), *step, first, end, put_off);
 }
 
-static int64_t take_8_8(const ups_hash_step *step, size_t first, size_t end)
+static int64_t take_8_8(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(8, 8), *step, first, end);
+    return take(ups_slots_of(8, 8), *step, first, end, put_off);
 }
 
 const ups_hash_loops UPS_THIS_LEVEL(ups_hash_loops) = {

@@ -101,8 +101,6 @@ static ups_status add_in_turn(ups_hash_call *call, ups_hash_step *step)
     const size_t kept = step->replaces ? 0 : hash->table.counts->size;
     if (kept + call->count > hash->table.capacity)
         UPS_TRY(ups_hash_grow(call, capacity_for(hash, kept, call->count), !step->replaces));
-    if (step->replaces)
-        UPS_TRY(ups_hash_clear_buckets(call));
     UPS_TRY(tally(call, step, UPS_HASH_IN_TURN, 0));
     return settle(call, step, kept + hash->table.counts->fresh);
 }
@@ -248,7 +246,7 @@ ups_status ups_hash_add(ups_hash_call *call, const ups_hash_batch *batch)
                         "%zu keys may not fit the table, which cannot grow during capture; call "
                         "ups_hash_reserve first, or make it `fixed`",
                         kept + call->count);
-    if (class->takes_in_turn && class->takes_in_turn(hash, call->count) &&
+    if (class->takes_in_turn && class->takes_in_turn(hash, call->count, !may_overfill) &&
         !(may_overfill && hash->is_fixed))
         return add_in_turn(call, &step);
     /* Writing every bucket is the quicker way into an empty table, unless the batch is small. */

@@ -10,8 +10,13 @@
 #include "cuda/launch.h"
 #include "cuda/ptx.cuh"
 
-typedef uint64_t ups_philox_word;
-#define ups_wide_product(word, factor) ((uint64_t)(uint32_t)(word) * (factor))
+typedef uint32_t ups_philox_word;
+
+UPS_INLINE uint32_t ups_multiply(uint32_t word, uint32_t factor, uint32_t *high)
+{
+    *high = __umulhi(word, factor);
+    return word * factor;
+}
 
 #include "generic/philox.h"
 
@@ -24,12 +29,11 @@ typedef struct ups_yield {
 UPS_INLINE ups_yield ups_items_of(const ups_draw *draw, uint64_t sequence, uint64_t block)
 {
     block += draw->first_block;
-    ups_philox_word words[] = {block, block >> 32, sequence, sequence >> 32};
+    uint32_t bits[] = {(uint32_t)block, (uint32_t)(block >> 32), (uint32_t)sequence,
+                       (uint32_t)(sequence >> 32)};
 #pragma unroll
     for (int round = 0; round < UPS_PHILOX_ROUNDS; round++)
-        ups_philox_round(words, draw->keys[round]);
-    const uint32_t bits[] = {(uint32_t)words[0], (uint32_t)words[1], (uint32_t)words[2],
-                             (uint32_t)words[3]};
+        ups_philox_round(bits, draw->keys[round]);
     ups_yield items;
     ups_shape((ups_random_form)UPS_FORM, draw->law, (char *)&items, (const char *)bits, 1);
     return items;

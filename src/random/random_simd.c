@@ -5,7 +5,7 @@
 
 typedef uint64_t ups_philox_word __attribute__((vector_size(UPS_VECTOR_BYTES)));
 
-UPS_INLINE ups_philox_word ups_wide_product(ups_philox_word word, uint32_t factor)
+UPS_INLINE ups_philox_word wide_product(ups_philox_word word, uint32_t factor)
 {
     const ups_philox_word factors = (ups_philox_word){0} + factor;
 #if defined(UPS_X86)
@@ -15,6 +15,14 @@ UPS_INLINE ups_philox_word ups_wide_product(ups_philox_word word, uint32_t facto
 #else
     return (word & UINT32_MAX) * factors;
 #endif
+}
+
+UPS_INLINE ups_philox_word ups_multiply(ups_philox_word word, uint32_t factor,
+                                        ups_philox_word *high)
+{
+    const ups_philox_word product = wide_product(word, factor);
+    *high = product >> 32;
+    return product;
 }
 
 #include "generic/philox.h"

@@ -1,0 +1,299 @@
+"""Hash tables: maps, dense ids, and many values for a key."""
+
+import operator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from . import _calls, _core
+from ._core import Array
+from ._devices import CPU, device
+from ._libraries import NUMPY, Library, take
+from ._types import BOOL, F32, F64, I8, I32, I64, NAMES, U8, U64, ItemType
+
+MAP, IDS, MULTI = range(3)
+KEYS, CAPACITY, PAIRS = range(3)  # As in python/src/hash.c.
+MOST_PAIRS = 2**31 - 1  # Ranges are int32, which every array library can compute with.
+
+
+def _take(value: Any) -> tuple[Library, Array]:
+    is_empty_list = isinstance(value, list | tuple) and not value  # NumPy would say floats.
+    return take(np.empty(0, np.int64) if is_empty_list else value)
+
+
+def _converted(name: str, array: Array, number: int) -> Array:
+    """On the host, integers become any type that holds them, and floats any float."""
+    is_integer = I8 <= array.type <= U64
+    to_float = number in (F32, F64)
+    if array.gpu != CPU or not (is_integer or (to_float and array.type in (F32, F64))):
+        raise TypeError(f"`{name}` must be {NAMES[number]}, not {NAMES.get(array.type, 'structs')}")
+    given = np.asarray(array.owner)
+    if given.size and not to_float:
+        limits = np.iinfo(NAMES[number])
+        if int(given.min()) < limits.min or int(given.max()) > limits.max:
+            raise ValueError(f"some of `{name}` do not fit the table's {NAMES[number]}")
+    return NUMPY.view(given.astype(NAMES[number], order="C"))
+
+
+class _Table:
+    """What the three kinds of table share."""
+
+    _kind: ClassVar[int]
+
+    def __init__(
+        self, keys: Any, values: Any, capacity: int | None, load: float, fixed: bool, seed: int
+    ) -> None:
+        library, array = _take(keys)
+        self._gpu = array.gpu
+        self._key_type = array.type
+        is_ids = self._kind == IDS
+        self._value_type = library.usual(ItemType(I64)).number if is_ids else _take(values)[1].type
+        if not I32 <= array.type <= U64:
+            raise TypeError(f"keys are 32- or 64-bit integers, not {NAMES.get(array.type)}")
+        if not (I32 <= self._value_type <= U64 or self._value_type in (F32, F64)):
+            raise TypeError(f"values are 32- or 64-bit numbers, not {NAMES.get(self._value_type)}")
+        if capacity is None:
+            capacity = 0 if is_ids and not fixed else array.size
+        self._fixed = fixed
+        self._plan = _core.plan_hash(
+            device(self._gpu),
+            self._key_type,
+            self._value_type,
+            self._kind,
+            self._capacity(capacity),
+            load,
+            fixed,
+            seed,
+        )
+        # Stands for the keys, which the caller may free, in calls that are given no array.
+        self._token = library.result(self._new(library, array, (1,), array.type), keys)
+        self._insert(keys, values, replace=True)
+
+    @staticmethod
+    def _capacity(capacity: int) -> int:
+        if (number := operator.index(capacity)) < 0:
+            raise ValueError(f"`capacity` is {number}; it must be 0 or more")
+        return min(number, 1 << 62)
+
+    @staticmethod
+    def _new(library: Library, like: Array, shape: tuple[int, ...], number: int) -> Array:
+        return library.new(like, shape, library.dtype(ItemType(number)))
+
+    def _take(self, name: str, value: Any, number: int) -> tuple[Library, Array, Array]:
+        """The library, the array as it was given, and the array in the table's type."""
+        library, array = _take(value)
+        if array.gpu != self._gpu:
+            raise ValueError(f"`{name}` is not on the table's device")
+        return library, array, array if array.type == number else _converted(name, array, number)
+
+    def _insert(
+        self, keys: Any, values: Any, replace: bool, overwrite: bool = False, count: Any = None
+    ) -> None:
+        library, like, batch = self._take("keys", keys, self._key_type)
+        given = scratch = None
+        if self._kind != IDS:
+            owner, _, given = self._take("values", values, self._value_type)
+            _calls.check_beside("values", library, like, owner, given)
+            if given.shape != batch.shape:
+                raise ValueError(f"`values` has shape {given.shape}, and `keys` has {batch.shape}")
+        items = batch.size
+        if self._kind == MULTI:
+            items += 0 if replace else _core.hash_size(self._plan, 0, PAIRS)
+            if items > MOST_PAIRS:
+                raise ValueError(f"{items} pairs are over the limit of {MOST_PAIRS}")
+        if self._gpu != CPU and items:
+            scratch = self._new(library, like, (self._plan.workspace_size(items),), U8)
+        count = _calls.count_at(count, library, like)
+        _core.hash_insert(
+            self._plan, like.stream, bool(replace), bool(overwrite), batch, given, count, scratch
+        )
+        _calls.settle(library, like, self._plan, self._fixed or count is not None)
+
+    def _find(self, keys: Any, missing: Any, count: Any) -> tuple[Any, Any]:
+        library, like, sought = self._take("keys", keys, self._key_type)
+        of = ItemType(self._value_type)
+        if library is not NUMPY:
+            library.require(of)
+        found = self._new(library, like, like.shape, BOOL)
+        values = self._new(library, like, like.shape, of.number)
+        if missing is not None:
+            missing = _calls.scalar("missing", np.asarray(missing), of, 1, library, like)
+        count = _calls.count_at(count, library, like)
+        _core.hash_find(self._plan, like.stream, sought, found, values, missing, count)
+        _calls.settle(library, like, self._plan, count is not None)
+        return library.result(found, keys), library.result(values, keys)
+
+    def _items(self) -> tuple[Any, ...]:
+        library, like = take(self._token)
+        size = _core.hash_size(self._plan, like.stream, PAIRS if self._kind == MULTI else KEYS)
+        types = (self._key_type,) if self._kind == IDS else (self._key_type, self._value_type)
+        arrays = [self._new(library, like, (size,), number) for number in types]
+        _core.hash_items(self._plan, like.stream, *arrays)
+        return tuple(library.result(array, self._token) for array in arrays)
+
+    def _stream(self) -> int:
+        return take(self._token)[1].stream
+
+    def contains(self, keys: Any) -> Any:
+        """Whether each of these keys is present."""
+        library, like, sought = self._take("keys", keys, self._key_type)
+        found = self._new(library, like, like.shape, BOOL)
+        _core.hash_find(self._plan, like.stream, sought, found)
+        _calls.settle(library, like, self._plan, False)
+        return library.result(found, keys)
+
+    def reserve(self, capacity: int) -> None:
+        """Makes room, so that insertions up to there neither wait for a GPU nor move the table."""
+        _core.hash_reserve(self._plan, self._stream(), self._capacity(capacity))
+
+    def clear(self) -> None:
+        """Empties the table, and keeps its memory."""
+        _core.hash_insert(self._plan, self._stream(), True)
+
+    @property
+    def capacity(self) -> int:
+        """The keys that there is room for. In a `MultiTable`, every pair counts."""
+        return _core.hash_size(self._plan, self._stream(), CAPACITY)
+
+    def __len__(self) -> int:
+        """The number of distinct keys. On a GPU it waits."""
+        return _core.hash_size(self._plan, self._stream(), KEYS)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self._plan.describe()[0]}>"
+
+
+class HashTable(_Table):
+    """A map from keys to values, in which a key keeps the first value that it was given.
+
+    The table copies its keys and values, and lives where they do. Later arrays are on that device
+    and of those dtypes; on the host, others are converted if they fit. Keys may have any shape.
+
+    Args:
+        keys: 32- or 64-bit integers, perhaps none. They may repeat, and no key is reserved.
+        values: 32- or 64-bit integers or floats, one for each key.
+        capacity: The keys to reserve room for. By default, as many as are given.
+        load: The share of its slots that a table fills before it grows: from 0.1 to 0.9.
+        fixed: Only `reserve` grows the table. Keys that do not all fit raise `ValueError`.
+        seed: Of the hash function; no result depends on it. By default a random one.
+    """
+
+    _kind = MAP
+
+    def __init__(
+        self,
+        keys: Any,
+        values: Any,
+        *,
+        capacity: int | None = None,
+        load: float = 0.5,
+        fixed: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(keys, values, capacity, load, fixed, seed)
+
+    def insert(
+        self,
+        keys: Any,
+        values: Any,
+        *,
+        overwrite: bool = False,
+        replace: bool = False,
+        count: Any = None,
+    ) -> None:
+        """Adds keys with their values, and grows the table as far as they need.
+
+        Args:
+            overwrite: Each of these keys takes its last value here, as in a `dict`.
+            replace: The table first forgets all that it held.
+            count: Take only this many. It may be an integer on the device.
+        """
+        self._insert(keys, values, replace, overwrite, count)
+
+    def find(self, keys: Any, *, missing: Any = None, count: Any = None) -> tuple[Any, Any]:
+        """Whether each key is present, and its value.
+
+        Args:
+            missing: The value for an absent key. By default 0.
+            count: Look for only this many, and leave the rest of the results unset.
+        """
+        return self._find(keys, missing, count)
+
+    def erase(self, keys: Any) -> None:
+        """Removes these keys, which may repeat or be absent."""
+        library, like, array = self._take("keys", keys, self._key_type)
+        _core.hash_erase(self._plan, like.stream, array)
+        _calls.settle(library, like, self._plan, False)
+
+    def items(self) -> tuple[Any, Any]:
+        """The keys in ascending order, and their values. On a GPU it waits."""
+        keys, values = self._items()
+        return keys, values
+
+
+class IdTable(_Table):
+    """Numbers distinct keys from 0, in the order of their first appearance.
+
+    The arguments are those of `HashTable`. By default there is room for just the distinct keys.
+    """
+
+    _kind = IDS
+
+    def __init__(
+        self,
+        keys: Any,
+        *,
+        capacity: int | None = None,
+        load: float = 0.5,
+        fixed: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(keys, None, capacity, load, fixed, seed)
+
+    def insert(self, keys: Any, *, replace: bool = False, count: Any = None) -> None:
+        """Gives new keys the next ids. See `HashTable.insert`."""
+        self._insert(keys, None, replace, count=count)
+
+    def find(self, keys: Any, *, missing: Any = None, count: Any = None) -> tuple[Any, Any]:
+        """Whether each key is present, and its id, or else -1. See `HashTable.find`."""
+        return self._find(keys, missing, count)
+
+    def keys(self) -> Any:
+        """The keys, each at its id. On a GPU it waits."""
+        return self._items()[0]
+
+
+class MultiTable(_Table):
+    """Keeps all values of each key. The arguments are those of `HashTable`."""
+
+    _kind = MULTI
+
+    def __init__(
+        self,
+        keys: Any,
+        values: Any,
+        *,
+        capacity: int | None = None,
+        load: float = 0.5,
+        fixed: bool = False,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(keys, values, capacity, load, fixed, seed)
+
+    def insert(self, keys: Any, values: Any, *, replace: bool = False) -> None:
+        """Adds pairs, and sorts all of them again. See `HashTable.insert`."""
+        self._insert(keys, values, replace)
+
+    def find(self, keys: Any) -> tuple[Any, Any]:
+        """Where each key's values start in those of `items`, and how many they are, as int32."""
+        library, like, sought = self._take("keys", keys, self._key_type)
+        ranges = self._new(library, like, (*like.shape, 2), I32)
+        _core.hash_find(self._plan, like.stream, sought, None, ranges)
+        _calls.settle(library, like, self._plan, False)
+        both = library.result(ranges, keys)
+        return both[..., 0], both[..., 1]
+
+    def items(self) -> tuple[Any, Any]:
+        """All pairs, in the order of their keys and then of their insertion. On a GPU it waits."""
+        keys, values = self._items()
+        return keys, values
