@@ -155,18 +155,6 @@ UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint6
     }
 }
 
-/* For a thread that has these buckets to itself. Returns whether the code is fresh. */
-UPS_INLINE bool ups_insert_code(ups_slot_format is, const ups_table *table, uint64_t code,
-                                uint64_t value, bool overwrites)
-{
-    const ups_slot at = ups_seek(is, table, code);
-    if (!at.bit)
-        ups_place_code(is, table, code, value);
-    else if (overwrites)
-        ups_set_slot(is, at.bucket, ups_first(at.bit), code, value);
-    return !at.bit;
-}
-
 /* Of several threads that erase one code at once, one is told that it did. */
 UPS_INLINE bool ups_erase_code(ups_slot_format is, const ups_table *table, uint64_t code)
 {

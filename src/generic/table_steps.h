@@ -148,12 +148,16 @@ UPS_INLINE void ups_spill(ups_slot_format is, const ups_hash_step *step, size_t 
 }
 
 /* In a multi-value table, the sorted keys stand where the codes would. */
+UPS_INLINE uint64_t ups_range_from(ups_slot_format is, const ups_hash_step *step, size_t i)
+{
+    return i | (ups_end_of_run(is, step, i) - i) << 32;
+}
+
 UPS_INLINE bool ups_place_run(ups_slot_format is, const ups_hash_step *step, size_t i)
 {
     if (!ups_leads_run(is, step, i))
         return false;
-    const uint64_t range = i | (ups_end_of_run(is, step, i) - i) << 32;
-    ups_place_code(is, &step->table, ups_given_code(is, step, i), range);
+    ups_place_code(is, &step->table, ups_given_code(is, step, i), ups_range_from(is, step, i));
     return true;
 }
 

@@ -3,13 +3,15 @@
  * threads work on buckets in shared memory, and four lanes together move each in one access.
  *
  *   UPS_KEY_BYTES, UPS_VALUE_BYTES
- *   UPS_THREADS
  */
 #include "definitions"
+#include "hash/hash_launch.h"
+
+#define UPS_THREADS UPS_BUCKET_GROUP
 
 #include "cuda/block.cuh"
 #include "cuda/count.cuh"
-#include "generic/table_steps.h"
+#include "hash/election.cuh"
 
 #define UPS_HASH_KERNEL(name)                                                                      \
     extern "C" __global__ void __launch_bounds__(UPS_THREADS)                                      \
@@ -40,8 +42,13 @@ UPS_INLINE size_t ups_first_item(void)
 
 UPS_INLINE void ups_add_to_tally(const ups_hash_step *step, int mine)
 {
-    const int sum = (int)ups_fold_lanes(UPS_FOLD_SUM, (uint32_t)mine);
-    if (step->tally && sum != 0 && ups_lane() == 0)
+    __shared__ uint32_t by_warp[UPS_WARPS];
+    if (!step->tally)
+        return;
+    ups_leave(UPS_FOLD_SUM, by_warp, (uint32_t)mine);
+    __syncthreads();
+    const int sum = (int)ups_collect(UPS_FOLD_SUM, by_warp, UPS_WARPS);
+    if (sum != 0 && threadIdx.x == 0)
         atomicAdd((unsigned long long *)step->tally, (unsigned long long)sum);
 }
 
@@ -58,6 +65,23 @@ UPS_HASH_KERNEL(ups_hash_step_kernel)
     int tally = 0;
     for (size_t i = ups_first_item(); i < items; i += gridDim.x * UPS_THREADS)
         tally += ups_take_hash_step(UPS_FORMAT, &step, step.kind, i);
+    ups_add_to_tally(&step, tally);
+}
+
+UPS_HASH_KERNEL(ups_hash_election_kernel)
+{
+    if (!ups_begin_step(launch, &step))
+        return;
+    const size_t items = step.items ? step.items : step.count;
+    int tally = 0;
+    for (size_t i = ups_first_item(); i < items; i += gridDim.x * UPS_THREADS) {
+        if (step.kind == UPS_HASH_CLEAR_SEATS)
+            ups_clear_seats(&step, i);
+        else if (step.kind == UPS_HASH_ELECT)
+            ups_elect(UPS_FORMAT, &step, i);
+        else
+            tally += ups_place_elected(UPS_FORMAT, &step, i);
+    }
     ups_add_to_tally(&step, tally);
 }
 
@@ -79,11 +103,6 @@ UPS_HASH_KERNEL(ups_hash_find_kernel)
     for (size_t i = ups_first_item(); i - lane < step.count; i += gridDim.x * UPS_THREADS) {
         const uint64_t code = i < step.count ? ups_given_code(UPS_FORMAT, &step, i) : 0;
         const uint32_t home = ups_home_of(UPS_FORMAT, &step.table, code);
-#if UPS_STAGED == 0
-        if (i < step.count)
-            ups_answer(&step, i, ups_seek(UPS_FORMAT, &step.table, code));
-        continue;
-#endif
         uint4 quarters[UPS_QUARTERS];
 #pragma unroll
         for (int turn = 0; turn < UPS_QUARTERS; turn++) {
@@ -92,7 +111,7 @@ UPS_HASH_KERNEL(ups_hash_find_kernel)
 #if UPS_STAGED == 2
             quarters[turn] = __ldcg((const uint4 *)bucket + lane % UPS_QUARTERS);
 #else
-            quarters[turn] = __ldg((const uint4 *)bucket + lane % UPS_QUARTERS);
+            quarters[turn] = ((const uint4 *)bucket)[lane % UPS_QUARTERS];
 #endif
         }
 #pragma unroll
@@ -108,7 +127,7 @@ UPS_HASH_KERNEL(ups_hash_find_kernel)
 /* Asks for the start of a group's items at once, which the lanes would reach one after another. */
 UPS_INLINE void ups_prefetch_group(const void *items, size_t size, size_t first, size_t end)
 {
-    const size_t at = first + ups_lane() * (32 / size);
+    const size_t at = first + threadIdx.x * (32 / size);
     if (at < end)
         ups_prefetch((const char *)items + at * size);
 }

@@ -54,10 +54,13 @@ typedef struct ups_hash_class {
     ups_status (*claim)(ups_hash_call *call, const ups_workspace *given, size_t count,
                         char **scratch);
     ups_status (*step)(ups_hash_call *call, const ups_hash_step *step);
+    /* Whether a batch, which `fits` even if all its keys are new, is better off with the next. */
+    bool (*spares_sort)(const ups_hash_call *call, const ups_hash_step *step, bool fits);
+    /* A whole insertion, for which the table has room. */
+    ups_status (*insert_unsorted)(ups_hash_call *call, ups_hash_step *step,
+                                  const ups_workspace *given);
     /* Keeps memory that graphs may refer to for as long as the table lives. Optional. */
     void (*keep)(ups_hash *hash, void *memory);
-    /* Whether that many keys are inserted sooner in turn than sorted. Optional. */
-    bool (*takes_in_turn)(const ups_hash *hash, size_t count, bool fits);
 } ups_hash_class;
 
 extern const ups_hash_class ups_hash_cpu, ups_hash_cuda;

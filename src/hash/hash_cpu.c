@@ -10,7 +10,7 @@
 
 /* An item takes about as long as moving this many bytes does. */
 enum { BYTES_PER_ITEM = 32, BYTES_PER_SIFTED = 16 };
-enum { PARTS_PER_THREAD = 8, AHEAD = 16, MOST_SIFTERS = 32, MOST_IN_TURN = 1 << 16 };
+enum { PARTS_PER_THREAD = 8, MOST_SIFTERS = 32, MOST_IN_TURN = 1 << 16 };
 
 typedef struct cpu_hash {
     ups_hash hash;
@@ -61,15 +61,9 @@ static ups_status claim(ups_hash_call *call, const ups_workspace *given, size_t 
 /* The steps that gain little from vectors, or from knowing the widths. */
 static int64_t take_plainly(ups_slot_format is, ups_hash_step step, size_t first, size_t end)
 {
-    const bool is_unsorted = step.kind == UPS_HASH_ERASE || step.kind == UPS_HASH_PLACE_RUN;
     int64_t tally = 0;
-    for (size_t i = first; i < end; i++) {
-        if (is_unsorted && i + AHEAD < end) {
-            const uint64_t code = ups_given_code(is, &step, i + AHEAD);
-            __builtin_prefetch(ups_bucket(&step.table, ups_home_of(is, &step.table, code)));
-        }
+    for (size_t i = first; i < end; i++)
         tally += ups_take_hash_step(is, &step, step.kind, i);
-    }
     return tally;
 }
 
@@ -97,10 +91,10 @@ static void take_part(void *given, size_t part)
 
 /*
  * Each thread owns a stretch of the buckets, and picks its keys out of the whole batch. The few
- * that would run past its last bucket are inserted afterwards. If they are too many to list, the
+ * that would run past its last bucket are taken afterwards. If they are too many to list, the
  * whole batch is, which changes nothing for the others.
  */
-static int64_t insert_in_turn(const cpu_hash *plan, const ups_hash_step *step)
+static int64_t take_in_turn(const cpu_hash *plan, const ups_hash_step *step)
 {
     const ups_cpu *cpu = (const ups_cpu *)plan->hash.base.device;
     const ups_slot_format is = plan->hash.format;
@@ -111,24 +105,23 @@ static int64_t insert_in_turn(const cpu_hash *plan, const ups_hash_step *step)
         return plan->loop(step, 0, buckets, NULL);
 
     ups_put_off lists[MOST_SIFTERS];
-    int64_t fresh = 0;
-#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static) reduction(+ : fresh)
+    int64_t tally = 0;
+#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static) reduction(+ : tally)
     for (size_t own = 0; own < threads; own++) {
         lists[own].count = 0;
-        fresh +=
+        tally +=
             plan->loop(step, buckets * own / threads, buckets * (own + 1) / threads, &lists[own]);
     }
     for (const ups_put_off *list = lists; list < lists + threads; list++) {
         if (list->count > UPS_MOST_PUT_OFF) {
             ups_hash_step again = *step;
             again.replaces = false;
-            return fresh + plan->loop(&again, 0, buckets, NULL);
+            return tally + plan->loop(&again, 0, buckets, NULL);
         }
         for (const size_t *i = list->keys; i < list->keys + list->count; i++)
-            fresh += ups_insert_code(is, &step->table, ups_given_code(is, step, *i),
-                                     ups_word_at(step->in_values, *i, is.value), step->overwrites);
+            tally += UPS_AT_LEVEL(cpu, ups_hash_loops)->take_key(is, step, *i, 0);
     }
-    return fresh;
+    return tally;
 }
 
 static ups_status step(ups_hash_call *call, const ups_hash_step *step)
@@ -138,8 +131,8 @@ static ups_status step(ups_hash_call *call, const ups_hash_step *step)
         return ups_settle(step) ? ups_fail_fault(UPS_FAULT_FULL) : UPS_OK;
     if (step->is_guarded && ups_overfills(step))
         return UPS_OK;
-    if (step->kind == UPS_HASH_IN_TURN) {
-        *step->tally += (uint64_t)insert_in_turn((const cpu_hash *)call->hash, step);
+    if (step->kind == UPS_HASH_ERASE || step->kind == UPS_HASH_PLACE_RUN) {
+        *step->tally += (uint64_t)take_in_turn((const cpu_hash *)call->hash, step);
         return UPS_OK;
     }
     const size_t items = step->items ? step->items : step->count;
@@ -156,10 +149,20 @@ static ups_status step(ups_hash_call *call, const ups_hash_step *step)
 }
 
 /* A sort shares out the numbering of ids, and tells how far a table must grow. */
-static bool takes_in_turn(const ups_hash *hash, size_t count, bool fits)
+static bool spares_sort(const ups_hash_call *call, const ups_hash_step *step, bool fits)
 {
-    const bool is_shared = hash->kind == UPS_HASH_MAP || hash->base.device->processors <= 2;
-    return count <= MOST_IN_TURN || (fits && is_shared);
+    const bool is_shared = !step->gives_ids || call->hash->base.device->processors <= 2;
+    return call->count <= MOST_IN_TURN || (fits && is_shared);
+}
+
+static ups_status insert_unsorted(ups_hash_call *call, ups_hash_step *step,
+                                  const ups_workspace *given)
+{
+    (void)given;
+    step->kind = UPS_HASH_IN_TURN;
+    const int64_t fresh = take_in_turn((const cpu_hash *)call->hash, step);
+    step->table.counts->size = ups_keys_kept(step) + (uint64_t)fresh;
+    return UPS_OK;
 }
 
 static ups_status init(ups_hash *hash, ups_stream *stream)
@@ -183,5 +186,6 @@ const ups_hash_class ups_hash_cpu = {
     .enter = enter,
     .claim = claim,
     .step = step,
-    .takes_in_turn = takes_in_turn,
+    .spares_sort = spares_sort,
+    .insert_unsorted = insert_unsorted,
 };

@@ -4,11 +4,11 @@
 #include "hash/hash.h"
 #include "runtime/numbers.h"
 
-enum { THREADS = 256, BLOCKS_PER_PROCESSOR = 64 };
+enum { THREADS = UPS_BUCKET_GROUP, BLOCKS_PER_PROCESSOR = 64, MOST_ELECTED = 1 << 21 };
 
 typedef struct cuda_hash {
     ups_hash hash;
-    ups_kernel step, find, fill;
+    ups_kernel step, find, fill, election;
     size_t most_blocks;
     ups_scratch scratch;
     ups_mutex lock;
@@ -94,6 +94,34 @@ static ups_status step(ups_hash_call *call, const ups_hash_step *step)
     return launch(call, &plan->fill, step);
 }
 
+/* An election cannot refuse a batch, which a replay may need. */
+static bool spares_sort(const ups_hash_call *call, const ups_hash_step *step, bool fits)
+{
+    return fits && !step->gives_ids && !step->overwrites &&
+           (step->replaces || !call->is_captured) &&
+           call->count <= ups_dial("ELECTED", MOST_ELECTED);
+}
+
+/* Two seats for each key fit in the scratch that a sort would have. */
+static ups_status insert_unsorted(ups_hash_call *call, ups_hash_step *step,
+                                  const ups_workspace *given)
+{
+    const ups_kernel *kernel = &((const cuda_hash *)call->hash)->election;
+    const size_t quarters = (size_t)step->table.bucket_count * UPS_BUCKET_BYTES / 16 + 1;
+    UPS_TRY(claim(call, given, call->count, (char **)&step->seats));
+    step->seat_count = (uint32_t)ups_round_up(2 * call->count, 4);
+    step->kind = UPS_HASH_CLEAR_SEATS;
+    step->items = ups_max(step->seat_count / 4, step->replaces ? quarters : 0);
+    UPS_TRY(launch(call, kernel, step));
+    step->kind = UPS_HASH_ELECT;
+    step->items = 0;
+    UPS_TRY(launch(call, kernel, step));
+    step->kind = UPS_HASH_PLACE_ELECTED;
+    step->items = step->seat_count;
+    step->tally = &step->table.counts->size;
+    return launch(call, kernel, step);
+}
+
 static void keep(ups_hash *hash, void *memory)
 {
     ups_text_append(&((cuda_hash *)hash)->scratch.retired, (const void *)&memory, sizeof memory);
@@ -111,11 +139,11 @@ static ups_status init(ups_hash *hash, ups_stream *stream)
     ups_program program = {.main_file = "hash/hash.cu"};
     ups_program_define(&program, "UPS_KEY_BYTES", hash->format.key);
     ups_program_define(&program, "UPS_VALUE_BYTES", hash->format.value);
-    ups_program_define(&program, "UPS_THREADS", THREADS);
     ups_program_define(&program, "UPS_STAGED", ups_dial("STAGED", 1));
     UPS_TRY(ups_kernel_load(&plan->step, base, &program, "ups_hash_step_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->find, &plan->step, base, "ups_hash_find_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->fill, &plan->step, base, "ups_hash_fill_kernel"));
+    UPS_TRY(ups_kernel_beside(&plan->election, &plan->step, base, "ups_hash_election_kernel"));
     UPS_TRY(ups_scratch_init_bulk(&plan->scratch, base));
     UPS_ENTER(base->device);
     return UPS_CU(EventCreate, &plan->done, CU_EVENT_DISABLE_TIMING);
@@ -138,5 +166,7 @@ const ups_hash_class ups_hash_cuda = {
     .enter = enter,
     .claim = claim,
     .step = step,
+    .spares_sort = spares_sort,
+    .insert_unsorted = insert_unsorted,
     .keep = keep,
 };

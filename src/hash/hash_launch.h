@@ -5,7 +5,7 @@
 #include "generic/prelude.h"
 
 #define UPS_BUCKET_BYTES 64
-#define UPS_BUCKET_GROUP 32 /* Buckets that a warp fills together. */
+#define UPS_BUCKET_GROUP 256 /* Buckets that a GPU's block fills together. */
 
 /* The widths of a slot's two parts, and the slots that fit a bucket beside its 4-byte header. */
 typedef struct ups_slot_format {
@@ -36,7 +36,8 @@ typedef enum ups_hash_step_kind {
     /* For each key. */
     UPS_HASH_FIND,
     UPS_HASH_ERASE,
-    UPS_HASH_IN_TURN, /* A whole insertion, on the CPU. */
+    UPS_HASH_IN_TURN,
+    UPS_HASH_ELECT,
     UPS_HASH_ENCODE,
     /* For each place in the sorted batch. */
     UPS_HASH_SIFT,
@@ -51,6 +52,8 @@ typedef enum ups_hash_step_kind {
     UPS_HASH_LIST,
     /* For other items. */
     UPS_HASH_CLEAR,
+    UPS_HASH_CLEAR_SEATS,
+    UPS_HASH_PLACE_ELECTED,
     UPS_HASH_BOUND,
     UPS_HASH_SPILL,
     UPS_HASH_WEIGH_MARKS,
@@ -73,6 +76,8 @@ typedef struct ups_hash_step {
     uint8_t *flags;  /* Whether a key was found, or is still to be placed. */
     uint32_t *marks; /* A bit for each key of the batch that is the first of a fresh one. */
     uint64_t *ranks; /* Of each word's first mark, or each bucket's first key. */
+    uint32_t *seats; /* See election.cuh. */
+    uint32_t seat_count;
     uint64_t missing;
 } ups_hash_step;
 

@@ -146,16 +146,38 @@ UPS_INLINE bool stays_before(ups_slot_format is, const ups_table *table, uint32_
     return index < end;
 }
 
-UPS_INLINE int64_t insert_in_turn(ups_slot_format is, const ups_hash_step *step, size_t first,
-                                  size_t end, ups_put_off *put_off)
+UPS_INLINE uint64_t value_for(ups_slot_format is, const ups_hash_step *step, size_t i, uint64_t id)
+{
+    if (step->kind == UPS_HASH_PLACE_RUN)
+        return ups_range_from(is, step, i);
+    return step->gives_ids ? id : ups_word_at(step->in_values, i, is.value);
+}
+
+/* Erases or inserts any one key, and returns what that adds to the size. */
+static int64_t take_key(ups_slot_format is, const ups_hash_step *step, size_t i, uint64_t size)
+{
+    const uint64_t code = ups_given_code(is, step, i);
+    if (step->kind == UPS_HASH_ERASE)
+        return -(int64_t)ups_erase_code(is, &step->table, code);
+    const ups_slot at = ups_seek(is, &step->table, code);
+    if (!at.bit)
+        ups_place_code(is, &step->table, code, value_for(is, step, i, size));
+    else if (step->overwrites)
+        ups_set_slot(is, at.bucket, ups_first(at.bit), code, value_for(is, step, i, size));
+    return !at.bit;
+}
+
+/* `shared` is the step that `step` is a copy of. */
+UPS_INLINE int64_t take_in_turn(ups_slot_format is, const ups_hash_step *step,
+                                const ups_hash_step *shared, size_t first, size_t end,
+                                ups_put_off *put_off)
 {
     const ups_table *table = &step->table;
+    const bool erases = step->kind == UPS_HASH_ERASE;
     const uint64_t kept = ups_keys_kept(step);
     uint64_t size = kept;
     batch keys;
     uint32_t picks[BATCH];
-    if (step->replaces)
-        memset(ups_bucket(table, (uint32_t)first), 0, (end - first) * UPS_BUCKET_BYTES);
     for (size_t start = 0, seen; start < step->count; start += seen) {
         if (put_off)
             seen = sift(is, step, &keys, picks, start, first, end);
@@ -165,19 +187,19 @@ UPS_INLINE int64_t insert_in_turn(ups_slot_format is, const ups_hash_step *step,
         for (size_t k = 0, count = keys.count; k < count; k++) {
             const size_t i = start + (put_off ? picks[k] : k);
             const uint64_t code = ups_word_at(&keys.codes, k, is.key);
-            const uint64_t value =
-                step->gives_ids ? size : ups_word_at(step->in_values, i, is.value);
             char *home = fetch_home(table, &keys, k);
             const uint32_t header = *ups_header(is, home);
             const uint32_t bit = ups_slots_with(is, home, code) & header;
-            if (bit && !step->overwrites)
+            if (erases && ((bit != 0) | (header < UPS_PASSER))) {
+                *ups_header(is, home) = header & ~bit;
+                size -= bit != 0;
+            } else if (bit && !step->overwrites) {
                 continue;
-            if (__builtin_expect(!bit && header < (1U << is.slots) - 1, 1)) {
-                ups_set_slot(is, home, ups_first(~header), code, value);
+            } else if (__builtin_expect(!bit && header < (1U << is.slots) - 1, 1)) {
+                ups_set_slot(is, home, ups_first(~header), code, value_for(is, step, i, size++));
                 *ups_header(is, home) = header | (header + 1);
-                size++;
             } else if (!put_off || stays_before(is, table, keys.homes[k], end)) {
-                size += ups_insert_code(is, table, code, value, step->overwrites);
+                size += (uint64_t)take_key(is, shared, i, size);
             } else if (put_off->count++ < UPS_MOST_PUT_OFF) {
                 put_off->keys[put_off->count - 1] = i;
             }
@@ -195,41 +217,46 @@ UPS_INLINE int64_t fill(ups_slot_format is, const ups_hash_step *step, size_t fi
     return codes;
 }
 
-/* The step is a copy, so that no store can be taken to change it. */
-UPS_INLINE int64_t take(ups_slot_format is, ups_hash_step step, size_t first, size_t end,
+UPS_INLINE int64_t take(ups_slot_format is, const ups_hash_step *shared, size_t first, size_t end,
                         ups_put_off *put_off)
 {
-    if (step.kind == UPS_HASH_IN_TURN)
-        return insert_in_turn(is, &step, first, end, put_off);
-    if (step.kind == UPS_HASH_FILL)
-        return fill(is, &step, first, end);
-    if (step.kind == UPS_HASH_FIND)
+    const ups_hash_step step = *shared; /* No store can be taken to change a copy. */
+    switch (step.kind) {
+    case UPS_HASH_FIND:
         find(is, &step, first, end);
-    else
+        return 0;
+    case UPS_HASH_ENCODE:
         for (size_t i = first; i < end; i++)
             ups_encode_key(is, &step, i);
-    return 0;
+        return 0;
+    case UPS_HASH_FILL:
+        return fill(is, &step, first, end);
+    default:
+        if (step.kind == UPS_HASH_IN_TURN && step.replaces)
+            memset(ups_bucket(&step.table, (uint32_t)first), 0, (end - first) * UPS_BUCKET_BYTES);
+        return take_in_turn(is, &step, shared, first, end, put_off);
+    }
 }
 
 static int64_t take_4_4(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(4, 4), *step, first, end, put_off);
+    return take(ups_slots_of(4, 4), step, first, end, put_off);
 }
 
 static int64_t take_4_8(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(4, 8), *step, first, end, put_off);
+    return take(ups_slots_of(4, 8), step, first, end, put_off);
 }
 
 static int64_t take_8_4(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(8, 4), *step, first, end, put_off);
+    return take(ups_slots_of(8, 4), step, first, end, put_off);
 }
 
 static int64_t take_8_8(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)
 {
-    return take(ups_slots_of(8, 8), *step, first, end, put_off);
+    return take(ups_slots_of(8, 8), step, first, end, put_off);
 }
 
-const ups_hash_loops UPS_THIS_LEVEL(ups_hash_loops) = {
-    {{take_4_4, take_4_8}, {take_8_4, take_8_8}}};
+const ups_hash_loops UPS_THIS_LEVEL(ups_hash_loops) = {{{take_4_4, take_4_8}, {take_8_4, take_8_8}},
+                                                       take_key};

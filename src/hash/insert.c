@@ -4,7 +4,7 @@
  * A batch is sorted stably by its codes, which brings equal keys together in their order, and all
  * keys into that of their buckets. An empty table is then written from end to end, with no clearing
  * and no atomics, except for the few keys that spill from full buckets. Any other is first searched
- * for each key, and then given the fresh ones.
+ * for each key, and then given the fresh ones. Each back end has a quicker way for some batches.
  */
 #include "hash/hash.h"
 #include "runtime/numbers.h"
@@ -85,24 +85,31 @@ static ups_status make_room(ups_hash_call *call, bool replaces, size_t *size)
     return status;
 }
 
-/* `size` is at most that of the table afterwards, if the insertion meets no fault. */
-static ups_status settle(ups_hash_call *call, ups_hash_step *step, size_t size)
+/* `size` bounds that of the table afterwards, unless a bad count leaves it as it was. */
+static void note_size(const ups_hash_call *call, size_t size)
 {
     ups_hash *hash = call->hash;
     hash->most_keys =
         ups_min(call->count_at ? ups_max(size, hash->most_keys) : size, hash->table.capacity);
+}
+
+static ups_status settle(ups_hash_call *call, ups_hash_step *step, size_t size)
+{
+    note_size(call, size);
     step->is_guarded = false;
     return ups_hash_take(call, step, UPS_HASH_SETTLE, 1);
 }
 
-static ups_status add_in_turn(ups_hash_call *call, ups_hash_step *step)
+static ups_status add_unsorted(ups_hash_call *call, ups_hash_step *step, const ups_workspace *given,
+                               size_t kept)
 {
     ups_hash *hash = call->hash;
-    const size_t kept = step->replaces ? 0 : hash->table.counts->size;
     if (kept + call->count > hash->table.capacity)
         UPS_TRY(ups_hash_grow(call, capacity_for(hash, kept, call->count), !step->replaces));
-    UPS_TRY(tally(call, step, UPS_HASH_IN_TURN, 0));
-    return settle(call, step, kept + hash->table.counts->fresh);
+    step->table = hash->table;
+    UPS_TRY(ups_hash_class_of(hash)->insert_unsorted(call, step, given));
+    note_size(call, kept + call->count);
+    return UPS_OK;
 }
 
 static ups_status sort_codes(ups_hash_call *call, ups_hash_step *step, ups_workspace workspace)
@@ -246,9 +253,8 @@ ups_status ups_hash_add(ups_hash_call *call, const ups_hash_batch *batch)
                         "%zu keys may not fit the table, which cannot grow during capture; call "
                         "ups_hash_reserve first, or make it `fixed`",
                         kept + call->count);
-    if (class->takes_in_turn && class->takes_in_turn(hash, call->count, !may_overfill) &&
-        !(may_overfill && hash->is_fixed))
-        return add_in_turn(call, &step);
+    if (!(may_overfill && hash->is_fixed) && class->spares_sort(call, &step, !may_overfill))
+        return add_unsorted(call, &step, &batch->workspace, kept);
     /* Writing every bucket is the quicker way into an empty table, unless the batch is small. */
     step.replaces |= kept == 0 && !hash->was_captured && call->count > capacity / 8;
     /* A build that meets a fault leaves the keys that were there. */

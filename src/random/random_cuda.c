@@ -4,7 +4,7 @@
 #include "random/random.h"
 #include "runtime/numbers.h"
 
-enum { THREADS = 256, ROWS = 4 };
+enum { THREADS = 256, ROWS = 8 };
 
 typedef struct cuda_random {
     ups_random_plan random;

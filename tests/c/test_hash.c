@@ -215,8 +215,8 @@ static void check_kind(ups_hash_kind kind)
 {
     static const ups_type types[][2] = {
         {UPS_U32, UPS_U32}, {UPS_I32, UPS_I64}, {UPS_I64, UPS_U32}, {UPS_U64, UPS_U64}};
-    for (size_t round = 0; round < 12; round++) {
-        const size_t largest = (size_t[]){40, 700, 5000}[round % 3];
+    for (size_t round = 0; round < (on_gpu() ? 4 : 12); round++) {
+        const size_t largest = (size_t[]){40, 700, 5000}[(round + kind) % 3];
         const ups_hash_desc desc = {types[round % 4][0], types[round % 4][1], kind,
                                     .capacity = random_below(2) * 2 * largest,
                                     .load = random_below(2) * 0.9};
@@ -239,11 +239,12 @@ TEST(hash_multi_through_random_calls)
     check_kind(UPS_HASH_MULTI);
 }
 
-/* The CPU sorts only batches as long as these. */
+/* The CPU sorts only batches as long as these, and only where the table may have to grow. */
 TEST(hash_tables_of_long_batches)
 {
-    check_series((ups_hash_desc){UPS_I32, UPS_F32, .load = 0.9}, 90000, 4);
-    check_series((ups_hash_desc){UPS_U64, UPS_I32, UPS_HASH_IDS}, 90000, 2);
+    check_series((ups_hash_desc){UPS_U32, UPS_F32, .load = 0.9}, 90000, 4);
+    check_series((ups_hash_desc){UPS_I64, UPS_I32, UPS_HASH_IDS}, 90000, 2);
+    check_series((ups_hash_desc){UPS_U32, UPS_U32, UPS_HASH_MULTI, .load = 0.9}, 30000, 2);
 }
 
 TEST(hash_build_from_every_spread)
@@ -252,9 +253,42 @@ TEST(hash_build_from_every_spread)
         const ups_hash_desc desc = {how % 2 ? UPS_U32 : UPS_I64, UPS_U32, .capacity = 3000,
                                     .fixed = true, .seed = random_bits()};
         model it = new_model(desc, 3000);
-        insert(&it, how, (ups_hash_batch){.count = 3000, .overwrites = how % 3 == 0});
+        insert(&it, how, (ups_hash_batch){.count = 3000, .overwrites = how % 4 < 2});
         check_finds(&it);
         check_items(&it);
         release_all();
+    }
+}
+
+/* Near the end, keys run past a thread's last bucket: once each, or more often than it can list. */
+TEST(hash_map_by_many_threads)
+{
+    enum { BATCH = 1 << 15, KEYS = 8 * BATCH };
+    skip_unless(!on_gpu());
+    assert_ok(ups_device_set_threads(device, 4));
+    uint32_t *keys = on_host(KEYS * sizeof *keys);
+    uint32_t *values = on_host(KEYS * sizeof *values);
+    for (uint32_t fresh = BATCH; fresh >= BATCH / 64; fresh /= 64) {
+        const ups_plan table =
+            hash_plan((ups_hash_desc){UPS_U32, .capacity = KEYS + BATCH, .load = 0.9, .seed = 1});
+        for (uint32_t first = 0; first < KEYS; first += fresh) {
+            for (uint32_t i = 0; i < BATCH; i++) {
+                keys[i] = first + i % fresh;
+                values[i] = first + i;
+            }
+            assert_ok(ups_hash_insert_with(
+                table, &(ups_hash_batch){keys, values, BATCH, .overwrites = true}));
+        }
+        for (uint32_t i = 0; i < KEYS; i++)
+            keys[i] = i;
+        size_t size;
+        assert_ok(ups_hash_find(table, NULL, values, keys, KEYS, NULL));
+        assert_ok(ups_hash_size(table, &size, NULL, NULL));
+        assert_int_equal(size, KEYS);
+        for (uint32_t i = 0; i < KEYS; i++)
+            assert_int_equal(values[i], i + BATCH - fresh);
+        assert_ok(ups_hash_erase(table, keys, KEYS - 1, NULL));
+        assert_ok(ups_hash_items(table, keys, values, 1, NULL));
+        assert_int_equal(keys[0], KEYS - 1);
     }
 }

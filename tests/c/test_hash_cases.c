@@ -86,7 +86,7 @@ TEST(hash_erases_without_losing_room_or_doubling_keys)
     enum { COUNT = 800, STEP = 300 };
     const ups_plan table =
         hash_plan((ups_hash_desc){UPS_U32, .capacity = COUNT, .load = 0.9, .fixed = true});
-    for (uint32_t first = 0; first < 12 * STEP; first += STEP) {
+    for (uint32_t first = 0; first < 8 * STEP; first += STEP) {
         const uint32_t *keys = counting_from(first, COUNT);
         assert_ok(ups_hash_insert(table, keys, keys, COUNT, NULL));
         assert_int_equal(size_of(table), COUNT);

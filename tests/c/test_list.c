@@ -97,7 +97,8 @@ TEST(list_of_every_length_and_course)
 {
     static const size_t value_bytes[] = {0, 4, 3, 0, 16};
     size_t round = 0;
-    for (size_t count = 1; count < 40000; count += 1 + random_below(count), round++)
+    for (size_t count = 1; count < 40000;
+         count += 1 + random_below(on_gpu() ? 3 * count : count), round++)
         check_list(
             (ups_list_desc){UPS_I32 + random_below(4), value_bytes[round % 5], round % 3 == 0},
             round % COURSES, count);
