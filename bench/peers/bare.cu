@@ -94,6 +94,47 @@ template <class T, bool absent> void find(bench_job *job)
     probe(job, absent ? input<T>(job) : other<T>(job), job->count);
 }
 
+// Calls `work` with each key's value, and whether this thread put the key there.
+template <class Work> void visit(bench_job *job, size_t count, Work work)
+{
+    const table<uint32_t> it(job);
+    const uint32_t *keys = other<uint32_t>(job);
+    for_each(job, 0, count, [=] __device__(size_t i) {
+        unsigned at = it.home(keys[i]), seen;
+        while (seen = atomicCAS(&it.slots[at].key, ~0U, keys[i]), seen != ~0U && seen != keys[i])
+            at = it.after(at);
+        work(i, &it.slots[at].value, seen == ~0U);
+    });
+}
+
+// Ids come from a counter, in no set order. A key's values are chained by their indices.
+template <bool chains> void group(bench_job *job)
+{
+    const table<uint32_t> it(job);
+    uint32_t *counter = &it.slots[it.count].key, *next = spare<uint32_t>(job);
+    cudaMemsetAsync(it.slots, 0xff, job->scratch_used + sizeof *counter, job->stream);
+    visit(job, job->count, [=] __device__(size_t i, uint32_t * value, bool is_fresh) {
+        if (chains)
+            next[i] = atomicExch(value, i);
+        else if (is_fresh)
+            *value = atomicAdd(counter, 1) + 1;
+    });
+    probe(job, other<uint32_t>(job), checked);
+}
+
+// An erased key keeps its slot, with a reserved value.
+void erase_and_insert(bench_job *job)
+{
+    if (job->scratch_used == 0)
+        insert<uint32_t>(job, 0, job->count);
+    const uint32_t *values = input<uint32_t>(job);
+    for (const bool erases : {true, false})
+        visit(job, job->count / 4, [=] __device__(size_t i, uint32_t * value, bool) {
+            *value = erases ? ~0U : values[i];
+        });
+    probe(job, other<uint32_t>(job), checked);
+}
+
 // One read for each key, right or wrong: the least that any table costs.
 void read_homes(bench_job *job)
 {
@@ -137,6 +178,9 @@ const offer works = {
     {"hash find u64", find<uint64_t, false>},
     {"hash find absent u32", find<uint32_t, true>},
     {"hash find u32, beside bare reads", read_homes},
+    {"hash erase and insert u32", erase_and_insert},
+    {"hash ids u32", group<false>},
+    {"hash multi u32", group<true>},
     {"list rank i32", jump_pointers<false>},
     {"list in order u32", jump_pointers<true>},
 };

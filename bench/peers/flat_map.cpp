@@ -1,26 +1,20 @@
-// Boost's or Abseil's flat map, with its room reserved beforehand. All threads share a search. For
+// Boost's flat map, with its room reserved beforehand. All threads share a search. For
 // a long build each thread has a map of its own, and picks its keys out of them all.
 #include "offer.hpp"
 
-#if BENCH_BOOST
 #include <boost/unordered/unordered_flat_map.hpp>
-template <class Key, class Value> using flat_map = boost::unordered_flat_map<Key, Value>;
-#else
-#include <absl/container/flat_hash_map.h>
-template <class Key, class Value> using flat_map = absl::flat_hash_map<Key, Value>;
-#endif
-
 #include <omp.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace
 {
 
 constexpr size_t checked = 1024, fewest_shared = 50000, block = 1024;
 
-template <class T, class Value = T> struct shards {
-    struct alignas(128) shard : flat_map<T, Value> {
+template <class T> struct shards {
+    struct alignas(128) shard : boost::unordered_flat_map<T, T> {
     };
     std::vector<shard> maps;
 
@@ -29,7 +23,6 @@ template <class T, class Value = T> struct shards {
         return (key * 0x9e3779b97f4a7c15 >> 32) * maps.size() >> 32;
     }
 
-    // Erasing keeps the room, which Abseil's `clear` would give back.
     void prepare(size_t count, bool is_shared)
     {
         maps.resize(is_shared && count >= fewest_shared ? omp_get_max_threads() : 1);
@@ -37,11 +30,7 @@ template <class T, class Value = T> struct shards {
         for (shard &map : maps) {
             if (map.bucket_count() > 3 * count / maps.size())
                 map = shard();
-#if BENCH_BOOST
             map.clear();
-#else
-            map.erase(map.begin(), map.end());
-#endif
             map.reserve(count / maps.size());
         }
     }
@@ -88,15 +77,9 @@ template <class T> void insert(bench_job *job, size_t count)
         table<T>.maps.size() * table<T>.maps[0].bucket_count() * (2 * sizeof(T) + 1);
 }
 
-// Before it checks a contender, the harness sets all bits of the output.
-bool is_new_row(const bench_job *job)
-{
-    return *static_cast<const uint32_t *>(job->out) == UINT32_MAX;
-}
-
 template <class T> void fill_once(bench_job *job, bool is_shared)
 {
-    if (!is_new_row(job))
+    if (job->scratch_used > 0)
         return;
     table<T>.prepare(job->count, is_shared);
     insert<T>(job, job->count);
@@ -134,6 +117,18 @@ void number(bench_job *job)
     table<uint32_t>.find(job, keys, checked);
 }
 
+// A key's values are chained by their indices, so its answers are not ranges.
+void chain(bench_job *job)
+{
+    const uint32_t *keys = other<uint32_t>(job);
+    uint32_t *next = spare<uint32_t>(job);
+    table<uint32_t>.prepare(job->count, true);
+    table<uint32_t>.visit(keys, job->count, [=](auto &map, size_t i) {
+        next[i] = std::exchange(map[keys[i]], i + 1);
+    });
+    table<uint32_t>.find(job, keys, checked);
+}
+
 const offer works = {
     {"hash build u32", build<uint32_t>},
     {"hash build u64", build<uint64_t>},
@@ -143,12 +138,13 @@ const offer works = {
     {"hash find absent u32", find<uint32_t, true>},
     {"hash erase and insert u32", erase_and_insert},
     {"hash ids u32", number},
+    {"hash multi u32", chain},
 };
 
 } // namespace
 
 const bench_peer *bench_describe_peer()
 {
-    static const bench_peer peer = {BENCH_BOOST ? "Boost" : "Abseil", false, offered_works.data()};
+    static const bench_peer peer = {"Boost", false, offered_works.data()};
     return &peer;
 }

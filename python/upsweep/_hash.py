@@ -41,7 +41,14 @@ class _Table:
     _kind: ClassVar[int]
 
     def __init__(
-        self, keys: Any, values: Any, capacity: int | None, load: float, fixed: bool, seed: int
+        self,
+        keys: Any,
+        values: Any,
+        *,
+        capacity: int | None = None,
+        load: float = 0.5,
+        fixed: bool = False,
+        seed: int = 0,
     ) -> None:
         library, array = _take(keys)
         self._gpu = array.gpu
@@ -180,18 +187,6 @@ class HashTable(_Table):
 
     _kind = MAP
 
-    def __init__(
-        self,
-        keys: Any,
-        values: Any,
-        *,
-        capacity: int | None = None,
-        load: float = 0.5,
-        fixed: bool = False,
-        seed: int = 0,
-    ) -> None:
-        super().__init__(keys, values, capacity, load, fixed, seed)
-
     def insert(
         self,
         keys: Any,
@@ -248,7 +243,7 @@ class IdTable(_Table):
         fixed: bool = False,
         seed: int = 0,
     ) -> None:
-        super().__init__(keys, None, capacity, load, fixed, seed)
+        super().__init__(keys, None, capacity=capacity, load=load, fixed=fixed, seed=seed)
 
     def insert(self, keys: Any, *, replace: bool = False, count: Any = None) -> None:
         """Gives new keys the next ids. See `HashTable.insert`."""
@@ -267,18 +262,6 @@ class MultiTable(_Table):
     """Keeps all values of each key. The arguments are those of `HashTable`."""
 
     _kind = MULTI
-
-    def __init__(
-        self,
-        keys: Any,
-        values: Any,
-        *,
-        capacity: int | None = None,
-        load: float = 0.5,
-        fixed: bool = False,
-        seed: int = 0,
-    ) -> None:
-        super().__init__(keys, values, capacity, load, fixed, seed)
 
     def insert(self, keys: Any, values: Any, *, replace: bool = False) -> None:
         """Adds pairs, and sorts all of them again. See `HashTable.insert`."""

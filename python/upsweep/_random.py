@@ -9,12 +9,12 @@ import numpy as np
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
-from ._libraries import NUMPY, Library, take
+from ._libraries import NUMPY, Library, library_of
 from ._plans import recipe_for
 from ._types import BOOL, F64, I64, NAMES, STRUCT, U32, U64, ItemType, item_type
 
 BITS, UNIFORM, NORMAL = range(3)
-_ON_HOST = take(np.empty(0))
+_NOTHING = NUMPY.view(np.empty(0))
 
 
 class RandomRecipe:
@@ -60,7 +60,8 @@ def _draw(
     out: Any,
 ) -> Any:
     model = like if out is None else out
-    library, source = _ON_HOST if model is None else take(model)
+    library = NUMPY if model is None else library_of(model)
+    source = _NOTHING if model is None else library.view(model)
     if type(shape) is int:
         shape = (shape,)
     elif shape is None:
@@ -78,7 +79,13 @@ def _draw(
     given = params and _params(number, *params)
     try:
         _core.random_fill(
-            plan, source.stream, result, given, operator.index(seed), operator.index(first), sequence
+            plan,
+            source.stream,
+            result,
+            given,
+            operator.index(seed),
+            operator.index(first),
+            sequence,
         )
     except OverflowError as error:
         raise ValueError("`seed`, `first` and `sequence` must be from 0 to 2**64 - 1") from error
