@@ -119,7 +119,7 @@ UPS_API ups_status ups_hash_items(ups_plan table, void *keys, void *values, size
 
 /**
  * Gives a multi-value table's own array of values, and its length. They are in the order of their
- * keys, and then of their insertion. The array is valid until the table changes.
+ * keys, and then of their insertion. The array is valid until a call that changes the table begins.
  */
 UPS_API ups_status ups_hash_values(ups_plan table, const void **values, size_t *count);
 

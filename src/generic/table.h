@@ -136,22 +136,28 @@ UPS_INLINE uint64_t ups_value_in(ups_slot_format is, ups_slot at)
     return ups_word_at(ups_bucket_values(is, at.bucket), slot, is.value);
 }
 
-/* Adds an absent code to a table with room for it. Others may be adding at the same time. */
+/* Adds an absent code to a table with room for it. Others may add too, unless this `is_alone`. */
 UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint64_t code,
-                               uint64_t value)
+                               uint64_t value, bool is_alone)
 {
     for (uint32_t index = ups_home_of(is, table, code);; index = ups_bucket_after(table, index)) {
         char *bucket = ups_bucket(table, index);
         uint32_t *header = ups_header(is, bucket);
         for (uint32_t seen = ups_peek(header); ~seen & ((1U << is.slots) - 1);) {
             const uint32_t slot = ups_first(~seen);
-            seen = ups_set_bits(header, 1U << slot);
+            if (is_alone)
+                *header = seen | 1U << slot;
+            else
+                seen = ups_set_bits(header, 1U << slot);
             if (!(seen >> slot & 1)) {
                 ups_set_slot(is, bucket, slot, code, value);
                 return;
             }
         }
-        ups_add_to(header, UPS_PASSER);
+        if (is_alone)
+            *header += UPS_PASSER;
+        else
+            ups_add_to(header, UPS_PASSER);
     }
 }
 

@@ -135,7 +135,7 @@ UPS_INLINE void ups_assign(ups_slot_format is, const ups_hash_step *step, size_t
 UPS_INLINE void ups_place_at(ups_slot_format is, const ups_hash_step *step, size_t i)
 {
     ups_place_code(is, &step->table, ups_code_at(is, step, i),
-                   ups_word_at(step->values, i, is.value));
+                   ups_word_at(step->values, i, is.value), false);
 }
 
 /* Few flags are set after a fill, so an item is eight of them. */
@@ -157,7 +157,8 @@ UPS_INLINE bool ups_place_run(ups_slot_format is, const ups_hash_step *step, siz
 {
     if (!ups_leads_run(is, step, i))
         return false;
-    ups_place_code(is, &step->table, ups_given_code(is, step, i), ups_range_from(is, step, i));
+    ups_place_code(is, &step->table, ups_given_code(is, step, i), ups_range_from(is, step, i),
+                   false);
     return true;
 }
 
@@ -171,7 +172,7 @@ UPS_INLINE void ups_empty_out(ups_slot_format is, const ups_hash_step *step, siz
         const uint64_t value =
             ups_word_at(ups_bucket_values(is, bucket), ups_first(slots), is.value);
         if (step->kind == UPS_HASH_MOVE) {
-            ups_place_code(is, &step->table, code, value);
+            ups_place_code(is, &step->table, code, value, false);
             continue;
         }
         const size_t to = step->gives_ids ? value : step->ranks[index] + taken;

@@ -43,7 +43,7 @@ UPS_INLINE bool ups_place_elected(ups_slot_format is, const ups_hash_step *step,
     const uint32_t holder = step->seats[seat];
     if (holder)
         ups_place_code(is, &step->table, ups_given_code(is, step, step->count - holder),
-                       ups_word_at(step->in_values, step->count - holder, is.value));
+                       ups_word_at(step->in_values, step->count - holder, is.value), false);
     return holder;
 }
 

@@ -58,12 +58,18 @@ static ups_status claim(ups_hash_call *call, const ups_workspace *given, size_t 
     return UPS_OK;
 }
 
-/* The steps that gain little from vectors, or from knowing the widths. */
+/* The steps of a sorted batch, which is rare here, are not compiled for each width. */
 static int64_t take_plainly(ups_slot_format is, ups_hash_step step, size_t first, size_t end)
 {
     int64_t tally = 0;
-    for (size_t i = first; i < end; i++)
-        tally += ups_take_hash_step(is, &step, step.kind, i);
+    if (step.kind == UPS_HASH_FILL) {
+        size_t at = ups_first_for(is, &step, first, 0, step.count);
+        for (uint32_t index = (uint32_t)first; index < end; index++)
+            tally += ups_fill_bucket(is, &step, ups_bucket(&step.table, index), index, &at);
+    } else {
+        for (size_t i = first; i < end; i++)
+            tally += ups_take_hash_step(is, &step, step.kind, i);
+    }
     return tally;
 }
 
@@ -82,8 +88,7 @@ static void take_part(void *given, size_t part)
     const size_t end = ups_min(first + work->part_items, work->items);
     if (step->kind == UPS_HASH_CLEAR)
         memset((uint64_t *)step->out + first, 0, (end - first) * sizeof(uint64_t));
-    else if (step->kind == UPS_HASH_FIND || step->kind == UPS_HASH_ENCODE ||
-             step->kind == UPS_HASH_FILL)
+    else if (step->kind == UPS_HASH_FIND)
         work->tally += work->plan->loop(step, first, end, NULL);
     else
         work->tally += take_plainly(work->plan->hash.format, *step, first, end);

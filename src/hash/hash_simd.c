@@ -35,7 +35,9 @@ UPS_INLINE uint32_t slots_with(ups_slot_format is, const char *bucket, uint64_t 
 
 #include "generic/table_steps.h"
 
-enum { BATCH = 1024, SIFTED = 256, AHEAD = 48 };
+#define APART static __attribute__((noinline)) /* Once is enough, and quicker to compile. */
+
+enum { BATCH = 1024, SIFTED = 256, AHEAD = 80 };
 
 typedef struct batch {
     size_t count;
@@ -46,22 +48,32 @@ typedef struct batch {
     } codes;
 } batch;
 
-UPS_INLINE void encode(ups_slot_format is, const ups_hash_step *step, batch *keys, size_t first,
-                       size_t count)
+UPS_INLINE void encode_as(ups_slot_format is, ups_table table, batch *restrict keys,
+                          const void *restrict in, size_t count)
 {
-    keys->count = count;
     for (size_t k = 0; k < count; k++) {
-        const uint64_t code = ups_given_code(is, step, first + k);
+        const uint64_t code = ups_code_of(is, &table, ups_word_at(in, k, is.key));
         ups_set_word(&keys->codes, k, code, is.key);
-        keys->homes[k] = ups_home_of(is, &step->table, code);
+        keys->homes[k] = ups_home_of(is, &table, code);
     }
 }
 
-UPS_INLINE void start_fetching(const ups_table *table, batch *keys)
+/* Makes a batch of the keys from `first` on, and returns their count. */
+APART size_t encode(ups_slot_format is, const ups_table *table, batch *keys, const char *in,
+                    size_t first, size_t count)
+{
+    if (is.key == 4)
+        encode_as(ups_slots_of(4, 4), *table, keys, in + 4 * first, count);
+    else
+        encode_as(ups_slots_of(8, 4), *table, keys, in + 8 * first, count);
+    return keys->count = count;
+}
+
+APART void start_fetching(const char *buckets, batch *keys)
 {
     memset(keys->homes + keys->count, 0, AHEAD * sizeof *keys->homes);
     for (size_t k = 0; k < AHEAD; k++)
-        __builtin_prefetch(ups_bucket(table, keys->homes[k]));
+        __builtin_prefetch(buckets + (size_t)keys->homes[k] * UPS_BUCKET_BYTES);
 }
 
 UPS_INLINE char *fetch_home(const ups_table *table, const batch *keys, size_t k)
@@ -74,10 +86,11 @@ UPS_INLINE char *fetch_home(const ups_table *table, const batch *keys, size_t k)
 UPS_INLINE void find(ups_slot_format is, const ups_hash_step *step, size_t first, size_t end)
 {
     batch keys;
+    const ups_table table = step->table;
     _Alignas(64) uint64_t unwanted[BATCH];
     for (; first < end; first += BATCH) {
-        encode(is, step, &keys, first, ups_min(end - first, BATCH));
-        start_fetching(&step->table, &keys);
+        encode(is, &table, &keys, step->in, first, ups_min(end - first, BATCH));
+        start_fetching(table.buckets, &keys);
         void *values = step->values ? (char *)step->values + first * is.value : (void *)unwanted;
         uint32_t *bits = keys.homes;
         const size_t count = keys.count;
@@ -119,22 +132,21 @@ UPS_INLINE size_t pick(uint32_t *picks, size_t picked, const batch *keys, uint32
 }
 
 /* Makes a batch of a thread's own keys from `start` on, and returns how many keys it looked at. */
-UPS_INLINE size_t sift(ups_slot_format is, const ups_hash_step *step, batch *keys, uint32_t *picks,
-                       size_t start, size_t first, size_t end)
+APART size_t sift(ups_slot_format is, const ups_hash_step *step, batch *keys, uint32_t *picks,
+                  size_t start, size_t first, size_t end)
 {
     const size_t most = ups_min(step->count - start, INT32_MAX);
     size_t picked = 0;
     size_t seen = 0;
     for (; seen < most && picked + SIFTED <= BATCH; seen += keys->count) {
-        encode(is, step, keys, start + seen, ups_min(most - seen, SIFTED));
+        encode(is, &step->table, keys, step->in, start + seen, ups_min(most - seen, SIFTED));
         picked =
             pick(picks, picked, keys, (uint32_t)seen, (uint32_t)first, (uint32_t)(end - first));
     }
+    uint64_t own[BATCH];
     for (size_t k = 0; k < picked; k++)
-        ups_set_word(&keys->codes, k, ups_word_at(step->in, start + picks[k], is.key), is.key);
-    ups_hash_step own = *step;
-    own.in = &keys->codes;
-    encode(is, &own, keys, 0, picked);
+        ups_set_word(own, k, ups_word_at(step->in, start + picks[k], is.key), is.key);
+    encode(is, &step->table, keys, (const char *)own, 0, picked);
     return seen;
 }
 
@@ -154,14 +166,14 @@ UPS_INLINE uint64_t value_for(ups_slot_format is, const ups_hash_step *step, siz
 }
 
 /* Erases or inserts any one key, and returns what that adds to the size. */
-static int64_t take_key(ups_slot_format is, const ups_hash_step *step, size_t i, uint64_t size)
+APART int64_t take_key(ups_slot_format is, const ups_hash_step *step, size_t i, uint64_t size)
 {
     const uint64_t code = ups_given_code(is, step, i);
     if (step->kind == UPS_HASH_ERASE)
         return -(int64_t)ups_erase_code(is, &step->table, code);
     const ups_slot at = ups_seek(is, &step->table, code);
     if (!at.bit)
-        ups_place_code(is, &step->table, code, value_for(is, step, i, size));
+        ups_place_code(is, &step->table, code, value_for(is, step, i, size), true);
     else if (step->overwrites)
         ups_set_slot(is, at.bucket, ups_first(at.bit), code, value_for(is, step, i, size));
     return !at.bit;
@@ -179,11 +191,10 @@ UPS_INLINE int64_t take_in_turn(ups_slot_format is, const ups_hash_step *step,
     batch keys;
     uint32_t picks[BATCH];
     for (size_t start = 0, seen; start < step->count; start += seen) {
-        if (put_off)
-            seen = sift(is, step, &keys, picks, start, first, end);
-        else
-            encode(is, step, &keys, start, seen = ups_min(step->count - start, BATCH));
-        start_fetching(table, &keys);
+        seen = put_off ? sift(is, shared, &keys, picks, start, first, end)
+                       : encode(is, &shared->table, &keys, step->in, start,
+                                ups_min(step->count - start, BATCH));
+        start_fetching(table->buckets, &keys);
         for (size_t k = 0, count = keys.count; k < count; k++) {
             const size_t i = start + (put_off ? picks[k] : k);
             const uint64_t code = ups_word_at(&keys.codes, k, is.key);
@@ -208,34 +219,17 @@ UPS_INLINE int64_t take_in_turn(ups_slot_format is, const ups_hash_step *step,
     return (int64_t)(size - kept);
 }
 
-UPS_INLINE int64_t fill(ups_slot_format is, const ups_hash_step *step, size_t first, size_t end)
-{
-    size_t at = ups_first_for(is, step, first, 0, step->count);
-    int64_t codes = 0;
-    for (uint32_t index = (uint32_t)first; index < end; index++)
-        codes += ups_fill_bucket(is, step, ups_bucket(&step->table, index), index, &at);
-    return codes;
-}
-
 UPS_INLINE int64_t take(ups_slot_format is, const ups_hash_step *shared, size_t first, size_t end,
                         ups_put_off *put_off)
 {
     const ups_hash_step step = *shared; /* No store can be taken to change a copy. */
-    switch (step.kind) {
-    case UPS_HASH_FIND:
+    if (step.kind == UPS_HASH_FIND) {
         find(is, &step, first, end);
         return 0;
-    case UPS_HASH_ENCODE:
-        for (size_t i = first; i < end; i++)
-            ups_encode_key(is, &step, i);
-        return 0;
-    case UPS_HASH_FILL:
-        return fill(is, &step, first, end);
-    default:
-        if (step.kind == UPS_HASH_IN_TURN && step.replaces)
-            memset(ups_bucket(&step.table, (uint32_t)first), 0, (end - first) * UPS_BUCKET_BYTES);
-        return take_in_turn(is, &step, shared, first, end, put_off);
     }
+    if (step.kind == UPS_HASH_IN_TURN && step.replaces)
+        memset(ups_bucket(&step.table, (uint32_t)first), 0, (end - first) * UPS_BUCKET_BYTES);
+    return take_in_turn(is, &step, shared, first, end, put_off);
 }
 
 static int64_t take_4_4(const ups_hash_step *step, size_t first, size_t end, ups_put_off *put_off)

@@ -14,7 +14,7 @@ typedef struct ups_put_off {
 } ups_put_off;
 
 /*
- * Finds, encodes or fills the items from `first` to below `end`, or inserts or erases the keys
+ * Finds the keys from `first` to below `end`, or inserts or erases the keys
  * whose homes those are. Returns the tally. `put_off` is NULL if there is no other thread.
  */
 typedef int64_t ups_hash_loop(const ups_hash_step *step, size_t first, size_t end,

@@ -169,7 +169,7 @@ static ups_status add_sorted(ups_hash_call *call, ups_hash_step *step, const ups
 
 /* Sorts the kept pairs and the new ones together, by their keys. */
 static ups_status sort_pairs(ups_hash_call *call, const ups_hash_batch *batch, size_t kept,
-                             char *scratch)
+                             void *scratch)
 {
     ups_hash *hash = call->hash;
     ups_device *device = hash->base.device;
@@ -179,7 +179,7 @@ static ups_status sort_pairs(ups_hash_call *call, const ups_hash_batch *batch, s
                           call->stream,
                           hash->pairs.values,
                           batch->values,
-                          .workspace = {scratch, layout_for(hash, kept + batch->count).end}};
+                          .workspace = {scratch, layout_for(hash, kept + batch->count).end, NULL}};
     if (kept > 0) {
         UPS_TRY(ups_copy(device, hash->pairs.keys + kept * hash->key.size, batch->keys,
                          batch->count * hash->key.size, call->stream));

@@ -93,7 +93,7 @@ ups_status ups_list_rank_in(const ups_list_plan *plan, const ups_list_args *args
     if (plan->sum)
         UPS_TRY(ups_reduce_with(
             plan->sum, &(ups_reduce_args){scratch + at.link_sum, args->next, count, args->stream,
-                                          .workspace = {step.nodes, at.end - at.nodes}}));
+                                          .workspace = {step.nodes, at.end - at.nodes, NULL}}));
     UPS_TRY(rank_levels(plan, run, step));
     if (!args->values_out)
         return UPS_OK;

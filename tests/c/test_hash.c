@@ -219,7 +219,7 @@ static void check_kind(ups_hash_kind kind)
         const size_t largest = (size_t[]){40, 700, 5000}[(round + kind) % 3];
         const ups_hash_desc desc = {types[round % 4][0], types[round % 4][1], kind,
                                     .capacity = random_below(2) * 2 * largest,
-                                    .load = random_below(2) * 0.9};
+                                    .load = random_below(2) ? 0.9 : 0};
         check_series(desc, largest, 7);
     }
 }
