@@ -140,11 +140,14 @@ UPS_INLINE uint64_t ups_value_in(ups_slot_format is, ups_slot at)
 UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint64_t code,
                                uint64_t value, bool is_alone)
 {
+    /* Threads with neighbouring codes try different slots first. */
+    const uint32_t all = (1U << is.slots) - 1;
+    const uint32_t liked = is_alone ? all : all & all << ((uint32_t)code % 256 * is.slots / 256);
     for (uint32_t index = ups_home_of(is, table, code);; index = ups_bucket_after(table, index)) {
         char *bucket = ups_bucket(table, index);
         uint32_t *header = ups_header(is, bucket);
-        for (uint32_t seen = ups_peek(header); ~seen & ((1U << is.slots) - 1);) {
-            const uint32_t slot = ups_first(~seen);
+        for (uint32_t seen = ups_peek(header); ~seen & all;) {
+            const uint32_t slot = ups_first(~seen & liked ? ~seen & liked : ~seen);
             if (is_alone)
                 *header = seen | 1U << slot;
             else

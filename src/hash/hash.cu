@@ -1,6 +1,7 @@
 /*
- * A hash table's kernels: generic/table_steps.h, by a thread for each item. To find and to fill,
- * threads work on buckets in shared memory, and four lanes together move each in one access.
+ * A hash table's kernels: generic/table_steps.h and election.cuh, by a thread for each item. To
+ * find and to fill, threads work on buckets in shared memory, and four lanes together move each in
+ * one access.
  *
  *   UPS_KEY_BYTES, UPS_VALUE_BYTES
  */
@@ -108,11 +109,7 @@ UPS_HASH_KERNEL(ups_hash_find_kernel)
         for (int turn = 0; turn < UPS_QUARTERS; turn++) {
             const uint32_t owner = (turn * UPS_WARP + lane) / UPS_QUARTERS;
             const char *bucket = ups_bucket(&step.table, __shfl_sync(UPS_ALL_LANES, home, owner));
-#if UPS_STAGED == 2
-            quarters[turn] = __ldcg((const uint4 *)bucket + lane % UPS_QUARTERS);
-#else
             quarters[turn] = ((const uint4 *)bucket)[lane % UPS_QUARTERS];
-#endif
         }
 #pragma unroll
         for (int turn = 0; turn < UPS_QUARTERS; turn++)

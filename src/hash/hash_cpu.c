@@ -58,7 +58,7 @@ static ups_status claim(ups_hash_call *call, const ups_workspace *given, size_t 
     return UPS_OK;
 }
 
-/* The steps of a sorted batch, which is rare here, are not compiled for each width. */
+/* The steps of a sorted batch, which is rarer here, are not compiled for each width. */
 static int64_t take_plainly(ups_slot_format is, ups_hash_step step, size_t first, size_t end)
 {
     int64_t tally = 0;

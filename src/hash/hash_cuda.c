@@ -4,12 +4,16 @@
 #include "hash/hash.h"
 #include "runtime/numbers.h"
 
-enum { THREADS = UPS_BUCKET_GROUP, BLOCKS_PER_PROCESSOR = 64, MOST_ELECTED = 1 << 21 };
+enum {
+    THREADS = UPS_BUCKET_GROUP,
+    BLOCKS_PER_PROCESSOR = 64,
+    MOST_ELECTED = 1 << 18,
+    SEATS_PER_KEY = 4
+};
 
 typedef struct cuda_hash {
     ups_hash hash;
     ups_kernel step, find, fill, election;
-    size_t most_blocks;
     ups_scratch scratch;
     ups_mutex lock;
     CUevent done; /* After the latest direct call. */
@@ -78,8 +82,8 @@ static ups_status launch(ups_hash_call *call, const ups_kernel *kernel, const up
     ups_run *run = call->own;
     const size_t blocks = ups_divide_up(step->items ? step->items : step->count, THREADS);
     run->launch.count = step->count;
-    return ups_run_launch(run, kernel, ups_min(blocks, ((cuda_hash *)call->hash)->most_blocks), 0,
-                          step);
+    const size_t most = (size_t)run->gpu->device.processors * BLOCKS_PER_PROCESSOR;
+    return ups_run_launch(run, kernel, ups_min(blocks, most), 0, step);
 }
 
 static ups_status step(ups_hash_call *call, const ups_hash_step *step)
@@ -102,14 +106,15 @@ static bool spares_sort(const ups_hash_call *call, const ups_hash_step *step, bo
            call->count <= ups_dial("ELECTED", MOST_ELECTED);
 }
 
-/* Two seats for each key fit in the scratch that a sort would have. */
+/* The scratch that a sort would have holds two seats for each key at least. */
 static ups_status insert_unsorted(ups_hash_call *call, ups_hash_step *step,
                                   const ups_workspace *given)
 {
     const ups_kernel *kernel = &((const cuda_hash *)call->hash)->election;
     const size_t quarters = (size_t)step->table.bucket_count * UPS_BUCKET_BYTES / 16 + 1;
+    const size_t room = ups_hash_workspace_size(&call->hash->base, call->count);
     UPS_TRY(claim(call, given, call->count, (char **)&step->seats));
-    step->seat_count = (uint32_t)ups_round_up(2 * call->count, 4);
+    step->seat_count = (uint32_t)ups_min(SEATS_PER_KEY * call->count, room / 16 * 4);
     step->kind = UPS_HASH_CLEAR_SEATS;
     step->items = ups_max(step->seat_count / 4, step->replaces ? quarters : 0);
     UPS_TRY(launch(call, kernel, step));
@@ -132,14 +137,11 @@ static ups_status init(ups_hash *hash, ups_stream *stream)
     cuda_hash *plan = (cuda_hash *)hash;
     ups_plan_base *base = &hash->base;
     plan->lock = UPS_MUTEX_INIT;
-    plan->most_blocks =
-        (size_t)base->device->processors * ups_dial("HASH_BLOCKS", BLOCKS_PER_PROCESSOR);
     *stream = ((const ups_gpu *)base->device)->own_stream;
 
     ups_program program = {.main_file = "hash/hash.cu"};
     ups_program_define(&program, "UPS_KEY_BYTES", hash->format.key);
     ups_program_define(&program, "UPS_VALUE_BYTES", hash->format.value);
-    ups_program_define(&program, "UPS_STAGED", ups_dial("STAGED", 1));
     UPS_TRY(ups_kernel_load(&plan->step, base, &program, "ups_hash_step_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->find, &plan->step, base, "ups_hash_find_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->fill, &plan->step, base, "ups_hash_fill_kernel"));

@@ -36,7 +36,7 @@ typedef enum ups_hash_step_kind {
     /* For each key. */
     UPS_HASH_FIND,
     UPS_HASH_ERASE,
-    UPS_HASH_IN_TURN,
+    UPS_HASH_IN_TURN, /* A whole insertion, on the CPU. */
     UPS_HASH_ELECT,
     UPS_HASH_ENCODE,
     /* For each place in the sorted batch. */

@@ -6,6 +6,8 @@
 #include "runtime/numbers.h"
 
 enum { WALKERS = 32, BYTES_PER_NODE = 16, PARTS_PER_THREAD = 4 };
+/* In a shorter list, walkers would mostly fetch their nodes from each other's caches. */
+enum { FEWEST_SHARED = 1 << 18 };
 
 UPS_INLINE void walk(const ups_list_step *step, size_t first, size_t end, size_t size)
 {
@@ -61,8 +63,9 @@ static ups_status step(const ups_list_plan *plan, void *run, const ups_list_step
     if (step->kind >= UPS_LIST_SPREAD && !*step->ranked)
         return ups_fail_fault(UPS_FAULT_LINKS);
     const size_t bytes = step->count * BYTES_PER_NODE;
-    const size_t threads =
-        step->count < 1 << 18 ? 1 : ups_min((size_t)ups_cpu_threads_for(cpu, bytes), step->items);
+    const size_t threads = step->count < FEWEST_SHARED
+                               ? 1
+                               : ups_min((size_t)ups_cpu_threads_for(cpu, bytes), step->items);
     const bool helps = threads > 1 && bytes / threads >= UPS_HELPED_BYTES;
     job work = {step, plan->index.size, helps ? threads * PARTS_PER_THREAD : threads};
     ups_share_parts(cpu, threads, work.parts, helps, take_part, &work);

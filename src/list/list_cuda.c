@@ -1,10 +1,9 @@
 /* Ranks a list in the plan's scratch, by launches of list.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "list/list.h"
 #include "runtime/numbers.h"
 
-enum { THREADS = 256, WALKING_BLOCKS = 4, STREAMING_BLOCKS = 64 }; /* For each multiprocessor. */
+enum { THREADS = 256, WALKING_BLOCKS = 8, STREAMING_BLOCKS = 64 }; /* For each multiprocessor. */
 
 typedef struct cuda_list {
     ups_list_plan list;
@@ -14,9 +13,8 @@ typedef struct cuda_list {
 
 static ups_status step(const ups_list_plan *list, void *run, const ups_list_step *step)
 {
-    const size_t most =
-        (size_t)list->base.device->processors *
-        (step->kind == UPS_LIST_WALK ? ups_dial("WALKING", WALKING_BLOCKS) : STREAMING_BLOCKS);
+    const size_t most = (size_t)list->base.device->processors *
+                        (step->kind == UPS_LIST_WALK ? WALKING_BLOCKS : STREAMING_BLOCKS);
     return ups_run_launch(run, &((const cuda_list *)list)->kernel,
                           ups_min(ups_divide_up(step->items, THREADS), most), 0, step);
 }

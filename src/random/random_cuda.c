@@ -1,6 +1,5 @@
 /* Launches random.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "random/random.h"
 #include "runtime/numbers.h"
 
@@ -10,7 +9,6 @@ typedef struct cuda_random {
     ups_random_plan random;
     ups_kernel kernel;
     ups_scratch scratch;
-    size_t rows;
 } cuda_random;
 
 static ups_status run(ups_random_plan *random, ups_draw *draw, ups_stream stream)
@@ -24,20 +22,19 @@ static ups_status run(ups_random_plan *random, ups_draw *draw, ups_stream stream
     UPS_TRY(ups_run_scalar(&run, "sequence_at", draw->sequence_at, &on_gpu, &on_host));
     draw->sequence += on_host ? *draw->sequence_at : 0;
     draw->sequence_at = on_gpu;
-    const size_t tile_bytes = THREADS * plan->rows * ups_block_yield(random->form);
+    const size_t tile_bytes = (size_t)THREADS * ROWS * ups_block_yield(random->form);
     return ups_run_launch(&run, &plan->kernel, ups_divide_up(draw->end, tile_bytes), 0, draw);
 }
 
 static ups_status init(ups_random_plan *random)
 {
     cuda_random *plan = (cuda_random *)random;
-    plan->rows = ups_dial("RANDOM_ROWS", ROWS);
-    ups_plan_summarize(&random->base, ", %d threads x %zu blocks", THREADS, plan->rows);
+    ups_plan_summarize(&random->base, ", %d threads x %d blocks", THREADS, ROWS);
     ups_program program = {.main_file = "random/random.cu"};
     ups_text_print(&program.definitions, "#define UPS_ITEM_T uint%zu_t\n", 8 * random->item.size);
     ups_program_define(&program, "UPS_FORM", random->form);
     ups_program_define(&program, "UPS_THREADS", THREADS);
-    ups_program_define(&program, "UPS_ROWS", plan->rows);
+    ups_program_define(&program, "UPS_ROWS", ROWS);
     UPS_TRY(
         ups_kernel_load(&plan->kernel, &random->base, &program, "ups_random_kernel", THREADS, 0));
     return ups_scratch_init(&plan->scratch, &random->base);
