@@ -189,7 +189,7 @@ UPS_INLINE int64_t take_in_turn(ups_slot_format is, const ups_hash_step *step,
     const uint64_t kept = ups_keys_kept(step);
     uint64_t size = kept;
     batch keys;
-    uint32_t picks[BATCH];
+    uint32_t picks[BATCH] = {0};
     for (size_t start = 0, seen; start < step->count; start += seen) {
         seen = put_off ? sift(is, shared, &keys, picks, start, first, end)
                        : encode(is, &shared->table, &keys, step->in, start,
