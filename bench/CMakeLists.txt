@@ -83,3 +83,25 @@ if(UPSWEEP_NVCC AND UPSWEEP_BENCH_GPU)
     add_cub_peer(peer_cub_newest -I${UPSWEEP_BENCH_CCCL})
   endif()
 endif()
+
+function(add_gpu_peer name)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/peers/${name}.cu)
+  add_custom_command(OUTPUT peer_${name}.so
+    COMMAND ${UPSWEEP_NVCC} -O3 -std=c++17 -arch=${UPSWEEP_BENCH_GPU} -shared
+            -Xcompiler -fPIC,-fvisibility=hidden -o peer_${name}.so ${source} ${ARGN}
+    DEPENDS ${source} peers/offer.hpp peer.h VERBATIM)
+  add_custom_target(peer_${name} ALL DEPENDS peer_${name}.so)
+endfunction()
+
+if(UPSWEEP_NVCC AND UPSWEEP_BENCH_GPU)
+  add_gpu_peer(bare --extended-lambda)
+  find_path(CURAND_INCLUDE curand.h HINTS ${UPSWEEP_CUDA_INCLUDES})
+  if(CURAND_INCLUDE)
+    add_gpu_peer(curand -lcurand)
+  endif()
+endif()
+
+find_path(BOOST_FLAT_MAP boost/unordered/unordered_flat_map.hpp)
+if(BOOST_FLAT_MAP)
+  add_neighbor_peer(flat_map)
+endif()

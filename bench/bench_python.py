@@ -35,6 +35,7 @@ class Work(NamedTuple):
     shape: str = "n"
     dtype: torch.dtype = torch.float32
     counts: tuple[int, ...] = COUNTS
+    is_random: bool = False  # Then only the mean and the spread can be compared.
 
 
 def power_law_offsets(count: int) -> torch.Tensor:
@@ -50,6 +51,14 @@ def numpy_topk(x: Any, k: int) -> tuple[Any, Any]:
     return np.take_along_axis(x, indices, -1), indices
 
 
+@functools.lru_cache(1)
+def table_of(count: int, device: str) -> ups.HashTable:
+    """Of the even keys from 0, each with its place among them."""
+    places = torch.arange(count, device=device)
+    return ups.HashTable(2 * places, places)
+
+
+PHILOX = np.random.Generator(np.random.Philox(1))
 few = functools.partial(Work, counts=FEW_COUNTS)
 SCAN = ("ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)")
 WORKS = {
@@ -106,6 +115,24 @@ WORKS = {
         "y.searchsorted(x)",
         "torch.rand(n).sort()[0]",
     ),
+    "hash find i64, beside a search": few(
+        "table_of(len(x), str(x.device)).find(y[0])[1]",
+        "torch.searchsorted(y[1], y[0])",
+        "y[1].searchsorted(y[0])",
+        "2 * torch.stack([torch.randperm(n), torch.arange(n)])",
+    ),
+    "random uniform f32": few(
+        "ups.random_uniform(None, 1, dtype=x.dtype, like=x)",
+        "torch.rand_like(x)",
+        "PHILOX.random(len(x), np.float32)",
+        is_random=True,
+    ),
+    "random normal f32": few(
+        "ups.random_normal(None, 1, dtype=x.dtype, like=x)",
+        "torch.randn_like(x)",
+        "PHILOX.standard_normal(len(x), np.float32)",
+        is_random=True,
+    ),
     # torch.histogram does not run on a GPU.
     "weighted histogram f32, 256 bins": few(
         "ups.histogram(x, 256, (0, 1), weights=y)",
@@ -150,11 +177,15 @@ def microseconds(call: str, inputs: list[dict[str, Any]], wait: Callable[[], Non
     return statistics.median([seconds, *batches]) / calls / len(turns) * 1e6
 
 
-def check(ours: str, twin: str, arrays: dict[str, Any]) -> None:
+def check(work: Work, arrays: dict[str, Any]) -> None:
     """Against PyTorch in 64 bits, at up to a thousand places and the last."""
     wide = {name: it.double() if it.is_floating_point() else it for name, it in arrays.items()}
-    got = eval(ours, {"ups": ups, **arrays})
-    wanted = eval(twin, {"torch": torch, **wide})
+    got = eval(work.ours, {**globals(), **arrays})
+    wanted = eval(work.in_torch, {"torch": torch, **wide})
+    if work.is_random:
+        moments = torch.std_mean(got.double()), torch.std_mean(wanted)
+        torch.testing.assert_close(*moments, atol=6 / got.numel() ** 0.5, rtol=0)
+        return
     wanted = torch.stack(tuple(wanted)) if isinstance(wanted, tuple) else wanted
     for places in (slice(None, None, got.numel() // 1000 + 1), slice(-1, None)):
         torch.testing.assert_close(got.ravel()[places], wanted.ravel()[places].to(got.dtype))
@@ -170,7 +201,7 @@ def inputs(work: Work, count: int, device: str) -> dict[str, Any]:
 def time_row(name: str, count: int, device: str) -> list[dict[str, Any]]:
     work = WORKS[name]
     tensors = [inputs(work, count, device) for _ in range(SMALL_INPUTS if count <= 1000 else 1)]
-    check(work.ours, work.in_torch, tensors[0])
+    check(work, tensors[0])
 
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
     peers = [("PyTorch", tensors, work.in_torch)]

@@ -9,7 +9,7 @@ list(FILTER cuda_sources EXCLUDE REGEX "/absent\\.c$")
 
 # What a plan may compile at run time.
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-     generic/*.h cpu/*loops.h */user_*.c */*.cu */*.cuh */*launch.h)
+     generic/*.h cpu/*loops.h cpu/words.h */user_*.c */*.cu */*.cuh */*launch.h)
 list(JOIN embedded "," embedded_list)
 add_custom_command(
   OUTPUT embedded.c

@@ -7,13 +7,16 @@ from ._core import CompileError, Error
 from ._core import version as __version__
 from ._devices import DeviceInfo, devices, set_threads
 from ._gather import gather, scatter
+from ._hash import HashTable, IdTable, MultiTable
 from ._histogram import histogram
+from ._list import list_order, list_rank
 from ._map import map
 from ._merge import merge
 from ._multisplit import multisplit
 from ._op import Op
 from ._plans import Plan, clear_plans
 from ._points import PointSet
+from ._random import random_bits, random_integers, random_normal, random_uniform
 from ._reduce import reduce
 from ._runs import run_length_decode, run_length_encode, unique
 from ._scan import scan
@@ -28,6 +31,9 @@ __all__ = [
     "CompileError",
     "DeviceInfo",
     "Error",
+    "HashTable",
+    "IdTable",
+    "MultiTable",
     "Op",
     "Plan",
     "PointSet",
@@ -39,11 +45,17 @@ __all__ = [
     "gather",
     "histogram",
     "kth",
+    "list_order",
+    "list_rank",
     "lower_bound",
     "map",
     "merge",
     "multisplit",
     "partition",
+    "random_bits",
+    "random_integers",
+    "random_normal",
+    "random_uniform",
     "reduce",
     "run_length_decode",
     "run_length_encode",

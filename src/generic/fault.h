@@ -14,6 +14,8 @@ typedef enum ups_fault {
     UPS_FAULT_BUCKET,   /* A bucket number is out of range. */
     UPS_FAULT_LISTS,    /* There are more neighbours than room for their lists. */
     UPS_FAULT_SINGULAR, /* A tridiagonal system is singular. It has the system as its detail. */
+    UPS_FAULT_FULL,    /* A hash table that cannot grow has no room for the keys. */
+    UPS_FAULT_LINKS,   /* Links do not make one list of all nodes. */
 } ups_fault;
 
 /* A fault record may hold a detail from this bit up. */

@@ -73,6 +73,8 @@ ups_status ups_fail_fault(uint64_t fault)
         [UPS_FAULT_FEW] = "a count in memory was below k",
         [UPS_FAULT_BUCKET] = "a bucket number is negative, NaN, or not below `buckets`",
         [UPS_FAULT_LISTS] = "there were more neighbours than `room`; the last offset says how many",
+        [UPS_FAULT_FULL] = "the table is full, and none of the keys went in; reserve more room",
+        [UPS_FAULT_LINKS] = "a link is out of range, or the list has a cycle or misses nodes",
     };
     if (fault % (1 << UPS_FAULT_DETAIL_BIT) == UPS_FAULT_SINGULAR)
         return ups_fail(UPS_ERROR_DATA,
