@@ -1,0 +1,68 @@
+#include "text/job.h"
+
+#include <upsweep/text.h>
+
+enum { DEFAULT_CAPACITY = 1 << 15 };
+
+static ups_status check_length(const char *name, size_t count)
+{
+    if (count > UPS_MAX_TEXT)
+        return ups_fail(UPS_ERROR_ARGUMENT, "%s is %zu, over the limit of 2^31; split the input",
+                        name, count);
+    return UPS_OK;
+}
+
+ups_status ups_text_plan_finish(ups_text_plan *plan, size_t capacity)
+{
+    ups_plan_base *base = &plan->base;
+    UPS_TRY(check_length("capacity", capacity));
+    base->capacity = capacity ? capacity : DEFAULT_CAPACITY;
+    base->item_size = 2 * sizeof(uint64_t);
+    base->accumulator = UPS_U8;
+    base->out_type = base->out_type ? base->out_type : UPS_U8;
+    ups_plan_summarize(base, "; %s", base->device->code_path);
+    plan->runner = &ups_cpu_runner;
+#if UPS_HAVE_CUDA
+    if (base->device->kind == UPS_DEVICE_CUDA)
+        plan->runner = &ups_cuda_runner;
+#endif
+    return plan->runner->init ? plan->runner->init(plan) : UPS_OK;
+}
+
+void ups_text_plan_destroy(ups_plan_base *plan)
+{
+    ups_text_plan *own = (ups_text_plan *)plan;
+    if (own->kernels)
+        own->runner->destroy(own);
+}
+
+size_t ups_child_room(ups_plan child, size_t count)
+{
+    size_t bytes = 0;
+    if (child)
+        ups_plan_workspace_size(child, count, &bytes);
+    return ups_round_up(bytes, 128);
+}
+
+ups_status ups_run_request(ups_plan_base *plan, const ups_request *request)
+{
+    UPS_TRY(check_length("the input's length", request->count));
+    ups_array_use uses[UPS_MOST_ARRAYS + 2] = {request->result};
+    for (size_t i = 0; i < UPS_MOST_ARRAYS; i++)
+        uses[1 + i] = request->arrays[i];
+    uses[1 + UPS_MOST_ARRAYS] = request->given;
+
+    ups_span spans[UPS_COUNT_OF(uses)];
+    for (size_t i = 0; i < UPS_COUNT_OF(uses); i++) {
+        spans[i] = uses[i].span;
+        UPS_TRY(ups_check_present(spans[i], ups_max(uses[i].alignment, 1)));
+    }
+    const bool is_in_place = request->allows_in_place && spans[1].start == spans[2].start;
+    for (size_t output = 0; output <= request->outputs; output++)
+        for (size_t other = output + 1; other < UPS_COUNT_OF(spans); other++)
+            if (!(is_in_place && output == 1 && other == 2))
+                UPS_TRY(ups_check_apart(spans[output], spans[other]));
+    UPS_TRY(ups_check_workspace(request->workspace, spans, UPS_COUNT_OF(spans)));
+    ups_text_plan *own = (ups_text_plan *)plan;
+    return own->runner->run(own, request);
+}

@@ -1,0 +1,226 @@
+/* Sorts of strings. */
+#include "cuda_calls.h"
+#include "texts.h"
+
+DEFINE_PLAN_MAKER(string_plan, ups_string_sort_desc, ups_plan_string_sort)
+
+typedef struct strings {
+    uint8_t *data;
+    size_t bytes, count;
+    uint64_t *starts, *ends; /* There is one more start than strings. */
+} strings;
+
+static strings compared;
+static int direction;
+
+static int compare_numbered(const void *a, const void *b)
+{
+    const uint64_t i = *(const uint64_t *)a;
+    const uint64_t j = *(const uint64_t *)b;
+    const int order =
+        compare_strings(compared.data + compared.starts[i], compared.ends[i] - compared.starts[i],
+                        compared.data + compared.starts[j], compared.ends[j] - compared.starts[j]);
+    return order ? direction * order : (i > j) - (i < j);
+}
+
+static void *narrowed(const uint64_t *words, size_t count, size_t size)
+{
+    char *narrow = on_host(count * size + 1);
+    for (size_t i = 0; i < count; i++)
+        memcpy(narrow + i * size, &words[i], size);
+    return narrow;
+}
+
+static void check_sort(ups_string_sort_desc desc, strings all)
+{
+    const size_t count = all.count;
+    uint64_t *order = on_host((count + 1) * sizeof *order);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    compared = all;
+    direction = desc.descending ? -1 : 1;
+    qsort(order, count, sizeof *order, compare_numbered);
+
+    const ups_plan plan = string_plan(desc);
+    const size_t size = desc.offset_type ? ups_type_size(desc.offset_type) : 8;
+    const size_t index_size = ups_type_size(describe(plan).out_type);
+    const size_t offsets = count + (desc.end == UPS_END_AT_NEXT);
+    ups_string_sort_args args = {
+        often_shifted(index_size, NULL, count * index_size), often_shifted(1, all.data, all.bytes),
+        all.bytes, often_shifted(size, narrowed(all.starts, offsets, size), offsets * size), count,
+        .workspace = tight_workspace(plan, count)};
+    if (desc.end == UPS_END_GIVEN)
+        args.ends = on_device(narrowed(all.ends, count, size), count * size);
+    if (desc.end == UPS_END_AT_NEXT) {
+        args.out = often_shifted(1, NULL, all.bytes);
+        args.out_offsets = on_device(NULL, offsets * size);
+    }
+    assert_ok(ups_string_sort_with(plan, &args));
+    assert_ok(ups_plan_check(plan, NULL));
+    assert_memory_equal(fetch(args.indices), narrowed(order, count, index_size), count * index_size);
+    fetch(args.workspace.memory);
+    if (!args.out_offsets)
+        return;
+
+    uint8_t *packed = on_host(all.bytes + 1);
+    uint64_t *starts = on_host(offsets * sizeof *starts);
+    starts[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = all.ends[order[i]] - all.starts[order[i]];
+        memcpy(packed + starts[i], all.data + all.starts[order[i]], length);
+        starts[i + 1] = starts[i] + length;
+    }
+    assert_memory_equal(fetch(args.out_offsets), narrowed(starts, offsets, size), offsets * size);
+    assert_only_starts_with(args.out, all.bytes, packed, starts[count]);
+}
+
+/* Cuts a text into strings of up to `longest` bytes, after a few bytes that belong to none. */
+static strings cut_strings(text_kind kind, size_t count, size_t longest)
+{
+    strings all = {.count = count, .starts = on_host((count + 1) * sizeof(uint64_t))};
+    all.ends = all.starts + 1;
+    all.starts[0] = random_below(3);
+    for (size_t i = 0; i < count; i++)
+        all.ends[i] = all.starts[i] + random_below(longest + 1);
+    all.bytes = all.starts[count] + random_below(2);
+    all.data = make_text(kind, all.bytes);
+    return all;
+}
+
+TEST(strings_small_match_a_loop)
+{
+    static const size_t counts[] = {0, 1, 2, 3, 31, 32, 33, 200, 1500};
+    for (size_t i = 0; i < (on_gpu() ? 2 : TEXT_KINDS) * COUNT_OF(counts); i++) {
+        const ups_string_sort_desc desc = {i % 3 ? UPS_I32 : UPS_DEFAULT,
+                                           i % 4 ? UPS_U32 : UPS_DEFAULT, random_below(2)};
+        check_sort(desc, cut_strings(i % TEXT_KINDS, counts[i % COUNT_OF(counts)],
+                                     (size_t)3 << random_below(6)));
+        release_all();
+    }
+}
+
+TEST(strings_many_match_a_loop)
+{
+    check_sort((ups_string_sort_desc){0}, cut_strings(REPEATS, 50021, 20));
+    check_sort((ups_string_sort_desc){.descending = true}, cut_strings(FIBONACCI, 20011, 90));
+}
+
+/* The suffixes of these texts share prefixes of every length, which starves the pivots. */
+TEST(strings_small_may_overlap)
+{
+    for (text_kind kind = ZEROS; kind <= RUNS; kind++) {
+        strings all = cut_strings(kind, 700, 2);
+        all.ends = on_host(all.count * sizeof *all.ends);
+        for (size_t i = 0; i < all.count; i++) {
+            all.starts[i] = random_below(all.bytes);
+            all.ends[i] = all.bytes;
+        }
+        check_sort((ups_string_sort_desc){.descending = kind % 2, UPS_END_GIVEN}, all);
+    }
+}
+
+/* A round skips a megabyte at most, so these are left for the last one. */
+TEST(strings_of_megabytes_are_told_apart)
+{
+    enum { LENGTH = 7 << 20 };
+    strings all = {memset(on_host(LENGTH + 3), 'a', LENGTH + 3), LENGTH + 3, 5,
+                   (uint64_t[]){2, 0, 1, 1, 0},
+                   (uint64_t[]){LENGTH + 3, LENGTH, LENGTH + 1, LENGTH + 3, 2 << 20}};
+    all.data[LENGTH + 2] = 'b';
+    check_sort((ups_string_sort_desc){.end = UPS_END_GIVEN}, all);
+    check_sort((ups_string_sort_desc){.descending = true, UPS_END_GIVEN}, all);
+}
+
+TEST(strings_small_end_at_terminators)
+{
+    for (int terminator = 0; terminator < 3; terminator++) {
+        strings all = cut_strings(RUNS, 300, 9);
+        all.ends = on_host(all.count * sizeof *all.ends);
+        for (size_t i = 0; i < all.count; i++) {
+            all.starts[i] = i == 0 ? all.bytes : random_below(all.bytes);
+            const uint8_t *found =
+                memchr(all.data + all.starts[i], terminator, all.bytes - all.starts[i]);
+            all.ends[i] = found ? (size_t)(found - all.data) + 1 : all.bytes;
+        }
+        check_sort((ups_string_sort_desc){UPS_U32, .end = UPS_END_AT_TERMINATOR, terminator}, all);
+    }
+}
+
+TEST(strings_small_bad_offsets_are_reported)
+{
+    static const int32_t bad[][4] = {{0, 4, 0, 4}, {-1, 1, 2, 3}, {0, 1, 2, 5}, {0, -9, -3, 4}};
+    const ups_plan plan = string_plan((ups_string_sort_desc){UPS_I32, UPS_I32});
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        const ups_string_sort_args args = {
+            on_device(NULL, 12), on_device("dcba", 4), 4, on_device(bad[i], sizeof bad[i]), 3,
+            .out = on_device(NULL, 4), on_device(NULL, 16)};
+        assert_fault(ups_string_sort_with(plan, &args), plan, "offsets");
+        const int32_t *indices = fetch(args.indices);
+        assert_int_equal(1 << indices[0] | 1 << indices[1] | 1 << indices[2], 7);
+        fetch(args.out);
+        fetch(args.out_offsets);
+    }
+}
+
+TEST(strings_small_mistakes_are_refused)
+{
+    const struct {
+        ups_string_sort_desc desc;
+        const char *words;
+    } descs[] = {
+        {{UPS_U16}, "offset_type"},
+        {{.index_type = UPS_F32}, "index_type"},
+        {{.end = 3}, "end is 3"},
+        {{.terminator = 10}, "only for"},
+        {{.end = UPS_END_AT_TERMINATOR, -1}, "0 to 255"},
+        {{.reserved = {1}}, "reserved"},
+    };
+    ups_plan plan;
+    for (size_t i = 0; i < COUNT_OF(descs); i++)
+        assert_refused(ups_plan_string_sort(&plan, device, &descs[i].desc), UPS_ERROR_ARGUMENT,
+                       descs[i].words);
+
+    char *a = on_device(NULL, 256);
+    char *b = a + 64;
+    char *c = a + 128;
+    const struct {
+        ups_string_end end;
+        ups_string_sort_args args;
+        const char *words;
+    } runs[] = {
+        {UPS_END_AT_NEXT, {c, a, 4, NULL, 2}, "`offsets` is NULL"},
+        {UPS_END_AT_NEXT, {b + 16, a, 4, b, 2}, "overlaps"},
+        {UPS_END_AT_NEXT, {c, a, 4, b, 2, .ends = b}, "`ends` is not for"},
+        {UPS_END_AT_NEXT, {c, a, 4, b, 2, .out = a + 8}, "`out_offsets` is NULL"},
+        {UPS_END_AT_NEXT, {c, a, 4, b, UPS_MAX_TEXT + 1}, "2^31"},
+        {UPS_END_GIVEN, {c, a, 4, b, 2}, "`ends` is NULL"},
+        {UPS_END_AT_TERMINATOR, {c, a, 4, b, 2, .out = a + 8}, "`out` is not for"},
+    };
+    for (size_t i = 0; i < COUNT_OF(runs); i++)
+        assert_refused(ups_string_sort_with(string_plan((ups_string_sort_desc){.end = runs[i].end}),
+                                            &runs[i].args),
+                       UPS_ERROR_ARGUMENT, runs[i].words);
+    assert_untouched(a);
+}
+
+TEST(strings_graphs_replay_on_new_strings)
+{
+    skip_unless(on_gpu());
+    const ups_plan plan = string_plan((ups_string_sort_desc){0});
+    ups_stream stream = new_stream();
+    void *data = on_device("pearfigfigs", 11);
+    const void *offsets = ARRAY(int64_t, 0, 4, 7, 11);
+    int64_t *indices = on_device(NULL, 3 * sizeof *indices);
+    size_t nodes;
+    begin_capture(stream);
+    assert_ok(ups_string_sort(plan, indices, data, 11, offsets, 3, stream));
+    void *graph = end_capture(stream, &nodes);
+    replay(graph, stream);
+    assert_ok(ups_stream_wait(device, stream));
+    assert_holds(indices, int64_t, 1, 2, 0);
+    assert_ok(ups_upload(device, data, "limeoaklime", 11, stream));
+    replay(graph, stream);
+    assert_ok(ups_stream_wait(device, stream));
+    assert_holds(indices, int64_t, 0, 2, 1);
+    destroy_graph(graph);
+}
