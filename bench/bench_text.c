@@ -61,10 +61,10 @@ static void make_up(source from)
             shorter = length;
             length = i;
         }
-        text[i] = from == RANDOM             ? (uint8_t)bench_random_bits(i)
-                  : from == GENES            ? (uint8_t) "ACGT"[bench_random_bits(i) % 4]
+        text[i] = from == RANDOM              ? (uint8_t)bench_random_bits(i)
+                  : from == GENES             ? (uint8_t) "ACGT"[bench_random_bits(i) % 4]
                   : from == CONSTANT || i < 2 ? (uint8_t)('a' + (from == FIBONACCI ? i : 0))
-                                             : text[i - length];
+                                              : text[i - length];
     }
 }
 
@@ -170,7 +170,8 @@ static void prepare(bench_case *row, void *other)
     ups_device *cpu;
     ups_plan plans[2] = {0};
     uint64_t scalar = 0;
-    const bench_job job = {.out = other, .in = text, .other = other, .spare = &scalar, .count = row->count};
+    const bench_job job = {
+        .out = other, .in = text, .other = other, .spare = &scalar, .count = row->count};
     bench_check(ups_device_open(&cpu, "cpu"));
     bench_check((wanted == FRAME ? plan_codec : plan_bwt)(&plans[0], cpu, NULL));
     bench_check((wanted == FRAME ? compress : bwt)(plans[0], &job));

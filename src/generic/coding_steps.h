@@ -200,7 +200,8 @@ UPS_INLINE void ups_judge(const ups_coding_step *step, size_t unit)
                   ups_checksum_of(step->data_parts, step->count);
     is_bad = ups_crew_or(is_bad);
     if (unit == 0 && UPS_LEADS && (step->book->fault || is_bad))
-        ups_report(step->fault, step->book->fault ? (ups_fault)step->book->fault : UPS_FAULT_DAMAGE);
+        ups_report(step->fault,
+                   step->book->fault ? (ups_fault)step->book->fault : UPS_FAULT_DAMAGE);
 }
 
 #endif

@@ -72,10 +72,11 @@ UPS_INLINE void ups_mark_groups(const ups_round *round, size_t row)
     const uint32_t heads = (old | (round->has_wide_keys ? ups_partings(round, first, true)
                                                         : ups_partings(round, first, false))) &
                            ups_lanes_through(lanes - 1);
-    const uint32_t closes = first + lanes == count ||
-                            (ups_slot_at(round, first + lanes) & 1) |
-                                ups_key_parts(round, first + lanes, round->has_wide_keys);
-    const uint32_t kept = ~(heads & (heads >> 1 | closes << (lanes - 1))) & ups_lanes_through(lanes - 1);
+    const uint32_t closes =
+        first + lanes == count || (ups_slot_at(round, first + lanes) & 1) |
+                                      ups_key_parts(round, first + lanes, round->has_wide_keys);
+    const uint32_t kept =
+        ~(heads & (heads >> 1 | closes << (lanes - 1))) & ups_lanes_through(lanes - 1);
     if (!UPS_LEADS)
         return;
     round->marks[row].heads = heads;
@@ -93,7 +94,8 @@ UPS_INLINE uint32_t ups_next_place(ups_marks marks, uint64_t sums, uint32_t lane
 
 UPS_INLINE uint32_t ups_next_group(ups_marks marks, uint64_t sums, uint32_t lane)
 {
-    return (uint32_t)(sums >> 32) + ups_ones(marks.kept & marks.heads & ups_lanes_through(lane)) - 1;
+    return (uint32_t)(sums >> 32) + ups_ones(marks.kept & marks.heads & ups_lanes_through(lane)) -
+           1;
 }
 
 UPS_INLINE void ups_keep_tied(const ups_round *round, size_t row, ups_marks marks, uint64_t sums)

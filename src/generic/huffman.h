@@ -34,9 +34,10 @@ UPS_INLINE void ups_grow_tree(uint16_t *links, const uint64_t *leaves, uint32_t 
             links[pair[bit] & 1023] = (uint16_t)(2 * (UPS_LEAVES + made) + bit);
         }
         const uint8_t heights[] = {(uint8_t)(pair[0] >> 20), (uint8_t)(pair[1] >> 20)};
-        const uint64_t parent = ups_tree_node(
-            (pair[0] >> 28) + (pair[1] >> 28), (heights[0] > heights[1] ? heights[0] : heights[1]) + 1U,
-            pair[0] >> 10 & 1023, UPS_LEAVES + made);
+        const uint64_t parent =
+            ups_tree_node((pair[0] >> 28) + (pair[1] >> 28),
+                          (heights[0] > heights[1] ? heights[0] : heights[1]) + 1U,
+                          pair[0] >> 10 & 1023, UPS_LEAVES + made);
         uint32_t at = made;
         for (; at > next_parent && parents[at - 1] > parent; at--)
             parents[at] = parents[at - 1];
@@ -165,7 +166,9 @@ UPS_INLINE bool ups_decode_symbols(uint8_t *symbols, uint32_t count, const ups_c
         uint64_t bits = ups_bits_at(words, word_count, at);
         const uint32_t last_start = at + 64 - UPS_QUICK_BITS;
         uint32_t entry = book->quick[bits >> (64 - UPS_QUICK_BITS)];
-        if (!entry && !(entry = ups_find_code(book->codes, bits)))
+        if (!entry && at / 32 < word_count)
+            entry = ups_find_code(book->codes, bits);
+        if (!entry)
             return false;
         do {
             symbols[i++] = (uint8_t)entry;

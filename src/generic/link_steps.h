@@ -45,7 +45,8 @@ UPS_INLINE void ups_link_rows(const ups_link_step *step, size_t row)
         if (node == first || node == second) {
             step->out[node == second] = step->sorted[node];
         } else {
-            step->links[place] = next == UPS_NO_NODE ? next : next - (next > first) - (next > second);
+            step->links[place] =
+                next == UPS_NO_NODE ? next : next - (next > first) - (next > second);
             step->column[place] = step->sorted[node];
         }
     }

@@ -11,7 +11,7 @@
 
 typedef struct bwt_plan {
     ups_text_plan text;
-    ups_refiner refiner;
+    ups_suffix_sorter sorter;
     ups_plan byte_sort, ranking; /* For the inverse. */
 } bwt_plan;
 
@@ -21,7 +21,8 @@ typedef struct inverse_layout {
 
 static inverse_layout lay_out_inverse(const bwt_plan *plan, size_t count)
 {
-    inverse_layout at = {.end = ups_max(ups_child_room(plan->byte_sort, count),
+    const bool on_cpu = plan->text.base.device->kind == UPS_DEVICE_CPU;
+    inverse_layout at = {.end = ups_max(ups_child_sort_room(plan->byte_sort, on_cpu, count),
                                         ups_child_room(plan->ranking, count))};
     at.column = ups_allot(&at.end, count, 1);
     at.sorted = ups_allot(&at.end, count, 1);
@@ -34,7 +35,7 @@ static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
     const bwt_plan *plan = (const bwt_plan *)base;
     return plan->byte_sort ? lay_out_inverse(plan, count).end
-                           : ups_refiner_room(&plan->refiner, count);
+                           : ups_suffix_sorter_room(&plan->sorter, count);
 }
 
 static ups_status init_inverse(bwt_plan *plan)
@@ -42,8 +43,10 @@ static ups_status init_inverse(bwt_plan *plan)
     ups_device *device = plan->text.base.device;
     const ups_sort_desc sort = {.type = UPS_U8, .index_type = UPS_U32, .capacity = 1};
     const ups_list_desc list = {.value_bytes = 1, .finds_head = true, .capacity = 1};
-    UPS_TRY(ups_adopt_made(&plan->text, &plan->byte_sort, ups_plan_sort(&plan->byte_sort, device, &sort)));
-    return ups_adopt_made(&plan->text, &plan->ranking, ups_plan_list_rank(&plan->ranking, device, &list));
+    UPS_TRY(ups_adopt_made(&plan->text, &plan->byte_sort,
+                           ups_plan_sort(&plan->byte_sort, device, &sort)));
+    return ups_adopt_made(&plan->text, &plan->ranking,
+                          ups_plan_list_rank(&plan->ranking, device, &list));
 }
 
 static ups_status init(ups_plan_base *base, const void *given)
@@ -53,7 +56,7 @@ static ups_status init(ups_plan_base *base, const void *given)
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
     ups_plan_summarize(base, desc->inverse ? "inverse, by list ranking" : "forward");
     UPS_TRY(desc->inverse ? init_inverse(plan)
-                          : ups_suffix_sorter_init(&plan->refiner, &plan->text));
+                          : ups_suffix_sorter_init(&plan->sorter, &plan->text));
     return ups_text_plan_finish(&plan->text, desc->capacity);
 }
 
@@ -69,9 +72,8 @@ static ups_status forward(ups_job *job, const void *given)
 {
     const bwt_plan *plan = (const bwt_plan *)job->plan;
     const ups_transform_args *args = given;
-    ups_suffix_step step = {.text = args->in, .out = args->out, .index = job->result};
-    UPS_TRY(ups_sort_suffixes(&plan->refiner, job, &step, args->count));
-    return ups_take(job, UPS_STEP_give_index, &step, 1, NULL, 0);
+    const ups_suffix_step step = {.text = args->in, .out = args->out, .index = job->result};
+    return ups_sort_suffixes(&plan->sorter, job, step, args->count);
 }
 
 static ups_status inverse(ups_job *job, const void *given)
@@ -94,12 +96,18 @@ static ups_status inverse(ups_job *job, const void *given)
         .fault = job->fault,
     };
     UPS_TRY(ups_take_rows(job, UPS_STEP_unrotate, &step, count));
-    UPS_TRY(ups_sort_with(plan->byte_sort, &(ups_sort_args){step.sorted, step.column, count, job->stream, step.sources, .workspace = room}));
+    UPS_TRY(ups_sort_with(plan->byte_sort,
+                          &(ups_sort_args){step.sorted, step.column, count, job->stream,
+                                           step.sources, .workspace = room}));
     UPS_TRY(ups_take_rows(job, UPS_STEP_link_rows, &step, count));
     if (count <= UPS_UNLINKED)
         return UPS_OK;
-    const ups_list_args list = {.next = step.links, .count = count - UPS_UNLINKED, .stream = job->stream,
-        .values_out = step.out + UPS_UNLINKED, .values = step.column, .workspace = room};
+    const ups_list_args list = {.next = step.links,
+                                .count = count - UPS_UNLINKED,
+                                .stream = job->stream,
+                                .values_out = step.out + UPS_UNLINKED,
+                                .values = step.column,
+                                .workspace = room};
     const ups_status status = ups_list_rank_with(plan->ranking, &list);
     UPS_TRY(status == UPS_ERROR_DATA ? ups_fail_fault(UPS_FAULT_BWT) : status);
     return ups_take(job, UPS_STEP_explain_links, &step, 1, NULL, 0);

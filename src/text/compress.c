@@ -10,12 +10,9 @@ static ups_status init(ups_plan_base *base, const void *given)
 {
     ups_codec *codec = (ups_codec *)base;
     const ups_compress_desc *desc = given;
-    const ups_histogram_desc histogram = {
-        .type = UPS_U8, .out_type = UPS_U32, .bins = UPS_SYMBOLS, .high = UPS_SYMBOLS};
     const ups_scan_desc scan = {.type = UPS_U32, .capacity = 1};
     UPS_TRY(ups_codec_init(codec, desc, false));
-    UPS_TRY(ups_adopt_made(&codec->text, &codec->histogram,
-                           ups_plan_histogram(&codec->histogram, base->device, &histogram)));
+    UPS_TRY(ups_adopt_byte_histogram(&codec->text, &codec->histogram));
     UPS_TRY(ups_adopt_made(&codec->text, &codec->block_scan,
                            ups_plan_scan(&codec->block_scan, base->device, &scan)));
     return ups_text_plan_finish(&codec->text, desc->capacity);

@@ -14,15 +14,15 @@
 #define UPS_OWN_LANES            1
 #define UPS_OWN(array, lane)     (array)[0]
 #define UPS_OF_LANE(array, lane) __shfl_sync(UPS_ALL_LANES, (array)[0], lane)
-#define UPS_LOOKS_AHEAD 0
+#define UPS_LOOKS_AHEAD          0
 #define UPS_UNROLLED_32          _Pragma("unroll")
 
-#define ups_crew_or(mine)       ups_fold_lanes(UPS_FOLD_ANY, mine)
-#define ups_crew_sum(mine)      ups_fold_lanes(UPS_FOLD_SUM, mine)
-#define ups_crew_meet           __syncwarp
+#define ups_crew_or(mine)            ups_fold_lanes(UPS_FOLD_ANY, mine)
+#define ups_crew_sum(mine)           ups_fold_lanes(UPS_FOLD_SUM, mine)
+#define ups_crew_meet                __syncwarp
 #define ups_expect(words, i, writes) ((void)0)
-#define ups_ones(word)          ((uint32_t)__popc(word))
-#define ups_leading_zeros(word) ((uint32_t)__clzll((uint64_t)(word)))
+#define ups_ones(word)               ((uint32_t)__popc(word))
+#define ups_leading_zeros(word)      ((uint32_t)__clzll((uint64_t)(word)))
 
 UPS_INLINE uint32_t ups_crew_xor(uint32_t mine)
 {
@@ -123,7 +123,8 @@ UPS_INLINE void ups_move_all_to_front(uint8_t *list, uint8_t *out, const uint8_t
             const uint32_t turn = __ffs(turns) - 1;
             uint32_t place = front = __shfl_sync(UPS_ALL_LANES, given, turn);
             if (inverse) {
-                front = __shfl_sync(UPS_ALL_LANES, (uint32_t)(mine >> place % 8 * 8) & 255, place / 8);
+                front =
+                    __shfl_sync(UPS_ALL_LANES, (uint32_t)(mine >> place % 8 * 8) & 255, place / 8);
                 result = UPS_LANE >= turn ? front : result;
             } else {
                 const uint64_t others = mine ^ front * ones;

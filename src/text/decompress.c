@@ -104,8 +104,8 @@ ups_status ups_decompress_with(ups_plan plan, const ups_compress_args *args)
 ups_status ups_decompress(ups_plan plan, void *out, size_t out_bytes, const void *in,
                           size_t in_bytes, ups_stream stream)
 {
-    return ups_decompress_with(plan,
-                               &(ups_compress_args){out, out_bytes, in, in_bytes, .stream = stream});
+    return ups_decompress_with(
+        plan, &(ups_compress_args){out, out_bytes, in, in_bytes, .stream = stream});
 }
 
 static ups_status run_on_arrays(ups_plan_base *base, const void *coding)

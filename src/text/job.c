@@ -1,5 +1,8 @@
 #include "text/job.h"
 
+#include "sort/buckets_cpu.h"
+
+#include <upsweep/histogram.h>
 #include <upsweep/text.h>
 
 enum { DEFAULT_CAPACITY = 1 << 15 };
@@ -36,12 +39,30 @@ void ups_text_plan_destroy(ups_plan_base *plan)
         own->runner->destroy(own);
 }
 
+ups_status ups_adopt_byte_histogram(ups_text_plan *plan, ups_plan *child)
+{
+    const ups_histogram_desc desc = {
+        .type = UPS_U8, .out_type = UPS_U32, .bins = UPS_SYMBOLS, .high = UPS_SYMBOLS};
+    return ups_adopt_made(plan, child, ups_plan_histogram(child, plan->base.device, &desc));
+}
+
 size_t ups_child_room(ups_plan child, size_t count)
 {
     size_t bytes = 0;
     if (child)
         ups_plan_workspace_size(child, count, &bytes);
     return ups_round_up(bytes, 128);
+}
+
+/* A CPU sort takes as many threads as it has room for, and this much more serves a large team. */
+size_t ups_child_sort_room(ups_plan sort, bool on_cpu, size_t count)
+{
+    size_t bytes = 0;
+    if (!on_cpu)
+        return ups_child_room(sort, count);
+    ups_sort_least_room(sort, count, &bytes);
+    const size_t for_team = count > 1 << 14 ? 2 * count + ups_min(6 * count, 3 << 20) : 0;
+    return ups_round_up(bytes + for_team, 128);
 }
 
 ups_status ups_run_request(ups_plan_base *plan, const ups_request *request)

@@ -25,8 +25,8 @@ typedef struct ups_job {
     ups_stream stream;
     char *scratch;
     uint64_t *fault;
-    bool is_direct;       /* Each step is over when it returns, and the host can read the scratch. */
-    ups_sink result;      /* For the request's `result`. */
+    bool is_direct;  /* Each step is over when it returns, and the host can read the scratch. */
+    ups_sink result; /* For the request's `result`. */
     const void *given_at; /* The request's `given`, if it is on the device. */
     void *run;            /* The back end's own. */
 } ups_job;
@@ -71,8 +71,14 @@ static inline ups_status ups_adopt_made(ups_text_plan *plan, const ups_plan *chi
     return made == UPS_OK ? ups_plan_adopt(&plan->base, *child) : made;
 }
 
+/* Adopts a plan that counts each value of a byte, in 32 bits. */
+ups_status ups_adopt_byte_histogram(ups_text_plan *plan, ups_plan *child);
+
 /* 0 if there is no such child. */
 size_t ups_child_room(ups_plan child, size_t count);
+
+/* For a child sort. It does not change with the CPU's threads, so neither does any layout. */
+size_t ups_child_sort_room(ups_plan sort, bool on_cpu, size_t count);
 
 /* Checks the request's count and arrays, finds scratch, and does its work. */
 ups_status ups_run_request(ups_plan_base *plan, const ups_request *request);

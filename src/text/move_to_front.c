@@ -62,15 +62,15 @@ static ups_status work(ups_job *job, const void *given)
     if (args->count == 0)
         return UPS_OK;
     const layout at = lay_out(plan, args->count);
-    const size_t chunk_bytes = ups_round_up(
-        ups_divide_up(args->count, ups_min(at.most_chunks, chunks_wanted(job))), UPS_ROW);
+    const size_t chunks = ups_min(at.most_chunks, chunks_wanted(job));
+    const size_t chunk_bytes = ((args->count - 1) / chunks / UPS_ROW + 1) * UPS_ROW;
     const size_t cost = chunk_bytes * COST_OF_A_BYTE;
     ups_recency_step step = {
         .out = args->out,
         .in = args->in,
         .count = args->count,
         .chunk_bytes = chunk_bytes,
-        .chunks = ups_divide_up(args->count, chunk_bytes),
+        .chunks = (args->count - 1) / chunk_bytes + 1,
         .inverse = plan->inverse,
         .tables = (uint32_t *)(job->scratch + at.tables),
         .joined = (uint32_t *)(job->scratch + at.joined),

@@ -40,9 +40,9 @@ static layout lay_out(const ups_refiner *refiner, size_t count)
 {
     const size_t rows = ups_divide_up(count, UPS_ROW);
     const size_t array = ups_round_up(count * sizeof(uint32_t), 128);
-    const size_t first = ups_child_room(refiner->first_sort, count);
-    const size_t later =
-        ups_child_room(refiner->group_sort, count + (refiner->pads_groups ? count / 2 : 0));
+    const size_t first = ups_child_sort_room(refiner->first_sort, !refiner->pads_groups, count);
+    const size_t later = ups_child_sort_room(refiner->group_sort, !refiner->pads_groups,
+                                             count + (refiner->pads_groups ? count / 2 : 0));
     const size_t scans =
         ups_max(ups_child_room(refiner->sum_scan, rows), ups_child_room(refiner->head_scan, rows));
     layout at = {.array_bytes = array};

@@ -1,7 +1,7 @@
 /*
  * Sorts by rounds, for strings and for suffixes. A list holds the items that are still tied, in
- * groups. A round gives each a key, sorts every group by those, and splits the groups where the keys
- * differ. An item that is alone has found its place, and leaves the list.
+ * groups. A round gives each a key, sorts every group by those, and splits the groups where the
+ * keys differ. An item that is alone has found its place, and leaves the list.
  *
  * A GPU's host never learns the list's length. It queues every round that could be needed, and the
  * ones that are not find an empty list.
@@ -14,8 +14,8 @@
 typedef struct ups_refiner {
     ups_plan first_sort, group_sort, sum_scan;
     ups_plan head_scan; /* Only with narrow keys, which are ranks. */
-    size_t key_bytes; /* After the first round, whose keys have 8. */
-    bool pads_groups; /* The sort is given as many groups as there could be. */
+    size_t key_bytes;   /* After the first round, whose keys have 8. */
+    bool pads_groups;   /* The sort is given as many groups as there could be. */
 } ups_refiner;
 
 ups_status ups_refiner_init(ups_refiner *refiner, ups_text_plan *plan, size_t key_bytes);

@@ -20,7 +20,7 @@
     X(close_round, ups_round)                                                                      \
     X(unrotate, ups_link_step)                                                                     \
     X(link_rows, ups_link_step)                                                                    \
-    X(explain_links, ups_link_step) \
+    X(explain_links, ups_link_step)                                                                \
     X(sum_up_chunk, ups_recency_step)                                                              \
     X(join_chunks, ups_recency_step)                                                               \
     X(finish_chunk, ups_recency_step)                                                              \
@@ -33,13 +33,25 @@
     X(judge, ups_coding_step)                                                                      \
     X(check_stretch, ups_checksum_step)
 
-#define UPS_NUMBER_STEP(name, type) UPS_STEP_##name,
-typedef enum ups_text_step { UPS_TEXT_STEPS(UPS_NUMBER_STEP) UPS_STEP_KINDS } ups_text_step;
+/* Those of text/valley_steps.h come after them. */
+#define UPS_CPU_STEPS(X)                                                                           \
+    UPS_TEXT_STEPS(X)                                                                              \
+    X(find_valleys, ups_valley_step)                                                               \
+    X(list_valleys, ups_valley_step)                                                               \
+    X(start_ridges, ups_valley_step)                                                               \
+    X(key_ridges, ups_valley_step)                                                                 \
+    X(regroup_ridges, ups_valley_step)                                                             \
+    X(name_ridges, ups_valley_step)                                                                \
+    X(start_names, ups_suffix_step)                                                                \
+    X(locate_valleys, ups_valley_step)                                                             \
+    X(give_induced, ups_suffix_step)
 
-#define UPS_ROW        32 /* Items whose marks share a word. */
-#define UPS_SYMBOLS    256
-#define UPS_PAD_UNIT   4096
-#define UPS_FIRST_SPAN 8 /* The bytes in a suffix's first key. */
+#define UPS_NUMBER_STEP(name, type) UPS_STEP_##name,
+typedef enum ups_text_step { UPS_CPU_STEPS(UPS_NUMBER_STEP) UPS_STEP_KINDS } ups_text_step;
+
+#define UPS_ROW      32 /* Items whose marks share a word. */
+#define UPS_SYMBOLS  256
+#define UPS_PAD_UNIT 4096
 
 /* Bit masks over a row of the sorted list. */
 typedef struct ups_marks {
@@ -77,12 +89,26 @@ typedef struct ups_round {
 typedef struct ups_suffix_step {
     ups_round round;
     const uint8_t *text;
+    const uint32_t *names; /* Or else a text of these. */
+    uint32_t name_bits;
     uint32_t *ranks;
-    uint64_t span; /* The bytes that tied suffixes are known to share. */
+    uint64_t span; /* The symbols that tied suffixes are known to share. */
     void *out, *ranks_out;
     uint32_t index_bytes; /* 0 if `out` gets the byte before each suffix. */
     ups_sink index;
 } ups_suffix_step;
+
+typedef struct ups_valley_step {
+    ups_round round;
+    const uint8_t *text;
+    uint64_t text_bytes;
+    uint32_t *marks;  /* Of each row's valleys. */
+    uint8_t *ones;    /* How many a row has; later, whether a sorted ridge differs from the last. */
+    uint32_t *sums;   /* The running sums of those. */
+    uint32_t *starts; /* Of the valleys. */
+    uint32_t *names;  /* Until a valley has one, how far its ridge has been read. */
+    uint32_t *order;
+} ups_valley_step;
 
 /* A string's key has a code, then this many of its bytes, and under the mask how many exist. */
 #define UPS_PEEKED_BYTES 5
@@ -118,7 +144,7 @@ typedef struct ups_string_step {
 typedef struct ups_link_step {
     const uint8_t *in;
     uint8_t *out;
-    uint8_t *column;   /* The bytes to sort, and then the list's values. */
+    uint8_t *column; /* The bytes to sort, and then the list's values. */
     uint8_t *sorted;
     uint32_t *sources; /* Of the sorted bytes. */
     uint32_t *links;
@@ -160,7 +186,7 @@ typedef struct ups_coding_step {
 
     uint8_t *frame; /* NULL for arrays. */
     uint64_t frame_bytes;
-    bool is_stored;                   /* The host knows that the frame is not coded. */
+    bool is_stored;                    /* The host knows that the frame is not coded. */
     uint32_t *data_parts, *body_parts; /* Of the two checksums. */
     ups_sink size_sink;
 

@@ -3,6 +3,7 @@
 #include "text/crew_simd.h"
 
 #include "generic/text_steps.h"
+#include "text/valley_steps.h"
 
 /* With a copy of the arguments, the compiler knows that no store changes them. */
 #define DEFINE_LOOP(name, type)                                                                    \
@@ -14,6 +15,6 @@
     }
 #define LIST_LOOP(name, type) name,
 
-UPS_TEXT_STEPS(DEFINE_LOOP)
+UPS_CPU_STEPS(DEFINE_LOOP)
 
-const ups_text_loops UPS_THIS_LEVEL(ups_text_loops) = {{UPS_TEXT_STEPS(LIST_LOOP)}};
+const ups_text_loops UPS_THIS_LEVEL(ups_text_loops) = {{UPS_CPU_STEPS(LIST_LOOP)}};

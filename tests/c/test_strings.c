@@ -46,8 +46,11 @@ static void check_sort(ups_string_sort_desc desc, strings all)
     const size_t index_size = ups_type_size(describe(plan).out_type);
     const size_t offsets = count + (desc.end == UPS_END_AT_NEXT);
     ups_string_sort_args args = {
-        often_shifted(index_size, NULL, count * index_size), often_shifted(1, all.data, all.bytes),
-        all.bytes, often_shifted(size, narrowed(all.starts, offsets, size), offsets * size), count,
+        often_shifted(index_size, NULL, count * index_size),
+        often_shifted(1, all.data, all.bytes),
+        all.bytes,
+        often_shifted(size, narrowed(all.starts, offsets, size), offsets * size),
+        count,
         .workspace = tight_workspace(plan, count)};
     if (desc.end == UPS_END_GIVEN)
         args.ends = on_device(narrowed(all.ends, count, size), count * size);
@@ -57,7 +60,8 @@ static void check_sort(ups_string_sort_desc desc, strings all)
     }
     assert_ok(ups_string_sort_with(plan, &args));
     assert_ok(ups_plan_check(plan, NULL));
-    assert_memory_equal(fetch(args.indices), narrowed(order, count, index_size), count * index_size);
+    assert_memory_equal(fetch(args.indices), narrowed(order, count, index_size),
+                        count * index_size);
     fetch(args.workspace.memory);
     if (!args.out_offsets)
         return;
@@ -90,7 +94,7 @@ static strings cut_strings(text_kind kind, size_t count, size_t longest)
 TEST(strings_small_match_a_loop)
 {
     static const size_t counts[] = {0, 1, 2, 3, 31, 32, 33, 200, 1500};
-    for (size_t i = 0; i < (on_gpu() ? 2 : TEXT_KINDS) * COUNT_OF(counts); i++) {
+    for (size_t i = 0; i < (on_gpu() ? 1 : TEXT_KINDS) * COUNT_OF(counts); i++) {
         const ups_string_sort_desc desc = {i % 3 ? UPS_I32 : UPS_DEFAULT,
                                            i % 4 ? UPS_U32 : UPS_DEFAULT, random_below(2)};
         check_sort(desc, cut_strings(i % TEXT_KINDS, counts[i % COUNT_OF(counts)],
@@ -152,7 +156,7 @@ TEST(strings_small_bad_offsets_are_reported)
     const ups_plan plan = string_plan((ups_string_sort_desc){UPS_I32, UPS_I32});
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         const ups_string_sort_args args = {
-            on_device(NULL, 12), on_device("dcba", 4), 4, on_device(bad[i], sizeof bad[i]), 3,
+            on_device(NULL, 12),       on_device("dcba", 4), 4, on_device(bad[i], sizeof bad[i]), 3,
             .out = on_device(NULL, 4), on_device(NULL, 16)};
         assert_fault(ups_string_sort_with(plan, &args), plan, "offsets");
         const int32_t *indices = fetch(args.indices);

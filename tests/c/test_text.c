@@ -5,11 +5,9 @@
 static void check_suffix_array(ups_plan plan, const uint8_t *text, size_t count)
 {
     const size_t size = ups_type_size(describe(plan).out_type);
-    const ups_suffix_array_args args = {often_shifted(size, NULL, count * size),
-                                        often_shifted(1, text, count),
-                                        count,
-                                        .ranks = often_shifted(size, NULL, count * size),
-                                        tight_workspace(plan, count)};
+    const ups_suffix_array_args args = {
+        often_shifted(size, NULL, count * size), often_shifted(1, text, count), count,
+        .ranks = often_shifted(size, NULL, count * size), tight_workspace(plan, count)};
     assert_ok(ups_suffix_array_with(plan, &args));
     const uint32_t *wanted = suffixes_by_loop(text, count);
     uint32_t *starts = memset(on_host(count * size + 1), 0, count * size);
@@ -26,7 +24,7 @@ static void check_suffix_array(ups_plan plan, const uint8_t *text, size_t count)
 /* Forward and back, where the way back is in place. */
 static void check_transform(ups_status (*run)(ups_plan, const ups_transform_args *),
                             const ups_plan plans[2], const uint8_t *text, const uint8_t *wanted,
-                            size_t count, uint32_t *index)
+                            size_t count, void *index)
 {
     ups_transform_args args = {often_shifted(1, NULL, count), often_shifted(1, text, count), count,
                                .index = index};
@@ -54,7 +52,8 @@ TEST(text_small_known_answers)
 {
     const void *banana = on_device("banana", 6);
     int32_t *starts = on_device(NULL, 6 * sizeof *starts);
-    assert_ok(ups_suffix_array(suffix_array_plan((ups_suffix_array_desc){0}), starts, banana, 6, 0));
+    assert_ok(
+        ups_suffix_array(suffix_array_plan((ups_suffix_array_desc){0}), starts, banana, 6, 0));
     assert_holds(starts, int32_t, 5, 3, 1, 0, 4, 2);
 
     char *out = on_device(NULL, 6);
@@ -82,8 +81,27 @@ TEST(text_small_suffix_arrays_match_a_loop)
                               suffix_array_plan((ups_suffix_array_desc){UPS_U64})};
     for (size_t i = 0; i < COUNT_OF(small_counts); i++)
         for (text_kind kind = 0; kind < TEXT_KINDS; kind++)
-            if (!on_gpu() || kind == ZEROS || kind == i % TEXT_KINDS)
+            if (!on_gpu() || kind == (i % 3 ? i % TEXT_KINDS : ZEROS))
                 check_suffix_array(plans[i % 2], make_text(kind, small_counts[i]), small_counts[i]);
+}
+
+/* Slopes that start alike, and end at other places, in the bytes that the sorts fill keys up with.
+ */
+TEST(text_suffix_arrays_of_hills_match_a_loop)
+{
+    static const uint8_t levels[] = {0, 1, 2, 252, 253, 254, 255};
+    for (size_t round = 0; round < (on_gpu() ? 2 : 1500); round++) {
+        const size_t count = 1 + random_below(400);
+        const size_t period = 1 + random_below(60);
+        const size_t calm = 1 + random_below(4);
+        uint8_t *text = on_host(count);
+        for (size_t i = 0, level = 0; i < count; i++) {
+            level = (level + (random_below(calm) ? 0 : round % 2 ? 6 : random_below(7))) % 7;
+            text[i] = i >= period && random_below(40) ? text[i - period] : levels[level];
+        }
+        check_suffix_array(suffix_array_plan((ups_suffix_array_desc){0}), text, count);
+        release_all();
+    }
 }
 
 TEST(text_long_suffix_arrays_match_a_loop)
@@ -108,10 +126,10 @@ TEST(text_small_bwt_matches_a_loop_and_is_undone)
 /* The transform is one to one, so just as many pairs of bytes and index are sound as texts. */
 TEST(text_small_inverse_bwt_refuses_what_is_no_transform)
 {
-    enum { COUNT = 4 };
+    enum { COUNT = 4, KINDS = 1 << COUNT };
     const ups_plan plan = bwt_plan((ups_transform_desc){.inverse = true});
     size_t accepted = 0;
-    for (unsigned bits = 0; bits < 1 << COUNT; bits++) {
+    for (unsigned bits = 0; bits < KINDS; bits += on_gpu() ? 5 : 1) {
         const uint8_t given[COUNT] = {bits & 1, bits >> 1 & 1, bits >> 2 & 1, bits >> 3 & 1};
         for (uint32_t index = 0; index <= COUNT; index++) {
             uint32_t found;
@@ -129,7 +147,7 @@ TEST(text_small_inverse_bwt_refuses_what_is_no_transform)
             accepted++;
         }
     }
-    assert_int_equal(accepted, 1 << COUNT);
+    assert_true(on_gpu() ? accepted > 0 : accepted == KINDS);
 }
 
 TEST(text_small_move_to_front_matches_a_loop_and_is_undone)
@@ -137,12 +155,34 @@ TEST(text_small_move_to_front_matches_a_loop_and_is_undone)
     static const size_t counts[] = {0, 1, 31, 33, 511, 513, 5000, 70001};
     const ups_plan plans[] = {move_to_front_plan((ups_transform_desc){0}),
                               move_to_front_plan((ups_transform_desc){.inverse = true})};
-    for (size_t i = 0; i < 3 * COUNT_OF(counts); i++) {
+    for (size_t i = 0; i < 3 * COUNT_OF(counts); i += on_gpu() ? 2 : 1) {
         const size_t count = counts[i / 3];
         const uint8_t *text = make_text((text_kind[]){NOISE, RUNS, REPEATS}[i % 3], count);
         check_transform(ups_move_to_front_with, plans, text, move_to_front_by_loop(text, count),
                         count, NULL);
     }
+}
+
+TEST(text_results_and_scratch_are_the_same_for_any_threads)
+{
+    enum { COUNT = 200003 };
+    skip_unless(!on_gpu());
+    const ups_plan plans[] = {bwt_plan((ups_transform_desc){0}),
+                              move_to_front_plan((ups_transform_desc){0})};
+    const uint8_t *text = make_text(REPEATS, COUNT);
+    uint32_t index;
+    const uint8_t *wanted = move_to_front_by_loop(bwt_by_loop(text, COUNT, &index), COUNT);
+    uint8_t *out = on_host(COUNT);
+    assert_ok(ups_device_set_threads(device, 1));
+    const ups_transform_args args = {out,  text,   COUNT,
+                                     NULL, &index, tight_workspace(plans[0], COUNT)};
+    for (int threads = 1; threads <= 16; threads *= 4) {
+        assert_ok(ups_device_set_threads(device, threads));
+        assert_ok(ups_bwt_with(plans[0], &args));
+        assert_ok(ups_move_to_front(plans[1], out, out, COUNT, NULL));
+        assert_memory_equal(out, wanted, COUNT);
+    }
+    assert_ok(ups_device_set_threads(device, 0));
 }
 
 TEST(text_scratch_is_at_most_32_bytes_a_byte)

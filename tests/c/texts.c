@@ -26,7 +26,7 @@ uint8_t *make_text(text_kind kind, size_t count)
         }
         text[i] = kind == ZEROS         ? 0
                   : kind == TWO_LETTERS ? (uint8_t)(bits % 2 * 255)
-                  : kind == RUNS        ? (uint8_t)(bits % 3)
+                  : kind == RUNS        ? (uint8_t)(bits % 6 - 3)
                   : kind == REPEATS     ? (uint8_t)('a' + __builtin_ctzll(bits | 1 << 25))
                                         : (uint8_t)bits;
         if (kind == RUNS || (kind == REPEATS && random_below(50) == 0)) {

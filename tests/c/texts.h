@@ -16,7 +16,7 @@ typedef enum text_kind {
     ZEROS,
     FIBONACCI,
     PERIODIC,
-    RUNS,
+    RUNS,    /* Of the three lowest bytes and the three highest. */
     REPEATS, /* Skewed letters, and copies of earlier stretches. */
     TEXT_KINDS
 } text_kind;
