@@ -8,7 +8,10 @@
  *   UPS_OWN_LANES, UPS_OWN, UPS_OF_LANE           a variable with a value for each of UPS_ROW lanes
  *   ups_crew_or, _sum and _xor                    combine the members' values
  *   ups_crew_meet                                 lets members read what others have written
- *   ups_crew_copy, ups_raise, ups_expect, ups_move_all_to_front, ups_report, ups_send_word
+ *   ups_pack_lanes                                stores the lanes in a mask side by side
+ *   UPS_LOOKS_AHEAD, ups_expect                   how many rows ahead to prefetch, and the prefetch
+ *   ups_note_last_seen, ups_move_all_to_front     the inner loops of move-to-front
+ *   ups_crew_copy, ups_report, ups_send_word, UPS_UNROLLED_32
  *   ups_ones, ups_leading_zeros, ups_load_8, ups_load_4, ups_store_4, ups_swap_bytes
  */
 #ifndef UPS_GENERIC_TEXT_STEPS_H

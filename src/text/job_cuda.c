@@ -1,6 +1,5 @@
 /* A text plan's run on a GPU: its scratch, and the launches of steps.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "text/job.h"
 
 #include <stdlib.h>
@@ -9,7 +8,6 @@ enum { THREADS = 256, BLOCKS_PER_PROCESSOR = 8 };
 
 typedef struct kernels {
     ups_kernel steps[UPS_STEP_KINDS];
-    size_t blocks_per_processor;
     ups_scratch scratch;
 } kernels;
 
@@ -22,7 +20,7 @@ static ups_status take(ups_job *job, ups_text_step step, const void *arguments, 
     run->launch.count = units;
     run->launch.count_at = units_at;
     const size_t blocks = ups_min(ups_divide_up(units, THREADS / UPS_WARP),
-                                  (size_t)run->gpu->device.processors * own->blocks_per_processor);
+                                  (size_t)run->gpu->device.processors * BLOCKS_PER_PROCESSOR);
     return ups_run_launch(run, &own->steps[step], blocks, 0, arguments);
 }
 
@@ -61,7 +59,6 @@ static ups_status init(ups_text_plan *plan)
     kernels *own = plan->kernels = calloc(1, sizeof *own);
     if (!own)
         return ups_fail_memory();
-    own->blocks_per_processor = ups_dial("TEXT_BLOCKS", BLOCKS_PER_PROCESSOR);
     ups_program program = {.main_file = "text/steps.cu"};
     ups_program_define(&program, "UPS_THREADS", THREADS);
     UPS_TRY(ups_kernel_load(&own->steps[0], &plan->base, &program, names[0], THREADS, 0));

@@ -193,6 +193,19 @@ TEST(compress_small_frames_are_as_documented_and_restore_the_data)
     }
 }
 
+TEST(text_quick_frame)
+{
+    enum { COUNT = 5003 };
+    const uint8_t *text = make_text(REPEATS, COUNT);
+    void *out = on_device(NULL, HEADER + COUNT);
+    uint64_t size;
+    assert_ok(ups_compress(compress_plan((ups_compress_desc){0}), out, HEADER + COUNT, &size,
+                           on_device(text, COUNT), COUNT, NULL));
+    assert_true(size < COUNT);
+    assert_ok(
+        try_frame(decompress_plan((ups_compress_desc){0}), (frame){fetch(out), size}, text, COUNT));
+}
+
 static ups_coded_arrays arrays_of(const coded *c, size_t count)
 {
     const size_t word = sizeof(uint32_t);

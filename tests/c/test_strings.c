@@ -103,6 +103,11 @@ TEST(strings_small_match_a_loop)
     }
 }
 
+TEST(text_quick_strings)
+{
+    check_sort((ups_string_sort_desc){0}, cut_strings(FIBONACCI, 100, 30));
+}
+
 TEST(strings_many_match_a_loop)
 {
     check_sort((ups_string_sort_desc){0}, cut_strings(REPEATS, 50021, 20));

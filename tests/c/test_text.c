@@ -75,6 +75,12 @@ TEST(text_small_known_answers)
 
 static const size_t small_counts[] = {0, 1, 2, 7, 8, 9, 16, 17, 31, 32, 33, 64, 257, 1000};
 
+/* The tests named text_quick_ run every step once, and so suit a slow checker. */
+TEST(text_quick_suffix_array)
+{
+    check_suffix_array(suffix_array_plan((ups_suffix_array_desc){0}), make_text(RUNS, 100), 100);
+}
+
 TEST(text_small_suffix_arrays_match_a_loop)
 {
     const ups_plan plans[] = {suffix_array_plan((ups_suffix_array_desc){0}),
