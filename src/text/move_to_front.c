@@ -62,7 +62,7 @@ static ups_status work(ups_job *job, const void *given)
     if (args->count == 0)
         return UPS_OK;
     const layout at = lay_out(plan, args->count);
-    const size_t chunks = ups_min(at.most_chunks, chunks_wanted(job));
+    const size_t chunks = ups_max(ups_min(at.most_chunks, chunks_wanted(job)), 1);
     const size_t chunk_bytes = ((args->count - 1) / chunks / UPS_ROW + 1) * UPS_ROW;
     const size_t cost = chunk_bytes * COST_OF_A_BYTE;
     ups_recency_step step = {

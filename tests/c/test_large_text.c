@@ -27,7 +27,10 @@ static size_t round_trip(const void *text, size_t count, void *frame)
                               decompress_plan((ups_compress_desc){0})};
     uint64_t size;
     ups_compress_args args = {frame, count + UPS_FRAME_HEADER_BYTES, text, count, .size = &size};
-    assert_ok(ups_plan_workspace_size(plans[0], count, &args.workspace.bytes));
+    for (size_t way = 0, bytes; way < 2; way++) {
+        assert_ok(ups_plan_workspace_size(plans[way], count, &bytes));
+        args.workspace.bytes = bytes > args.workspace.bytes ? bytes : args.workspace.bytes;
+    }
     args.workspace.memory = new_memory(args.workspace.bytes);
     assert_ok(ups_compress_with(plans[0], &args));
     args = (ups_compress_args){new_memory(count), count, frame, size, .workspace = args.workspace};
