@@ -38,6 +38,11 @@ if(IPS4O_INCLUDE)
   add_cpu_peer(ips4o atomic)
 endif()
 
+find_library(DIVSUFSORT divsufsort)
+if(DIVSUFSORT)
+  add_cpu_peer(divsufsort ${DIVSUFSORT})
+endif()
+
 # Neighbour searches. OMPL needs much of Boost, so it is timed only where it is installed already.
 find_path(NANOFLANN_INCLUDE nanoflann.hpp)
 find_path(OMPL_INCLUDE ompl/config.h PATH_SUFFIXES ompl-1.5 ompl-1.6 ompl-1.7)
@@ -52,12 +57,12 @@ endif()
 
 find_library(LAPACK lapack)
 if(LAPACK)
-  add_neighbor_peer(lapack ${LAPACK})
+  add_cpu_peer(lapack ${LAPACK})
 endif()
 if(UPSWEEP_NVCC AND UPSWEEP_BENCH_GPU)
   find_package(CUDAToolkit QUIET)
   if(TARGET CUDA::cusparse)
-    add_neighbor_peer(cusparse CUDA::cusparse CUDA::cudart_static)
+    add_cpu_peer(cusparse CUDA::cusparse CUDA::cudart_static)
   endif()
 endif()
 
@@ -103,5 +108,5 @@ endif()
 
 find_path(BOOST_FLAT_MAP boost/unordered/unordered_flat_map.hpp)
 if(BOOST_FLAT_MAP)
-  add_neighbor_peer(flat_map)
+  add_cpu_peer(flat_map)
 endif()

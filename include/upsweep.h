@@ -2,6 +2,7 @@
 #ifndef UPSWEEP_H
 #define UPSWEEP_H
 
+#include "upsweep/compress.h"
 #include "upsweep/device.h"
 #include "upsweep/gather.h"
 #include "upsweep/hash.h"
@@ -22,6 +23,7 @@
 #include "upsweep/sort.h"
 #include "upsweep/sparse.h"
 #include "upsweep/status.h"
+#include "upsweep/text.h"
 #include "upsweep/topk.h"
 #include "upsweep/tridiagonal.h"
 #include "upsweep/types.h"

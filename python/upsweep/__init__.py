@@ -3,6 +3,15 @@
 Arrays go in without copies, the work runs where they live, and the result is of the same kind.
 """
 
+from ._compress import (
+    CodedArrays,
+    FrameInfo,
+    compress,
+    compress_arrays,
+    decompress,
+    decompress_arrays,
+    frame_info,
+)
 from ._core import CompileError, Error
 from ._core import version as __version__
 from ._devices import DeviceInfo, devices, set_threads
@@ -24,32 +33,46 @@ from ._search import lower_bound, upper_bound
 from ._select import partition, select
 from ._sort import argsort, sort
 from ._sparse import SparseMatrix
+from ._strings import argsort_strings, sort_strings
+from ._text import bwt, inverse_bwt, inverse_move_to_front, move_to_front, suffix_array
 from ._topk import kth, topk
 from ._tridiagonal import tridiagonal
 
 __all__ = [
+    "CodedArrays",
     "CompileError",
     "DeviceInfo",
     "Error",
     "HashTable",
     "IdTable",
     "MultiTable",
+    "FrameInfo",
     "Op",
     "Plan",
     "PointSet",
     "SparseMatrix",
     "__version__",
     "argsort",
+    "argsort_strings",
+    "bwt",
     "clear_plans",
+    "compress",
+    "compress_arrays",
+    "decompress",
+    "decompress_arrays",
     "devices",
+    "frame_info",
     "gather",
     "histogram",
+    "inverse_bwt",
+    "inverse_move_to_front",
     "kth",
     "list_order",
     "list_rank",
     "lower_bound",
     "map",
     "merge",
+    "move_to_front",
     "multisplit",
     "partition",
     "random_bits",
@@ -64,6 +87,8 @@ __all__ = [
     "select",
     "set_threads",
     "sort",
+    "sort_strings",
+    "suffix_array",
     "topk",
     "tridiagonal",
     "unique",

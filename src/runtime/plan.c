@@ -75,6 +75,11 @@ ups_status ups_fail_fault(uint64_t fault)
         [UPS_FAULT_LISTS] = "there were more neighbours than `room`; the last offset says how many",
         [UPS_FAULT_FULL] = "the table is full, and none of the keys went in; reserve more room",
         [UPS_FAULT_LINKS] = "a link is out of range, or the list has a cycle or misses nodes",
+        [UPS_FAULT_BWT] = "the bytes and the index are the Burrows-Wheeler transform of nothing",
+        [UPS_FAULT_FRAME] = "the input is not from ups_compress, or its header is damaged",
+        [UPS_FAULT_VERSION] = "the frame is of a later version; upgrade Upsweep to read it",
+        [UPS_FAULT_CUT] = "the frame is cut short, or a length is not the one in its header",
+        [UPS_FAULT_DAMAGE] = "the compressed data is damaged",
     };
     if (fault % (1 << UPS_FAULT_DETAIL_BIT) == UPS_FAULT_SINGULAR)
         return ups_fail(UPS_ERROR_DATA,
