@@ -21,7 +21,7 @@ extern "C" {
 #define UPS_MAX_POINTS  INT32_MAX /**< Ids of one set, and queries in one call. */
 #define UPS_MAX_WEIGHTS 16
 
-/** The last two have a weight for the position and one for the angle. */
+/** SE(2) and SE(3) have a weight for the position and one for the angle. */
 typedef enum ups_metric {
     UPS_EUCLIDEAN = 0, /**< Neighbours are ordered by their squared distances. */
     UPS_SQUARED = 1,
@@ -30,7 +30,10 @@ typedef enum ups_metric {
     UPS_SO2 = 4, /**< An angle in radians: the shorter way round. */
     UPS_SO3 = 5, /**< A quaternion of any length: the angle of the rotation between, 0 to pi. */
     UPS_SE2 = 6, /**< x, y, angle: Euclidean plus SO(2). */
-    UPS_SE3 = 7  /**< x, y, z, quaternion: Euclidean plus SO(3). */
+    UPS_SE3 = 7, /**< x, y, z, quaternion: Euclidean plus SO(3). */
+    /** Minus the inner product, so that the largest comes first. Not for f64, nor as a part. */
+    UPS_INNER_PRODUCT = 8,
+    UPS_COSINE = 9 /**< 1 minus the cosine of the angle between, 0 to 2. Likewise. */
 } ups_metric;
 
 typedef struct ups_metric_part {
@@ -40,7 +43,11 @@ typedef struct ups_metric_part {
 
 /** A set's metric is `metric`, or the weighted sum of `parts`, or the C text `distance`. */
 typedef struct ups_points_desc {
-    ups_type type;  /**< Of coordinates and distances: f32 or f64. Required. */
+    /**
+     * Of coordinates and distances: f32 or f64. Required. The Euclidean and squared distances, the
+     * inner product and the cosine also take f16, bf16 and u8 coordinates, with f32 distances.
+     */
+    ups_type type;
     int dimensions; /**< Coordinates in a point. Required, unless the metric knows them. */
     ups_metric metric;
     const ups_metric_part *parts; /**< Of a product, in the order of their coordinates. */
@@ -55,7 +62,7 @@ typedef struct ups_points_desc {
     const char *distance;
     const char *source; /**< Functions for `distance`. Optional. */
     ups_type id_type;   /**< Of ids in and out: a 32- or 64-bit integer. Default: i32. */
-    bool brute_force;   /**< Keep no index, as is best for many small clouds in one set. */
+    bool brute_force;   /**< Keep no index or sketches, as is best for many small clouds. */
     size_t capacity;    /**< Points to reserve room for. */
     uint64_t reserved[8];
 } ups_points_desc;
@@ -94,6 +101,13 @@ typedef struct ups_query {
      */
     const int64_t *cloud_offsets, *query_offsets;
     size_t clouds;
+    /**
+     * A long search among vectors calls this now and then, unless it is captured, with the queries
+     * that its current pass has answered. A GPU waits for them first. It must not use the set.
+     * Any status but UPS_OK ends the call with that status, and with its results partly written.
+     */
+    ups_status (*progress)(void *context, size_t done);
+    void *context;
     uint64_t reserved[8];
 } ups_query;
 
@@ -121,6 +135,21 @@ UPS_API ups_status ups_points_insert(ups_plan points, const void *coordinates, s
  */
 UPS_API ups_status ups_points_remove(ups_plan points, const void *ids, size_t count,
                                      ups_stream stream);
+
+/** The same. `was_present`, which is optional, tells for each id if it was so before this call. */
+UPS_API ups_status ups_points_remove_with(ups_plan points, bool *was_present, const void *ids,
+                                          size_t count, ups_stream stream);
+
+/**
+ * Writes the `coordinates` of the points with these ids, and whether each is `present`, which is to
+ * say not removed. Either array may be NULL.
+ *
+ * They are as the set holds them: periodic ones are wrapped, and quaternions have the length 1. A
+ * point that is removed or can be no neighbour is all NaN, or 0 in u8. So is one whose id was never
+ * given out, which is a fault.
+ */
+UPS_API ups_status ups_points_read(ups_plan points, void *coordinates, bool *present,
+                                   const void *ids, size_t count, ups_stream stream);
 
 /** Empties the set and keeps its memory. Ids start from 0 again. */
 UPS_API ups_status ups_points_clear(ups_plan points);

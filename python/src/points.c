@@ -57,11 +57,26 @@ static PyObject *points_insert(PyObject *module, PyObject *const *args, Py_ssize
 static PyObject *points_remove(PyObject *module, PyObject *const *args, Py_ssize_t given)
 {
     (void)module;
+    enum { IDS, WAS_PRESENT };
     run_args run;
     if (!parse_run(args, given, &run))
         return NULL;
     ups_status status;
-    WITHOUT_GIL(status, ups_points_remove(run.plan, run.at[0], run.size[0], run.stream));
+    WITHOUT_GIL(status, ups_points_remove_with(run.plan, run.at[WAS_PRESENT], run.at[IDS],
+                                               run.size[IDS], run.stream));
+    return none_or_raise(status);
+}
+
+static PyObject *points_read(PyObject *module, PyObject *const *args, Py_ssize_t given)
+{
+    (void)module;
+    enum { IDS, COORDINATES, PRESENT };
+    run_args run;
+    if (!parse_run(args, given, &run))
+        return NULL;
+    ups_status status;
+    WITHOUT_GIL(status, ups_points_read(run.plan, run.at[COORDINATES], run.at[PRESENT], run.at[IDS],
+                                        run.size[IDS], run.stream));
     return none_or_raise(status);
 }
 
@@ -91,14 +106,25 @@ static PyObject *points_size(PyObject *module, PyObject *const *args, Py_ssize_t
 
 typedef ups_status asker(ups_plan points, const ups_result_block *block, const ups_query *query);
 
-/* Gives the total, if it has written offsets. */
+/* An exception, such as that of a Ctrl-C, stops the search. */
+static ups_status report_progress(void *report, size_t done)
+{
+    const PyGILState_STATE state = PyGILState_Ensure();
+    if (PyErr_CheckSignals() == 0 && report != Py_None)
+        Py_DecRef(PyObject_CallFunction(report, "n", (Py_ssize_t)done));
+    const bool has_raised = PyErr_Occurred();
+    PyGILState_Release(state);
+    return has_raised ? UPS_ERROR_ARGUMENT : UPS_OK;
+}
+
+/* The last argument takes reports of progress, or is None. Gives the total of any offsets. */
 static PyObject *run_query(asker *ask, PyObject *const *args, Py_ssize_t given)
 {
     enum { QUERIES, COUNT, FLAGS, LIMIT, RADIUS, WEIGHTS, CLOUD_OFFSETS, QUERY_OFFSETS };
     enum { DISTANCES = QUERY_OFFSETS + 1, IDS, K, COUNTS, OFFSETS };
     enum { OF_SELF = 1, EXCLUDES_SELF = 2, UNORDERED = 4, COUNTED = 8 };
     run_args run;
-    if (!parse_run(args, given, &run))
+    if (!parse_run(args, given - 1, &run))
         return NULL;
     const size_t flags = run.size[FLAGS];
     int64_t total = 0;
@@ -121,10 +147,12 @@ static PyObject *run_query(asker *ask, PyObject *const *args, Py_ssize_t given)
                              .weights = run.at[WEIGHTS],
                              .cloud_offsets = run.at[CLOUD_OFFSETS],
                              .query_offsets = run.at[QUERY_OFFSETS],
-                             .clouds = run.size[CLOUD_OFFSETS] - !!run.at[CLOUD_OFFSETS]};
+                             .clouds = run.size[CLOUD_OFFSETS] - !!run.at[CLOUD_OFFSETS],
+                             .progress = report_progress,
+                             .context = args[given - 1]};
     ups_status status;
     WITHOUT_GIL(status, ask(run.plan, &block, &query));
-    return number_or_raise(status, (size_t)total);
+    return PyErr_Occurred() ? NULL : number_or_raise(status, (size_t)total);
 }
 
 static PyObject *points_nearest(PyObject *module, PyObject *const *args, Py_ssize_t given)
@@ -146,9 +174,15 @@ static PyObject *points_distances(PyObject *module, PyObject *const *args, Py_ss
 }
 
 PyMethodDef points_functions[] = {
-    FUNCTION(plan_points, METH_VARARGS),       FUNCTION(points_reserve, METH_FASTCALL),
-    FUNCTION(points_insert, METH_FASTCALL),    FUNCTION(points_remove, METH_FASTCALL),
-    FUNCTION(points_clear, METH_FASTCALL),     FUNCTION(points_size, METH_FASTCALL),
-    FUNCTION(points_nearest, METH_FASTCALL),   FUNCTION(points_within, METH_FASTCALL),
-    FUNCTION(points_distances, METH_FASTCALL), {NULL, NULL, 0, NULL},
+    FUNCTION(plan_points, METH_VARARGS),
+    FUNCTION(points_reserve, METH_FASTCALL),
+    FUNCTION(points_insert, METH_FASTCALL),
+    FUNCTION(points_remove, METH_FASTCALL),
+    FUNCTION(points_clear, METH_FASTCALL),
+    FUNCTION(points_size, METH_FASTCALL),
+    FUNCTION(points_nearest, METH_FASTCALL),
+    FUNCTION(points_within, METH_FASTCALL),
+    FUNCTION(points_distances, METH_FASTCALL),
+    FUNCTION(points_read, METH_FASTCALL),
+    {NULL, NULL, 0, NULL},
 };

@@ -4,6 +4,7 @@ import math
 import operator
 import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,13 @@ from . import _calls, _core
 from ._core import Array
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, take
-from ._types import BF16, BOOL, F32, F64, I8, I64, NAMES, STRUCT, U64, ItemType
+from ._progress import Progress, reporter
+from ._types import BF16, BOOL, F16, F32, F64, I8, I64, NAMES, STRUCT, U8, U64, ItemType
 
-METRICS = ("euclidean", "squared", "manhattan", "chebyshev", "so2", "so3", "se2", "se3")
+DIRECTED = ("inner_product", "cosine")
+METRICS = ("euclidean", "squared", "manhattan", "chebyshev", "so2", "so3", "se2", "se3", *DIRECTED)
+NARROW = (U8, F16, BF16)
+SHORTEST_VECTOR = 16  # As in src/vectors/vectors.c.
 OF_SELF, EXCLUDES_SELF, UNORDERED, COUNTED = 1, 2, 4, 8  # As in python/src/points.c.
 NO_LIMIT = 1 << 62
 
@@ -34,6 +39,28 @@ def _count(name: str, value: int) -> int:
     if (number := operator.index(value)) < 0:
         raise ValueError(f"`{name}` is {number}; it must be 0 or more")
     return min(number, NO_LIMIT)
+
+
+def _stored_type(points: Array, metric: object) -> int:
+    """Short vectors on the host are widened, so that they get a tree."""
+    if metric in DIRECTED:
+        return points.type if points.type in NARROW else F32
+    stays = points.shape[1] >= SHORTEST_VECTOR or points.gpu != CPU or points.type == BF16
+    if points.type in NARROW and stays and metric in ("euclidean", "squared"):
+        return points.type
+    return F32 if points.type == F32 else F64
+
+
+def _narrowed(name: str, given: Any, number: int) -> Array:
+    """Rounding a query to a few bits would silently ask another question."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        narrow = given.astype(ItemType(number).on_host(), order="C")
+    if not np.array_equal(narrow.astype(float), given, equal_nan=True):
+        raise ValueError(
+            f"`{name}` has values that the set's {NAMES[number]} cannot hold; round them, or make "
+            "the set from float32"
+        )
+    return NUMPY.view(narrow)
 
 
 def _memory_bytes(gpu: int) -> int:
@@ -68,18 +95,20 @@ class PointSet:
 
     Args:
         points: Of the shape `(count, dimensions)`, perhaps with no rows. They are float32 or
-            float64; on the host, other numbers become float64.
+            float64; on the host, other numbers become float64. Vectors of 16 or more float16,
+            bfloat16 or uint8 stay so under the first two metrics, and have float32 distances.
         metric: "euclidean", "squared", "manhattan" or "chebyshev"; "so2" for an angle; "so3" for a
             quaternion; "se2" or "se3" for a position followed by one of those. A list of these is
             their weighted sum, in which the first four go with their widths: `[("euclidean", 3),
-            "so2"]`.
+            "so2"]`. "cosine" is 1 minus the cosine, and "inner_product" is minus the product, so
+            that the largest comes first. These two keep the narrow types, and else use float32.
         weights: One for each part of a sum, and two for an "se2" or "se3". By default all are 1.
         periods: The sides of a periodic box, or one for all; 0 leaves an axis open.
         distance: A metric in C text, in the pointers `a` (the query), `b` and `w` (the weights).
         source: C functions for `distance`.
         offsets: Cuts the points into independent clouds, which are searched by brute force.
             Queries then need `offsets` too. The set keeps this array, and does not copy it.
-        brute_force: Keep no index.
+        brute_force: Keep no index, and no sketches of vectors.
     """
 
     def __init__(
@@ -99,7 +128,9 @@ class PointSet:
             raise ValueError(f"`points` must have two dimensions, not the shape {array.shape}")
         self.dimensions = array.shape[1]
         self._gpu = array.gpu
-        self._type = F32 if array.type == F32 else F64
+        is_plain = periods is None and distance is None
+        self._coordinate_type = _stored_type(array, metric if is_plain else None)
+        self._type = F64 if self._coordinate_type == F64 else F32
         self._id_type = library.usual(ItemType(I64)).number
         if weights is not None:
             weights = np.array(weights, float).ravel()
@@ -116,7 +147,7 @@ class PointSet:
             self._weight_count = 0 if weights is None else len(weights)
         self._plan = _core.plan_points(
             device(self._gpu),
-            self._type,
+            self._coordinate_type,
             self.dimensions,
             _metric_number(metric) if isinstance(metric, str) else 0,
             None if isinstance(metric, str) else _parts(metric),
@@ -143,18 +174,21 @@ class PointSet:
         if array.type == number:
             return library, array
         is_integer = I8 <= array.type <= U64 or array.size == 0
-        can_convert = array.type not in (BF16, STRUCT, BOOL) if number in (F32, F64) else is_integer
+        is_id = number not in (F32, F64, *NARROW)
+        can_convert = is_integer if is_id else array.type not in (BF16, STRUCT, BOOL)
         if array.gpu != CPU or not can_convert:
             raise TypeError(
                 f"`{name}` must be {NAMES[number]}, not {NAMES.get(array.type, 'structs')}"
             )
         given = np.asarray(array.owner)
-        if number not in (F32, F64):  # What is out of range must stay so.
+        if number in NARROW:
+            return library, _narrowed(name, given, number)
+        if is_id:  # What is out of range must stay so.
             given = np.clip(given.astype(np.int64), -1, np.iinfo(NAMES[number]).max)
         return library, NUMPY.view(given.astype(NAMES[number], order="C"))
 
     def _take_points(self, name: str, value: Any) -> tuple[Library, Array]:
-        library, array = self._take(name, value, self._type)
+        library, array = self._take(name, value, self._coordinate_type)
         if array.shape[-1:] != (self.dimensions,):
             raise ValueError(
                 f"`{name}` has shape {array.shape}, and a point has {self.dimensions} coordinates"
@@ -213,8 +247,18 @@ class PointSet:
         given = self._token if queries is None else queries
         return _Query(library, like, given, shape, self._stream(like), array, flags, rest)
 
-    def _ask(self, ask: Any, query: _Query, *results: Array | int | None, flags: int = 0) -> int:
+    def _ask(
+        self,
+        ask: Any,
+        query: _Query,
+        *results: Array | int | None,
+        flags: int = 0,
+        progress: Progress = False,
+        turn: tuple[int, int] = (0, 1),
+    ) -> int:
+        """`turn` has the passes over the queries before this one, and in all."""
         count = math.prod(query.shape)
+        report = reporter(progress, turn[0] * count, turn[1] * count)
         total: int = ask(
             self._plan,
             query.stream,
@@ -223,8 +267,12 @@ class PointSet:
             query.flags | flags,
             *query.rest,
             *results,
+            report,
         )
-        _calls.settle(query.library, query.like, self._plan, self._clouds is not None)
+        checks = self._clouds is not None or report is not None
+        _calls.settle(query.library, query.like, self._plan, checks)
+        if report is not None:
+            report(count)
         return total
 
     def nearest(
@@ -238,6 +286,7 @@ class PointSet:
         weights: Any = None,
         offsets: Any = None,
         out: tuple[Any, Any] | None = None,
+        progress: Progress = False,
     ) -> tuple[Any, Any]:
         """Each query's `k` nearest points, by rising distance and then id.
 
@@ -248,6 +297,8 @@ class PointSet:
             weights: In place of the set's.
             offsets: Cuts the queries into the set's clouds.
             out: Arrays for the two results.
+            progress: True for a bar on standard error, or a function of `done` and `total` that
+                does not use the set. With or without it, Ctrl-C stops a long search among vectors.
 
         Returns:
             The distances and the ids, of the shape `(..., k)`. A row with fewer than `k` points is
@@ -263,7 +314,7 @@ class PointSet:
                 _calls.given_out(it, query.library, query.like, None, shape, NAMES[number])[0]
                 for it, number in zip(out, (self._type, self._id_type), strict=True)
             )
-        self._ask(_core.points_nearest, query, distances, ids, k)
+        self._ask(_core.points_nearest, query, distances, ids, k, progress=progress)
         return (query.result(distances), query.result(ids)) if out is None else (out[0], out[1])
 
     def within(
@@ -276,6 +327,7 @@ class PointSet:
         limit: int | None = None,
         weights: Any = None,
         offsets: Any = None,
+        progress: Progress = False,
     ) -> tuple[Any, Any, Any]:
         """All points within the radius of each query, or just on it. On a GPU it waits.
 
@@ -293,7 +345,8 @@ class PointSet:
         with self._unchanged:
             query = self._query(queries, limit, weights, float(radius), exclude_self, offsets)
             cuts = query.new((math.prod(query.shape) + 1,), I64)
-            total = self._ask(_core.points_within, query, None, None, 0, None, cuts)
+            ask = partial(self._ask, _core.points_within, query, progress=progress)
+            total = ask(None, None, 0, None, cuts, turn=(0, 2))
             needed = total * sum(np.dtype(NAMES[it]).itemsize for it in (self._type, self._id_type))
             if needed > _memory_bytes(self._gpu):
                 raise MemoryError(
@@ -303,7 +356,7 @@ class PointSet:
                 )
             distances, ids = query.new((total,), self._type), query.new((total,), self._id_type)
             flags = COUNTED | UNORDERED * (not ordered)
-            self._ask(_core.points_within, query, distances, ids, 0, None, cuts, flags=flags)
+            ask(distances, ids, 0, None, cuts, flags=flags, turn=(1, 2))
         return query.result(cuts), query.result(distances), query.result(ids)
 
     def count_within(
@@ -315,11 +368,12 @@ class PointSet:
         limit: int | None = None,
         weights: Any = None,
         offsets: Any = None,
+        progress: Progress = False,
     ) -> Any:
         """How many points `within` would list for each query."""
         query = self._query(queries, limit, weights, float(radius), exclude_self, offsets)
         counts = query.new(query.shape, I64)
-        self._ask(_core.points_within, query, None, None, 0, counts)
+        self._ask(_core.points_within, query, None, None, 0, counts, progress=progress)
         return query.result(counts)
 
     def distances(
@@ -346,19 +400,44 @@ class PointSet:
         _calls.settle(library, array, self._plan, False)
         return range(first, first + count)
 
-    def remove(self, ids: Any, *, check: bool = True) -> None:
+    def _take_ids(self, ids: Any) -> _Query:
+        """Results are of the ids' kind."""
+        library, array = self._take("ids", ids, self._id_type)
+        like = take(ids)[1] if array.gpu == CPU else array
+        return _Query(library, like, ids, array.shape, self._stream(array), array, 0, ())
+
+    def _settle_ids(self, asked: _Query, check: bool) -> None:
+        like = asked.like if asked.like.gpu != CPU else take(self._token)[1]
+        _calls.settle(asked.library, like, self._plan, check)
+
+    def read(self, ids: Any, *, check: bool = True) -> Any:
+        """The points with these ids, of the shape `(..., dimensions)`, as the set holds them.
+
+        A point that is removed, or can be no neighbour, is all NaN, or 0 in uint8. `check` is as
+        for `remove`.
+        """
+        asked = self._take_ids(ids)
+        points = asked.new((*asked.shape, self.dimensions), self._coordinate_type)
+        _core.points_read(self._plan, asked.stream, asked.queries, points)
+        self._settle_ids(asked, check)
+        return asked.result(points)
+
+    def remove(self, ids: Any, *, report: bool = False, check: bool = True) -> Any:
         """Removes points. Other ids stay as they are, and none is given out again.
+
+        Returns:
+            With `report`, whether each id's point was present before this call.
 
         Raises:
             ValueError: For an id that was never given out. The others are removed. With
                 `check=False` a GPU does not wait, and the set's next call raises it.
         """
-        library, array = self._take("ids", ids, self._id_type)
+        asked = self._take_ids(ids)
+        was_present = asked.new(asked.shape, BOOL) if report else None
         with self._unchanged:
-            _core.points_remove(self._plan, self._stream(array), array)
-        _calls.settle(
-            library, array if array.gpu != CPU else take(self._token)[1], self._plan, check
-        )
+            _core.points_remove(self._plan, asked.stream, asked.queries, was_present)
+        self._settle_ids(asked, check)
+        return None if was_present is None else asked.result(was_present)
 
     def reserve(self, capacity: int) -> None:
         """Makes room for this many ids, so that insertions up to there do not move the set."""

@@ -10,6 +10,7 @@
 #include "runtime/checks.h"
 #include "runtime/entry.h"
 #include "runtime/numbers.h"
+#include "vectors/vectors.h"
 
 #include <upsweep/scan.h>
 #include <upsweep/sort.h>
@@ -22,7 +23,10 @@ ups_status ups_points_step(ups_points_call *call, ups_step *step, ups_step_kind 
     step->kind = kind;
     step->first = (uint32_t)first;
     step->end = (uint32_t)end;
-    return first < end ? ups_points_class_of(call->set)->step(call, step) : UPS_OK;
+    if (first >= end)
+        return UPS_OK;
+    return (call->set->vectors ? ups_vectors_step : ups_points_class_of(call->set)->step)(call,
+                                                                                          step);
 }
 
 ups_status ups_points_adopt(ups_points_call *call, ups_step *step, ups_step_kind kind, size_t first,
@@ -116,7 +120,7 @@ static ups_status allocate_slots(ups_points_call *call, size_t capacity)
 {
     ups_points *set = call->set;
     ups_device *device = set->base.device;
-    const size_t bytes = (capacity + 1) * sizeof(uint32_t);
+    const size_t bytes = (set->vectors ? 1 : capacity + 1) * sizeof(uint32_t);
     ups_status status = UPS_OK;
     if (bytes > set->slots_bytes) {
         void *memory;
@@ -147,6 +151,8 @@ static ups_status reserve(ups_points_call *call, const void *given)
                         "capture; call ups_points_reserve first",
                         wanted, (size_t)set->base.capacity);
     const size_t capacity = ups_round_up(wanted, UPS_FAN);
+    if (set->vectors)
+        return ups_vectors_reserve(call, capacity);
     if (set->tree.slots)
         UPS_TRY(allocate_slots(call, capacity));
 
@@ -177,16 +183,15 @@ typedef struct items {
     size_t *first_id;
 } items;
 
-static ups_status check_items(ups_points_call *call, const char *name, const items *given,
-                              size_t size, size_t alignment, bool *is_away)
+ups_status ups_points_check_items(ups_points_call *call, const char *name, const void *start,
+                                  size_t count, size_t size, size_t alignment, bool *is_away)
 {
-    if (given->count > UPS_MAX_POINTS)
-        return ups_fail(UPS_ERROR_ARGUMENT, "`count` is %zu, over the limit of %d", given->count,
+    if (count > UPS_MAX_POINTS)
+        return ups_fail(UPS_ERROR_ARGUMENT, "`count` is %zu, over the limit of %d", count,
                         UPS_MAX_POINTS);
-    UPS_TRY(ups_check_present((ups_span){name, given->start, given->count * size}, alignment));
+    UPS_TRY(ups_check_present((ups_span){name, start, count * size}, alignment));
     *is_away = false;
-    return given->count ? ups_points_class_of(call->set)->locate(call, name, given->start, is_away)
-                        : UPS_OK;
+    return count ? ups_points_class_of(call->set)->locate(call, name, start, is_away) : UPS_OK;
 }
 
 static ups_status insert(ups_points_call *call, const void *given)
@@ -194,12 +199,19 @@ static ups_status insert(ups_points_call *call, const void *given)
     ups_points *set = call->set;
     const items *fresh = given;
     bool is_away;
-    UPS_TRY(check_items(call, "coordinates", fresh, set->point_size, set->real_size, &is_away));
+    UPS_TRY(ups_points_check_items(call, "coordinates", fresh->start, fresh->count, set->point_size,
+                                   set->coordinate_size, &is_away));
     const size_t first = set->tree.count;
     const size_t end = first + fresh->count;
     if (end > set->base.capacity) {
         const size_t roomy = ups_min(first + first / 2 + FEWEST_ARRANGED, UPS_MAX_POINTS);
         UPS_TRY(reserve(call, &(size_t){ups_max(end, roomy)}));
+    }
+    if (set->vectors) {
+        UPS_TRY(ups_vectors_insert(call, fresh->start, fresh->count, is_away));
+        if (fresh->first_id)
+            *fresh->first_id = first;
+        return UPS_OK;
     }
 
     const size_t carried = (size_t)1 << (63 - __builtin_clzll((first ^ end) | 1));
@@ -232,35 +244,28 @@ static ups_status insert(ups_points_call *call, const void *given)
 static ups_status remove_points(ups_points_call *call, const void *given)
 {
     ups_points *set = call->set;
-    const ups_points_class *class = ups_points_class_of(set);
-    const items *ids = given;
-    bool is_away;
-    UPS_TRY(check_items(call, "ids", ids, set->id_size, set->id_size, &is_away));
+    const ups_id_call *ids = given;
     if (ids->count == 0)
         return UPS_OK;
     const size_t count = set->tree.count;
     const size_t left = count - ups_min(set->removals + ids->count, count);
     const bool arranges = set->space.is_indexed && count >= FEWEST_ARRANGED &&
                           set->fresh_removals + ids->count > ups_max(left, count / 16);
-    const size_t id_bytes = ids->count * set->id_size;
+    ups_step step = step_on(set);
     char *scratch;
-    UPS_TRY(class->claim(
-        call, ups_max(is_away ? id_bytes : 0, arranges ? ups_arranging_bytes(set, count) : 0),
-        &scratch));
-    if (is_away)
-        UPS_TRY(class->send(call, scratch, ids->start, id_bytes));
+    UPS_TRY(ups_points_look_up(call, ids, &step, arranges ? ups_arranging_bytes(set, count) : 0,
+                               &scratch));
 
     const bool is_first = !set->tree.slots;
     UPS_TRY(allocate_slots(call, set->base.capacity));
-    ups_step step = step_on(set);
+    step.tree = set->tree;
     if (is_first) {
         UPS_TRY(ups_points_step(call, &step, UPS_STEP_RESET, 0, 1));
-        UPS_TRY(ups_points_step(call, &step, UPS_STEP_LAY, 0, count));
+        UPS_TRY(ups_points_step(call, &step, UPS_STEP_LAY, 0, set->vectors ? 0 : count));
     }
     set->removals += ids->count;
     set->fresh_removals += ids->count;
     set->loose_removals += ids->count;
-    step.in = is_away ? scratch : ids->start;
     UPS_TRY(ups_points_step(call, &step, UPS_STEP_REMOVE, 0, ids->count));
     if (!arranges && set->loose_removals < count / POINTS_PER_LOOSE_REMOVAL + FEWEST_ARRANGED)
         return UPS_OK;
@@ -320,23 +325,28 @@ static ups_status init(ups_plan_base *base, const void *given)
     const ups_points_desc *desc = given;
     const ups_type id_type = desc->id_type ? desc->id_type : UPS_I32;
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
-    if (desc->type != UPS_F32 && desc->type != UPS_F64)
-        return ups_fail(UPS_ERROR_ARGUMENT, "a point set's `type` must be f32 or f64");
+    if (desc->type != UPS_U8 && (desc->type < UPS_F16 || desc->type > UPS_F64))
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "a point set's `type` must be f32 or f64, or for vectors f16, bf16 or u8");
     if (id_type < UPS_I32 || id_type > UPS_U64)
         return ups_fail(UPS_ERROR_ARGUMENT, "`id_type` must be a 32- or 64-bit integer");
-    set->real_size = ups_type_size(desc->type);
+    base->out_type = base->accumulator = desc->type == UPS_F64 ? UPS_F64 : UPS_F32;
+    set->real_size = ups_type_size(base->out_type);
+    set->coordinate_size = ups_type_size(desc->type);
     set->id_size = ups_type_size(id_type);
     UPS_TRY(ups_points_resolve_metric(set, desc));
-    base->out_type = base->accumulator = desc->type;
-    base->item_size = set->point_size = set->space.dimensions * set->real_size;
-    ups_plan_summarize(
-        base, " in %u x %s, %s; %s", set->space.dimensions, ups_type_name(desc->type),
-        set->space.is_indexed ? "indexed" : "by brute force", base->device->code_path);
+    UPS_TRY(ups_vectors_init(set, desc));
+    base->item_size = set->point_size = set->space.dimensions * set->coordinate_size;
+    const char *method = set->space.is_indexed ? "indexed" : "by brute force";
+    ups_plan_summarize(base, " in %u x %s, %s; %s", set->space.dimensions,
+                       ups_type_name(desc->type),
+                       set->vectors && set->vectors->method ? set->vectors->method : method,
+                       base->device->code_path);
 
     const ups_code code = {.source = desc->source, .transform = desc->distance};
     ups_program program = {.code = &code};
     ups_text_print(&program.definitions, "#define UPS_REAL_T %s\n",
-                   desc->type == UPS_F32 ? "float" : "double");
+                   desc->type == UPS_F64 ? "double" : "float");
     ups_program_define(&program, "UPS_DIMENSIONS", set->space.dimensions);
     const ups_status status = ups_points_class_of(set)->init(set, &program);
     ups_text_free(&program.definitions);
@@ -349,6 +359,7 @@ void ups_points_release(ups_points *set)
 {
     ups_free(set->base.device, set->tree.points);
     ups_free(set->base.device, set->tree.removed);
+    ups_vectors_release(set);
 }
 
 ups_status ups_plan_points(ups_plan *points, ups_device *device, const ups_points_desc *desc)
@@ -390,7 +401,14 @@ ups_status ups_points_insert(ups_plan points, const void *coordinates, size_t co
 ups_status ups_points_remove(ups_plan points, const void *ids, size_t count, ups_stream stream)
 {
     return ups_points_enter(points, __func__, change_on(stream), remove_points,
-                            &(items){ids, count, NULL});
+                            &(ups_id_call){.ids = ids, .count = count});
+}
+
+ups_status ups_points_remove_with(ups_plan points, bool *was_present, const void *ids, size_t count,
+                                  ups_stream stream)
+{
+    return ups_points_enter(points, __func__, change_on(stream), remove_points,
+                            &(ups_id_call){.ids = ids, .count = count, .present = was_present});
 }
 
 ups_status ups_points_clear(ups_plan points)

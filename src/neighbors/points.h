@@ -7,13 +7,17 @@
 
 #include <upsweep/points.h>
 
+typedef struct ups_vectors ups_vectors;
+
 typedef struct ups_points {
     ups_plan_base base;
     ups_space space;
     ups_scales scales;
     size_t weight_count;
-    size_t real_size, point_size, id_size;
+    size_t real_size, coordinate_size, point_size, id_size;
     ups_plan sort, scan;
+    /* See vectors/vectors.h. With these, the tree has only its points, count and removals. */
+    ups_vectors *vectors;
 
     /* The rest is guarded by the back end's `enter`. */
     ups_tree tree;
@@ -30,7 +34,8 @@ typedef struct ups_points_call {
     bool changes_set;
     bool stays_on_host; /* It needs no stream. */
     bool is_captured;
-    void *own; /* The back end's. */
+    const ups_query *query; /* Of a search. */
+    void *own;              /* The back end's. */
 } ups_points_call;
 
 typedef ups_status ups_points_body(ups_points_call *call, const void *given);
@@ -84,7 +89,21 @@ ups_status ups_points_step(ups_points_call *call, ups_step *step, ups_step_kind 
 /* Takes the step's `in`, from either side, as the points from `first` to below `end`. */
 ups_status ups_points_adopt(ups_points_call *call, ups_step *step, ups_step_kind kind, size_t first,
                             size_t end, bool is_away);
+ups_status ups_points_check_items(ups_points_call *call, const char *name, const void *start,
+                                  size_t count, size_t size, size_t alignment, bool *is_away);
 void ups_points_release(ups_points *set);
+
+/* read.c. A call that takes ids. Those of its arrays that are away pass through the scratch. */
+typedef struct ups_id_call {
+    const void *ids;
+    size_t count;
+    void *coordinates;
+    bool *present;
+} ups_id_call;
+
+/* Writes the call's results, and gives the step its ids. It claims at least `bytes` of scratch. */
+ups_status ups_points_look_up(ups_points_call *call, const ups_id_call *given, ups_step *step,
+                              size_t bytes, char **scratch);
 
 /* space.c */
 ups_status ups_points_resolve_metric(ups_points *set, const ups_points_desc *desc);

@@ -3,6 +3,7 @@
 
 #include "runtime/checks.h"
 #include "runtime/numbers.h"
+#include "vectors/vectors.h"
 
 #include <upsweep/scan.h>
 
@@ -38,7 +39,7 @@ typedef struct request {
 } request;
 
 /* An argument that this call would ignore is a mistake. */
-static ups_status check_uses(const request *asked)
+static ups_status check_uses(const ups_points *set, const request *asked)
 {
     const ups_result_block *block = asked->block;
     const ups_query *query = asked->query;
@@ -72,8 +73,10 @@ static ups_status check_uses(const request *asked)
         if (uses[i].given ? !uses[i].used : uses[i].needed)
             return ups_fail(UPS_ERROR_ARGUMENT, "`%s` is %s this query", uses[i].name,
                             uses[i].given ? "not for" : "needed for");
-    if (query->radius && !(*query->radius >= 0))
-        return ups_fail(UPS_ERROR_ARGUMENT, "`radius` is %g; it must be 0 or more", *query->radius);
+    const bool is_signed = set->vectors && set->vectors->form.likeness == UPS_BY_PRODUCT;
+    if (query->radius && !(*query->radius >= (is_signed ? -INFINITY : 0)))
+        return ups_fail(UPS_ERROR_ARGUMENT, "`radius` is %g; it must be %s", *query->radius,
+                        is_signed ? "a number" : "0 or more");
     if (ups_max(query->count, ups_max(query->k, query->clouds)) > UPS_MAX_POINTS)
         return ups_fail(UPS_ERROR_ARGUMENT, "`count`, `k` and `clouds` are at most %d",
                         UPS_MAX_POINTS);
@@ -131,7 +134,7 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
     /* Without an index there is no guessing: a second search costs more than a bound saves. */
     if (quest->count > 1 && quest->k > 0 && set->space.is_indexed)
         quest->margin = margin_for(&set->space, quest->k);
-    if (quest->count > 0 && quest->k > 0 && !set->space.is_indexed)
+    if (quest->count > 0 && quest->k > 0 && !set->space.is_indexed && !set->vectors)
         quest->parts = parts_for(set, quest);
     if (query->of_self && query->count != set->tree.count)
         return ups_fail(UPS_ERROR_ARGUMENT,
@@ -174,7 +177,7 @@ static ups_status find_arrays(ups_points_call *call, array *arrays, const ups_qu
         [QUERY_OFFSETS] = {"query_offsets", query->query_offsets, query->clouds + 1, wide, true,
                            false},
         [QUERIES] = {"queries", query->queries, query->of_self ? 0 : count * set->space.dimensions,
-                     set->real_size, true, false},
+                     set->coordinate_size, true, false},
     };
     for (size_t i = 0; i < ARRAYS; i++) {
         array *it = &arrays[i];
@@ -199,7 +202,10 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest, ups_aim aim, voi
     quest->aim = aim;
     quest->counts = counts;
     const bool is_empty = quest->count == 0 || (aim == UPS_AIM_DISTANCES && quest->limit == 0);
-    return is_empty ? UPS_OK : ups_points_class_of(call->set)->hunt(call, quest);
+    if (is_empty)
+        return UPS_OK;
+    return call->set->vectors ? ups_vectors_hunt(call, quest)
+                              : ups_points_class_of(call->set)->hunt(call, quest);
 }
 
 /* Counts, sums and lists. The host only learns the total if it has lists to fetch. */
@@ -245,7 +251,8 @@ typedef struct layout {
 static layout layout_for(const ups_points *set, const ups_quest *quest, array *arrays)
 {
     const ups_points_class *class = ups_points_class_of(set);
-    const size_t copied = arrays[QUERIES].given.bytes ? quest->count : 0;
+    const bool copies = set->vectors ? arrays[QUERIES].is_away : arrays[QUERIES].given.bytes > 0;
+    const size_t copied = copies ? quest->count : 0;
     layout at = {.arranges = quest->aim != UPS_AIM_DISTANCES && set->tree.height > 1 &&
                              copied >= class->fewest_arranged};
     for (array *it = arrays; it < arrays + QUERIES; it++)
@@ -261,7 +268,9 @@ static layout layout_for(const ups_points *set, const ups_quest *quest, array *a
     size_t rest = 0;
     if (arrays[OFFSETS].at)
         ups_plan_workspace_size(set->scan, quest->count, &rest);
-    if (quest->aim == UPS_AIM_NEAREST && class->list_bytes)
+    if (set->vectors)
+        rest = ups_max(rest, ups_vectors_scratch_bytes(set, quest, arrays[IN_RADIUS].at));
+    else if (quest->aim == UPS_AIM_NEAREST && class->list_bytes)
         rest = class->list_bytes(set, quest);
     at.rest =
         ups_place_part(&at.end, ups_max(rest, at.arranges ? ups_arranging_bytes(set, copied) : 0));
@@ -293,7 +302,13 @@ static ups_status prepare(ups_points_call *call, ups_quest *quest, const array *
         step.tree.count = i == CLOUD_OFFSETS ? quest->tree.count : quest->count;
         UPS_TRY(ups_points_step(call, &step, UPS_STEP_CHECK, 0, step.in ? quest->clouds : 0));
     }
-    if (arrays[QUERIES].given.bytes > 0) {
+    const ups_span queries = arrays[QUERIES].given;
+    if (queries.bytes > 0 && call->set->vectors) { /* Vectors are read as they are. */
+        quest->queries = arrays[QUERIES].is_away ? scratch + at->queries : queries.start;
+        if (arrays[QUERIES].is_away)
+            UPS_TRY(ups_points_class_of(call->set)->send(call, scratch + at->queries, queries.start,
+                                                         queries.bytes));
+    } else if (queries.bytes > 0) {
         step.in = arrays[QUERIES].at;
         quest->queries = step.tree.points = scratch + at->queries;
         step.tree.ids = (uint32_t *)(scratch + at->order);
@@ -321,7 +336,7 @@ static ups_status answer(ups_points_call *call, const void *given)
     const request *asked = given;
     ups_quest quest;
     array arrays[ARRAYS];
-    UPS_TRY(check_uses(asked));
+    UPS_TRY(check_uses(set, asked));
     UPS_TRY(draw_up(&quest, set, asked));
     UPS_TRY(find_arrays(call, arrays, &quest, asked));
     const layout at = layout_for(set, &quest, arrays);
@@ -361,7 +376,8 @@ static ups_status ask(ups_plan points, const char *range, ups_aim aim,
 {
     if (!block || !query)
         return ups_fail(UPS_ERROR_ARGUMENT, "%s: `%s` is NULL", range, block ? "query" : "block");
-    return ups_points_enter(points, range, (ups_points_call){.stream = query->stream}, answer,
+    return ups_points_enter(points, range,
+                            (ups_points_call){.stream = query->stream, .query = query}, answer,
                             &(request){aim, block, query});
 }
 

@@ -2,6 +2,7 @@
 #include "neighbors/points.h"
 
 #include "runtime/numbers.h"
+#include "vectors/vectors.h"
 
 enum { MOST_DIMENSIONS = 1 << 20 };
 
@@ -9,10 +10,16 @@ static const struct {
     const char *name;
     int dimensions;
 } metrics[] = {
-    [UPS_EUCLIDEAN] = {"Euclidean", 0}, [UPS_SQUARED] = {"squared", 0},
-    [UPS_MANHATTAN] = {"Manhattan", 0}, [UPS_CHEBYSHEV] = {"Chebyshev", 0},
-    [UPS_SO2] = {"SO(2)", 1},           [UPS_SO3] = {"SO(3)", 4},
-    [UPS_SE2] = {"SE(2)", 3},           [UPS_SE3] = {"SE(3)", 7},
+    [UPS_EUCLIDEAN] = {"Euclidean", 0},
+    [UPS_SQUARED] = {"squared", 0},
+    [UPS_MANHATTAN] = {"Manhattan", 0},
+    [UPS_CHEBYSHEV] = {"Chebyshev", 0},
+    [UPS_SO2] = {"SO(2)", 1},
+    [UPS_SO3] = {"SO(3)", 4},
+    [UPS_SE2] = {"SE(2)", 3},
+    [UPS_SE3] = {"SE(3)", 7},
+    [UPS_INNER_PRODUCT] = {"inner product", 0},
+    [UPS_COSINE] = {"cosine", 0},
 };
 
 /* Returns whether the number is finite, and not negative, in the set's type. */
@@ -76,7 +83,9 @@ static ups_status add_part(ups_points *set, ups_metric_part part)
                        metrics[part.metric].name);
     if (!known) {
         UPS_TRY(check_dimensions(part.dimensions));
-        return add_term(set, (ups_term_kind)part.metric, part.dimensions);
+        const bool is_term = part.metric <= UPS_CHEBYSHEV; /* Vectors have their own measures. */
+        return add_term(set, is_term ? (ups_term_kind)part.metric : UPS_TERM_SQUARED,
+                        part.dimensions);
     }
     if (part.dimensions != 0 && part.dimensions != known)
         return ups_fail(UPS_ERROR_ARGUMENT, "a point in %s has %d coordinates, not %d",
@@ -94,8 +103,12 @@ static ups_status resolve_terms(ups_points *set, const ups_points_desc *desc)
     ups_space *space = &set->space;
     if (!desc->parts)
         UPS_TRY(add_part(set, (ups_metric_part){desc->metric, desc->dimensions}));
-    for (size_t i = 0; desc->parts && i < desc->part_count; i++)
+    for (size_t i = 0; desc->parts && i < desc->part_count; i++) {
+        if (desc->parts[i].metric == UPS_INNER_PRODUCT || desc->parts[i].metric == UPS_COSINE)
+            return ups_fail(UPS_ERROR_ARGUMENT, "the %s cannot be a part of a product",
+                            metrics[desc->parts[i].metric].name);
         UPS_TRY(add_part(set, desc->parts[i]));
+    }
     if (desc->dimensions != 0 && (uint32_t)desc->dimensions != space->dimensions)
         return ups_fail(UPS_ERROR_ARGUMENT, "the parts have %u coordinates, not %d",
                         space->dimensions, desc->dimensions);
@@ -156,18 +169,28 @@ static double rounded(const ups_points *set, double number)
     return set->real_size == sizeof(float) ? (float)number : number;
 }
 
+static bool has_likeness(const ups_points *set, ups_likeness likeness)
+{
+    return set->vectors && set->vectors->form.likeness == likeness;
+}
+
 static double distance_of(const ups_points *set, double measure)
 {
+    if (has_likeness(set, UPS_BY_ANGLE))
+        return rounded(set, measure / 2);
     return set->space.is_rooted ? rounded(set, sqrt(measure)) : measure;
 }
 
 double ups_points_reach(const ups_points *set, double radius)
 {
     const double largest = set->real_size == sizeof(float) ? FLT_MAX : DBL_MAX;
+    if (has_likeness(set, UPS_BY_PRODUCT))
+        return fmin(rounded(set, radius), largest);
     radius = rounded(set, fabs(radius));
     if (radius >= distance_of(set, largest))
         return largest;
     double reach = rounded(set, set->space.is_rooted ? radius * radius : radius);
+    reach *= has_likeness(set, UPS_BY_ANGLE) ? 2 : 1;
     while (distance_of(set, reach) > radius)
         reach = next_real(set, reach, 0);
     for (;;) {

@@ -1,0 +1,115 @@
+"""bench_vectors.py DEVICE [ROW ...]: times searches among long vectors, and counts wrong rows.
+
+A row is QUERIES,POINTS,DIMENSIONS,K and perhaps a kind of data: normal, shifted, clustered or
+sorted. Without any, the usual rows run. Sets and indexes are built before the timing. The peers
+are PyTorch on "cuda" and FAISS on "cpu". A row of a peer's is wrong if it has other ids than ours,
+some of which are first compared with a set that has no sketches.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+import upsweep as ups
+
+SWEEP = [
+    *("1,1000000,128,10", "32,1000000,128,10", "1000,1000000,128,10"),
+    *("1000,1000000,128,1", "1000,1000000,128,100", "1000,1000000,128,2048"),
+    *("1000,1000000,32,10", "1000,1000000,100,10", "1000,100000,1536,10"),
+    *("1000,100000,128,10,shifted", "1000,100000,128,10,clustered"),
+]
+ROWS = {"cpu": SWEEP, "cuda": ["10000,1000000,128,10", "10000,1000000,768,10", *SWEEP]}
+CHECKED_QUERIES = 64
+LARGEST_TABLE = 1 << 30  # Of PyTorch's distances.
+TIMES_PEERS = os.environ.get("BENCH_PEERS") != "0"
+
+
+def make(kind: str, count: int, width: int, device: str) -> Any:
+    vectors = torch.randn(count, width, device=device)
+    if kind in ("clustered", "sorted"):
+        groups, spread = (10, 1000) if kind == "clustered" else (500, 1)
+        generator = torch.Generator(device).manual_seed(1)
+        centres = spread * torch.randn(groups, width, device=device, generator=generator)
+        vectors += centres[torch.arange(count, device=device) * groups // count]
+    return vectors + 1e4 if kind == "shifted" else vectors
+
+
+def seconds_for(search: Callable[[], Any], device: str) -> tuple[float, Any]:
+    """The median of a few batches of calls, and the result."""
+
+    def timed(calls: int) -> tuple[float, Any]:
+        start = time.perf_counter()
+        for _ in range(calls):
+            result = search()
+        if device == "cuda":
+            torch.cuda.synchronize()
+        return (time.perf_counter() - start) / calls, result
+
+    first, result = timed(1)
+    if first > 0.5:
+        return first, result
+    calls = int(0.005 / timed(1)[0]) + 1
+    return float(np.median([timed(calls)[0] for _ in range(3 if first < 0.1 else 1)])), result
+
+
+def in_pytorch(points: Any, queries: Any, k: int, dtype: Any) -> Callable[[], Any]:
+    squares, points = (points * points).sum(1).to(dtype), points.to(dtype)
+
+    def search() -> Any:
+        chunks = queries.to(dtype).split(max(LARGEST_TABLE // len(points), 1))
+        tables = (torch.addmm(squares, chunk, points.T, alpha=-2) for chunk in chunks)
+        return torch.cat([table.topk(k, largest=False)[1] for table in tables])
+
+    return search
+
+
+def in_faiss(points: Any, queries: Any, k: int) -> Callable[[], Any]:
+    import faiss
+
+    index = faiss.IndexFlatL2(points.shape[1])
+    index.add(points.numpy())
+    return lambda: torch.from_numpy(index.search(queries.numpy(), k)[1])
+
+
+def time_row(row: str, device: str) -> None:
+    *numbers, kind = (*row.split(","), "normal")[:5]
+    queries_count, count, width, k = map(int, numbers)
+    torch.manual_seed(0)
+    points, queries = (make(kind, it, width, device) for it in (count, queries_count))
+    ours = ups.PointSet(points)
+    seconds, (distances, ids) = seconds_for(partial(ours.nearest, queries, k), device)
+    extra = (ours.nbytes - points.nbytes) / 2**20
+    line = f"{row:32} Upsweep {seconds * 1e3:8.3f} ms, {extra:.0f} MiB extra"
+    del ours
+
+    some = slice(None, None, max(queries_count // CHECKED_QUERIES, 1))
+    plain = ups.PointSet(points, "squared", brute_force=True).nearest(queries[some], k)
+    assert torch.equal(ids[some], plain[1]), row
+    assert torch.equal(distances[some], plain[0].double().sqrt().float()), row
+
+    peers: dict[str, Any] = {"FAISS": in_faiss}
+    if device == "cuda":
+        peers = {
+            "PyTorch f32": partial(in_pytorch, dtype=torch.float32),
+            "PyTorch f16": partial(in_pytorch, dtype=torch.float16),
+        }
+    for name, peer in peers.items() if TIMES_PEERS else ():
+        theirs, found = seconds_for(peer(points, queries, k), device)
+        wrong = int((found.sort(1)[0] != ids.sort(1)[0]).any(1).sum())
+        line += f" | {name} {theirs * 1e3:.3f} ms, ratio {theirs / seconds:.2f}, {wrong} wrong"
+    print(line, flush=True)
+
+
+def main() -> None:
+    device, *rows = sys.argv[1:]
+    for row in rows or ROWS[device]:
+        time_row(row, device)
+
+
+if __name__ == "__main__":
+    main()

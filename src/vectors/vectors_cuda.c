@@ -1,0 +1,256 @@
+/* A set of vectors on a GPU: the shapes and the launches of vectors.cu. */
+#include "vectors/vectors.h"
+
+#include "cuda/run.h"
+#include "cuda/tiling.h"
+#include "runtime/numbers.h"
+
+enum {
+    THREADS = 256,
+    MOST_STAGES = 8,
+    MOST_QUERIES = 1 << 14,       /* In a batch. */
+    MOST_SKETCH_BYTES = 16 << 20, /* Of a batch's queries, which should stay in the L2 cache. */
+    MOST_POOL_KEYS = 1 << 25,
+    AMPLE_POOL_KEYS = 1 << 21, /* What a few queries may take without need. */
+    AMPLE_ROOM = 1 << 13,
+    TILES_PER_START = 3, /* What a block's start costs. */
+};
+
+typedef struct cuda_vectors {
+    ups_vectors vectors;
+    ups_kernel chore, probe, plain, deliver, sample, cut, filter, settle;
+    size_t teams, ring_bytes;
+} cuda_vectors;
+
+static ups_status chore(ups_points_call *call, const ups_chore *chore)
+{
+    const size_t items = chore->kind >= UPS_CHORE_WEIGH ? THREADS / UPS_WARP : THREADS;
+    return ups_run_launch(call->own, &((const cuda_vectors *)call->set->vectors)->chore,
+                          ups_divide_up(chore->end - chore->first, items), 0, chore);
+}
+
+/* How a quest is cut into batches, and where a batch has its arrays in the scratch. */
+typedef struct shape {
+    bool is_filtered;
+    size_t queries, stride, room, pool_keys;
+    size_t probes, stragglers, sketches, pool, end;
+} shape;
+
+/*
+ * A sample of one tile in `stride` lets about stride times k points through. It needs some more
+ * groups than k, so where k is over about a twentieth of the points the search is plain.
+ */
+static shape shape_for(const ups_points *set, const ups_quest *quest)
+{
+    const cuda_vectors *plan = (const cuda_vectors *)set->vectors;
+    const size_t depth = plan->vectors.form.depth;
+    const bool is_nearest = quest->aim == UPS_AIM_NEAREST;
+    const size_t k = (size_t)quest->k + 1;
+    const size_t groups = (size_t)(quest->limit / UPS_TILE_POINTS) * UPS_TILE_GROUPS;
+    shape it = {.is_filtered = depth > 0 && !quest->cloud_offsets &&
+                               quest->aim != UPS_AIM_DISTANCES && quest->limit > 0 &&
+                               (!is_nearest || (quest->k > 0 && groups > k + k / 4))};
+    const size_t sparsest = ups_dial("STRIDE", k <= 32 ? 16 : k <= 512 ? 8 : 4);
+    it.stride = ups_max(ups_min(sparsest, groups / (4 * k)), 1);
+    size_t keys = is_nearest ? ups_plain_keys(quest->k) : 0;
+    if (it.is_filtered) {
+        /* Long vectors have more slack for the spread of their scores. */
+        const size_t needed = (3 * ups_max(it.stride, 2) * k + 512) * (1 + depth / 2048);
+        const size_t ample = is_nearest ? AMPLE_POOL_KEYS / 2 / quest->count : AMPLE_ROOM;
+        it.room = ups_min(ups_max(needed, ups_min(ample, AMPLE_ROOM)),
+                          ups_round_up(quest->limit, UPS_TILE_POINTS));
+        keys = ups_max(keys, 2 * it.room);
+    }
+
+    size_t most = ups_min(MOST_POOL_KEYS / (keys + 1), MOST_SKETCH_BYTES / (2 * depth + 1));
+    most = ups_max(ups_min(most, MOST_QUERIES), 1);
+    const size_t block = plan->teams * UPS_TEAM_QUERIES;
+    const size_t unit = it.is_filtered && most >= block ? block : 1;
+    const size_t batches = ups_divide_up(quest->count, most / unit * unit);
+    it.queries = ups_min(ups_round_up(ups_divide_up(quest->count, batches), unit), quest->count);
+    it.pool_keys = it.queries * keys;
+    if (is_nearest) /* So that a few queries' plain search can have many parts. */
+        it.pool_keys = ups_max(it.pool_keys, ups_min(AMPLE_POOL_KEYS, it.queries * quest->limit));
+
+    const size_t sketched = it.is_filtered ? ups_round_up(it.queries, UPS_TEAM_QUERIES) : 0;
+    it.probes = ups_allot(&it.end, it.queries, sizeof(ups_probe));
+    it.stragglers = ups_allot(&it.end, it.queries + 1, sizeof(uint32_t));
+    it.sketches = ups_allot(&it.end, sketched * depth, sizeof(uint16_t));
+    it.pool = ups_allot(&it.end, it.pool_keys, sizeof(uint64_t));
+    return it;
+}
+
+static size_t scratch_bytes(const ups_points *set, const ups_quest *quest)
+{
+    return shape_for(set, quest).end;
+}
+
+static size_t blocks_across(const cuda_vectors *plan, const ups_batch *batch)
+{
+    return ups_divide_up(batch->count, plan->teams * UPS_TEAM_QUERIES);
+}
+
+/* The span of tiles for each block with which the last wave of blocks ends soonest. */
+static size_t span_for(size_t tiles, size_t across, size_t processors)
+{
+    size_t best = tiles;
+    size_t soonest = SIZE_MAX;
+    for (size_t waves = ups_divide_up(across, processors), tries = 0; tries < 12;
+         waves++, tries++) {
+        const size_t span = ups_divide_up(tiles, waves * processors / across);
+        if (waves * (span + TILES_PER_START) < soonest) {
+            soonest = waves * (span + TILES_PER_START);
+            best = span;
+        }
+    }
+    return best;
+}
+
+static ups_status run_pass(ups_points_call *call, const ups_kernel *kernel, const ups_batch *batch)
+{
+    const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
+    return ups_run_launch(call->own, kernel,
+                          blocks_across(plan, batch) * ups_divide_up(batch->tiles, batch->span),
+                          plan->ring_bytes, batch);
+}
+
+/* Only whole tiles below the limit are sampled, so that all of their points are eligible. */
+static ups_status sample(ups_points_call *call, ups_batch *batch, size_t stride)
+{
+    const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
+    const size_t tiles = ups_divide_up(batch->quest.limit / UPS_TILE_POINTS, stride);
+    const size_t span =
+        span_for(tiles, blocks_across(plan, batch), (size_t)call->set->base.device->processors);
+    const size_t runs = ups_max(batch->quest.k / 2, 8); /* For 8 groups a neighbour. */
+    const size_t shortest = ups_divide_up(tiles, batch->room / UPS_TILE_GROUPS);
+    const size_t runs_in_span = ups_divide_up(span, ups_max(tiles / runs, 1));
+    batch->tiles = (uint32_t)tiles;
+    batch->stride = (uint32_t)stride;
+    batch->run = (uint32_t)ups_max(ups_divide_up(span, runs_in_span), shortest);
+    batch->span = (uint32_t)ups_round_up(span, batch->run);
+    UPS_TRY(run_pass(call, &plan->sample, batch));
+    return ups_run_launch(call->own, &plan->cut, batch->count, 0, batch);
+}
+
+static ups_status filter(ups_points_call *call, ups_batch *batch, bool may_retry)
+{
+    const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
+    batch->tiles = (uint32_t)ups_divide_up(batch->quest.limit, UPS_TILE_POINTS);
+    batch->span = (uint32_t)span_for(batch->tiles, blocks_across(plan, batch),
+                                     (size_t)call->set->base.device->processors);
+    batch->may_retry = may_retry;
+    UPS_TRY(run_pass(call, &plan->filter, batch));
+    return ups_run_launch(call->own, &plan->settle, batch->count, 0, batch);
+}
+
+/* The host never learns what the filter has left, so kernels with nothing to do return at once. */
+static ups_status search(ups_points_call *call, ups_batch *batch)
+{
+    const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
+    const ups_quest *quest = &batch->quest;
+    const shape it = shape_for(call->set, quest);
+    char *scratch = quest->lists;
+    batch->count = (uint32_t)ups_min(it.queries, quest->count - batch->first);
+    batch->is_filtered = it.is_filtered;
+    batch->probes = (ups_probe *)(scratch + it.probes);
+    batch->stragglers = (uint32_t *)(scratch + it.stragglers);
+    batch->sketches = scratch + it.sketches;
+    batch->pool = (uint64_t *)(scratch + it.pool);
+    batch->pool_keys = it.pool_keys;
+    batch->room = (uint32_t)it.room;
+
+    const size_t probed = ups_round_up(batch->count, it.is_filtered ? UPS_TEAM_QUERIES : 1);
+    UPS_TRY(ups_run_launch(call->own, &plan->probe, ups_divide_up(probed, THREADS / UPS_WARP), 0,
+                           batch));
+    if (it.is_filtered && quest->aim == UPS_AIM_NEAREST) {
+        UPS_TRY(sample(call, batch, it.stride));
+        if (it.room < quest->limit)
+            UPS_TRY(filter(call, batch, true));
+    }
+    if (it.is_filtered)
+        UPS_TRY(filter(call, batch, false));
+    const size_t blocks = 2 * (size_t)call->set->base.device->processors;
+    UPS_TRY(ups_run_launch(call->own, &plan->plain, blocks, 0, batch));
+    return quest->aim == UPS_AIM_DISTANCES
+               ? UPS_OK
+               : ups_run_launch(call->own, &plan->deliver, blocks, 0, batch);
+}
+
+/* Chooses the sketches' depth and the ring that they pass through; see filter.cuh. */
+static void define_ring(ups_program *program, cuda_vectors *plan, const ups_gpu *gpu)
+{
+    ups_vector_form *form = &plan->vectors.form;
+    const bool has_wgmma =
+        gpu->chip == 90 && gpu->path == 90 && !gpu->builds_ptx && ups_dial("WGMMA", true);
+    const bool is_one_slab = form->dimensions <= (has_wgmma ? 112 : 48);
+    const size_t depth = ups_round_up(form->dimensions, is_one_slab ? 16 : 32);
+    const size_t slab = is_one_slab ? depth : has_wgmma && depth % 64 == 0 ? 64 : 32;
+    plan->teams = ups_dial("TEAMS", has_wgmma ? 3 : 2);
+
+    const size_t room = gpu->shared_limit - 256; /* Less the arrivals. */
+    const size_t coordinate_bytes = plan->teams * UPS_TEAM_QUERIES * sizeof(uint16_t);
+    const size_t tile_bytes = UPS_TILE_POINTS * (slab * sizeof(uint16_t) + sizeof(float));
+    const bool holds_queries = is_one_slab || depth * coordinate_bytes + 3 * tile_bytes <= room;
+    const size_t held_bytes = holds_queries ? depth * coordinate_bytes : 0;
+    const size_t stage_bytes = tile_bytes + (holds_queries ? 0 : slab * coordinate_bytes);
+    const size_t stages = ups_min((room - held_bytes) / stage_bytes, MOST_STAGES);
+    form->depth = (uint32_t)depth;
+    plan->ring_bytes = held_bytes + stages * stage_bytes + stages * 24;
+    ups_program_define(program, "UPS_HAS_WGMMA", has_wgmma);
+    ups_program_define(program, "UPS_TEAMS", plan->teams);
+    ups_program_define(program, "UPS_SLAB", slab);
+    ups_program_define(program, "UPS_STAGES", stages);
+    ups_program_define(program, "UPS_HOLDS_QUERIES", holds_queries);
+    ups_program_define(program, "UPS_RING_BYTES", plan->ring_bytes);
+    plan->vectors.method = has_wgmma ? "f16 sketches and wgmma" : "f16 sketches and mma";
+}
+
+static ups_status load_pass(ups_kernel *kernel, ups_points *set, const char *name)
+{
+    const cuda_vectors *plan = (const cuda_vectors *)set->vectors;
+    UPS_TRY(ups_kernel_beside(kernel, &plan->chore, &set->base, name));
+    kernel->threads = plan->teams * 4 * UPS_WARP;
+    return ups_kernel_allow_shared(kernel, &set->base, plan->ring_bytes);
+}
+
+static ups_status init(ups_points *set, bool may_sketch)
+{
+    cuda_vectors *plan = (cuda_vectors *)set->vectors;
+    ups_vector_form *form = &plan->vectors.form;
+    ups_plan_base *base = &set->base;
+    ups_program program = {.main_file = "vectors/vectors.cu"};
+    if (may_sketch)
+        define_ring(&program, plan, (const ups_gpu *)base->device);
+    ups_text_print(&program.definitions,
+                   "#define UPS_FORM {%u, %u, (ups_element)%d, (ups_likeness)%d, 0x1p-12F}\n",
+                   form->dimensions, form->depth, (int)form->element, (int)form->likeness);
+    ups_program_define(&program, "UPS_THREADS", THREADS);
+    UPS_TRY(ups_kernel_load(&plan->chore, base, &program, "ups_chore_kernel", THREADS, 0));
+    UPS_TRY(ups_kernel_beside(&plan->probe, &plan->chore, base, "ups_probe_kernel"));
+    UPS_TRY(ups_kernel_beside(&plan->plain, &plan->chore, base, "ups_plain_kernel"));
+    UPS_TRY(ups_kernel_beside(&plan->deliver, &plan->chore, base, "ups_deliver_kernel"));
+    if (!may_sketch)
+        return UPS_OK;
+    UPS_TRY(ups_kernel_beside(&plan->cut, &plan->chore, base, "ups_cut_kernel"));
+    UPS_TRY(ups_kernel_beside(&plan->settle, &plan->chore, base, "ups_settle_kernel"));
+    UPS_TRY(load_pass(&plan->sample, set, "ups_sample_kernel"));
+    return load_pass(&plan->filter, set, "ups_filter_kernel");
+}
+
+static void destroy(ups_points *set)
+{
+    ups_kernel_destroy(&((cuda_vectors *)set->vectors)->chore, set->base.device);
+}
+
+const ups_vectors_class ups_vectors_cuda = {
+    .size = sizeof(cuda_vectors),
+    .tile = UPS_TILE_POINTS,
+    .sketch_bytes = sizeof(uint16_t),
+    .has_lows = true,
+    .init = init,
+    .destroy = destroy,
+    .chore = chore,
+    .scratch_bytes = scratch_bytes,
+    .search = search,
+    .work_between_reports = 0x1p44,
+};

@@ -1,0 +1,200 @@
+/*
+ * The loops of vectors_simd.h. A search takes tile after tile. Points that get through a query's
+ * sieve are fetched, and measured a few at a time, and each new neighbour raises the cut. A query
+ * that lets much of a tile through has all of it measured in blocks, which is the float32 path.
+ */
+#include "vectors/sketch_simd.h"
+
+#define ups_swap_word(word, value) __atomic_exchange_n(word, value, __ATOMIC_RELAXED)
+#define ups_increment_word(word)   __atomic_fetch_add(word, 1, __ATOMIC_RELAXED)
+
+#include "generic/vector_steps.h"
+#include "runtime/numbers.h"
+
+enum { MOST_SPARSE_HITS = 16, MOST_PREFETCHED = 1024 };
+
+static ups_fault do_chores(const ups_cpu_form *cpu, const ups_chore *chore, float *spare,
+                           uint32_t first, uint32_t end)
+{
+    ups_fault fault = UPS_FAULT_NONE;
+    for (uint32_t item = first; item < end; item++) {
+        if (chore->kind == UPS_CHORE_WEIGH) {
+            widen(cpu, spare, ups_vector_at(&cpu->form, chore->shelf.vectors, item), 1);
+            chore->shelf.factors[item] = ups_factor_for(&cpu->form, square_of(spare, cpu->width));
+        } else if (chore->kind == UPS_CHORE_SKETCH) {
+            sketch_point(cpu, chore, spare, item);
+        } else {
+            const ups_fault its_fault = ups_do_chore(&cpu->form, chore, item);
+            fault = its_fault ? its_fault : fault;
+        }
+    }
+    return fault;
+}
+
+static void narrow(ups_seeker *seeker, float reach)
+{
+    seeker->reach = reach;
+    seeker->probe.cut = ups_cut_for(&seeker->probe, reach);
+}
+
+static void probe(const ups_cpu_form *cpu, const ups_batch *batch, uint32_t query,
+                  ups_seeker *seeker, float *row, int8_t *sketch, float *spare)
+{
+    const ups_quest *quest = &batch->quest;
+    const uint32_t index = batch->first + query;
+    const void *vector = ups_vector_at(&cpu->form, quest->queries, index);
+    widen(cpu, row, vector, 1);
+    const double square = square_of(row, cpu->width);
+    const float factor = ups_query_factor(&cpu->form, batch, index, square);
+    if (factor != 1)
+        widen(cpu, row, vector, factor);
+    *seeker = (ups_seeker){.probe = ups_probe_for(quest, index, factor)};
+    if (batch->is_filtered)
+        sketch_query(cpu, &batch->shelf, seeker, row, square, sketch, spare);
+    narrow(seeker, (float)quest->reach);
+}
+
+static void take(const ups_cpu_form *cpu, const ups_cpu_unit *unit, size_t query, float total,
+                 uint32_t id)
+{
+    const ups_quest *quest = &unit->batch->quest;
+    ups_seeker *seeker = &unit->seekers[query];
+    ups_probe *its = &seeker->probe;
+    const float measure = ups_measure_of(&cpu->form, total, 1, 1); /* An absent one's row is NaN. */
+    if (quest->aim == UPS_AIM_DISTANCES) {
+        if (id < its->end_id)
+            ((float *)quest->distances)[(unit->first_query + query) * quest->pitch + id] =
+                ups_distance_of(&cpu->form, measure);
+        return;
+    }
+    const uint64_t key = ups_match_key(its, seeker->reach, measure, id);
+    if (key == UPS_NO_KEY)
+        return;
+    if (quest->aim == UPS_AIM_COUNT) {
+        its->found++;
+    } else if (quest->aim == UPS_AIM_LIST) {
+        const uint32_t at = ups_increment_word(seeker->length);
+        if (at < seeker->room)
+            seeker->keys[at] = key;
+    } else {
+        if (its->found < seeker->room)
+            ups_heap_add(seeker->keys, its->found++, key);
+        else if (key < seeker->keys[0])
+            ups_heap_replace_top(seeker->keys, its->found, key);
+        if (its->found == seeker->room)
+            narrow(seeker, ups_measure_in(seeker->keys[0]));
+    }
+}
+
+static void widen_point(const ups_cpu_form *cpu, const ups_shelf *shelf, float *row, uint32_t id)
+{
+    widen(cpu, row, ups_vector_at(&cpu->form, shelf->vectors, id), shelf->factors[id]);
+}
+
+/* Pairs that wait for their points to be fetched. */
+typedef struct pairs {
+    size_t count;
+    uint32_t queries[UPS_CPU_ROWS], ids[UPS_CPU_ROWS];
+    _Alignas(UPS_VECTOR_BYTES) pair_sums sums[UPS_CPU_ROWS];
+} pairs;
+
+static void measure_pairs(const ups_cpu_form *cpu, const ups_cpu_unit *unit, pairs *waiting)
+{
+    for (size_t i = 0; i < waiting->count; i++) {
+        const float *query = unit->rows + waiting->queries[i] * cpu->width;
+        widen_point(cpu, &unit->batch->shelf, unit->spare_rows, waiting->ids[i]);
+        if (cpu->form.likeness == UPS_BY_PRODUCT)
+            sum_pair(true, waiting->sums[i], query, unit->spare_rows, cpu->width);
+        else
+            sum_pair(false, waiting->sums[i], query, unit->spare_rows, cpu->width);
+    }
+    float totals[UPS_CPU_ROWS];
+    add_up(totals, waiting->sums);
+    for (size_t i = 0; i < waiting->count; i++)
+        take(cpu, unit, waiting->queries[i], totals[i], waiting->ids[i]);
+    waiting->count = 0;
+}
+
+static void add_pairs(const ups_cpu_form *cpu, const ups_cpu_unit *unit, pairs *waiting,
+                      uint32_t query, uint32_t first, uint64_t mask)
+{
+    const ups_shelf *shelf = &unit->batch->shelf;
+    const size_t bytes = cpu->form.dimensions * ups_element_bytes(cpu->form.element);
+    for (; mask; mask &= mask - 1) {
+        if (waiting->count == UPS_CPU_ROWS)
+            measure_pairs(cpu, unit, waiting);
+        const uint32_t id = first + (uint32_t)__builtin_ctzll(mask);
+        __builtin_prefetch(shelf->factors + id);
+        for (size_t at = 0; at < ups_min(bytes, MOST_PREFETCHED); at += 64)
+            __builtin_prefetch((const char *)shelf->vectors + id * bytes + at);
+        waiting->queries[waiting->count] = query;
+        waiting->ids[waiting->count++] = id;
+    }
+}
+
+/* Measures UPS_CPU_ROWS points, or those that are left, against the listed queries. */
+static void measure_blocks(const ups_cpu_form *cpu, const ups_cpu_unit *unit,
+                           const uint32_t *queries, size_t count, uint32_t first)
+{
+    const bool is_product = cpu->form.likeness == UPS_BY_PRODUCT;
+    const uint32_t points = (uint32_t)ups_min(UPS_CPU_ROWS, unit->end_id - first);
+    for (uint32_t p = 0; p < UPS_CPU_ROWS; p++)
+        widen_point(cpu, &unit->batch->shelf, unit->spare_rows + p * cpu->width,
+                    first + (p < points ? p : 0));
+    for (size_t leader = 0; leader < count; leader += BLOCK_QUERIES) {
+        _Alignas(UPS_VECTOR_BYTES) pair_sums sums[BLOCK_QUERIES][UPS_CPU_ROWS];
+        const float *rows[BLOCK_QUERIES];
+        for (size_t q = 0; q < BLOCK_QUERIES; q++)
+            rows[q] = unit->rows + queries[ups_min(leader + q, count - 1)] * cpu->width;
+        if (is_product)
+            sum_block(true, sums, rows, unit->spare_rows, cpu->width);
+        else
+            sum_block(false, sums, rows, unit->spare_rows, cpu->width);
+        for (size_t q = leader; q < ups_min(leader + BLOCK_QUERIES, count); q++) {
+            float totals[UPS_CPU_ROWS];
+            add_up(totals, sums[q - leader]);
+            uint32_t mask = unit->batch->quest.aim == UPS_AIM_DISTANCES ? UINT32_MAX : 0;
+            for (uint32_t p = 0; p < UPS_CPU_ROWS; p += LANES)
+                mask |= lanes_below(is_product ? -ups_load(totals + p) : ups_load(totals + p),
+                                    unit->seekers[queries[q]].reach, true)
+                        << p;
+            for (mask &= (1U << points) - 1; mask; mask &= mask - 1)
+                take(cpu, unit, queries[q], totals[__builtin_ctz(mask)],
+                     first + (uint32_t)__builtin_ctz(mask));
+        }
+    }
+}
+
+static void search(const ups_cpu_form *cpu, const ups_cpu_unit *unit)
+{
+    pairs waiting = {0};
+    for (uint32_t first = unit->first_id; first < unit->end_id; first += UPS_CPU_TILE) {
+        const uint32_t points = (uint32_t)ups_min(UPS_CPU_TILE, unit->end_id - first);
+        const uint64_t all = UINT64_MAX >> (UPS_CPU_TILE - points);
+        uint64_t masks[UPS_CPU_UNIT_QUERIES];
+        if (unit->batch->is_filtered)
+            cpu->sieve(masks, &unit->batch->shelf, first / UPS_CPU_TILE, cpu->form.depth,
+                       unit->seekers, unit->sketches, unit->count);
+        else
+            memset(masks, 0xff, unit->count * sizeof *masks);
+
+        uint32_t dense[UPS_CPU_UNIT_QUERIES];
+        size_t count = 0;
+        for (uint32_t q = 0; q < unit->count; q++) {
+            const ups_probe *its = &unit->seekers[q].probe;
+            if (!masks[q] || first >= its->end_id || first + points <= its->first_id)
+                continue;
+            if (__builtin_popcountll(masks[q] & all) > MOST_SPARSE_HITS)
+                dense[count++] = q;
+            else
+                add_pairs(cpu, unit, &waiting, q, first, masks[q] & all);
+        }
+        if (count == 1)
+            add_pairs(cpu, unit, &waiting, dense[0], first, masks[dense[0]] & all);
+        for (uint32_t at = 0; count > 1 && at < points; at += UPS_CPU_ROWS)
+            measure_blocks(cpu, unit, dense, count, first + at);
+    }
+    measure_pairs(cpu, unit, &waiting);
+}
+
+const ups_vector_loops UPS_THIS_LEVEL(ups_vector_loops) = {do_chores, probe, search, sift};

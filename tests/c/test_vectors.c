@@ -1,0 +1,175 @@
+/* Sets of long vectors against the documented formulas, on data that suits the filter or not. */
+#include "vectors.h"
+
+#include <math.h>
+
+/* Each kind of data gets a few, a block's worth and more queries, and a radius on a point. */
+static void check_every_kind(ups_points_desc desc, size_t count, size_t queries)
+{
+    for (vector_kind kind = 0; kind < VECTOR_KINDS; kind++) {
+        library it = new_library(desc, count);
+        const size_t early = 1 + random_below(count / 3);
+        const float *vectors = new_vectors(&it, kind, count);
+        shelve(&it, vectors, early);
+        shelve(&it, vectors + early * desc.dimensions, count - early - 40);
+        discard(&it, count / 20);
+        shelve(&it, vectors + (count - 40) * desc.dimensions, 40);
+
+        const float *asked = new_vectors(&it, kind, queries);
+        const size_t limit = count - random_below(300);
+        const float distance = vector_distance(&it, asked, count - 1);
+        const double radius = isnan(distance) ? 1 : distance;
+        assert_finds(&it, (ups_query){asked, queries, 1 + random_below(12)});
+        assert_finds(&it, (ups_query){asked, 1, 1});
+        assert_finds(&it, (ups_query){asked, 3, 1 + random_below(count / 12), .limit = &limit});
+        assert_finds(&it, (ups_query){asked, 2, 5, &radius});
+        release_all();
+    }
+}
+
+TEST(vectors_of_f32_by_distance)
+{
+    check_every_kind((ups_points_desc){UPS_F32, 128}, 2500, 70);
+}
+
+TEST(vectors_of_f32_by_product)
+{
+    check_every_kind((ups_points_desc){UPS_F32, 100, UPS_INNER_PRODUCT, .id_type = UPS_I64}, 2100,
+                     9);
+}
+
+TEST(vectors_of_f32_by_angle)
+{
+    check_every_kind((ups_points_desc){UPS_F32, 17, UPS_COSINE}, 4500, 200);
+}
+
+TEST(vectors_of_f16)
+{
+    check_every_kind((ups_points_desc){UPS_F16, 150, UPS_SQUARED}, 1100, 13);
+}
+
+TEST(vectors_of_bf16)
+{
+    check_every_kind((ups_points_desc){UPS_BF16, 768, UPS_COSINE}, 600, 7);
+}
+
+TEST(vectors_of_u8)
+{
+    check_every_kind((ups_points_desc){UPS_U8, 33}, 3000, 20);
+}
+
+TEST(vectors_without_sketches)
+{
+    check_every_kind((ups_points_desc){UPS_U8, 3, UPS_INNER_PRODUCT, .brute_force = true}, 900, 11);
+}
+
+TEST(vectors_join_themselves)
+{
+    library it = new_library((ups_points_desc){UPS_F32, 17, UPS_COSINE}, 700);
+    const float *vectors = new_vectors(&it, VECTORS_WILD, 600);
+    shelve(&it, vectors, 600);
+    shelve(&it, vectors, 100);
+    discard(&it, 30);
+    assert_finds(&it, (ups_query){.k = 3, .of_self = true});
+    assert_finds(&it, (ups_query){.k = 2, &(double){0.4}, .of_self = true, .excludes_self = true});
+}
+
+TEST(vectors_give_any_k_and_any_list)
+{
+    enum { COUNT = 40000 };
+    library it = new_library((ups_points_desc){UPS_U8, 33}, COUNT);
+    const float *queries = new_vectors(&it, VECTORS_EVEN, 3);
+    assert_finds(&it, (ups_query){queries, 3, 2, &(double){50}});
+    shelve(&it, queries, 1);
+    assert_finds(&it, (ups_query){queries, 3, 4});
+    shelve(&it, new_vectors(&it, VECTORS_EVEN, COUNT - 1), COUNT - 1);
+    assert_finds(&it, (ups_query){queries, 0, 4});
+    assert_finds(&it, (ups_query){queries, 3, 0});
+    assert_finds(&it, (ups_query){queries, 2, 1500});
+    assert_finds(&it, (ups_query){queries, 1, 5000, .limit = &(size_t){9000}});
+    assert_finds(&it, (ups_query){queries, 2, 7, &(double){36}});
+}
+
+/* Ids run from far to near, and a sample of the tiles misses the nearest. */
+TEST(vectors_in_an_unlucky_order)
+{
+    enum { COUNT = 12000, WIDTH = 128, QUERIES = 140 };
+    library it = new_library((ups_points_desc){UPS_F32, WIDTH}, COUNT);
+    float *vectors = new_vectors(&it, VECTORS_EVEN, COUNT);
+    for (size_t i = 0; i < COUNT; i++)
+        vectors[i * WIDTH] = i / 256 % 16 == 0 ? 30 : (float)(COUNT - i) / 1000;
+    shelve(&it, vectors, COUNT);
+    assert_finds(&it, (ups_query){new_vectors(&it, VECTORS_EVEN, QUERIES), QUERIES, 10});
+}
+
+TEST(vectors_keep_to_their_clouds)
+{
+    library it = new_library((ups_points_desc){UPS_U8, 33}, 1000);
+    shelve(&it, new_vectors(&it, VECTORS_EVEN, 1000), 1000);
+    ups_query query = {new_vectors(&it, VECTORS_EVEN, 30),
+                       30,
+                       9,
+                       &(double){38},
+                       .clouds = 4,
+                       .cloud_offsets = (const int64_t[]){3, 8, 8, 700, 990},
+                       .query_offsets = (const int64_t[]){1, 4, 6, 6, 29}};
+    assert_finds(&it, query);
+    query.cloud_offsets = (const int64_t[]){3, 8, 7, 700, 1001};
+    query.queries = encoded(&it, query.queries, 30);
+    assert_fault(ups_points_nearest_with(it.set, &(ups_result_block){0}, &query), it.set, "ffsets");
+}
+
+/*
+ * Vectors whose sketches err as far as they can, and all one way, when they meet themselves. Most
+ * of each coordinate's values are 0, so the frame is not shifted, and leaves their digits alone.
+ */
+static void strain(float *vector, size_t width, size_t way)
+{
+    const float size = ldexpf(1, (int)random_below(3));
+    for (size_t c = 0; c < width; c++) {
+        const float sign = random_below(2) ? size : -size;
+        const float nearly_half = 0.5F - 0x1p-12F;
+        if (way == 0) /* An f16 rounds down by half a step. */
+            vector[c] = sign * (1 + nearly_half * 0x1p-10F);
+        else if (way == 1) /* So does a byte. */
+            vector[c] = c == 0 ? sign : sign * (float)(random_below(3) + nearly_half) / 127;
+        else if (way ==
+                 2) /* The sketch is exact, and each product is just too small for its sum. */
+            vector[c] = c == 0 ? 4 * sign : sign * 0x1.ffcp-11F / (float)(1 << width % 2);
+        else /* Coordinates are below the normal range of f16. */
+            vector[c] = sign * 0x1.fp-22F;
+    }
+}
+
+static void check_strained(ups_points_desc desc)
+{
+    enum { COUNT = 520, STRAINED = 24 };
+    const size_t width = (size_t)desc.dimensions;
+    library it = new_library(desc, COUNT);
+    float *vectors = memset(on_host(COUNT * width * 4), 0, COUNT * width * 4);
+    for (size_t i = 0; i < COUNT; i++)
+        vectors[i * width + i % width] = 4;
+    float *strained = vectors + 250 * width;
+    for (size_t i = 0; i < STRAINED; i++)
+        strain(strained + i * width, width, i % 4);
+    shelve(&it, vectors, COUNT);
+    for (size_t i = 0; i < STRAINED; i++) {
+        const double radius = vector_distance(&it, strained + i * width, 250 + i);
+        assert_finds(&it, (ups_query){strained + i * width, 1, 2, &radius});
+    }
+}
+
+TEST(vectors_that_strain_the_bound_on_distances)
+{
+    check_strained((ups_points_desc){UPS_F32, 128});
+}
+
+TEST(vectors_that_strain_the_bound_on_products)
+{
+    check_strained((ups_points_desc){UPS_F32, 100, UPS_INNER_PRODUCT, .id_type = UPS_I64});
+}
+
+TEST(vectors_that_strain_the_bound_on_long_sums)
+{
+    check_strained((ups_points_desc){UPS_F32, 4096});
+}
