@@ -71,10 +71,11 @@ UPS_INLINE ups_fault ups_remove_vector(const ups_chore *chore, uint32_t i)
     if (ups_swap_word((uint32_t *)shelf->factors + id, UPS_REMOVED_FACTOR) == UPS_REMOVED_FACTOR)
         return UPS_FAULT_NONE;
     ups_increment_word(shelf->removed);
+    const size_t place = shelf->lows ? ups_place_of((uint32_t)id, chore->count) : id;
     if (shelf->highs)
-        shelf->highs[id] = -INFINITY;
+        shelf->highs[place] = -INFINITY;
     if (shelf->lows)
-        shelf->lows[id] = -INFINITY;
+        shelf->lows[place] = -INFINITY;
     return UPS_FAULT_NONE;
 }
 

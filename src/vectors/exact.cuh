@@ -38,8 +38,8 @@ UPS_INLINE void ups_sum_terms(float *sums, const ups_vector *queries, uint32_t c
 {
 #pragma unroll
     for (uint32_t i = 0; i < count * UPS_ABREAST; i++)
-        sums[i] = 0;
-#pragma unroll 2
+        sums[i] = -0.0F; /* Which the compiler need not add. */
+#pragma unroll 4
     for (uint32_t first = 0; first < ups_form.dimensions; first += UPS_SUMS) {
         const uint32_t c = first + threadIdx.x % UPS_WARP;
         if (ups_form.dimensions % UPS_SUMS != 0 && c >= ups_form.dimensions)

@@ -170,12 +170,13 @@ UPS_INLINE float ups_score_at(const float *scores, uint32_t row, uint32_t i)
     return scores[i / 2 * 4 + row * 2 + i % 2];
 }
 
-UPS_INLINE float ups_best_of_16(const float *scores, uint32_t row, uint32_t quarter)
+/* A group has every 16th point of a tile. */
+UPS_INLINE float ups_best_of_16(const float *scores, uint32_t row, uint32_t group)
 {
-    float best = ups_score_at(scores, row, 16 * quarter);
+    float best = ups_score_at(scores, row, group);
 #pragma unroll
     for (uint32_t i = 1; i < 16; i++)
-        best = fmaxf(best, ups_score_at(scores, row, 16 * quarter + i));
+        best = fmaxf(best, ups_score_at(scores, row, 4 * i + group));
     return best;
 }
 
@@ -189,7 +190,7 @@ UPS_INLINE uint32_t ups_hits_of_32(const float *scores, uint32_t row, uint32_t h
     return ~misses;
 }
 
-/* Candidates are keys of their scores' opposites, so that the best come first. */
+/* Candidates are keys of their scores' opposites and their places, so that the best come first. */
 UPS_INLINE uint64_t *ups_candidates_of(const ups_batch *batch, uint32_t query)
 {
     return batch->pool + (size_t)query * 2 * batch->room;
@@ -224,7 +225,7 @@ UPS_INLINE void ups_sample_tiles(const ups_pass *pass, uint32_t team, uint32_t q
 typedef struct ups_hits {
     uint64_t mask;
     float best;
-    uint32_t place;
+    uint32_t next; /* In the list of candidates. */
 } ups_hits;
 
 /* A query that has run out of room looks no further. */
@@ -233,15 +234,15 @@ UPS_INLINE void ups_note_hits(const ups_batch *batch, ups_hits *hits, float *cut
 {
     for (; hits->mask; hits->mask &= hits->mask - 1) {
         const uint32_t i = __ffsll(hits->mask) - 1;
-        const uint32_t id = tile * UPS_TILE_POINTS + i / 2 * 8 + threadIdx.x % 4 * 2 + i % 2;
-        if (hits->place < batch->room)
-            ups_candidates_of(batch, query)[hits->place++] = ups_key_of(-hits->best, id);
+        const uint32_t place = tile * UPS_TILE_POINTS + i / 2 * 8 + threadIdx.x % 4 * 2 + i % 2;
+        if (hits->next < batch->room)
+            ups_candidates_of(batch, query)[hits->next++] = ups_key_of(-hits->best, place);
         else
             *cut = NAN;
     }
 }
 
-/* Hits are written a tile late, by when the atomic addition has given their places. */
+/* Hits are written a tile late, by when the atomic addition has made room for them. */
 UPS_INLINE void ups_filter_tiles(const ups_pass *pass, uint32_t team, uint32_t query, float *cuts)
 {
     const ups_batch *batch = pass->batch;
@@ -262,7 +263,7 @@ UPS_INLINE void ups_filter_tiles(const ups_pass *pass, uint32_t team, uint32_t q
             if (its->best >= cuts[row]) {
                 its->mask = (uint64_t)ups_hits_of_32(scores, row, 1, cuts[row]) << 32 |
                             ups_hits_of_32(scores, row, 0, cuts[row]);
-                its->place = atomicAdd(&batch->probes[query + 8 * row].found, __popcll(its->mask));
+                its->next = atomicAdd(&batch->probes[query + 8 * row].found, __popcll(its->mask));
             }
         }
     }

@@ -1,4 +1,4 @@
-/* Heaps and sorts of one query's keys. */
+/* Selects and sorts one query's keys, which are distinct. */
 #include "vectors/vectors_simd.h"
 
 #include "runtime/numbers.h"
@@ -7,24 +7,28 @@
 
 enum { LONGEST_INSERTED = 12 };
 
-void ups_heap_add(uint64_t *heap, uint32_t length, uint64_t key)
+/* Hoare's selection, with scattered pivots and no branch on a key. */
+uint64_t ups_keep_first(uint64_t *keys, size_t count, size_t k)
 {
-    size_t at = length;
-    for (; at > 0 && heap[(at - 1) / 2] < key; at = (at - 1) / 2)
-        heap[at] = heap[(at - 1) / 2];
-    heap[at] = key;
-}
-
-/* The hole sinks to the bottom without branches, since most keys belong near there. */
-void ups_heap_replace_top(uint64_t *heap, uint32_t length, uint64_t key)
-{
-    size_t hole = 0;
-    for (size_t child = 1; child < length; child = 2 * hole + 1) {
-        child += heap[child + (child + 1 < length)] > heap[child];
-        heap[hole] = heap[child];
-        hole = child;
+    size_t first = 0;
+    size_t last = count - 1;
+    for (uint32_t golden = 1U << 31; first < last; golden += 0x9e3779b9U) {
+        const size_t chosen = first + ((uint64_t)golden * (last - first + 1) >> 32);
+        const uint64_t pivot = keys[chosen];
+        keys[chosen] = keys[last];
+        size_t split = first;
+        for (size_t i = first; i < last; i++) {
+            const uint64_t key = keys[i];
+            keys[i] = keys[split];
+            keys[split] = key;
+            split += key < pivot;
+        }
+        keys[last] = keys[split];
+        keys[split] = pivot;
+        first = split < k ? split + (split + 1 < k) : first;
+        last = split + 1 >= k ? split - (split + 1 > k) : last;
     }
-    ups_heap_add(heap, (uint32_t)hole, key);
+    return keys[k - 1];
 }
 
 /* A merge sort whose merges stop at k. */

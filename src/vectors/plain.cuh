@@ -41,6 +41,7 @@ UPS_INLINE uint32_t ups_straggler(const ups_batch *batch, uint32_t i)
 typedef struct ups_seeker {
     ups_probe probe;
     uint32_t query;
+    float reach;
     uint64_t bound;
     uint64_t *list;
     ups_place_of_list place;
@@ -57,7 +58,9 @@ UPS_INLINE void ups_take_pair(const ups_batch *batch, ups_seeker *seeker, float 
                 ups_distance_of(&ups_form, measure);
         return;
     }
-    const uint64_t key = ups_match_key(&seeker->probe, (float)quest->reach, measure, id);
+    if (!(measure <= seeker->reach))
+        return;
+    const uint64_t key = ups_match_key(&seeker->probe, seeker->reach, measure, id);
     if (key > seeker->bound)
         return;
     if (quest->aim == UPS_AIM_LIST) {
@@ -82,11 +85,20 @@ UPS_INLINE void ups_trim_lists(ups_seeker *seekers, uint32_t k, uint64_t longest
             continue;
         const uint64_t bound = ups_keep_first(it->list, it->probe.found, k);
         if (threadIdx.x == 0)
-            it->bound = bound, it->probe.found = k;
+            it->bound = bound, it->reach = ups_measure_in(bound), it->probe.found = k;
     }
     __syncthreads();
 }
 
+/* The starts of a warp's next points. */
+UPS_INLINE void ups_prefetch_rows(const void *first)
+{
+    const uint32_t lane = threadIdx.x % UPS_WARP;
+    if (lane % 4 * 128 < ups_form.dimensions * ups_element_bytes(ups_form.element))
+        ups_prefetch((const char *)ups_vector_at(&ups_form, first, lane / 4) + lane % 4 * 128);
+}
+
+/* `first` is a multiple of 8, as is the set's capacity, so a warp's points are all in bounds. */
 UPS_INLINE void ups_search_part(const ups_batch *batch, ups_seeker *seekers, uint32_t first,
                                 uint32_t end, uint64_t longest)
 {
@@ -100,12 +112,15 @@ UPS_INLINE void ups_search_part(const ups_batch *batch, ups_seeker *seekers, uin
 #pragma unroll 1
         for (uint32_t id = first + threadIdx.x / UPS_WARP * UPS_ABREAST;
              id < min(first + UPS_PLAIN_STRETCH, end); id += UPS_WARPS * UPS_ABREAST) {
+            const void *row = ups_vector_at(&ups_form, batch->shelf.vectors, id);
             ups_vector points[UPS_ABREAST];
 #pragma unroll
             for (uint32_t p = 0; p < UPS_ABREAST; p++)
-                points[p] = ups_point_vector(batch, id + p);
+                points[p] = {ups_vector_at(&ups_form, row, p), batch->shelf.factors[id + p]};
             const uint32_t mine = id + lane % UPS_ABREAST;
-            const float factor = ups_point_vector(batch, mine).factor;
+            const float factor = batch->shelf.factors[mine];
+            if (id + UPS_WARPS * UPS_ABREAST < end)
+                ups_prefetch_rows(ups_vector_at(&ups_form, row, UPS_WARPS * UPS_ABREAST));
             float sums[UPS_PLAIN_QUERIES * UPS_ABREAST];
             ups_sum_terms(sums, queries, UPS_PLAIN_QUERIES, points);
             const float totals[2] = {ups_add_up(&bench, sums, UPS_WARP),
@@ -137,6 +152,7 @@ UPS_INLINE void ups_search_plainly(const ups_batch *batch)
             it->probe = ups_probe_for(quest, batch->first + query, batch->probes[query].factor);
             it->probe.end_id *= threadIdx.x < members;
             it->query = query;
+            it->reach = (float)quest->reach;
             it->bound = UPS_NO_KEY - 1;
             it->list = batch->pool + i * work.region + (uint64_t)work.parts * quest->k +
                        part * work.longest;
@@ -149,8 +165,9 @@ UPS_INLINE void ups_search_plainly(const ups_batch *batch)
             end = max(end, seekers[q].probe.end_id);
         }
         const uint64_t length = end - first;
-        ups_search_part(batch, seekers, first + length * part / work.parts,
-                        first + length * (part + 1) / work.parts, work.longest);
+        const uint32_t next = (first + length * (part + 1) / work.parts) & -UPS_ABREAST;
+        ups_search_part(batch, seekers, (first + length * part / work.parts) & -UPS_ABREAST,
+                        part + 1 < work.parts ? next : end, work.longest);
 
         /* A warp hands in each query's finds. */
         const bool is_nearest = quest->aim == UPS_AIM_NEAREST;

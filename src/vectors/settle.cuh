@@ -10,6 +10,7 @@
 
 typedef struct ups_settling {
     ups_bench bench;
+    ups_probe probe;
     uint32_t chosen, found;
 } ups_settling;
 
@@ -31,14 +32,15 @@ UPS_INLINE uint32_t ups_choose_candidates(const ups_batch *batch, ups_settling *
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < count; i += UPS_THREADS)
         if (first <= candidates[i] && candidates[i] <= last)
-            ids[atomicAdd(&shared->chosen, 1U)] = (uint32_t)candidates[i];
+            ids[atomicAdd(&shared->chosen, 1U)] =
+                ups_id_at((uint32_t)candidates[i], batch->quest.tree.count);
     __syncthreads();
     return shared->chosen;
 }
 
 /* Replaces those ids by the keys of the neighbours among them. Returns the number of all keys. */
 static __noinline__ uint32_t ups_measure_chosen(const ups_batch *batch, ups_settling *shared,
-                                                const ups_probe *probe, uint32_t chosen)
+                                                uint32_t chosen)
 {
     uint64_t *keys = ups_candidates_of(batch, blockIdx.x) + batch->room;
     const uint64_t *ids = keys + shared->found;
@@ -59,7 +61,7 @@ static __noinline__ uint32_t ups_measure_chosen(const ups_batch *batch, ups_sett
         ups_sum_terms(sums, &query, 1, points);
         const float total = ups_add_up(&shared->bench, sums, UPS_ABREAST);
         const uint64_t key =
-            ups_match_key(probe, (float)batch->quest.reach,
+            ups_match_key(&shared->probe, (float)batch->quest.reach,
                           ups_measure_of(&ups_form, total, query.factor, factor), id);
         if (lane < min(UPS_ABREAST, chosen - first) && key != UPS_NO_KEY)
             keys[atomicAdd(&shared->found, 1U)] = key;
@@ -85,36 +87,38 @@ UPS_INLINE void ups_settle(uint64_t *fault, const ups_batch *batch)
 {
     __shared__ ups_settling shared;
     const ups_quest *quest = &batch->quest;
-    const ups_probe probe = batch->probes[blockIdx.x];
-    if (threadIdx.x == 0)
-        shared.found = 0;
-    __syncthreads();
-    if (probe.is_settled)
+    if (batch->probes[blockIdx.x].is_settled)
         return;
+    if (threadIdx.x == 0) {
+        shared.probe = batch->probes[blockIdx.x];
+        shared.found = 0;
+    }
+    __syncthreads();
+    const ups_probe *probe = &shared.probe;
     const bool is_nearest = quest->aim == UPS_AIM_NEAREST;
-    const bool has_overflowed = probe.found > batch->room;
-    if (probe.slack == INFINITY || (has_overflowed && !(is_nearest && batch->may_retry)))
+    const bool has_overflowed = probe->found > batch->room;
+    if (probe->slack == INFINITY || (has_overflowed && !(is_nearest && batch->may_retry)))
         return ups_put_off(batch, false, 0);
 
     /* One more than k makes a bound, and one may be the query itself. */
     uint64_t *candidates = ups_candidates_of(batch, blockIdx.x);
     uint64_t *keys = candidates + batch->room;
-    const uint32_t count = min(probe.found, batch->room);
+    const uint32_t count = min(probe->found, batch->room);
     const uint32_t leading = (quest->k + 2 + quest->k / 8 + UPS_ABREAST - 1) & -UPS_ABREAST;
     const bool narrows = is_nearest && count > leading;
     const uint64_t lead = narrows ? ups_bound_of(candidates, count, leading) : UPS_NO_KEY;
-    uint32_t found = ups_measure_chosen(batch, &shared, &probe,
-                                        ups_choose_candidates(batch, &shared, count, 0, lead));
+    uint32_t found =
+        ups_measure_chosen(batch, &shared, ups_choose_candidates(batch, &shared, count, 0, lead));
     if (narrows) {
         const float cut =
             found > quest->k
-                ? ups_cut_for(&probe, ups_measure_in(ups_bound_of(keys, found, quest->k)))
-                : probe.cut;
+                ? ups_cut_for(probe, ups_measure_in(ups_bound_of(keys, found, quest->k)))
+                : probe->cut;
         const uint32_t others =
             ups_choose_candidates(batch, &shared, count, lead + 1, ups_last_scoring(cut));
         if (has_overflowed)
             return ups_put_off(batch, others < count / 2, cut);
-        found = ups_measure_chosen(batch, &shared, &probe, others);
+        found = ups_measure_chosen(batch, &shared, others);
     } else if (has_overflowed) {
         return ups_put_off(batch, false, 0);
     }

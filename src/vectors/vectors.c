@@ -163,12 +163,13 @@ ups_status ups_vectors_insert(ups_points_call *call, const void *given, size_t c
         UPS_TRY(do_chore(call, UPS_CHORE_SCALE, 0, 1, end));
         vectors->framed = end;
     }
-    /* A tile is filled up with absent points when it is begun. */
+    /* A deal is redrawn once it is whole, and a tile is filled up with absent points when begun. */
+    const size_t deal = first - first % vectors->class->deal;
+    const size_t from = reframes ? 0 : end - deal >= vectors->class->deal ? deal : first;
     const size_t tiled = ups_round_up(end, vectors->class->tile);
-    const bool begins_tile = reframes || tiled > ups_round_up(first, vectors->class->tile);
+    const bool begins_tile = tiled > ups_round_up(from, vectors->class->tile);
     if (vectors->form.depth)
-        UPS_TRY(
-            do_chore(call, UPS_CHORE_SKETCH, reframes ? 0 : first, begins_tile ? tiled : end, end));
+        UPS_TRY(do_chore(call, UPS_CHORE_SKETCH, from, begins_tile ? tiled : end, end));
     set->tree.count = (uint32_t)end;
     return UPS_OK;
 }

@@ -5,7 +5,7 @@
  *   sample    scores them against a few of the tiles, and `cut` finds what k points surely score
  *   filter    scores them against all, and lists the points that reach the cut
  *   settle    measures the best of those, and writes the answer
- *   plain     searches for the queries whose lists overflowed twice, and `deliver` answers them
+ *   plain     searches for the queries whose lists kept overflowing, and `deliver` answers them
  *
  *   UPS_FORM                     the ups_vector_form's initialiser
  *   UPS_THREADS, UPS_HAS_WGMMA   and what filter.cuh lists
@@ -94,10 +94,11 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, 4)
             shelf->factors[item] = factor;
     } else if (own.kind == UPS_CHORE_SKETCH) {
         const ups_vector vector = {elements, item < own.count ? shelf->factors[item] : NAN};
-        const ups_sketch_sums sums = ups_sketch(shelf->sketches, UPS_TILE_POINTS, item, vector,
+        const uint32_t place = ups_place_of(item, own.count);
+        const ups_sketch_sums sums = ups_sketch(shelf->sketches, UPS_TILE_POINTS, place, vector,
                                                 shelf->centre, shelf->frame->scale, true);
         if (ups_lane() < 2)
-            (ups_lane() ? shelf->lows : shelf->highs)[item] =
+            (ups_lane() ? shelf->lows : shelf->highs)[place] =
                 ups_bias(&ups_form, sums, vector.factor, ups_lane() ? -1 : 1);
     } else if (const ups_fault fault = ups_do_chore(&ups_form, &own, item)) {
         ups_report(launch.fault, fault);

@@ -21,8 +21,9 @@ struct ups_vectors {
 
 struct ups_vectors_class {
     size_t size;
-    size_t tile, sketch_bytes; /* Points in a tile of sketches, and bytes for a coordinate. */
-    bool has_lows;             /* Or else steps. */
+    size_t tile, deal;   /* In points. */
+    size_t sketch_bytes; /* For a coordinate. */
+    bool has_lows;       /* Or else steps. */
     /* Completes the form. Its `depth` stays 0 unless the set `may_sketch`. */
     ups_status (*init)(ups_points *set, bool may_sketch);
     void (*destroy)(ups_points *set);

@@ -70,11 +70,16 @@ typedef struct job {
     uint64_t *keys, *spare_keys;
 } job;
 
+static size_t room_for(const ups_quest *quest)
+{
+    return (size_t)quest->k + quest->k / 3 + 1;
+}
+
 static size_t keys_of(const job *it, size_t query)
 {
     const ups_quest *quest = &it->batch->quest;
     return quest->aim == UPS_AIM_NEAREST
-               ? quest->k * it->parts
+               ? room_for(quest) * it->parts
                : ups_place_list(quest, it->batch->first + (uint32_t)query).length;
 }
 
@@ -84,7 +89,7 @@ static void divide(job *it, const ups_points *set, ups_batch *batch)
     const ups_quest *quest = &batch->quest;
     const size_t left = quest->count - batch->first;
     const size_t work = (size_t)quest->limit * it->plan->cpu.width + 1;
-    size_t most = ups_min(UNIT_COORDINATES / it->plan->cpu.width, UNIT_KEYS / (quest->k + 1));
+    size_t most = ups_min(UNIT_COORDINATES / it->plan->cpu.width, UNIT_KEYS / room_for(quest));
     most = ups_min(most, ups_max(UNIT_WORK / work, (size_t)2 * FEWEST_UNIT_QUERIES));
     most = ups_max(ups_min(most, UPS_CPU_UNIT_QUERIES) / UPS_CPU_BAND * UPS_CPU_BAND, 1);
     it->threads = threads_for(set, work + ups_min(left, 1 << 10) * (work / PAIRS_PER_BYTE + 4096));
@@ -139,7 +144,8 @@ static void give_keys(const job *it)
         for (size_t part = 0; part < it->parts; part++) {
             ups_seeker *seeker = &it->seekers[part * count + query];
             *seeker = it->seekers[query];
-            seeker->room = is_nearest ? it->batch->quest.k : (uint32_t)keys_of(it, query);
+            seeker->room =
+                (uint32_t)(is_nearest ? room_for(&it->batch->quest) : keys_of(it, query));
             seeker->keys = keys + (is_nearest ? part * seeker->room : 0);
             seeker->length = &it->seekers[query].probe.found;
         }
@@ -261,6 +267,7 @@ static ups_status init(ups_points *set, bool may_sketch)
 const ups_vectors_class ups_vectors_cpu = {
     .size = sizeof(cpu_vectors),
     .tile = UPS_CPU_TILE,
+    .deal = 1,
     .sketch_bytes = 1,
     .init = init,
     .chore = chore,

@@ -13,6 +13,7 @@ enum {
     MOST_POOL_KEYS = 1 << 25,
     AMPLE_POOL_KEYS = 1 << 21, /* What a few queries may take without need. */
     AMPLE_ROOM = 1 << 13,
+    RETRIES = 2,
     TILES_PER_START = 3, /* What a block's start costs. */
 };
 
@@ -27,6 +28,24 @@ static ups_status chore(ups_points_call *call, const ups_chore *chore)
     const size_t items = chore->kind >= UPS_CHORE_WEIGH ? THREADS / UPS_WARP : THREADS;
     return ups_run_launch(call->own, &((const cuda_vectors *)call->set->vectors)->chore,
                           ups_divide_up(chore->end - chore->first, items), 0, chore);
+}
+
+/* The points about the quest's limit that share their tiles. */
+static size_t unit_at_limit(const ups_quest *quest)
+{
+    return (quest->limit | (UPS_DEAL_POINTS - 1)) < quest->tree.count ? UPS_DEAL_POINTS
+                                                                      : UPS_TILE_POINTS;
+}
+
+/* Only tiles whose points are all eligible are sampled. */
+static size_t tiles_to_sample(const ups_quest *quest)
+{
+    return (quest->limit - quest->limit % unit_at_limit(quest)) / UPS_TILE_POINTS;
+}
+
+static size_t points_to_filter(const ups_quest *quest)
+{
+    return ups_round_up(quest->limit, unit_at_limit(quest));
 }
 
 /* How a quest is cut into batches, and where a batch has its arrays in the scratch. */
@@ -46,19 +65,19 @@ static shape shape_for(const ups_points *set, const ups_quest *quest)
     const size_t depth = plan->vectors.form.depth;
     const bool is_nearest = quest->aim == UPS_AIM_NEAREST;
     const size_t k = (size_t)quest->k + 1;
-    const size_t groups = (size_t)(quest->limit / UPS_TILE_POINTS) * UPS_TILE_GROUPS;
+    const size_t groups = tiles_to_sample(quest) * UPS_TILE_GROUPS;
     shape it = {.is_filtered = depth > 0 && !quest->cloud_offsets &&
                                quest->aim != UPS_AIM_DISTANCES && quest->limit > 0 &&
                                (!is_nearest || (quest->k > 0 && groups > k + k / 4))};
-    const size_t sparsest = ups_dial("STRIDE", k <= 32 ? 16 : k <= 512 ? 8 : 4);
+    const bool is_few = quest->count <= UPS_TEAM_QUERIES; /* Their hits cost next to nothing. */
+    const size_t sparsest = ups_dial("STRIDE", (k <= 32 ? 16 : k <= 512 ? 8 : 4) << is_few);
     it.stride = ups_max(ups_min(sparsest, groups / (4 * k)), 1);
     size_t keys = is_nearest ? ups_plain_keys(quest->k) : 0;
     if (it.is_filtered) {
         /* Long vectors have more slack for the spread of their scores. */
         const size_t needed = (3 * ups_max(it.stride, 2) * k + 512) * (1 + depth / 2048);
         const size_t ample = is_nearest ? AMPLE_POOL_KEYS / 2 / quest->count : AMPLE_ROOM;
-        it.room = ups_min(ups_max(needed, ups_min(ample, AMPLE_ROOM)),
-                          ups_round_up(quest->limit, UPS_TILE_POINTS));
+        it.room = ups_min(ups_max(needed, ups_min(ample, AMPLE_ROOM)), points_to_filter(quest));
         keys = ups_max(keys, 2 * it.room);
     }
 
@@ -114,11 +133,10 @@ static ups_status run_pass(ups_points_call *call, const ups_kernel *kernel, cons
                           plan->ring_bytes, batch);
 }
 
-/* Only whole tiles below the limit are sampled, so that all of their points are eligible. */
 static ups_status sample(ups_points_call *call, ups_batch *batch, size_t stride)
 {
     const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
-    const size_t tiles = ups_divide_up(batch->quest.limit / UPS_TILE_POINTS, stride);
+    const size_t tiles = ups_divide_up(tiles_to_sample(&batch->quest), stride);
     const size_t span =
         span_for(tiles, blocks_across(plan, batch), (size_t)call->set->base.device->processors);
     const size_t runs = ups_max(batch->quest.k / 2, 8); /* For 8 groups a neighbour. */
@@ -135,7 +153,7 @@ static ups_status sample(ups_points_call *call, ups_batch *batch, size_t stride)
 static ups_status filter(ups_points_call *call, ups_batch *batch, bool may_retry)
 {
     const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
-    batch->tiles = (uint32_t)ups_divide_up(batch->quest.limit, UPS_TILE_POINTS);
+    batch->tiles = (uint32_t)(points_to_filter(&batch->quest) / UPS_TILE_POINTS);
     batch->span = (uint32_t)span_for(batch->tiles, blocks_across(plan, batch),
                                      (size_t)call->set->base.device->processors);
     batch->may_retry = may_retry;
@@ -164,7 +182,7 @@ static ups_status search(ups_points_call *call, ups_batch *batch)
                            batch));
     if (it.is_filtered && quest->aim == UPS_AIM_NEAREST) {
         UPS_TRY(sample(call, batch, it.stride));
-        if (it.room < quest->limit)
+        for (int turn = 0; turn < RETRIES && it.room < points_to_filter(quest); turn++)
             UPS_TRY(filter(call, batch, true));
     }
     if (it.is_filtered)
@@ -245,6 +263,7 @@ static void destroy(ups_points *set)
 const ups_vectors_class ups_vectors_cuda = {
     .size = sizeof(cuda_vectors),
     .tile = UPS_TILE_POINTS,
+    .deal = UPS_DEAL_POINTS,
     .sketch_bytes = sizeof(uint16_t),
     .has_lows = true,
     .init = init,

@@ -9,8 +9,9 @@
 
 /* On a GPU. */
 #define UPS_TILE_POINTS   256U
-#define UPS_TEAM_QUERIES  64U /* A team is four warps. */
-#define UPS_TILE_GROUPS   16U /* Of points, whose best scores a sample notes. */
+#define UPS_DEAL_POINTS   4096U /* See ups_place_of. */
+#define UPS_TEAM_QUERIES  64U   /* A team is four warps. */
+#define UPS_TILE_GROUPS   16U   /* Of points, whose best scores a sample notes. */
 #define UPS_PLAIN_QUERIES 8U
 #define UPS_PLAIN_STRETCH 256U /* Points between two looks at the length of a list. */
 
@@ -43,7 +44,7 @@ typedef struct ups_frame {
     float sampled[UPS_FRAME_SAMPLES]; /* Lengths about the centre. */
 } ups_frame;
 
-/* A set's arrays, by id. The last four fill whole tiles. */
+/* A set's arrays. The last four go by place, and fill whole tiles. */
 typedef struct ups_shelf {
     void *vectors;  /* As they were given. */
     float *factors; /* 1, or what gives a cosine's vector the length 1. NaN if it is absent. */
@@ -109,6 +110,28 @@ typedef struct ups_batch {
     ups_shelf shelf;
     ups_quest quest;
 } ups_batch;
+
+/*
+ * On a GPU, each whole 4,096 of a set's `count` points are dealt to their 16 tiles, so that one
+ * tile is a fair sample even if similar points have neighbouring ids. On the CPU a place is an id.
+ */
+UPS_INLINE uint32_t ups_place_of(uint32_t id, uint32_t count)
+{
+    const uint32_t round = id % UPS_DEAL_POINTS / 16;
+    const uint32_t tile = (id + (round * 0x9e3779b9U >> 28)) % 16; /* No data has this period. */
+    return (id | (UPS_DEAL_POINTS - 1)) < count
+               ? id - id % UPS_DEAL_POINTS + tile * UPS_TILE_POINTS + round
+               : id;
+}
+
+UPS_INLINE uint32_t ups_id_at(uint32_t place, uint32_t count)
+{
+    const uint32_t round = place % UPS_TILE_POINTS;
+    const uint32_t turn = (place / UPS_TILE_POINTS - (round * 0x9e3779b9U >> 28)) % 16;
+    return (place | (UPS_DEAL_POINTS - 1)) < count
+               ? place - place % UPS_DEAL_POINTS + round * 16 + turn
+               : place;
+}
 
 /* The keys that a query needs for each part of the points in a GPU's plain search. */
 UPS_INLINE uint64_t ups_plain_keys(uint32_t k)

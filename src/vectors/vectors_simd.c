@@ -1,6 +1,6 @@
 /*
  * The loops of vectors_simd.h. A search takes tile after tile. Points that get through a query's
- * sieve are fetched, and measured a few at a time, and each new neighbour raises the cut. A query
+ * sieve are fetched, and measured a few at a time, and new neighbours raise the cut. A query
  * that lets much of a tile through has all of it measured in blocks, which is the float32 path.
  */
 #include "vectors/sketch_simd.h"
@@ -48,7 +48,7 @@ static void probe(const ups_cpu_form *cpu, const ups_batch *batch, uint32_t quer
     const float factor = ups_query_factor(&cpu->form, batch, index, square);
     if (factor != 1)
         widen(cpu, row, vector, factor);
-    *seeker = (ups_seeker){.probe = ups_probe_for(quest, index, factor)};
+    *seeker = (ups_seeker){.probe = ups_probe_for(quest, index, factor), .bound = UPS_NO_KEY};
     if (batch->is_filtered)
         sketch_query(cpu, &batch->shelf, seeker, row, square, sketch, spare);
     narrow(seeker, (float)quest->reach);
@@ -68,7 +68,7 @@ static void take(const ups_cpu_form *cpu, const ups_cpu_unit *unit, size_t query
         return;
     }
     const uint64_t key = ups_match_key(its, seeker->reach, measure, id);
-    if (key == UPS_NO_KEY)
+    if (key >= seeker->bound)
         return;
     if (quest->aim == UPS_AIM_COUNT) {
         its->found++;
@@ -77,12 +77,12 @@ static void take(const ups_cpu_form *cpu, const ups_cpu_unit *unit, size_t query
         if (at < seeker->room)
             seeker->keys[at] = key;
     } else {
+        seeker->keys[its->found++] = key;
         if (its->found < seeker->room)
-            ups_heap_add(seeker->keys, its->found++, key);
-        else if (key < seeker->keys[0])
-            ups_heap_replace_top(seeker->keys, its->found, key);
-        if (its->found == seeker->room)
-            narrow(seeker, ups_measure_in(seeker->keys[0]));
+            return;
+        seeker->bound = ups_keep_first(seeker->keys, its->found, quest->k);
+        its->found = quest->k;
+        narrow(seeker, ups_measure_in(seeker->bound));
     }
 }
 

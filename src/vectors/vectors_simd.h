@@ -14,13 +14,14 @@
 #define UPS_CPU_BAND 6U  /* Queries that pass over a tile together. */
 #define UPS_CPU_ROWS 16U /* Points that are widened at a time. */
 
-/* A query in one part of the points. For the nearest, its keys are a heap with the last on top. */
+/* A query in one part of the points. Its nearest are cut back to k when they fill the room. */
 typedef struct ups_seeker {
     ups_probe probe;
     float step;
     int32_t start;  /* Of its products, which takes the points' 128s back out. */
-    float reach;    /* No further measure can be a neighbour's. */
     uint32_t room;  /* For keys. */
+    float reach;    /* No further measure can be a neighbour's. */
+    uint64_t bound; /* Nor can a later key. */
     uint64_t *keys; /* All parts share a list within a radius, and its `length`. */
     uint32_t *length;
 } ups_seeker;
@@ -62,8 +63,8 @@ typedef struct ups_vector_loops {
 UPS_DECLARE_LEVELS(ups_vector_loops, ups_vector_loops);
 
 /* keys_cpu.c */
-void ups_heap_add(uint64_t *heap, uint32_t length, uint64_t key);
-void ups_heap_replace_top(uint64_t *heap, uint32_t length, uint64_t key);
+/* Moves the k first keys to the front, and returns the last of them. k is from 1 to the count. */
+uint64_t ups_keep_first(uint64_t *keys, size_t count, size_t k);
 /* Puts the k first keys in order at the front. `spare` has room for half the count. */
 void ups_order_first(uint64_t *keys, uint64_t *spare, size_t count, size_t k);
 

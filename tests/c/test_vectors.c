@@ -90,16 +90,31 @@ TEST(vectors_give_any_k_and_any_list)
     assert_finds(&it, (ups_query){queries, 2, 7, &(double){36}});
 }
 
-/* Ids run from far to near, and a sample of the tiles misses the nearest. */
+/* A GPU samples every other 4,096, so its first pass lets more through than its list holds. */
 TEST(vectors_in_an_unlucky_order)
 {
-    enum { COUNT = 12000, WIDTH = 128, QUERIES = 140 };
-    library it = new_library((ups_points_desc){UPS_F32, WIDTH}, COUNT);
+    enum { COUNT = 7 * 4096, WIDTH = 33 };
+    library it = new_library((ups_points_desc){UPS_U8, WIDTH}, COUNT);
     float *vectors = new_vectors(&it, VECTORS_EVEN, COUNT);
     for (size_t i = 0; i < COUNT; i++)
-        vectors[i * WIDTH] = i / 256 % 16 == 0 ? 30 : (float)(COUNT - i) / 1000;
+        vectors[i * WIDTH] = i / 4096 % 2 ? (float)((COUNT - i) >> 10) : 200;
     shelve(&it, vectors, COUNT);
-    assert_finds(&it, (ups_query){new_vectors(&it, VECTORS_EVEN, QUERIES), QUERIES, 10});
+    discard(&it, 2000);
+    const float *queries = new_vectors(&it, VECTORS_EVEN, 9);
+    assert_finds(&it, (ups_query){queries, 9, 5});
+    assert_finds(&it, (ups_query){queries, 2, 5, .limit = &(size_t){4100}});
+}
+
+/* Some of the queries tie with more points than any list of candidates holds. */
+TEST(vectors_with_many_duplicates)
+{
+    enum { COUNT = 10000, WIDTH = 33, QUERIES = 20 };
+    library it = new_library((ups_points_desc){UPS_U8, WIDTH}, COUNT);
+    float *vectors = new_vectors(&it, VECTORS_EVEN, COUNT);
+    for (size_t i = (size_t)10 * WIDTH; i < (size_t)9000 * WIDTH; i++)
+        vectors[i] = 30;
+    shelve(&it, vectors, COUNT);
+    assert_finds(&it, (ups_query){vectors, QUERIES, 40});
 }
 
 TEST(vectors_keep_to_their_clouds)
