@@ -2,11 +2,11 @@
 
 A row is QUERIES,POINTS,DIMENSIONS,K and perhaps a kind of data: normal, shifted, clustered or
 sorted. Without any, the usual rows run. Sets and indexes are built before the timing. The peers
-are PyTorch on "cuda" and FAISS on "cpu". A row of a peer's is wrong if it has other ids than ours,
-some of which are first compared with a set that has no sketches.
+are PyTorch, and on "cpu" FAISS if it is installed. A peer's row is wrong if it has other ids than
+ours, some of which are first compared with a set that has no sketches.
 """
 
-import os
+import importlib.util
 import sys
 import time
 from collections.abc import Callable
@@ -26,7 +26,6 @@ SWEEP = [
 ROWS = {"cpu": SWEEP, "cuda": ["10000,1000000,128,10", "10000,1000000,768,10", *SWEEP]}
 CHECKED_QUERIES = 64
 LARGEST_TABLE = 1 << 30  # Of PyTorch's distances.
-TIMES_PEERS = os.environ.get("BENCH_PEERS") != "0"
 
 
 def make(kind: str, count: int, width: int, device: str) -> Any:
@@ -69,9 +68,7 @@ def in_pytorch(points: Any, queries: Any, k: int, dtype: Any) -> Callable[[], An
 
 
 def in_faiss(points: Any, queries: Any, k: int) -> Callable[[], Any]:
-    import faiss
-
-    index = faiss.IndexFlatL2(points.shape[1])
+    index = importlib.import_module("faiss").IndexFlatL2(points.shape[1])
     index.add(points.numpy())
     return lambda: torch.from_numpy(index.search(queries.numpy(), k)[1])
 
@@ -92,13 +89,11 @@ def time_row(row: str, device: str) -> None:
     assert torch.equal(ids[some], plain[1]), row
     assert torch.equal(distances[some], plain[0].double().sqrt().float()), row
 
-    peers: dict[str, Any] = {"FAISS": in_faiss}
+    peers: dict[str, Any] = {"FAISS": in_faiss} if importlib.util.find_spec("faiss") else {}
     if device == "cuda":
-        peers = {
-            "PyTorch f32": partial(in_pytorch, dtype=torch.float32),
-            "PyTorch f16": partial(in_pytorch, dtype=torch.float16),
-        }
-    for name, peer in peers.items() if TIMES_PEERS else ():
+        peers = {"PyTorch f16": partial(in_pytorch, dtype=torch.float16)}
+    peers["PyTorch"] = partial(in_pytorch, dtype=torch.float32)
+    for name, peer in peers.items():
         theirs, found = seconds_for(peer(points, queries, k), device)
         wrong = int((found.sort(1)[0] != ids.sort(1)[0]).any(1).sum())
         line += f" | {name} {theirs * 1e3:.3f} ms, ratio {theirs / seconds:.2f}, {wrong} wrong"

@@ -13,54 +13,18 @@ from . import _calls, _core
 from ._core import Array
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, take
+from ._metrics import NARROW, metric_number, narrowed, parts_of, stored_type
 from ._progress import Progress, reporter
-from ._types import BF16, BOOL, F16, F32, F64, I8, I64, NAMES, STRUCT, U8, U64, ItemType
+from ._types import BF16, BOOL, F32, F64, I8, I64, NAMES, STRUCT, U64, ItemType
 
-DIRECTED = ("inner_product", "cosine")
-METRICS = ("euclidean", "squared", "manhattan", "chebyshev", "so2", "so3", "se2", "se3", *DIRECTED)
-NARROW = (U8, F16, BF16)
-SHORTEST_VECTOR = 16  # As in src/vectors/vectors.c.
 OF_SELF, EXCLUDES_SELF, UNORDERED, COUNTED = 1, 2, 4, 8  # As in python/src/points.c.
 NO_LIMIT = 1 << 62
-
-
-def _metric_number(name: str) -> int:
-    if name not in METRICS:
-        raise ValueError(f"{name!r} is not one of {', '.join(METRICS)}; C text goes in `distance=`")
-    return METRICS.index(name)
-
-
-def _parts(metric: Sequence[str | tuple[str, int]]) -> bytes:
-    parts = [(part, 0) if isinstance(part, str) else part for part in metric]
-    return np.array([(_metric_number(name), width) for name, width in parts], np.intc).tobytes()
 
 
 def _count(name: str, value: int) -> int:
     if (number := operator.index(value)) < 0:
         raise ValueError(f"`{name}` is {number}; it must be 0 or more")
     return min(number, NO_LIMIT)
-
-
-def _stored_type(points: Array, metric: object) -> int:
-    """Short vectors on the host are widened, so that they get a tree."""
-    if metric in DIRECTED:
-        return points.type if points.type in NARROW else F32
-    stays = points.shape[1] >= SHORTEST_VECTOR or points.gpu != CPU or points.type == BF16
-    if points.type in NARROW and stays and metric in ("euclidean", "squared"):
-        return points.type
-    return F32 if points.type == F32 else F64
-
-
-def _narrowed(name: str, given: Any, number: int) -> Array:
-    """Rounding a query to a few bits would silently ask another question."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        narrow = given.astype(ItemType(number).on_host(), order="C")
-    if not np.array_equal(narrow.astype(float), given, equal_nan=True):
-        raise ValueError(
-            f"`{name}` has values that the set's {NAMES[number]} cannot hold; round them, or make "
-            "the set from float32"
-        )
-    return NUMPY.view(narrow)
 
 
 def _memory_bytes(gpu: int) -> int:
@@ -129,7 +93,7 @@ class PointSet:
         self.dimensions = array.shape[1]
         self._gpu = array.gpu
         is_plain = periods is None and distance is None
-        self._coordinate_type = _stored_type(array, metric if is_plain else None)
+        self._coordinate_type = stored_type(array, metric if is_plain else None)
         self._type = F64 if self._coordinate_type == F64 else F32
         self._id_type = library.usual(ItemType(I64)).number
         if weights is not None:
@@ -149,8 +113,8 @@ class PointSet:
             device(self._gpu),
             self._coordinate_type,
             self.dimensions,
-            _metric_number(metric) if isinstance(metric, str) else 0,
-            None if isinstance(metric, str) else _parts(metric),
+            metric_number(metric) if isinstance(metric, str) else 0,
+            None if isinstance(metric, str) else parts_of(metric),
             None if weights is None else weights.tobytes(),
             None if periods is None else np.full(self.dimensions, periods).tobytes(),
             distance,
@@ -182,7 +146,7 @@ class PointSet:
             )
         given = np.asarray(array.owner)
         if number in NARROW:
-            return library, _narrowed(name, given, number)
+            return library, narrowed(name, given, number)
         if is_id:  # What is out of range must stay so.
             given = np.clip(given.astype(np.int64), -1, np.iinfo(NAMES[number]).max)
         return library, NUMPY.view(given.astype(NAMES[number], order="C"))

@@ -3,10 +3,6 @@
 
 #include "runtime/numbers.h"
 
-#include <string.h>
-
-enum { LONGEST_INSERTED = 12 };
-
 /* Hoare's selection, with scattered pivots and no branch on a key. */
 uint64_t ups_keep_first(uint64_t *keys, size_t count, size_t k)
 {
@@ -31,32 +27,31 @@ uint64_t ups_keep_first(uint64_t *keys, size_t count, size_t k)
     return keys[k - 1];
 }
 
-/* A merge sort whose merges stop at k. */
-void ups_order_first(uint64_t *keys, uint64_t *spare, size_t count, size_t k)
+static void merge(uint64_t *out, const uint64_t *in, size_t half, size_t count)
 {
-    if (count <= LONGEST_INSERTED) {
-        for (size_t i = 1; i < count; i++) {
-            const uint64_t key = keys[i];
-            size_t at = i;
-            for (; at > 0 && keys[at - 1] > key; at--)
-                keys[at] = keys[at - 1];
-            keys[at] = key;
-        }
-        return;
-    }
-    const size_t half = count / 2;
-    ups_order_first(keys, spare, half, k);
-    ups_order_first(keys + half, spare, count - half, k);
-    const size_t left = ups_min(half, k);
-    const size_t end = ups_min(count, k);
-    memcpy(spare, keys, left * sizeof *keys);
     size_t a = 0;
-    size_t at = 0;
-    for (size_t b = half; at < end && a < left && b < count; at++) {
-        const bool takes_left = spare[a] < keys[b];
-        keys[at] = takes_left ? spare[a] : keys[b];
+    size_t b = half;
+    while (a < half && b < count) {
+        const bool takes_left = in[a] < in[b];
+        *out++ = takes_left ? in[a] : in[b];
         a += takes_left;
         b += !takes_left;
     }
-    memcpy(keys + at, spare + a, ups_min(left - a, end - at) * sizeof *keys);
+    while (a < half)
+        *out++ = in[a++];
+    while (b < count)
+        *out++ = in[b++];
+}
+
+const uint64_t *ups_sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
+{
+    for (size_t run = 1; run < count; run *= 2) {
+        for (size_t first = 0; first < count; first += 2 * run)
+            merge(spare + first, keys + first, ups_min(run, count - first),
+                  ups_min(2 * run, count - first));
+        uint64_t *merged = spare;
+        spare = keys;
+        keys = merged;
+    }
+    return keys;
 }

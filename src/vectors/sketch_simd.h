@@ -18,8 +18,6 @@ static double square_of(const float *row, size_t width)
     return total;
 }
 
-#if UPS_VECTOR_BYTES > 16
-
 UPS_INLINE float sum_of_lanes(ups_lanes lanes)
 {
     for (int round = 1; round < LANES; round *= 2)
@@ -109,6 +107,10 @@ static void sketch_query(const ups_cpu_form *cpu, const ups_shelf *shelf, ups_se
     seeker->start = -128 * total;
 }
 
+#if defined(__AVX2__)
+#define SIEVE        sift
+#define HAS_SKETCHES true
+
 /* The vectors of points, and the queries, whose products the registers hold. */
 enum { ABREAST = LANES == 16 ? 4 : 2, BAND = LANES == 16 ? UPS_CPU_BAND : UPS_CPU_BAND / 2 };
 
@@ -177,10 +179,8 @@ static void sift(uint64_t *masks, const ups_shelf *shelf, size_t tile, size_t de
 }
 
 #else
-
-#define sketch_point(...)                                            ((void)0)
-#define sketch_query(cpu, shelf, seeker, row, square, sketch, spare) ((void)(sketch), (void)(spare))
-#define sift                                                         NULL
-
+#define SIEVE        NULL
+#define HAS_SKETCHES false
 #endif
+
 #endif

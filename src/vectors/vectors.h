@@ -42,8 +42,7 @@ ups_status ups_vectors_init(ups_points *set, const ups_points_desc *desc);
 void ups_vectors_release(ups_points *set);
 
 ups_status ups_vectors_reserve(ups_points_call *call, size_t capacity);
-ups_status ups_vectors_insert(ups_points_call *call, const void *vectors, size_t count,
-                              bool is_away);
+ups_status ups_vectors_insert(ups_points_call *call, const void *given, size_t count, bool is_away);
 /* Stands in for the steps that remove, read and check. */
 ups_status ups_vectors_step(ups_points_call *call, const ups_step *step);
 

@@ -32,7 +32,7 @@ typedef struct cpu_vectors {
 static size_t threads_for(const ups_points *set, size_t bytes)
 {
     const ups_cpu *cpu = (const ups_cpu *)set->base.device;
-    return ups_cpu_threads_for(cpu, bytes) > 1 ? (size_t)ups_cpu_team(cpu) : 1;
+    return ups_cpu_threads_for(cpu, bytes) > 1 ? ups_max((size_t)ups_cpu_team(cpu), 1) : 1;
 }
 
 static ups_status chore(ups_points_call *call, const ups_chore *chore)
@@ -122,7 +122,7 @@ static char *allocate(job *it)
         ups_allot(&end, it->threads * UPS_CPU_ROWS * cpu->width, sizeof(float));
     const size_t sketches = ups_allot(&end, count, cpu->form.depth);
     const size_t keys = ups_allot(&end, it->key_count, sizeof(uint64_t));
-    const size_t spare_keys = ups_allot(&end, it->threads * (it->longest / 2), sizeof(uint64_t));
+    const size_t spare_keys = ups_allot(&end, it->threads * it->longest, sizeof(uint64_t));
     char *memory = ups_host_alloc(end);
     if (memory) {
         it->seekers = (ups_seeker *)(memory + seekers);
@@ -152,7 +152,12 @@ static void give_keys(const job *it)
     }
 }
 
-static void search_unit(const job *it, size_t number, float *spare_rows)
+static float *spare_rows_of(const job *it, size_t thread)
+{
+    return it->spare_rows + thread * UPS_CPU_ROWS * it->plan->cpu.width;
+}
+
+static void search_unit(const job *it, size_t number, size_t thread)
 {
     const ups_batch *batch = it->batch;
     const ups_cpu_form *cpu = &it->plan->cpu;
@@ -164,7 +169,7 @@ static void search_unit(const job *it, size_t number, float *spare_rows)
                          .seekers = it->seekers + part * batch->count + query,
                          .rows = it->rows + query * cpu->width,
                          .sketches = it->sketches + query * cpu->form.depth,
-                         .spare_rows = spare_rows};
+                         .spare_rows = spare_rows_of(it, thread)};
     size_t first = SIZE_MAX;
     size_t end = 0;
     for (size_t i = 0; i < unit.count; i++) {
@@ -197,10 +202,12 @@ static ups_fault deliver(const job *it, size_t query, uint64_t *spare_keys)
     const ups_fault fault = ups_list_fault(quest, place, (uint32_t)found);
     if (fault || place.length == 0)
         return fault;
-    ups_order_first(keys, spare_keys, all, found);
+    if (all > found)
+        ups_keep_first(keys, all, found);
+    const uint64_t *sorted = ups_sort_keys(keys, spare_keys, found);
     for (size_t i = 0; i < place.length; i++)
         ups_write_key(&it->plan->cpu.form, quest, place.start + i,
-                      i < found ? keys[i] : UPS_NO_KEY);
+                      i < found ? sorted[i] : UPS_NO_KEY);
     return UPS_FAULT_NONE;
 }
 
@@ -221,19 +228,19 @@ static ups_status search(ups_points_call *call, ups_batch *batch)
 #pragma omp parallel num_threads(it.threads) if (it.threads > 1) reduction(max : fault)
     {
         const size_t thread = (size_t)omp_get_thread_num();
-        float *spare_rows = it.spare_rows + thread * UPS_CPU_ROWS * cpu->width;
 #pragma omp for schedule(static)
         for (uint32_t query = 0; query < batch->count; query++)
             plan->loops->probe(cpu, batch, query, &it.seekers[query], it.rows + query * cpu->width,
-                               it.sketches + (size_t)query * cpu->form.depth, spare_rows);
+                               it.sketches + (size_t)query * cpu->form.depth,
+                               spare_rows_of(&it, thread));
 #pragma omp single
         give_keys(&it);
 #pragma omp for schedule(static)
         for (size_t unit = 0; unit < units; unit++)
-            search_unit(&it, unit, spare_rows);
+            search_unit(&it, unit, thread);
 #pragma omp for schedule(static) nowait
         for (size_t query = 0; query < batch->count; query++)
-            fault = ups_max(fault, deliver(&it, query, it.spare_keys + thread * (it.longest / 2)));
+            fault = ups_max(fault, deliver(&it, query, it.spare_keys + thread * it.longest));
     }
     free(memory);
     return fault ? ups_fail_fault((ups_fault)fault) : UPS_OK;

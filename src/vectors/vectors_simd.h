@@ -65,7 +65,7 @@ UPS_DECLARE_LEVELS(ups_vector_loops, ups_vector_loops);
 /* keys_cpu.c */
 /* Moves the k first keys to the front, and returns the last of them. k is from 1 to the count. */
 uint64_t ups_keep_first(uint64_t *keys, size_t count, size_t k);
-/* Puts the k first keys in order at the front. `spare` has room for half the count. */
-void ups_order_first(uint64_t *keys, uint64_t *spare, size_t count, size_t k);
+/* Returns the one of the two arrays that has them in order. */
+const uint64_t *ups_sort_keys(uint64_t *keys, uint64_t *spare, size_t count);
 
 #endif

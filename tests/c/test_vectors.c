@@ -141,16 +141,17 @@ TEST(vectors_keep_to_their_clouds)
 static void strain(float *vector, size_t width, size_t way)
 {
     const float size = ldexpf(1, (int)random_below(3));
+    const float small = ldexpf(0x1.ffcp-11F, -(int)random_below(3));
     for (size_t c = 0; c < width; c++) {
         const float sign = random_below(2) ? size : -size;
         const float nearly_half = 0.5F - 0x1p-12F;
         if (way == 0) /* An f16 rounds down by half a step. */
             vector[c] = sign * (1 + nearly_half * 0x1p-10F);
         else if (way == 1) /* So does a byte. */
-            vector[c] = c == 0 ? sign : sign * (float)(random_below(3) + nearly_half) / 127;
+            vector[c] = c == 0 ? sign : sign * (64 + nearly_half) / 127;
         else if (way ==
                  2) /* The sketch is exact, and each product is just too small for its sum. */
-            vector[c] = c == 0 ? 4 * sign : sign * 0x1.ffcp-11F / (float)(1 << width % 2);
+            vector[c] = c == 0 ? 4 * sign : sign * small;
         else /* Coordinates are below the normal range of f16. */
             vector[c] = sign * 0x1.fp-22F;
     }

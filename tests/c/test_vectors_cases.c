@@ -151,7 +151,7 @@ TEST(vectors_are_searched_in_a_graph)
     enum { COUNT = 6000, QUERIES = 70, K = 4, BYTES = 128 * sizeof(float) };
     skip_unless(on_gpu());
     library it = new_library((ups_points_desc){UPS_F32, 128, .capacity = COUNT}, COUNT);
-    const ups_stream stream = new_stream();
+    ups_stream stream = new_stream();
     void *vectors = on_device(NULL, (size_t)COUNT * BYTES);
     void *replayed = on_device(NULL, sizeof(int32_t[QUERIES][K]));
     void *direct = on_device(NULL, sizeof(int32_t[QUERIES][K]));

@@ -39,7 +39,8 @@ float *new_vectors(const library *of, vector_kind kind, size_t count)
         const float size = is_odd ? sizes[random_below(COUNT_OF(sizes))] : 1;
         const size_t family = kind == VECTORS_REPEATED ? random_below(5) : i * 3 / count;
         for (size_t c = 0; c < width; c++) {
-            float x = ((float)random_below(1 << 24) * 0x1p-23F - !is_byte) * (is_byte ? 8 : size);
+            float x = ((float)random_below(1 << 24) * 0x1p-23F - (is_byte ? 0.0F : 1)) *
+                      (is_byte ? 8 : size);
             const float corner = (float)((c * c + family * (c + 1)) % 3);
             x = kind == VECTORS_SHIFTED     ? x + far
                 : kind == VECTORS_CLUSTERED ? x + far * corner
