@@ -7,7 +7,8 @@
 
 #include "vectors/keys.cuh"
 
-#define UPS_ABREAST 8U /* Points that a warp measures at once. */
+#define UPS_STRETCH 128U /* Coordinates that are prefetched at once. */
+#define UPS_ABREAST 8U   /* Points that a warp measures at once. */
 
 typedef union ups_bench {
     _Alignas(16) float sums[UPS_WARPS][UPS_WARP][UPS_SUMS + 4];
@@ -32,9 +33,37 @@ UPS_INLINE ups_vector ups_point_vector(const ups_batch *batch, uint32_t id)
     return {ups_vector_at(&ups_form, batch->shelf.vectors, id), batch->shelf.factors[id]};
 }
 
-/* Sets sums[8q + p] to this lane's sum for query q and point p. */
+UPS_INLINE void ups_add_terms(float *sums, const ups_vector *queries, uint32_t count,
+                              const ups_vector *points, uint32_t c)
+{
+    float xs[UPS_ABREAST];
+#pragma unroll
+    for (uint32_t p = 0; p < UPS_ABREAST; p++)
+        xs[p] = ups_coordinate(&ups_form, points[p].elements, points[p].factor, c);
+#pragma unroll
+    for (uint32_t q = 0; q < count; q++) {
+        const float y = ups_coordinate(&ups_form, queries[q].elements, queries[q].factor, c);
+#pragma unroll
+        for (uint32_t p = 0; p < UPS_ABREAST; p++)
+            sums[q * UPS_ABREAST + p] +=
+                ups_form.likeness == UPS_BY_PRODUCT ? xs[p] * y : (xs[p] - y) * (xs[p] - y);
+    }
+}
+
+/* Asks for the stretch after the one from `first` on, of 8 adjacent points or else the `next` 8. */
+UPS_INLINE void ups_prefetch_stretch(const void *points, const void *next, uint32_t first)
+{
+    const uint32_t lane = threadIdx.x % UPS_WARP;
+    const bool goes_on = first + UPS_STRETCH < ups_form.dimensions;
+    const uint32_t c = (goes_on ? first + UPS_STRETCH : 0) + lane % 4 * UPS_SUMS;
+    if (c < ups_form.dimensions)
+        ups_prefetch((const char *)ups_vector_at(&ups_form, goes_on ? points : next, lane / 4) +
+                     c * ups_element_bytes(ups_form.element));
+}
+
+/* Sets sums[8q + p] to this lane's sum for query q and point p. One query needs no `next`. */
 UPS_INLINE void ups_sum_terms(float *sums, const ups_vector *queries, uint32_t count,
-                              const ups_vector *points)
+                              const ups_vector *points, const void *next)
 {
 #pragma unroll
     for (uint32_t i = 0; i < count * UPS_ABREAST; i++)
@@ -42,20 +71,10 @@ UPS_INLINE void ups_sum_terms(float *sums, const ups_vector *queries, uint32_t c
 #pragma unroll 4
     for (uint32_t first = 0; first < ups_form.dimensions; first += UPS_SUMS) {
         const uint32_t c = first + threadIdx.x % UPS_WARP;
-        if (ups_form.dimensions % UPS_SUMS != 0 && c >= ups_form.dimensions)
-            break;
-        float xs[UPS_ABREAST];
-#pragma unroll
-        for (uint32_t p = 0; p < UPS_ABREAST; p++)
-            xs[p] = ups_coordinate(&ups_form, points[p].elements, points[p].factor, c);
-#pragma unroll
-        for (uint32_t q = 0; q < count; q++) {
-            const float y = ups_coordinate(&ups_form, queries[q].elements, queries[q].factor, c);
-#pragma unroll
-            for (uint32_t p = 0; p < UPS_ABREAST; p++)
-                sums[q * UPS_ABREAST + p] +=
-                    ups_form.likeness == UPS_BY_PRODUCT ? xs[p] * y : (xs[p] - y) * (xs[p] - y);
-        }
+        if (count > 1 && first % UPS_STRETCH == 0)
+            ups_prefetch_stretch(points[0].elements, next, first);
+        if (ups_form.dimensions % UPS_SUMS == 0 || c < ups_form.dimensions)
+            ups_add_terms(sums, queries, count, points, c);
     }
 }
 

@@ -23,8 +23,8 @@ UPS_INLINE ups_division ups_divide_work(const ups_batch *batch)
         return it;
     const uint64_t keys = ups_plain_keys(quest->k);
     it.groups = (it.queries + UPS_PLAIN_QUERIES - 1) / UPS_PLAIN_QUERIES;
-    it.parts =
-        min((3 * gridDim.x + it.groups - 1) / it.groups, quest->limit / UPS_SHORTEST_PART + 1);
+    const uint32_t waves = min(it.groups / 8 + 1, 8U);
+    it.parts = min(max(waves * gridDim.x / it.groups, 1U), quest->limit / UPS_SHORTEST_PART + 1);
     if (quest->aim == UPS_AIM_NEAREST)
         it.parts = min((uint64_t)it.parts, batch->pool_keys / keys / it.queries);
     it.region = it.parts * keys;
@@ -90,14 +90,6 @@ UPS_INLINE void ups_trim_lists(ups_seeker *seekers, uint32_t k, uint64_t longest
     __syncthreads();
 }
 
-/* The starts of a warp's next points. */
-UPS_INLINE void ups_prefetch_rows(const void *first)
-{
-    const uint32_t lane = threadIdx.x % UPS_WARP;
-    if (lane % 4 * 128 < ups_form.dimensions * ups_element_bytes(ups_form.element))
-        ups_prefetch((const char *)ups_vector_at(&ups_form, first, lane / 4) + lane % 4 * 128);
-}
-
 /* `first` is a multiple of 8, as is the set's capacity, so a warp's points are all in bounds. */
 UPS_INLINE void ups_search_part(const ups_batch *batch, ups_seeker *seekers, uint32_t first,
                                 uint32_t end, uint64_t longest)
@@ -119,10 +111,10 @@ UPS_INLINE void ups_search_part(const ups_batch *batch, ups_seeker *seekers, uin
                 points[p] = {ups_vector_at(&ups_form, row, p), batch->shelf.factors[id + p]};
             const uint32_t mine = id + lane % UPS_ABREAST;
             const float factor = batch->shelf.factors[mine];
-            if (id + UPS_WARPS * UPS_ABREAST < end)
-                ups_prefetch_rows(ups_vector_at(&ups_form, row, UPS_WARPS * UPS_ABREAST));
             float sums[UPS_PLAIN_QUERIES * UPS_ABREAST];
-            ups_sum_terms(sums, queries, UPS_PLAIN_QUERIES, points);
+            const uint32_t ahead = id + UPS_WARPS * UPS_ABREAST < end ? UPS_WARPS * UPS_ABREAST : 0;
+            ups_sum_terms(sums, queries, UPS_PLAIN_QUERIES, points,
+                          ups_vector_at(&ups_form, row, ahead));
             const float totals[2] = {ups_add_up(&bench, sums, UPS_WARP),
                                      ups_add_up(&bench, sums + UPS_WARP, UPS_WARP)};
 #pragma unroll

@@ -58,7 +58,7 @@ static __noinline__ uint32_t ups_measure_chosen(const ups_batch *batch, ups_sett
             points[p] = ups_point_vector(batch, __shfl_sync(UPS_ALL_LANES, id, p));
         const float factor = ups_point_vector(batch, id).factor;
         float sums[UPS_ABREAST];
-        ups_sum_terms(sums, &query, 1, points);
+        ups_sum_terms(sums, &query, 1, points, NULL);
         const float total = ups_add_up(&shared->bench, sums, UPS_ABREAST);
         const uint64_t key =
             ups_match_key(&shared->probe, (float)batch->quest.reach,
@@ -68,6 +68,26 @@ static __noinline__ uint32_t ups_measure_chosen(const ups_batch *batch, ups_sett
     }
     __syncthreads();
     return shared->found;
+}
+
+/* From the k-th of the keys that are found so far. */
+UPS_INLINE float ups_cut_from(const ups_batch *batch, const ups_probe *probe, uint32_t found)
+{
+    const uint64_t *keys = ups_candidates_of(batch, blockIdx.x) + batch->room;
+    const uint32_t k = batch->quest.k;
+    return found > k ? ups_cut_for(probe, ups_measure_in(ups_bound_of(keys, found, k)))
+                     : probe->cut;
+}
+
+/* About how many of the keys' points would reach the cut, if their slacks are like the query's. */
+UPS_INLINE uint32_t ups_count_near(const uint64_t *keys, uint32_t count, const ups_probe *probe,
+                                   float cut)
+{
+    uint32_t near = 0;
+    for (uint32_t i = threadIdx.x; i - threadIdx.x < count; i += UPS_THREADS)
+        near += __syncthreads_count(
+            i < count && ups_cut_for(probe, ups_measure_in(keys[i])) + 2 * probe->slack >= cut);
+    return near;
 }
 
 /* The query gets another pass if it has a much better cut now, and the plain search otherwise. */
@@ -110,17 +130,14 @@ UPS_INLINE void ups_settle(uint64_t *fault, const ups_batch *batch)
     uint32_t found =
         ups_measure_chosen(batch, &shared, ups_choose_candidates(batch, &shared, count, 0, lead));
     if (narrows) {
-        const float cut =
-            found > quest->k
-                ? ups_cut_for(probe, ups_measure_in(ups_bound_of(keys, found, quest->k)))
-                : probe->cut;
-        const uint32_t others =
-            ups_choose_candidates(batch, &shared, count, lead + 1, ups_last_scoring(cut));
-        if (has_overflowed)
-            return ups_put_off(batch, others < count / 2, cut);
-        found = ups_measure_chosen(batch, &shared, others);
-    } else if (has_overflowed) {
-        return ups_put_off(batch, false, 0);
+        const uint64_t last = ups_last_scoring(ups_cut_from(batch, probe, found));
+        found = ups_measure_chosen(batch, &shared,
+                                   ups_choose_candidates(batch, &shared, count, lead + 1, last));
+    }
+    if (has_overflowed) {
+        const float cut = ups_cut_from(batch, probe, found);
+        return ups_put_off(
+            batch, found > quest->k && ups_count_near(keys, found, probe, cut) < count / 2, cut);
     }
     if (threadIdx.x == 0) {
         batch->probes[blockIdx.x].cut = NAN;

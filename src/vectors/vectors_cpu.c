@@ -103,7 +103,8 @@ static void divide(job *it, const ups_points *set, ups_batch *batch)
         if (it->threads % fewer == 0 && fewer * most >= count)
             across = fewer;
     it->parts = it->threads / across;
-    it->unit_queries = ups_min(ups_round_up(ups_divide_up(count, across), UPS_CPU_BAND), most);
+    const size_t bands = ups_divide_up(count, across * UPS_CPU_BAND);
+    it->unit_queries = ups_max(ups_min(bands * UPS_CPU_BAND, most), 1);
     batch->count = (uint32_t)count;
     for (size_t i = 0; i < count; i++) {
         it->key_count += keys_of(it, i);

@@ -139,7 +139,8 @@ def test_real_vectors_match_brute_force(device, name, change):
         vectors += 1e4
     points, queries = device.put(vectors), vectors[::20]
     for metric in METRICS:
-        filtered, plain = (ups.PointSet(points, metric, brute_force=it) for it in (False, True))
+        filtered = ups.PointSet(points, metric)
+        plain = ups.PointSet(vectors, metric, brute_force=True)
         for k in (10, 100):
             for got, wanted in zip(
                 filtered.nearest(queries, k), plain.nearest(queries, k), strict=True
