@@ -107,10 +107,6 @@ static void sketch_query(const ups_cpu_form *cpu, const ups_shelf *shelf, ups_se
     seeker->start = -128 * total;
 }
 
-#if defined(__AVX2__)
-#define SIEVE        sift
-#define HAS_SKETCHES true
-
 /* The vectors of points, and the queries, whose products the registers hold. */
 enum { ABREAST = LANES == 16 ? 4 : 2, BAND = LANES == 16 ? UPS_CPU_BAND : UPS_CPU_BAND / 2 };
 
@@ -120,9 +116,22 @@ UPS_INLINE lane_bits add_products(lane_bits sum, lane_bits points, lane_bits que
 #if defined(__AVX512F__)
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(points), "v"(query));
     return sum;
-#else
+#elif defined(__AVX2__)
     const __m256i pairs = _mm256_maddubs_epi16((__m256i)points, (__m256i)query);
     return sum + (lane_bits)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+#else
+    typedef int16_t shorts __attribute__((vector_size(UPS_VECTOR_BYTES)));
+    typedef uint16_t raw_shorts __attribute__((vector_size(UPS_VECTOR_BYTES)));
+    const shorts lows[] = {(shorts)points & 0xff, (shorts)((raw_shorts)query << 8) >> 8};
+    const shorts highs[] = {(shorts)((raw_shorts)points >> 8), (shorts)query >> 8};
+#if defined(__x86_64__)
+    return sum + (lane_bits)_mm_madd_epi16((__m128i)lows[0], (__m128i)lows[1]) +
+           (lane_bits)_mm_madd_epi16((__m128i)highs[0], (__m128i)highs[1]);
+#else
+    typedef uint32_t words __attribute__((vector_size(UPS_VECTOR_BYTES)));
+    const lane_bits pairs = (lane_bits)(lows[0] * lows[1] + highs[0] * highs[1]);
+    return sum + ((lane_bits)((words)pairs << 16) >> 16) + (pairs >> 16);
+#endif
 #endif
 }
 
@@ -177,10 +186,5 @@ static void sift(uint64_t *masks, const ups_shelf *shelf, size_t tile, size_t de
     for (; q < count; q++)
         sift_band(masks + q, shelf, tile, depth, seekers + q, sketches + q * depth, 1);
 }
-
-#else
-#define SIEVE        NULL
-#define HAS_SKETCHES false
-#endif
 
 #endif

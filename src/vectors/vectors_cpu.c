@@ -253,20 +253,21 @@ static ups_status init(ups_points *set, bool may_sketch)
     ups_vector_form *form = &plan->vectors.form;
     const ups_cpu *device = (const ups_cpu *)set->base.device;
     plan->loops = UPS_AT_LEVEL(device, ups_vector_loops);
+    if (may_sketch) {
+        bool has_vnni = false;
+        plan->cpu.sieve = plan->loops->sieve;
 #if UPS_HAVE_AVX
-    if (may_sketch && plan->loops->sieve) {
-        const bool has_vnni =
-            plan->loops == &ups_vector_loops_avx512 && __builtin_cpu_supports("avx512vnni");
-        plan->cpu.sieve = has_vnni ? plan->loops->sieve : ups_vector_loops_avx2.sieve;
-        /* Two of AVX2's products must not overflow 16 bits. */
+        if (plan->loops == &ups_vector_loops_avx512) {
+            has_vnni = __builtin_cpu_supports("avx512vnni");
+            plan->cpu.sieve = has_vnni ? plan->cpu.sieve : ups_vector_loops_avx2.sieve;
+        }
+#endif
+        /* Without it, two products must not overflow 16 bits. */
         plan->cpu.most_steps = has_vnni ? INT8_MAX : INT8_MAX / 2;
         form->grain = has_vnni ? 0x1p-7F : 0x1.8p-7F;
         form->depth = (uint32_t)ups_round_up(form->dimensions, 4);
         plan->vectors.method = has_vnni ? "8-bit sketches and VNNI" : "8-bit sketches";
     }
-#else
-    (void)may_sketch;
-#endif
     plan->cpu.form = *form;
     plan->cpu.width = ups_round_up(form->dimensions, UPS_SUMS);
     return UPS_OK;

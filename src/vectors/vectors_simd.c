@@ -21,7 +21,7 @@ static ups_fault do_chores(const ups_cpu_form *cpu, const ups_chore *chore, floa
         if (chore->kind == UPS_CHORE_WEIGH) {
             widen(cpu, spare, ups_vector_at(&cpu->form, chore->shelf.vectors, item), 1);
             chore->shelf.factors[item] = ups_factor_for(&cpu->form, square_of(spare, cpu->width));
-        } else if (HAS_SKETCHES && chore->kind == UPS_CHORE_SKETCH) {
+        } else if (chore->kind == UPS_CHORE_SKETCH) {
             sketch_point(cpu, chore, spare, item);
         } else {
             const ups_fault its_fault = ups_do_chore(&cpu->form, chore, item);
@@ -49,7 +49,7 @@ static void probe(const ups_cpu_form *cpu, const ups_batch *batch, uint32_t quer
     if (factor != 1)
         widen(cpu, row, vector, factor);
     *seeker = (ups_seeker){.probe = ups_probe_for(quest, index, factor), .bound = UPS_NO_KEY};
-    if (HAS_SKETCHES && batch->is_filtered)
+    if (batch->is_filtered)
         sketch_query(cpu, &batch->shelf, seeker, row, square, sketch, spare);
     narrow(seeker, (float)quest->reach);
 }
@@ -197,4 +197,4 @@ static void search(const ups_cpu_form *cpu, const ups_cpu_unit *unit)
     measure_pairs(cpu, unit, &waiting);
 }
 
-const ups_vector_loops UPS_THIS_LEVEL(ups_vector_loops) = {do_chores, probe, search, SIEVE};
+const ups_vector_loops UPS_THIS_LEVEL(ups_vector_loops) = {do_chores, probe, search, sift};

@@ -56,7 +56,7 @@ typedef struct ups_vector_loops {
     void (*probe)(const ups_cpu_form *cpu, const ups_batch *batch, uint32_t query,
                   ups_seeker *seeker, float *row, int8_t *sketch, float *spare);
     void (*search)(const ups_cpu_form *cpu, const ups_cpu_unit *unit);
-    /* NULL at the baseline. At the widest level it needs VNNI, and at AVX2 queries of 7 bits. */
+    /* At the widest level it needs VNNI, and at the others queries of 7 bits. */
     ups_sieve *sieve;
 } ups_vector_loops;
 
