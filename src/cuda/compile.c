@@ -46,8 +46,10 @@ ups_status ups_gpu_choose_target(ups_gpu *gpu)
 
     gpu->builds_ptx = target != gpu->chip;
     gpu->path = gpu->path < target ? gpu->path : target;
-    snprintf(gpu->target_option, sizeof gpu->target_option, "--gpu-architecture=%s_%d",
-             gpu->builds_ptx ? "compute" : "sm", target);
+    /* Only sm_90a has wgmma. */
+    snprintf(gpu->target_option, sizeof gpu->target_option, "--gpu-architecture=%s_%d%s",
+             gpu->builds_ptx ? "compute" : "sm", target,
+             gpu->chip == 90 && target == 90 ? "a" : "");
     snprintf(gpu->path_option, sizeof gpu->path_option, "-DUPS_SM=%d", gpu->path);
 
     ups_device *device = &gpu->device;

@@ -224,6 +224,19 @@ UPS_INLINE ups_fault ups_remove(const ups_space *space, const ups_step *step, ui
     return UPS_FAULT_NONE;
 }
 
+UPS_INLINE ups_fault ups_read(const ups_space *space, const ups_step *step, uint32_t i)
+{
+    const uint64_t id =
+        step->has_wide_ids ? ((const uint64_t *)step->in)[i] : ((const uint32_t *)step->in)[i];
+    const ups_real *point =
+        id < step->tree.count ? ups_point(space, &step->tree, (uint32_t)id) : NULL;
+    if (step->present)
+        step->present[i] = point && ((const uint32_t *)(point + 1))[-1] != UINT32_MAX;
+    for (uint32_t c = 0; step->out && c < space->dimensions; c++)
+        ((ups_real *)step->out)[(size_t)i * space->dimensions + c] = point ? point[c] : NAN;
+    return point ? UPS_FAULT_NONE : UPS_FAULT_INDEX;
+}
+
 /* Offsets must rise from 0 or more to at most the tree's count. */
 UPS_INLINE ups_fault ups_check_offset(const ups_step *step, uint32_t i)
 {
@@ -262,6 +275,8 @@ UPS_INLINE ups_fault ups_take_step(const ups_space *space, const ups_step *step,
         break;
     case UPS_STEP_CHECK:
         return ups_check_offset(step, item);
+    case UPS_STEP_READ:
+        return ups_read(space, step, item);
     }
     return UPS_FAULT_NONE;
 }

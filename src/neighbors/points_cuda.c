@@ -215,6 +215,11 @@ static ups_status init(ups_points *set, ups_program *program)
                          : set->point_size <= 32 ? 24
                                                  : 16;
     plan->lock = UPS_MUTEX_INIT;
+    UPS_TRY(ups_scratch_init(&plan->record, base));
+    UPS_ENTER(base->device);
+    UPS_TRY(UPS_CU(EventCreate, &plan->done, CU_EVENT_DISABLE_TIMING));
+    if (set->vectors) /* They have their own kernels. */
+        return UPS_OK;
     plan->shared_limit = ups_min(((const ups_gpu *)base->device)->shared_limit, MOST_SHARED_BYTES);
     if (set->space.is_indexed && set->space.dimensions <= UPS_SHORTLIST_DIMENSIONS)
         plan->shortlist_bytes = UPS_SHORTLIST_LEAVES * 2 * (sizeof(uint32_t) + set->point_size);
@@ -233,11 +238,8 @@ static ups_status init(ups_points *set, ups_program *program)
     UPS_TRY(ups_kernel_beside(&plan->list, &plan->nearest, base, "ups_list_kernel"));
     UPS_TRY(ups_kernel_allow_shared(&plan->list, base, plan->shared_limit));
     UPS_TRY(ups_kernel_beside(&plan->distances, &plan->nearest, base, "ups_distances_kernel"));
-    UPS_TRY(ups_kernel_beside(&plan->step, &plan->nearest, base, "ups_step_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->refine, &plan->nearest, base, "ups_refine_kernel"));
-    UPS_TRY(ups_scratch_init(&plan->record, base));
-    UPS_ENTER(base->device);
-    return UPS_CU(EventCreate, &plan->done, CU_EVENT_DISABLE_TIMING);
+    return ups_kernel_beside(&plan->step, &plan->nearest, base, "ups_step_kernel");
 }
 
 static void destroy(ups_plan_base *base)

@@ -79,7 +79,8 @@ typedef enum ups_step_kind {
     UPS_STEP_FIT,
     UPS_STEP_REMOVE,
     UPS_STEP_RESET,
-    UPS_STEP_CHECK
+    UPS_STEP_CHECK,
+    UPS_STEP_READ
 } ups_step_kind;
 
 typedef struct ups_split {
@@ -93,6 +94,8 @@ typedef struct ups_step {
     uint32_t level;      /* Of the boxes to fit; or a piece to split has 2^level slots. */
     bool has_wide_ids;
     const void *in;
+    void *out;
+    bool *present;
     ups_split *splits;
     uint32_t *offsets;
     float *keys;

@@ -147,7 +147,7 @@ TEST(point_sets_refuse_bad_descriptors)
     } cases[] = {
         {{UPS_I32, 3}, "f32 or f64"},
         {{UPS_F32}, "`dimensions` is 0"},
-        {{UPS_F32, 3, (ups_metric)8}, "not a ups_metric"},
+        {{UPS_F32, 3, (ups_metric)10}, "not a ups_metric"},
         {{UPS_F32, 6, UPS_SE3}, "has 7 coordinates"},
         {{UPS_F32, 8, .parts = parts, .part_count = 2}, "have 9 coordinates"},
         {{UPS_F32, .parts = parts}, "count"},

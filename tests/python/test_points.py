@@ -174,7 +174,7 @@ def test_jax_without_64_bits():
     ("call", "kind", "words"),
     [
         (lambda _: ups.PointSet([1, 2, 3]), ValueError, "two dimensions"),
-        (lambda _: ups.PointSet([[1, 2]], "cosine"), ValueError, "not one of"),
+        (lambda _: ups.PointSet([[1, 2]], "hamming"), ValueError, "not one of"),
         (lambda _: ups.PointSet([[1, 2]], "se2"), ValueError, "has 3 coordinates"),
         (lambda _: ups.PointSet([[1, 2]], periods=[1, 2, 3]), ValueError, "periods"),
         (lambda _: ups.PointSet([[True]]), TypeError, "float64"),
