@@ -5,18 +5,17 @@ if(NOT MPI_FOUND)
   return()
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/*.c)
-add_library(upsweep_mpi SHARED ${sources})
+include(sources.cmake)
+add_library(upsweep_mpi SHARED)
 add_library(upsweep::upsweep_mpi ALIAS upsweep_mpi)
-target_compile_options(upsweep_mpi PRIVATE -fno-math-errno)
+add_mpi_sources(upsweep_mpi)
 target_include_directories(upsweep_mpi PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(upsweep_mpi PUBLIC upsweep MPI::MPI_C PRIVATE m)
+target_link_libraries(upsweep_mpi PUBLIC upsweep MPI::MPI_C)
 set_target_properties(upsweep_mpi PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0
-  C_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-  INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  INSTALL_RPATH $ORIGIN)
 
 if(UPSWEEP_INSTALL)
   set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/upsweep_mpi)

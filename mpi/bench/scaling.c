@@ -1,9 +1,9 @@
 /*
  * mpirun -n P upsweep_mpi_bench DEVICE (strong | weak | plain) LOG2_ITEMS [PATTERN]
  *
- * Strong scaling splits that many items among the ranks, and weak scaling gives each that many. Point
- * sets get 1/32 as many points. "plain" times one rank against the plain call. Each row has the best
- * of its runs, for the slowest rank, and the most that a rank sent and held.
+ * Strong scaling splits that many items among the ranks, and weak scaling gives each that many.
+ * Point sets get 1/32 as many points. "plain" times one rank against the plain call. Each row has
+ * the best of its runs, for the slowest rank, and the most that a rank sent and held.
  */
 #include "traffic.h"
 

@@ -17,7 +17,8 @@ static void count(size_t items, MPI_Datatype type, MPI_Comm to_each_of)
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): they differ between MPIs.
-int MPI_Allreduce(const void *from, void *to, int items, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
+int MPI_Allreduce(const void *from, void *to, int items, MPI_Datatype type, MPI_Op op,
+                  MPI_Comm comm)
 {
     count((size_t)items, type, MPI_COMM_NULL);
     return PMPI_Allreduce(from, to, items, type, op, comm);
@@ -46,8 +47,9 @@ int MPI_Alltoall(const void *from, int items, MPI_Datatype type, void *to, int t
     return PMPI_Alltoall(from, items, type, to, to_items, to_type, comm);
 }
 
-int MPI_Alltoallv(const void *from, const int *counts, const int *places, MPI_Datatype type, void *to,
-                  const int *to_counts, const int *to_places, MPI_Datatype to_type, MPI_Comm comm)
+int MPI_Alltoallv(const void *from, const int *counts, const int *places, MPI_Datatype type,
+                  void *to, const int *to_counts, const int *to_places, MPI_Datatype to_type,
+                  MPI_Comm comm)
 {
     int ranks;
     size_t items = 0;

@@ -1,9 +1,9 @@
 /*
  * mpirun -n 4 particles [PARTICLES]
  *
- * One step of a particle code in a periodic box. The ranks start with uneven slices. They find every
- * particle's neighbours, whichever ranks have them, estimate its density, and sort the particles by
- * that, which also evens out their load.
+ * One step of a particle code in a periodic box. The ranks start with uneven slices. They find
+ * every particle's neighbours, whichever ranks have them, estimate its density, and sort the
+ * particles by that, which also evens out their load.
  */
 #include <upsweep_mpi.h>
 

@@ -6,12 +6,13 @@
  *
  * Every function here is a blocking collective on `comm`: all ranks call it, in the same order as
  * their other collectives. If it fails on any rank, all return the status and the message of the
- * lowest such rank. Ranks whose calls, plans or descriptors differ fail too. Only `comm` itself must
- * be right, as for any MPI call.
+ * lowest such rank. Ranks whose calls, plans or descriptors differ fail too. Only `comm` itself
+ * must be right, as for any MPI call.
  *
- * With several ranks a call waits for its stream, so it cannot be captured. With one it is the plain
- * call. No call takes `count_at` or a `workspace`: a plan keeps its scratch, and serves one call at
- * a time. It holds nothing of MPI's, so ups_plan_destroy frees it on each rank alone, at any time.
+ * With several ranks a call waits for its stream, so it cannot be captured. With one it is the
+ * plain call. No call takes `count_at` or a `workspace`: a plan keeps its scratch, and serves one
+ * call at a time. It holds nothing of MPI's, so ups_plan_destroy frees it on each rank alone, at
+ * any time.
  */
 #ifndef UPSWEEP_MPI_H
 #define UPSWEEP_MPI_H
@@ -63,8 +64,8 @@ UPS_API ups_status ups_mpi_plan_points(ups_plan *points, ups_device *device,
 
 /**
  * Gives every rank the reduction of the whole array. Indices, and a transform's `i`, count through
- * all slices. Ranks' totals are combined in rank order and in the accumulator type, so floats repeat
- * for a given split. `initial` and `params` must hold the same values on all ranks.
+ * all slices. Ranks' totals are combined in rank order and in the accumulator type, so floats
+ * repeat for a given split. `initial` and `params` must hold the same values on all ranks.
  */
 UPS_API ups_status ups_mpi_reduce(ups_plan plan, void *result, const void *in, size_t count,
                                   ups_stream stream, MPI_Comm comm);
@@ -76,9 +77,9 @@ UPS_API ups_status ups_mpi_scan(ups_plan plan, void *out, const void *in, size_t
 UPS_API ups_status ups_mpi_scan_with(ups_plan plan, const ups_scan_args *args, MPI_Comm comm);
 
 /**
- * Sorts the whole array, and gives each rank exactly `out_count` keys of it, whatever they are. Pass
- * `count` to keep the split, or a ups_mpi_slice's `even_count` to even it out. An argsort's indices
- * count through all slices. Each output starts where its input does, or overlaps nothing.
+ * Sorts the whole array, and gives each rank exactly `out_count` keys of it, whatever they are.
+ * Pass `count` to keep the split, or a ups_mpi_slice's `even_count` to even it out. An argsort's
+ * indices count through all slices. Each output starts where its input does, or overlaps nothing.
  *
  * @return UPS_ERROR_ARGUMENT unless the ranks' `out_count` and `count` have the same sum.
  */

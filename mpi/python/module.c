@@ -1,6 +1,6 @@
 /*
- * upsweep_mpi._ranks: the C API for Python. A communicator comes as its Fortran handle, which is how
- * mpi4py gives one without its headers, and an array as a upsweep._core.Array or None.
+ * upsweep_mpi._ranks: the C API for Python. A communicator comes as its Fortran handle, which is
+ * how mpi4py gives one without its headers, and an array as a upsweep._core.Array or None.
  */
 #include "core.h"
 
@@ -24,7 +24,8 @@ static PyObject *raise_for(ups_status status)
     return NULL;
 }
 
-/* Returns the value of the rest of the arguments, as Py_BuildValue makes it, if the call succeeds. */
+/* Returns the value of the rest of the arguments, as Py_BuildValue makes it, if the call succeeds.
+ */
 #define ANSWER(call, ...)                                                                          \
     ups_status status;                                                                             \
     WITHOUT_GIL(status, call);                                                                     \
@@ -140,12 +141,12 @@ static PyObject *plan_fold(PyObject *module, PyObject *args)
     int reverse;
     Py_ssize_t identity_bytes;
     if (!PyArg_ParseTuple(args, "O&O&piiiiippzzzz#(znn)(znn)(znn)", as_comm, &comm, as_device,
-                          &device, &reduces, &scan.type, &scan.out_type, &scan.accumulator, &scan.op,
-                          &scan.components, &exclusive, &reverse, &code.source, &code.combine,
-                          &code.transform, &code.identity, &identity_bytes, &code.type.name,
-                          &code.type.size, &code.type.alignment, &code.out_type.name,
-                          &code.out_type.size, &code.out_type.alignment, &code.params.name,
-                          &code.params.size, &code.params.alignment))
+                          &device, &reduces, &scan.type, &scan.out_type, &scan.accumulator,
+                          &scan.op, &scan.components, &exclusive, &reverse, &code.source,
+                          &code.combine, &code.transform, &code.identity, &identity_bytes,
+                          &code.type.name, &code.type.size, &code.type.alignment,
+                          &code.out_type.name, &code.out_type.size, &code.out_type.alignment,
+                          &code.params.name, &code.params.size, &code.params.alignment))
         return NULL;
     scan.exclusive = exclusive;
     scan.reverse = reverse;
@@ -263,19 +264,26 @@ static PyObject *points_ask(PyObject *module, PyObject *args)
         return NULL;
     query.counted = counted;
     block.total = block.offsets && !counted ? &total : NULL;
-    ANSWER((block.offsets ? ups_mpi_points_within : ups_mpi_points_nearest_with)(plan, &block, &query,
-                                                                                 comm),
+    ANSWER((block.offsets ? ups_mpi_points_within : ups_mpi_points_nearest_with)(plan, &block,
+                                                                                 &query, comm),
            "L", total);
 }
 
 static PyMethodDef functions[] = {
-    FUNCTION(library_version, METH_NOARGS), FUNCTION(fail, METH_VARARGS),
-    FUNCTION(slice_of, METH_VARARGS),       FUNCTION(pick_device, METH_VARARGS),
-    FUNCTION(destroy, METH_O),              FUNCTION(plan_fold, METH_VARARGS),
-    FUNCTION(scan, METH_VARARGS),           FUNCTION(reduce, METH_VARARGS),
-    FUNCTION(plan_sort, METH_VARARGS),      FUNCTION(sort, METH_VARARGS),
-    FUNCTION(plan_points, METH_VARARGS),    FUNCTION(points_insert, METH_VARARGS),
-    FUNCTION(points_clear, METH_VARARGS),   FUNCTION(points_ask, METH_VARARGS),
+    FUNCTION(library_version, METH_NOARGS),
+    FUNCTION(fail, METH_VARARGS),
+    FUNCTION(slice_of, METH_VARARGS),
+    FUNCTION(pick_device, METH_VARARGS),
+    FUNCTION(destroy, METH_O),
+    FUNCTION(plan_fold, METH_VARARGS),
+    FUNCTION(scan, METH_VARARGS),
+    FUNCTION(reduce, METH_VARARGS),
+    FUNCTION(plan_sort, METH_VARARGS),
+    FUNCTION(sort, METH_VARARGS),
+    FUNCTION(plan_points, METH_VARARGS),
+    FUNCTION(points_insert, METH_VARARGS),
+    FUNCTION(points_clear, METH_VARARGS),
+    FUNCTION(points_ask, METH_VARARGS),
     {NULL, NULL, 0, NULL},
 };
 

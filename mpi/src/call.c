@@ -156,13 +156,13 @@ static ups_status publish(ups_plan *handle, ups_mpi_plan *plan, const char *kind
     const char *passage = plan->is_direct ? ", GPU memory direct" : ", GPU memory staged";
     snprintf(summary, sizeof summary, "rank %d of %d%s: %s", plan->rank, plan->ranks,
              plan->on_gpu ? passage : "", own.summary);
-    return ups_plan_custom(handle, plan->device,
-                           &(ups_custom_desc){.kind = kind,
-                                              .state = plan,
-                                              .destroy = destroy_plan,
-                                              .summary = summary,
-                                              .out_type = own.out_type,
-                                              .accumulator = own.accumulator});
+    return ups_plan_extension(handle, plan->device,
+                              &(ups_extension_desc){.kind = kind,
+                                                    .state = plan,
+                                                    .destroy = destroy_plan,
+                                                    .summary = summary,
+                                                    .out_type = own.out_type,
+                                                    .accumulator = own.accumulator});
 }
 
 typedef struct planning {
@@ -252,7 +252,7 @@ static ups_status run_plan(ups_mpi_call *call, const void *given)
     running asked = *(const running *)given;
     UPS_REQUIRE(asked.args, "args");
     asked.call = call;
-    return ups_custom(asked.handle, asked.kind, run_held, &asked);
+    return ups_extension(asked.handle, asked.kind, run_held, &asked);
 }
 
 ups_status ups_mpi_enter_run(ups_plan plan, const ups_mpi_class *class, const char *name,

@@ -25,7 +25,7 @@ void ups_mpi_word(const char *format, ...) __attribute__((format(printf, 1, 2), 
 
 typedef enum ups_side { UPS_HOST, UPS_DEVICE } ups_side;
 
-enum { UPS_MOST_BLOCKS = 40, UPS_MOST_CHILDREN = 5 };
+enum { UPS_MOST_BLOCKS = 40, UPS_MOST_CHILDREN = 7 };
 
 /* A call's n-th request gets the n-th block, so a repeated call allocates nothing. */
 typedef struct ups_pool {
@@ -75,7 +75,8 @@ typedef struct ups_mpi_class {
     ups_mpi_step *init;
 } ups_mpi_class;
 
-/* The three frames: without a plan, making one, and running one. `name` is the public function's. */
+/* The three frames: without a plan, making one, and running one. `name` is the public function's.
+ */
 ups_status ups_mpi_enter(const char *name, MPI_Comm comm, ups_mpi_step *step, const void *given);
 ups_status ups_mpi_enter_planning(ups_plan *plan, ups_device *device, const ups_mpi_class *class,
                                   const void *desc, MPI_Comm comm);

@@ -146,8 +146,8 @@ static ups_status prepare(ups_mpi_call *call, search *it)
     UPS_TAKE(call, it->senders, all);
     UPS_TAKE(call, it->keys, all * size);
     UPS_TAKE(call, it->arrived, all * size);
-    UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &it->places_there, all, sizeof *it->places));
-    UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &it->keys_there, all, size));
+    UPS_TAKE_THERE(call, it->places_there, all, sizeof *it->places);
+    UPS_TAKE_THERE(call, it->keys_there, all, size);
     for (size_t rank = 0; rank < it->ranks; rank++)
         it->owned[rank] = (window){0, it->asked->firsts[rank + 1] - it->asked->firsts[rank]};
     return UPS_OK;
@@ -170,8 +170,8 @@ ups_status ups_cuts_find(ups_mpi_call *call, const ups_cutting *asked, uint64_t 
             break;
         size_t count;
         UPS_TRY(draw_samples(call, &it));
-        UPS_TOGETHER(call,
-                     MPI_Alltoall(it.keys, bytes, MPI_BYTE, it.arrived, bytes, MPI_BYTE, call->comm));
+        UPS_TOGETHER(
+            call, MPI_Alltoall(it.keys, bytes, MPI_BYTE, it.arrived, bytes, MPI_BYTE, call->comm));
         UPS_TRY(sort_samples(call, &it, &count));
         narrow(&it, count);
     }

@@ -1,7 +1,7 @@
 /*
  * An exchange is one MPI_Alltoallv on the arrays themselves, if MPI can take their memory and their
- * offsets. Otherwise it takes rounds, each of which packs an even part of every message in a buffer:
- * on the host if the memory must be staged, and else beside the arrays.
+ * offsets. Otherwise it takes rounds, each of which packs an even part of every message in a
+ * buffer: on the host if the memory must be staged, and else beside the arrays.
  */
 #include "exchange.h"
 
@@ -56,9 +56,9 @@ ups_status ups_mpi_complete(ups_mpi_call *call, void *list, const uint64_t *firs
             parts.places[rank] = (int)(low - start);
             parts.lengths[rank] = (int)(high - low);
         }
-        UPS_TRY(ups_mpi_outcome(call, MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, (char *)list + start,
-                                                     parts.lengths, parts.places, MPI_BYTE,
-                                                     call->comm)));
+        UPS_TRY(ups_mpi_outcome(call,
+                                MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, (char *)list + start,
+                                               parts.lengths, parts.places, MPI_BYTE, call->comm)));
     }
     call->taken = before;
     return UPS_OK;
@@ -83,22 +83,6 @@ ups_status ups_mpi_announce(ups_mpi_call *call, ups_route route)
                                     call->comm));
     accumulate(route.received, call->ranks);
     return UPS_OK;
-}
-
-ups_status ups_mpi_deal(ups_mpi_call *call, ups_route *route, const int *ranks, size_t count,
-                        uint64_t **places)
-{
-    uint64_t *next;
-    UPS_TRY(ups_mpi_new_route(call, route));
-    UPS_TAKE(call, *places, count);
-    UPS_TAKE(call, next, call->ranks);
-    for (size_t i = 0; i < count; i++)
-        route->sent[ranks[i] + 1]++;
-    accumulate(route->sent, call->ranks);
-    memcpy(next, route->sent, (size_t)call->ranks * sizeof *next);
-    for (size_t i = 0; i < count; i++)
-        (*places)[i] = next[ranks[i]]++;
-    return ups_mpi_announce(call, *route);
 }
 
 typedef struct transfer {

@@ -20,10 +20,6 @@ ups_status ups_mpi_new_route(ups_mpi_call *call, ups_route *route);
 /* Fills in `received` from the ranks' `sent`. */
 ups_status ups_mpi_announce(ups_mpi_call *call, ups_route route);
 
-/* Makes the route for items that go to these `ranks`, and gives each its place among those sent. */
-ups_status ups_mpi_deal(ups_mpi_call *call, ups_route *route, const int *ranks, size_t count,
-                        uint64_t **places);
-
 static inline ups_route ups_way_back(ups_route route)
 {
     return (ups_route){route.received, route.sent};

@@ -22,7 +22,8 @@ ups_status ups_fold_init(ups_mpi_call *call, const ups_reduce_desc *desc)
     fold->op = code.combine ? UPS_CUSTOM : desc->op;
     fold->out_type = whole.out_type;
     fold->accumulator = whole.accumulator;
-    fold->in_size = desc->type == UPS_STRUCT ? code.type.size : components * ups_type_size(desc->type);
+    fold->in_size =
+        desc->type == UPS_STRUCT ? code.type.size : components * ups_type_size(desc->type);
     fold->out_alignment = gives_struct ? layout.alignment : ups_type_size(whole.out_type);
     fold->out_size = gives_struct ? layout.size : components * fold->out_alignment;
     fold->acc_size = gives_struct ? layout.size : components * ups_type_size(whole.accumulator);
@@ -121,7 +122,7 @@ ups_status ups_fold_join(ups_mpi_call *call, ups_reduce_args args)
     const ups_fold *fold = (const ups_fold *)call->plan;
     if (fold->joins_on == UPS_DEVICE) {
         void *items;
-        UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &items, args.count, fold->acc_size));
+        UPS_TAKE_THERE(call, items, args.count, fold->acc_size);
         UPS_TRY(
             ups_mpi_move(call, items, UPS_DEVICE, args.in, UPS_HOST, args.count * fold->acc_size));
         args.in = items;
@@ -154,6 +155,6 @@ ups_status ups_fold_convert(const ups_mpi_call *call, void *to, ups_type to_type
 ups_status ups_fold_resume(ups_mpi_call *call, void *to, const void *initial)
 {
     const ups_fold *fold = (const ups_fold *)call->plan;
-    UPS_TRY(ups_mpi_fetch(call, ups_fold_output(fold, "initial", initial, 1), &initial));
+    UPS_TRY(ups_mpi_bring(call, ups_fold_output(fold, "initial", initial, 1), UPS_HOST, &initial));
     return ups_fold_convert(call, to, fold->accumulator, initial, fold->out_type);
 }

@@ -31,8 +31,8 @@ typedef struct ups_items {
 typedef struct ups_totals {
     char *items; /* There is room for one more before them, and one after. */
     size_t count;
-    size_t earlier;    /* How many are of lower ranks. */
-    uint64_t *indices; /* For argmin and argmax: each winner's, in the whole array. */
+    size_t earlier;        /* How many are of lower ranks. */
+    uint64_t *indices;     /* For argmin and argmax: each winner's, in the whole array. */
     uint64_t first, total; /* This rank's first index, and the number of all items. */
 } ups_totals;
 

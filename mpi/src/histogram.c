@@ -51,8 +51,8 @@ static ups_status add_floats(ups_mpi_call *call, double *bins, size_t part)
     double *rows;
     UPS_TAKE(call, rows, padded);
     memset(bins + plan->bins, 0, (padded - plan->bins) * sizeof *bins);
-    UPS_TOGETHER(call,
-                 MPI_Alltoall(bins, (int)part, MPI_DOUBLE, rows, (int)part, MPI_DOUBLE, call->comm));
+    UPS_TOGETHER(
+        call, MPI_Alltoall(bins, (int)part, MPI_DOUBLE, rows, (int)part, MPI_DOUBLE, call->comm));
     for (const double *row = rows + part; row < rows + padded; row += part)
         for (size_t i = 0; i < part; i++)
             rows[i] += row[i];
@@ -82,7 +82,7 @@ static ups_status run(ups_mpi_call *call, const void *given)
     void *bins;
     uint64_t *firsts;
     UPS_TRY(ups_mpi_check_array(call, out));
-    UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &own.out, plan->bins, own_size));
+    UPS_TAKE_THERE(call, own.out, plan->bins, own_size);
     UPS_TRY(ups_mpi_take(call, UPS_HOST, &bins, part * (size_t)call->ranks, own_size));
     UPS_TRY(ups_histogram_with(children[children[WIDE] ? WIDE : WHOLE], &own));
     UPS_TRY(ups_mpi_move(call, bins, UPS_HOST, own.out, UPS_DEVICE, plan->bins * own_size));
@@ -96,12 +96,13 @@ static ups_status run(ups_mpi_call *call, const void *given)
         UPS_TOGETHER(call, MPI_Allreduce(MPI_IN_PLACE, bins, (int)plan->bins,
                                          size == sizeof(uint32_t) ? MPI_UINT32_T : MPI_UINT64_T,
                                          MPI_SUM, call->comm));
-    return ups_mpi_deliver(call, out, bins);
+    return ups_mpi_deliver(call, out, bins, UPS_HOST);
 }
 
 ups_status ups_mpi_histogram_with(ups_plan plan, const ups_histogram_args *args, MPI_Comm comm)
 {
-    return ups_mpi_enter_run(plan, &class, "histogram", args ? args->stream : NULL, comm, run, args);
+    return ups_mpi_enter_run(plan, &class, "histogram", args ? args->stream : NULL, comm, run,
+                             args);
 }
 
 ups_status ups_mpi_histogram(ups_plan plan, void *out, const void *in, size_t count,

@@ -96,7 +96,8 @@ ups_status ups_mpi_check_rest(const char *name, const void *start, const void *e
     for (const char *byte = start; byte < (const char *)end; byte++)
         if (*byte)
             return ups_fail(UPS_ERROR_ARGUMENT,
-                            "`%s` has a field set that is reserved, or not for several ranks", name);
+                            "`%s` has a field set that is reserved, or not for several ranks",
+                            name);
     return UPS_OK;
 }
 
@@ -128,24 +129,23 @@ ups_status ups_mpi_move(const ups_mpi_call *call, void *to, ups_side to_side, co
                                                              call->stream);
 }
 
-ups_status ups_mpi_fetch(ups_mpi_call *call, ups_array input, const void **copy)
+ups_status ups_mpi_bring(ups_mpi_call *call, ups_array input, ups_side side, void *to)
 {
-    ups_side side;
-    UPS_TRY(ups_mpi_find(call, input, &side));
-    *copy = input.start;
-    if (side == UPS_HOST || !call->plan->on_gpu)
-        return UPS_OK;
-    void *memory;
-    UPS_TRY(ups_mpi_take(call, UPS_HOST, &memory, input.count, input.size));
-    *copy = memory;
-    return ups_mpi_move(call, memory, UPS_HOST, input.start, UPS_DEVICE, input.count * input.size);
+    ups_side own_side;
+    void *copy = (void *)input.start;
+    UPS_TRY(ups_mpi_find(call, input, &own_side));
+    if (own_side != side && call->plan->on_gpu)
+        UPS_TRY(ups_mpi_take(call, side, &copy, input.count, input.size));
+    memcpy(to, &copy, sizeof copy);
+    return ups_mpi_move(call, copy, side, input.start, own_side, input.count * input.size);
 }
 
-ups_status ups_mpi_deliver(const ups_mpi_call *call, ups_array output, const void *from)
+ups_status ups_mpi_deliver(const ups_mpi_call *call, ups_array output, const void *from,
+                           ups_side from_side)
 {
     ups_side side;
     UPS_TRY(ups_mpi_find(call, output, &side));
-    return ups_mpi_move(call, (void *)output.start, side, from, UPS_HOST,
+    return ups_mpi_move(call, (void *)output.start, side, from, from_side,
                         output.count * output.size);
 }
 
@@ -154,6 +154,7 @@ void ups_mpi_narrow(void *indices, ups_type type, size_t count)
     for (size_t i = 0; ups_type_size(type) == sizeof(uint32_t) && i < count; i++) {
         uint64_t wide;
         memcpy(&wide, (char *)indices + i * sizeof wide, sizeof wide);
-        memcpy((char *)indices + i * sizeof(uint32_t), &(uint32_t){(uint32_t)wide}, sizeof(uint32_t));
+        memcpy((char *)indices + i * sizeof(uint32_t), &(uint32_t){(uint32_t)wide},
+               sizeof(uint32_t));
     }
 }

@@ -1,17 +1,16 @@
 /* Making a point set, and moving new points to the ranks that are to hold them. */
 #include "points.h"
 
-#include <stdlib.h>
-
 /* Space is divided anew when a rank would hold over one and a half times its share, and this. */
 enum { SLACK_POINTS = 1024 };
 
 static void destroy(ups_mpi_plan *base)
 {
     ups_mpi_points *set = (ups_mpi_points *)base;
-    void *owned[] = {set->regions.splits, set->regions.boxes, set->held.coordinates, set->held.ids};
-    for (size_t i = 0; i < sizeof owned / sizeof *owned; i++)
-        ups_free(base->host, owned[i]);
+    ups_free(base->host, set->space.splits);
+    ups_free(base->host, set->space.boxes);
+    ups_free(base->device, set->held.coordinates);
+    ups_free(base->device, set->held.ids);
 }
 
 static ups_status check_desc(const ups_points_desc *desc)
@@ -44,27 +43,45 @@ static void note_desc(ups_mpi_call *call, const ups_points_desc *desc)
 
 static ups_status init_regions(ups_mpi_points *set, const ups_points_desc *desc)
 {
+    static const norm_kind norms[] = {[UPS_MANHATTAN] = SUM, [UPS_CHEBYSHEV] = LARGEST};
     const size_t ranks = (size_t)set->base.ranks;
-    ups_regions *regions = &set->regions;
     const bool has_boxes = desc->metric <= UPS_CHEBYSHEV && !desc->parts && !desc->distance;
-    *regions = (ups_regions){
+    regions *space = &set->space;
+    *space = (regions){
         .ranks = set->base.ranks,
-        .axes = has_boxes && desc->dimensions <= UPS_MOST_AXES ? desc->dimensions : 0,
-        .real_size = set->real_size,
-        .metric = desc->metric,
+        .dimensions = desc->dimensions,
+        .axes = has_boxes && desc->dimensions <= MOST_AXES ? desc->dimensions : 0,
+        .norm = has_boxes ? norms[desc->metric] : SQUARES,
+        .is_single = desc->type == UPS_F32,
+        .periods = set->periods,
     };
-    for (int c = 0; desc->periods && c < regions->axes; c++)
-        regions->periods[c] = desc->type == UPS_F32 ? (float)desc->periods[c] : desc->periods[c];
-    UPS_TRY(ups_alloc(set->base.host, (void **)&regions->splits, ranks * sizeof(ups_split)));
-    UPS_TRY(ups_alloc(set->base.host, (void **)&regions->boxes, 2 * ranks * sizeof(ups_box)));
-    memset(regions->splits, 0, ranks * sizeof(ups_split));
-    memset(regions->boxes, 0, 2 * ranks * sizeof(ups_box));
+    for (int c = 0; desc->periods && c < space->axes; c++)
+        set->periods[c] = space->is_single ? (float)desc->periods[c] : desc->periods[c];
+    UPS_TRY(ups_alloc(set->base.host, (void **)&space->splits, ranks * sizeof(split)));
+    UPS_TRY(ups_alloc(set->base.host, (void **)&space->boxes, 2 * ranks * sizeof(box)));
+    memset(space->splits, 0, ranks * sizeof(split));
+    memset(space->boxes, 0, 2 * ranks * sizeof(box));
     return UPS_OK;
+}
+
+static ups_status init_helpers(ups_mpi_call *call, ups_type type)
+{
+    const ups_mpi_points *set = ups_set_of(call);
+    ups_plan *children = call->plan->children;
+    ups_device *device = call->plan->device;
+    UPS_TRY(ups_steps_init(call));
+    UPS_TRY(ups_plan_search(&children[UPS_ID_SEARCH], device, &(ups_search_desc){.type = UPS_U64}));
+    if (set->space.axes == 0)
+        return UPS_OK;
+    const ups_reduce_desc bounds = {.type = type, .op = UPS_MINMAX, .components = set->space.axes};
+    const ups_sort_desc by_id = {.type = UPS_U64, .value_bytes = set->point_size, .capacity = 1};
+    UPS_TRY(ups_plan_reduce(&children[UPS_BOUNDS], device, &bounds));
+    return ups_plan_sort(&children[UPS_ID_SORT], device, &by_id);
 }
 
 static ups_status init(ups_mpi_call *call, const void *given)
 {
-    ups_mpi_points *set = (ups_mpi_points *)call->plan;
+    ups_mpi_points *set = ups_set_of(call);
     UPS_TRY(check_desc(given));
     ups_points_desc own = *(const ups_points_desc *)given;
     own.id_type = UPS_I64;
@@ -76,8 +93,7 @@ static ups_status init(ups_mpi_call *call, const void *given)
     set->real_size = ups_type_size(own.type);
     set->point_size = (size_t)own.dimensions * set->real_size;
     UPS_TRY(init_regions(set, &own));
-    return ups_plan_sort(&set->base.children[UPS_ID_SORT], set->base.host,
-                         &(ups_sort_desc){.type = UPS_U64, .value_bytes = set->point_size});
+    return call->ranks > 1 ? init_helpers(call, own.type) : UPS_OK;
 }
 
 const ups_mpi_class ups_mpi_points_class = {"MPI point set", sizeof(ups_mpi_points), init};
@@ -90,7 +106,7 @@ ups_status ups_mpi_plan_points(ups_plan *points, ups_device *device, const ups_p
 
 ups_status ups_mpi_points_refresh(ups_mpi_call *call)
 {
-    ups_mpi_points *set = (ups_mpi_points *)call->plan;
+    ups_mpi_points *set = ups_set_of(call);
     const ups_plan own = set->base.children[UPS_OWN_SET];
     if (!set->is_stale)
         return UPS_OK;
@@ -100,114 +116,83 @@ ups_status ups_mpi_points_refresh(ups_mpi_call *call)
     return UPS_OK;
 }
 
-static ups_status take_cloud(ups_mpi_call *call, ups_cloud *cloud, size_t count)
+static ups_status take_cloud(ups_mpi_call *call, cloud *points, size_t count)
 {
-    cloud->count = count;
-    UPS_TAKE(call, cloud->ids, count);
-    return ups_mpi_take(call, UPS_HOST, &cloud->coordinates, count,
-                        ((const ups_mpi_points *)call->plan)->point_size);
+    points->count = count;
+    UPS_TAKE_THERE(call, points->ids, count, sizeof *points->ids);
+    UPS_TAKE_THERE(call, points->coordinates, count, ups_set_of(call)->point_size);
+    return UPS_OK;
 }
 
-static void copy_cloud(const ups_mpi_points *set, ups_cloud to, size_t at, ups_cloud from)
+static ups_status copy_cloud(const ups_mpi_call *call, cloud to, size_t at, cloud from)
 {
+    const size_t size = ups_set_of(call)->point_size;
     if (from.count == 0)
-        return;
-    memcpy(to.coordinates + at * set->point_size, from.coordinates, from.count * set->point_size);
-    memcpy(to.ids + at, from.ids, from.count * sizeof *from.ids);
+        return UPS_OK;
+    UPS_TRY(ups_mpi_move(call, to.coordinates + at * size, UPS_DEVICE, from.coordinates, UPS_DEVICE,
+                         from.count * size));
+    return ups_mpi_move(call, to.ids + at, UPS_DEVICE, from.ids, UPS_DEVICE,
+                        from.count * sizeof *from.ids);
 }
 
-static ups_status make_room(ups_mpi_points *set, size_t count)
+static ups_status make_room(const ups_mpi_call *call, size_t count)
 {
+    ups_mpi_points *set = ups_set_of(call);
     if (count <= set->room)
         return UPS_OK;
-    ups_device *host = set->base.host;
-    const size_t room = ups_max(count, set->room + set->room / 2);
-    ups_cloud spare = {.count = set->held.count};
-    ups_status status = ups_alloc(host, (void **)&spare.coordinates, room * set->point_size);
+    ups_device *device = set->base.device;
+    const size_t room = ups_max(count + count / 16, set->room + set->room / 2);
+    cloud spare = {.count = set->held.count};
+    ups_status status = ups_alloc(device, (void **)&spare.coordinates, room * set->point_size);
     if (status == UPS_OK)
-        status = ups_alloc(host, (void **)&spare.ids, room * sizeof *spare.ids);
+        status = ups_alloc(device, (void **)&spare.ids, room * sizeof *spare.ids);
+    if (status == UPS_OK)
+        status = copy_cloud(call, spare, 0, set->held);
     if (status == UPS_OK) {
-        const ups_cloud old = set->held;
-        copy_cloud(set, spare, 0, old);
+        const cloud old = set->held;
         set->held = spare;
         set->room = room;
         set->base.held_bytes = room * (set->point_size + sizeof *spare.ids);
         spare = old;
     }
-    ups_free(host, spare.coordinates);
-    ups_free(host, spare.ids);
+    ups_free(device, spare.coordinates);
+    ups_free(device, spare.ids);
     return status;
 }
 
 /* An insertion in the making. The set changes only once every rank has all of it. */
 typedef struct move {
-    uint64_t first_id, new_ids; /* This rank's first, and the number of those of all ranks. */
-    ups_regions regions;
+    job work;
+    regions space;
+    size_t count;   /* Of the points that leave. */
     bool is_afresh; /* Space is divided anew, and all points move. */
-    ups_cloud leaving;
     ups_route route;
-    uint64_t *places;
+    uint64_t *order;
 } move;
-
-/* Points that are not finite have their ids, but are nobody's neighbours. */
-static ups_status admit(ups_mpi_call *call, move *it, const char *coordinates, size_t count)
-{
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
-    UPS_TRY(take_cloud(call, &it->leaving, count));
-    it->leaving.count = 0;
-    for (size_t i = 0; i < count; i++, coordinates += set->point_size) {
-        double place[UPS_MOST_AXES];
-        ups_copy_item(it->leaving.coordinates + it->leaving.count * set->point_size, coordinates,
-                      set->point_size);
-        it->leaving.ids[it->leaving.count] = it->first_id + i;
-        it->leaving.count += ups_regions_place(&set->regions, coordinates, place);
-    }
-    return UPS_OK;
-}
-
-/* Without regions, an insertion is cut evenly, and its odd points go to the ranks in turn. */
-static int rank_in_turn(const ups_mpi_points *set, const move *it, uint64_t id)
-{
-    const uint64_t ranks = (uint64_t)set->base.ranks;
-    const uint64_t share = it->new_ids / ranks;
-    const uint64_t nth = id - set->ids;
-    return (int)(nth < share * ranks ? nth / share : id % ranks);
-}
 
 static ups_status find_route(ups_mpi_call *call, move *it)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
-    int *homes;
-    UPS_TAKE(call, homes, it->leaving.count);
-    for (size_t i = 0; i < it->leaving.count; i++) {
-        double place[UPS_MOST_AXES];
-        const uint64_t id = it->leaving.ids[i];
-        ups_regions_place(&it->regions, it->leaving.coordinates + i * set->point_size, place);
-        homes[i] = it->regions.axes ? ups_regions_home(&it->regions, place, id)
-                                    : rank_in_turn(set, it, id);
-    }
-    return ups_mpi_deal(call, &it->route, homes, it->leaving.count, &it->places);
+    int64_t *homes;
+    UPS_TAKE_THERE(call, homes, it->count, sizeof *homes);
+    UPS_TRY(ups_steps_take(call, &it->work, HOUSE_POINT, it->count, homes));
+    return ups_steps_deal(call, homes, it->count, &it->route, &it->order);
 }
 
 static ups_status divide_afresh(ups_mpi_call *call, move *it)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
-    const ups_cloud added = it->leaving;
     it->is_afresh = true;
-    if (set->held.count > 0) {
-        UPS_TRY(take_cloud(call, &it->leaving, set->held.count + added.count));
-        copy_cloud(set, it->leaving, 0, set->held);
-        copy_cloud(set, it->leaving, set->held.count, added);
-    }
-    UPS_TRY(ups_regions_divide(call, &it->regions, it->leaving));
+    it->work.of.points.held = ups_set_of(call)->held;
+    it->count += it->work.of.points.held.count;
+    UPS_TRY(ups_regions_divide(call, &it->space, it->work, it->count));
+    UPS_TRY(ups_steps_locate(call, &it->work, &it->space));
     return find_route(call, it);
 }
 
 static ups_status choose_route(ups_mpi_call *call, move *it)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
+    const ups_mpi_points *set = ups_set_of(call);
     const ups_taken before = call->taken;
-    if (it->regions.axes && set->ids == 0)
+    if (it->space.axes > 0 && set->ids == 0)
         return divide_afresh(call, it);
     UPS_TRY(find_route(call, it));
     uint64_t *loads;
@@ -215,48 +200,48 @@ static ups_status choose_route(ups_mpi_call *call, move *it)
     UPS_TRY(ups_mpi_tally(call, most, &loads));
     UPS_TRY(ups_mpi_agree(call, &most));
     const uint64_t share = loads[call->ranks] / (uint64_t)call->ranks;
-    if (!it->regions.axes || most <= share + share / 2 + SLACK_POINTS)
+    if (it->space.axes == 0 || most <= share + share / 2 + SLACK_POINTS)
         return UPS_OK;
     call->taken = before;
     return divide_afresh(call, it);
 }
 
-static ups_status send_points(ups_mpi_call *call, const move *it, ups_cloud *arrived)
+static ups_status send_points(ups_mpi_call *call, move *it, cloud *arrived)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
-    const size_t size = set->point_size;
-    ups_cloud dealt;
-    UPS_TRY(take_cloud(call, &dealt, it->leaving.count));
+    const ups_mpi_points *set = ups_set_of(call);
+    cloud packed;
+    UPS_TRY(take_cloud(call, &packed, it->route.sent[call->ranks]));
     UPS_TRY(take_cloud(call, arrived, it->route.received[call->ranks]));
-    for (size_t i = 0; i < dealt.count; i++) {
-        ups_copy_item(dealt.coordinates + it->places[i] * size, it->leaving.coordinates + i * size,
-                      size);
-        dealt.ids[it->places[i]] = it->leaving.ids[i];
-    }
-    const ups_cargo cargo[] = {{arrived->coordinates, dealt.coordinates, size},
-                               {arrived->ids, dealt.ids, sizeof *dealt.ids}};
-    UPS_TRY(ups_mpi_exchange(call, UPS_HOST, it->route, cargo, 2));
+    it->work.of.points.order = it->order;
+    it->work.of.points.packed = packed.coordinates;
+    UPS_TRY(ups_steps_take(call, &it->work, PACK_POINT, packed.count, packed.ids));
+    const ups_cargo cargo[] = {{arrived->coordinates, packed.coordinates, set->point_size},
+                               {arrived->ids, packed.ids, sizeof *packed.ids}};
+    UPS_TRY(ups_mpi_exchange(call, UPS_DEVICE, it->route, cargo, 2));
     /* New points alone arrive in the order of their ids. */
     if (!it->is_afresh || set->ids == 0)
         return UPS_OK;
-    return ups_sort_with(set->base.children[UPS_ID_SORT],
-                         &(ups_sort_args){.out = arrived->ids,
-                                          .in = arrived->ids,
-                                          .count = arrived->count,
-                                          .values_out = arrived->coordinates,
-                                          .values = arrived->coordinates});
+    ups_sort_args by_id = {.out = arrived->ids,
+                           .in = arrived->ids,
+                           .count = arrived->count,
+                           .stream = call->stream,
+                           .values_out = arrived->coordinates,
+                           .values = arrived->coordinates};
+    const ups_plan sort = set->base.children[UPS_ID_SORT];
+    UPS_TRY(ups_plan_workspace_size(sort, by_id.count, &by_id.workspace.bytes));
+    UPS_TAKE_THERE(call, by_id.workspace.memory, by_id.workspace.bytes, 1);
+    return ups_sort_with(sort, &by_id);
 }
 
-static ups_status settle(ups_mpi_call *call, move *it, ups_cloud arrived)
+static ups_status settle(ups_mpi_call *call, const move *it, cloud arrived)
 {
-    static const ups_box empty;
-    ups_mpi_points *set = (ups_mpi_points *)call->plan;
+    ups_mpi_points *set = ups_set_of(call);
     const ups_plan own = set->base.children[UPS_OWN_SET];
     const size_t ranks = (size_t)call->ranks;
     const size_t kept = it->is_afresh ? 0 : set->held.count;
-    UPS_TRY(make_room(set, kept + arrived.count));
-    UPS_TRY(ups_regions_enclose(call, &it->regions,
-                                it->is_afresh ? &empty : &set->regions.boxes[call->rank], arrived));
+    UPS_TRY(make_room(call, kept + arrived.count));
+    UPS_TRY(ups_regions_enclose(call, &it->space, kept ? set->space.boxes[call->rank] : (box){0},
+                                arrived));
     UPS_TRY(it->is_afresh ? UPS_OK : ups_mpi_points_refresh(call));
     set->is_stale = true;
     UPS_TRY(it->is_afresh ? ups_points_clear(own) : UPS_OK);
@@ -264,13 +249,12 @@ static ups_status settle(ups_mpi_call *call, move *it, ups_cloud arrived)
     UPS_TRY(ups_stream_wait(set->base.device, call->stream));
     UPS_TRY(ups_mpi_agree(call, NULL));
 
-    copy_cloud(set, set->held, kept, arrived);
-    memcpy(set->regions.splits, it->regions.splits, ranks * sizeof(ups_split));
-    memcpy(set->regions.boxes, it->regions.boxes, 2 * ranks * sizeof(ups_box));
+    memcpy(set->space.splits, it->space.splits, ranks * sizeof(split));
+    memcpy(set->space.boxes, it->space.boxes, 2 * ranks * sizeof(box));
     set->held.count = kept + arrived.count;
-    set->ids += it->new_ids;
+    set->ids += it->work.of.points.added_ids;
     set->is_stale = false;
-    return UPS_OK;
+    return copy_cloud(call, set->held, kept, arrived);
 }
 
 typedef struct insertion {
@@ -281,21 +265,23 @@ typedef struct insertion {
 
 static ups_status insert_across(ups_mpi_call *call, const insertion *asked, uint64_t *first_id)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
+    const ups_mpi_points *set = ups_set_of(call);
     const ups_array given = {"coordinates", asked->coordinates, asked->count, set->point_size,
                              set->real_size};
-    const void *coordinates;
+    move it = {.space = set->space, .count = asked->count};
+    point_job *points = &it.work.of.points;
     uint64_t *firsts;
-    UPS_TRY(ups_mpi_fetch(call, given, &coordinates));
+    UPS_TRY(ups_mpi_bring(call, given, UPS_DEVICE, &points->added));
     UPS_TRY(ups_mpi_tally(call, asked->count, &firsts));
-    *first_id = set->ids + firsts[call->rank];
+    points->ids = set->ids;
+    points->added_ids = firsts[call->ranks];
+    points->first_id = *first_id = set->ids + firsts[call->rank];
 
-    move it = {.first_id = *first_id, .new_ids = firsts[call->ranks], .regions = set->regions};
-    ups_cloud arrived;
-    UPS_TAKE(call, it.regions.splits, call->ranks);
-    UPS_TAKE(call, it.regions.boxes, 2 * (size_t)call->ranks);
-    memcpy(it.regions.splits, set->regions.splits, (size_t)call->ranks * sizeof(ups_split));
-    UPS_TRY(admit(call, &it, coordinates, asked->count));
+    cloud arrived;
+    UPS_TRY(ups_steps_locate(call, &it.work, &set->space));
+    UPS_TAKE(call, it.space.splits, call->ranks);
+    UPS_TAKE(call, it.space.boxes, 2 * (size_t)call->ranks);
+    memcpy(it.space.splits, set->space.splits, (size_t)call->ranks * sizeof(split));
     UPS_TRY(choose_route(call, &it));
     UPS_TRY(send_points(call, &it, &arrived));
     return settle(call, &it, arrived);
@@ -303,7 +289,7 @@ static ups_status insert_across(ups_mpi_call *call, const insertion *asked, uint
 
 static ups_status insert(ups_mpi_call *call, const void *given)
 {
-    ups_mpi_points *set = (ups_mpi_points *)call->plan;
+    ups_mpi_points *set = ups_set_of(call);
     const insertion *asked = given;
     uint64_t first_id = set->ids;
     if (call->ranks > 1) {
@@ -328,9 +314,9 @@ ups_status ups_mpi_points_insert(ups_plan points, const void *coordinates, size_
 static ups_status clear(ups_mpi_call *call, const void *given)
 {
     (void)given;
-    ups_mpi_points *set = (ups_mpi_points *)call->plan;
+    ups_mpi_points *set = ups_set_of(call);
     UPS_TRY(ups_mpi_agree(call, NULL));
-    memset(set->regions.boxes, 0, 2 * (size_t)call->ranks * sizeof(ups_box));
+    memset(set->space.boxes, 0, 2 * (size_t)call->ranks * sizeof(box));
     set->held.count = set->ids = 0;
     set->is_stale = true;
     return ups_mpi_points_refresh(call);
@@ -348,7 +334,7 @@ typedef struct sizes {
 
 static ups_status tell_size(ups_mpi_call *call, const void *given)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
+    const ups_mpi_points *set = ups_set_of(call);
     const sizes *asked = given;
     if (asked->ids)
         *asked->ids = set->ids;

@@ -1,11 +1,9 @@
 /* Checks a point set's queries, and turns what the visits found into the caller's results. */
 #include "points.h"
 
-#include <float.h>
 #include <inttypes.h>
-#include <math.h>
 
-enum { DISTANCES, IDS, COUNTS, IN_RADIUS, OFFSETS, TOTAL, QUERIES, ARRAYS };
+enum { DISTANCES, IDS, FOUND, IN_RADIUS, OFFSETS, TOTAL, QUERIES, ARRAYS };
 
 typedef struct request {
     bool is_within;
@@ -22,21 +20,22 @@ static ups_status ask_plain(const ups_mpi_call *call, const request *asked)
 /* The plain set checks which arguments go together, in a run without queries. */
 static ups_status check(const ups_mpi_call *call, const request *asked, ups_array *arrays)
 {
-    const size_t real = ((const ups_mpi_points *)call->plan)->real_size;
-    const size_t point = ((const ups_mpi_points *)call->plan)->point_size;
+    const size_t real = ups_set_of(call)->real_size;
+    const size_t point = ups_set_of(call)->point_size;
     const size_t wide = sizeof(int64_t);
     const size_t count = asked->query->count;
     ups_result_block block = *asked->block;
     ups_query query = *asked->query;
     const size_t pitch = block.pitch ? block.pitch : query.k;
     if (ups_max(count, pitch) > UPS_MAX_POINTS)
-        return ups_fail(UPS_ERROR_ARGUMENT, "`count`, `k` and `pitch` are at most %d", UPS_MAX_POINTS);
+        return ups_fail(UPS_ERROR_ARGUMENT, "`count`, `k` and `pitch` are at most %d",
+                        UPS_MAX_POINTS);
     const size_t in_rows = count > 0 ? (count - 1) * pitch + query.k : 0;
     const size_t items = asked->is_within ? block.room : in_rows;
     const ups_array all[ARRAYS] = {
         [DISTANCES] = {"distances", block.distances, items, real, real},
         [IDS] = {"ids", block.ids, items, wide, wide},
-        [COUNTS] = {"counts", block.counts, count, wide, wide},
+        [FOUND] = {"counts", block.counts, count, wide, wide},
         [IN_RADIUS] = {"in_radius", block.in_radius, count, wide, wide},
         [OFFSETS] = {"offsets", block.offsets, count + 1, wide, wide},
         [TOTAL] = {"total", block.total, 1, wide, wide},
@@ -84,137 +83,119 @@ static double reach_of(const ups_mpi_points *set, const double *radius)
     return reach;
 }
 
-/* Results are made in the caller's array if it is on the host, and else in `items` of scratch. */
+/* Results are made in the caller's array if it is on the device, and else in `items` of scratch. */
 static ups_status stand_in(ups_mpi_call *call, ups_array array, size_t items, bool keeps, void *to)
 {
     ups_side side;
-    void *memory = (void *)array.start;
     UPS_TRY(ups_mpi_find(call, array, &side));
-    if (!array.start || array.count == 0 || (side == UPS_DEVICE && call->plan->on_gpu)) {
-        UPS_TRY(ups_mpi_take(call, UPS_HOST, &memory, items, array.size));
-        if (keeps)
-            UPS_TRY(ups_mpi_move(call, memory, UPS_HOST, array.start, side, array.count * array.size));
-    }
-    memcpy(to, &memory, sizeof memory);
-    return UPS_OK;
+    if (array.count > 0 && (side == UPS_DEVICE || keeps))
+        return ups_mpi_bring(call, array, UPS_DEVICE, to);
+    return ups_mpi_take(call, UPS_DEVICE, to, items, array.size);
 }
 
-/* Takes the roots of `found` measures from `first` on, and pads them to `length`. */
-static void finish_row(const ups_mpi_points *set, const ups_inquiry *inquiry, size_t first,
-                       size_t found, size_t length)
+/* Makes `items` distances and ids. The gaps between rows must come back as they were. */
+static ups_status find_neighbours(ups_mpi_call *call, job *work, uint64_t limit,
+                                  const ups_array *arrays, size_t items)
 {
-    float *singles = (float *)inquiry->distances;
-    double *doubles = (double *)inquiry->distances;
-    const bool is_single = set->real_size == sizeof(float);
-    const size_t roots = set->is_rooted ? first + found : first;
-    for (size_t i = first; is_single && i < roots; i++)
-        singles[i] = sqrtf(singles[i]);
-    for (size_t i = first; !is_single && i < roots; i++)
-        doubles[i] = sqrt(doubles[i]);
-    for (size_t i = first + found; i < first + length; i++) {
-        if (is_single)
-            singles[i] = INFINITY;
-        else
-            doubles[i] = INFINITY;
-        inquiry->ids[i] = -1;
-    }
+    inquiry *asked = &work->of.queries.asked;
+    const bool has_gaps = asked->pitch > work->of.queries.columns;
+    UPS_TRY(stand_in(call, arrays[DISTANCES], items, has_gaps, &asked->distances));
+    UPS_TRY(stand_in(call, arrays[IDS], items, has_gaps, &asked->ids));
+    UPS_TRY(ups_mpi_points_ask(call, work, limit));
+    UPS_TRY(ups_steps_take(call, work, FINISH_QUERY, asked->count, NULL));
+    UPS_TRY(ups_mpi_deliver(call, arrays[DISTANCES], asked->distances, UPS_DEVICE));
+    return ups_mpi_deliver(call, arrays[IDS], asked->ids, UPS_DEVICE);
 }
 
 /* Counts the points within reach of each query, if any rank wants that. */
-static ups_status count_within(ups_mpi_call *call, ups_inquiry inquiry, bool is_wanted)
+static ups_status count_within(ups_mpi_call *call, job work, uint64_t limit, bool is_wanted)
 {
+    inquiry *asked = &work.of.queries.asked;
     uint64_t is_needed = is_wanted;
     UPS_TRY(ups_mpi_agree(call, &is_needed));
-    inquiry.aim = UPS_AIM_COUNT;
-    inquiry.count = is_wanted ? inquiry.count : 0;
-    return is_needed ? ups_mpi_points_ask(call, &inquiry) : UPS_OK;
+    asked->wants = COUNTS;
+    asked->count = is_wanted ? asked->count : 0;
+    return is_needed ? ups_mpi_points_ask(call, &work, limit) : UPS_OK;
 }
 
-static ups_status find_nearest(ups_mpi_call *call, ups_inquiry *inquiry, const request *asked,
+static ups_status find_nearest(ups_mpi_call *call, job *work, uint64_t limit, const request *given,
                                const ups_array *arrays)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
-    const size_t k = asked->query->k;
-    inquiry->aim = UPS_AIM_NEAREST;
-    inquiry->k = ups_min(k, ups_min(set->ids, inquiry->limit));
-    inquiry->pitch = asked->block->pitch ? asked->block->pitch : k;
-    const size_t items = inquiry->count * inquiry->pitch;
-    UPS_TRY(stand_in(call, arrays[DISTANCES], items, inquiry->pitch > k, &inquiry->distances));
-    UPS_TRY(stand_in(call, arrays[IDS], items, inquiry->pitch > k, &inquiry->ids));
-    UPS_TRY(ups_mpi_points_ask(call, inquiry));
-    for (size_t query = 0; query < inquiry->count; query++)
-        finish_row(set, inquiry, query * inquiry->pitch, (size_t)inquiry->found[query], k);
-    UPS_TRY(ups_mpi_deliver(call, arrays[DISTANCES], inquiry->distances));
-    UPS_TRY(ups_mpi_deliver(call, arrays[IDS], inquiry->ids));
-    UPS_TRY(ups_mpi_deliver(call, arrays[COUNTS], inquiry->found));
-    UPS_TRY(count_within(call, *inquiry, arrays[IN_RADIUS].count > 0));
-    return ups_mpi_deliver(call, arrays[IN_RADIUS], inquiry->found);
+    inquiry *asked = &work->of.queries.asked;
+    const size_t k = work->of.queries.columns = given->query->k;
+    asked->wants = NEAREST;
+    asked->k = ups_min(k, limit);
+    asked->pitch = given->block->pitch ? given->block->pitch : k;
+    UPS_TRY(find_neighbours(call, work, limit, arrays, asked->count * asked->pitch));
+    UPS_TRY(ups_mpi_deliver(call, arrays[FOUND], asked->found, UPS_DEVICE));
+    UPS_TRY(count_within(call, *work, limit, arrays[IN_RADIUS].count > 0));
+    return ups_mpi_deliver(call, arrays[IN_RADIUS], asked->found, UPS_DEVICE);
 }
 
-static ups_status find_offsets(ups_mpi_call *call, ups_inquiry *inquiry, bool are_given,
+static ups_status find_offsets(ups_mpi_call *call, job *work, uint64_t limit, bool are_given,
                                const ups_array *arrays)
 {
-    UPS_TRY(count_within(call, *inquiry, !are_given));
-    if (are_given && arrays[OFFSETS].start)
-        return ups_mpi_fetch(call, arrays[OFFSETS], (const void **)&inquiry->offsets);
-    if (are_given)
-        return UPS_OK;
+    inquiry *asked = &work->of.queries.asked;
     int64_t *offsets;
-    UPS_TAKE(call, offsets, inquiry->count + 1);
-    offsets[0] = 0;
-    for (size_t query = 0; query < inquiry->count; query++)
-        offsets[query + 1] = offsets[query] + inquiry->found[query];
-    inquiry->offsets = offsets;
-    UPS_TRY(ups_mpi_deliver(call, arrays[COUNTS], inquiry->found));
-    UPS_TRY(ups_mpi_deliver(call, arrays[OFFSETS], offsets));
-    return ups_mpi_deliver(call, arrays[TOTAL], offsets + inquiry->count);
+    UPS_TRY(count_within(call, *work, limit, !are_given));
+    if (are_given)
+        return ups_mpi_bring(call, arrays[OFFSETS], UPS_DEVICE, &asked->offsets);
+    UPS_TAKE_THERE(call, offsets, asked->count + 1, sizeof *offsets);
+    UPS_TRY(ups_steps_add_up(call, offsets, asked->found, asked->count, NULL));
+    asked->offsets = offsets;
+    UPS_TRY(ups_mpi_deliver(call, arrays[FOUND], asked->found, UPS_DEVICE));
+    UPS_TRY(ups_mpi_deliver(call, arrays[OFFSETS], offsets, UPS_DEVICE));
+    return ups_mpi_deliver(call, arrays[TOTAL], offsets + asked->count, UPS_DEVICE);
 }
 
-static ups_status check_offsets(const ups_inquiry *inquiry, size_t room)
+static ups_status check_fault(const ups_mpi_call *call, const job *work)
 {
-    const int64_t *offsets = inquiry->offsets;
-    bool rise = offsets[0] == 0;
-    for (size_t query = 0; query < inquiry->count; query++)
-        rise &= offsets[query] <= offsets[query + 1];
-    if (!rise)
-        return ups_fail(UPS_ERROR_DATA, "`offsets` are not those of these queries");
-    if ((uint64_t)offsets[inquiry->count] > room)
-        return ups_fail(UPS_ERROR_DATA, "there are %" PRId64 " neighbours, and `room` is %zu",
-                        offsets[inquiry->count], room);
+    int64_t fault;
+    UPS_TRY(ups_mpi_move(call, &fault, UPS_HOST, work->of.queries.fault, UPS_DEVICE, sizeof fault));
+    return fault ? ups_fail(UPS_ERROR_DATA, "`offsets` are not those of these queries") : UPS_OK;
+}
+
+static ups_status check_offsets(ups_mpi_call *call, const job *work, size_t room, uint64_t *total)
+{
+    const inquiry *asked = &work->of.queries.asked;
+    UPS_TRY(ups_steps_take(call, work, CHECK_OFFSET, asked->count + 1, NULL));
+    UPS_TRY(check_fault(call, work));
+    UPS_TRY(ups_mpi_move(call, total, UPS_HOST, asked->offsets + asked->count, UPS_DEVICE,
+                         sizeof *total));
+    if (*total > room)
+        return ups_fail(UPS_ERROR_DATA, "there are %" PRIu64 " neighbours, and `room` is %zu",
+                        *total, room);
     return UPS_OK;
 }
 
-static ups_status find_within(ups_mpi_call *call, ups_inquiry *inquiry, const request *asked,
+static ups_status find_within(ups_mpi_call *call, job *work, uint64_t limit, const request *given,
                               ups_array *arrays)
 {
-    const bool lists = asked->block->distances || asked->block->ids;
-    UPS_TRY(find_offsets(call, inquiry, asked->query->counted, arrays));
-    if (lists)
-        UPS_TRY(check_offsets(inquiry, asked->block->room));
+    query_job *queries = &work->of.queries;
+    const bool lists = given->block->distances || given->block->ids;
     uint64_t any_lists = lists;
+    uint64_t total = 0;
+    UPS_TAKE_THERE(call, queries->fault, 1, sizeof *queries->fault);
+    UPS_TRY(ups_steps_take(call, work, ZERO, 1, queries->fault));
+    UPS_TRY(find_offsets(call, work, limit, given->query->counted, arrays));
+    if (lists)
+        UPS_TRY(check_offsets(call, work, given->block->room, &total));
     UPS_TRY(ups_mpi_agree(call, &any_lists));
     if (!any_lists)
         return UPS_OK;
 
-    const size_t total = lists ? (size_t)inquiry->offsets[inquiry->count] : 0;
-    inquiry->aim = UPS_AIM_LIST;
-    inquiry->count = lists ? inquiry->count : 0;
+    queries->asked.wants = LISTS;
+    queries->asked.count = lists ? queries->asked.count : 0;
+    queries->asked.k = total / ups_max(queries->asked.count, 1);
     arrays[DISTANCES].count = ups_min(arrays[DISTANCES].count, total);
     arrays[IDS].count = ups_min(arrays[IDS].count, total);
-    UPS_TRY(stand_in(call, arrays[DISTANCES], total, false, &inquiry->distances));
-    UPS_TRY(stand_in(call, arrays[IDS], total, false, &inquiry->ids));
-    UPS_TRY(ups_mpi_points_ask(call, inquiry));
-    for (size_t query = 0; query < inquiry->count; query++)
-        if (inquiry->found[query] != inquiry->offsets[query + 1] - inquiry->offsets[query])
-            return ups_fail(UPS_ERROR_DATA, "`offsets` are not those of these queries");
-    finish_row((const ups_mpi_points *)call->plan, inquiry, 0, total, total);
-    UPS_TRY(ups_mpi_deliver(call, arrays[DISTANCES], inquiry->distances));
-    return ups_mpi_deliver(call, arrays[IDS], inquiry->ids);
+    UPS_TRY(find_neighbours(call, work, limit, arrays, total));
+    return check_fault(call, work);
 }
 
 static ups_status answer(ups_mpi_call *call, const void *given)
 {
-    const ups_mpi_points *set = (const ups_mpi_points *)call->plan;
+    const ups_mpi_points *set = ups_set_of(call);
     const request *asked = given;
     const ups_result_block *block = asked->block;
     const ups_query *query = asked->query;
@@ -230,15 +211,18 @@ static ups_status answer(ups_mpi_call *call, const void *given)
 
     ups_array arrays[ARRAYS];
     UPS_TRY(check(call, asked, arrays));
-    ups_inquiry inquiry = {.count = query->count,
-                           .reach = reach_of(set, query->radius),
-                           .limit = ups_min(query->limit ? *query->limit : UINT64_MAX, set->ids)};
-    UPS_NOTE(call, asked->is_within, query->k, inquiry.limit);
-    ups_mpi_note(call, &inquiry.reach, sizeof inquiry.reach);
-    UPS_TRY(ups_mpi_fetch(call, arrays[QUERIES], (const void **)&inquiry.queries));
-    UPS_TAKE(call, inquiry.found, inquiry.count);
-    return asked->is_within ? find_within(call, &inquiry, asked, arrays)
-                            : find_nearest(call, &inquiry, asked, arrays);
+    const uint64_t limit = ups_min(query->limit ? *query->limit : UINT64_MAX, set->ids);
+    job work = {
+        .of.queries = {.asked = {.count = query->count, .reach = reach_of(set, query->radius)},
+                       .takes_root = set->is_rooted}};
+    inquiry *own = &work.of.queries.asked;
+    UPS_NOTE(call, asked->is_within, query->k, limit);
+    ups_mpi_note(call, &own->reach, sizeof own->reach);
+    UPS_TRY(ups_steps_locate(call, &work, &set->space));
+    UPS_TRY(ups_mpi_bring(call, arrays[QUERIES], UPS_DEVICE, &own->queries));
+    UPS_TAKE_THERE(call, own->found, own->count, sizeof *own->found);
+    return (asked->is_within ? find_within(call, &work, limit, asked, arrays)
+                             : find_nearest(call, &work, limit, asked, arrays));
 }
 
 static ups_status ask(ups_plan points, request asked, MPI_Comm comm)

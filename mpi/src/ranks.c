@@ -84,7 +84,8 @@ static ups_status find_slice(ups_mpi_call *call, const void *given)
     slice->total = through;
     UPS_TRY(ups_mpi_agree(call, &slice->total));
     slice->even_first = ups_even_start(slice->total, call->ranks, call->rank);
-    slice->even_count = ups_even_start(slice->total, call->ranks, call->rank + 1) - slice->even_first;
+    slice->even_count =
+        ups_even_start(slice->total, call->ranks, call->rank + 1) - slice->even_first;
     return UPS_OK;
 }
 

@@ -30,8 +30,8 @@ static ups_status finish_index(ups_mpi_call *call, const ups_totals *totals, ups
     for (size_t c = 0; c < fold->components; c++)
         winners[c] = totals->indices[winners[c] * fold->components + c];
     ups_mpi_narrow(winners, fold->out_type, fold->components);
-    UPS_TRY(ups_mpi_deliver(call, result, winners));
-    return ups_mpi_deliver(call, value, &best);
+    UPS_TRY(ups_mpi_deliver(call, result, winners, UPS_HOST));
+    return ups_mpi_deliver(call, value, &best, UPS_HOST);
 }
 
 static ups_status finish_mean(ups_mpi_call *call, void *to, const void *sum, uint64_t count)
@@ -61,12 +61,12 @@ static ups_status finish(ups_mpi_call *call, const ups_totals *totals, ups_array
     for (size_t i = 0; fold->op != UPS_MEAN && i < result.count; i++)
         UPS_TRY(ups_fold_convert(call, out.bytes + i * fold->out_size, fold->out_type,
                                  sum.bytes + i * fold->acc_size, fold->accumulator));
-    return ups_mpi_deliver(call, result, &out);
+    return ups_mpi_deliver(call, result, &out, UPS_HOST);
 }
 
 /* The slice's reduction checks the inputs. */
 static ups_status check(const ups_mpi_call *call, const ups_reduce_args *args, ups_array result,
-                           ups_array value)
+                        ups_array value)
 {
     const ups_fold *fold = (const ups_fold *)call->plan;
     ups_side side;
@@ -76,7 +76,8 @@ static ups_status check(const ups_mpi_call *call, const ups_reduce_args *args, u
     const bool takes_initial = fold->op <= UPS_CUSTOM || fold->op == UPS_DOT;
     if ((args->initial && !takes_initial) || (args->value && !ups_gives_index(fold->op)))
         return ups_fail(UPS_ERROR_ARGUMENT, "`%s` is not for %s",
-                        args->initial && !takes_initial ? "initial" : "value", ups_op_name(fold->op));
+                        args->initial && !takes_initial ? "initial" : "value",
+                        ups_op_name(fold->op));
     return UPS_OK;
 }
 

@@ -1,120 +1,11 @@
-#include "regions.h"
-
-#include <float.h>
-#include <math.h>
+/* Draws up the regions on the host. Every rank does so from the same data, and gets the same. */
+#include "points.h"
 
 /* A region's load is then off by about a sixteenth, or less among few ranks. */
-enum { SAMPLES_PER_RANK = 256, FEWEST_SAMPLES = 8192 };
-
-typedef struct span {
-    int first, end;
-} span;
-
-static int middle_of(span ranks)
-{
-    return ranks.first + (ranks.end - ranks.first) / 2;
-}
-
-static ups_box *box_of(const ups_regions *regions, span ranks)
-{
-    return &regions->boxes[ranks.end - ranks.first == 1 ? ranks.first
-                                                        : regions->ranks + middle_of(ranks)];
-}
-
-/* Walks down the tree with a stack, so it takes the parts of a node in rising order. */
-typedef struct walk {
-    span waiting[33];
-    int count;
-} walk;
-
-static void descend(walk *it, span ranks)
-{
-    it->waiting[it->count++] = (span){middle_of(ranks), ranks.end};
-    it->waiting[it->count++] = (span){ranks.first, middle_of(ranks)};
-}
-
-bool ups_regions_place(const ups_regions *regions, const void *point, double *place)
-{
-    bool is_finite = true;
-    for (int c = 0; c < regions->axes; c++) {
-        const double x = ups_real_at(point, regions->real_size, (size_t)c);
-        const double period = regions->periods[c];
-        place[c] = period > 0 && 2 * fabs(x) > period ? remainder(x, period) : x;
-        is_finite &= fabs(x) <= DBL_MAX;
-    }
-    return is_finite;
-}
-
-static bool is_before(double x, uint64_t id, double other_x, uint64_t other_id)
-{
-    return (x < other_x) | ((x == other_x) & (id < other_id));
-}
-
-int ups_regions_home(const ups_regions *regions, const double *place, uint64_t id)
-{
-    span ranks = {0, regions->ranks};
-    while (ranks.end - ranks.first > 1) {
-        const int middle = middle_of(ranks);
-        const ups_split *split = &regions->splits[middle];
-        const int is_low = -is_before(place[split->axis], id, split->at, split->id);
-        /* A branch would go each way half of the time. */
-        ranks.end += (middle - ranks.end) & is_low;
-        ranks.first += (middle - ranks.first) & ~is_low;
-    }
-    return ranks.first;
-}
-
-static double greater(double a, double b)
-{
-    return a > b ? a : b;
-}
-
-static double lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-/* Never above what the set computes for any point in the box, however it rounds or underflows. */
-static double least_measure(const ups_regions *regions, const ups_box *box, const double *place)
-{
-    const bool is_single = regions->real_size == sizeof(float);
-    const double error = 4 * UPS_MOST_AXES * (is_single ? FLT_EPSILON : DBL_EPSILON);
-    double measure = 0;
-    for (int c = 0; c < regions->axes; c++) {
-        const double below = box->low[c] - place[c];
-        const double above = place[c] - box->high[c];
-        double gap = greater(below, above);
-        if (regions->periods[c] > 0)
-            gap = lesser(gap, regions->periods[c] * (1 - error) + lesser(below, above));
-        gap = greater(gap, 0);
-        if (regions->metric == UPS_CHEBYSHEV)
-            measure = greater(measure, gap);
-        else
-            measure += regions->metric == UPS_SQUARED ? gap * gap : gap;
-    }
-    return lesser(measure, DBL_MAX) * (1 - error) - UPS_MOST_AXES * (is_single ? FLT_MIN : DBL_MIN);
-}
-
-size_t ups_regions_near(const ups_regions *regions, const double *place, double reach, int *ranks)
-{
-    size_t count = 0;
-    walk it;
-    it.count = 0;
-    for (descend(&it, (span){0, regions->ranks}); it.count > 0;) {
-        const span node = it.waiting[--it.count];
-        const ups_box *box = box_of(regions, node);
-        if (box->points == 0 || least_measure(regions, box, place) > reach)
-            continue;
-        if (node.end - node.first > 1)
-            descend(&it, node);
-        else
-            ranks[count++] = node.first;
-    }
-    return count;
-}
+enum { SAMPLES_PER_RANK = 256, FEWEST_SAMPLES = 4096 };
 
 typedef struct sample {
-    double place[UPS_MOST_AXES];
+    double place[MOST_AXES];
     uint64_t id;
 } sample;
 
@@ -169,87 +60,115 @@ static void select_nth(sample *samples, size_t count, size_t nth, int axis)
     }
 }
 
-static void choose_splits(ups_regions *regions, sample *samples, size_t total)
+static void choose_splits(const regions *space, sample *samples, size_t total)
 {
-    const size_t ranks = (size_t)regions->ranks;
-    for (walk it = {{{0, regions->ranks}}, 1}; it.count > 0;) {
-        const span node = it.waiting[--it.count];
+    const size_t ranks = (size_t)space->ranks;
+    for (walk nodes = {{{0, space->ranks}}, 1}; nodes.count > 0;) {
+        const span node = nodes.waiting[--nodes.count];
         if (node.end - node.first == 1)
             continue;
         const size_t first = ups_even_start(total, ranks, (size_t)node.first);
         const size_t count = ups_even_start(total, ranks, (size_t)node.end) - first;
         const size_t nth = ups_even_start(total, ranks, (size_t)middle_of(node)) - first;
-        const int axis = widest_axis(samples + first, count, regions->axes);
-        ups_split *split = &regions->splits[middle_of(node)];
-        *split = (ups_split){INFINITY, 0, axis};
+        const int axis = widest_axis(samples + first, count, space->axes);
+        split *cut = &space->splits[middle_of(node)];
+        *cut = (split){INFINITY, 0, axis};
         if (nth < count) {
             select_nth(samples + first, count, nth, axis);
-            *split = (ups_split){samples[first + nth].place[axis], samples[first + nth].id, axis};
+            *cut = (split){samples[first + nth].place[axis], samples[first + nth].id, axis};
         }
-        descend(&it, node);
+        descend(&nodes, node);
     }
 }
 
-ups_status ups_regions_divide(ups_mpi_call *call, ups_regions *regions, ups_cloud cloud)
+/* One point from each even stretch, at random within it so that no lattice can fool them. */
+static ups_status draw_samples(ups_mpi_call *call, job work, size_t points, cloud *drawn)
+{
+    const size_t size = ups_set_of(call)->point_size;
+    const size_t count = drawn->count;
+    uint64_t *chosen;
+    void *ids;
+    UPS_TAKE(call, chosen, count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t start = ups_even_start(points, count, i);
+        const size_t length = ups_even_start(points, count, i + 1) - start;
+        chosen[i] = start + scrambled(work.of.points.first_id + i) % length;
+    }
+    UPS_TRY(ups_mpi_bring(call, (ups_array){"", chosen, count, sizeof *chosen, 1}, UPS_DEVICE,
+                          &work.of.points.order));
+    UPS_TAKE_THERE(call, work.of.points.packed, count, size);
+    UPS_TAKE_THERE(call, ids, count, sizeof *drawn->ids);
+    UPS_TRY(ups_steps_take(call, &work, PACK_POINT, count, ids));
+    UPS_TRY(ups_mpi_bring(call, (ups_array){"", ids, count, sizeof *drawn->ids, 1}, UPS_HOST,
+                          &drawn->ids));
+    return ups_mpi_bring(call, (ups_array){"", work.of.points.packed, count, size, 1}, UPS_HOST,
+                         &drawn->coordinates);
+}
+
+ups_status ups_regions_divide(ups_mpi_call *call, const regions *space, job work, size_t count)
 {
     const ups_taken before = call->taken;
-    const size_t point_size = (size_t)regions->axes * regions->real_size;
     uint64_t *firsts;
     sample *samples;
-    UPS_TRY(ups_mpi_tally(call, cloud.count, &firsts));
+    UPS_TRY(ups_mpi_tally(call, count, &firsts));
     const uint64_t wanted = ups_max(FEWEST_SAMPLES, SAMPLES_PER_RANK * (size_t)call->ranks);
-    const uint64_t stride = ups_max(ups_divide_up(firsts[call->ranks], wanted), 1);
+    const uint64_t stride = ups_max(firsts[call->ranks] / wanted, 1);
     for (int rank = 0; rank <= call->ranks; rank++)
         firsts[rank] /= stride;
+    cloud drawn = {.count = firsts[call->rank + 1] - firsts[call->rank]};
     UPS_TAKE(call, samples, firsts[call->ranks]);
-
-    /* One from each even stretch, at random within it so that no lattice can fool them. */
-    const size_t count = firsts[call->rank + 1] - firsts[call->rank];
-    for (size_t i = 0; i < count; i++) {
-        const size_t start = ups_even_start(cloud.count, count, i);
-        const size_t length = ups_even_start(cloud.count, count, i + 1) - start;
-        const size_t chosen = start + scrambled(firsts[call->rank] + i) % length;
+    UPS_TRY(draw_samples(call, work, count, &drawn));
+    for (size_t i = 0; i < drawn.count; i++) {
         sample *it = &samples[firsts[call->rank] + i];
-        *it = (sample){.id = cloud.ids[chosen]};
-        ups_regions_place(regions, cloud.coordinates + chosen * point_size, it->place);
+        *it = (sample){.id = drawn.ids[i]};
+        if (!find_place(space, drawn.coordinates, i, it->place))
+            it->id = UINT64_MAX;
     }
     UPS_TRY(ups_mpi_complete(call, samples, firsts, sizeof *samples));
-    choose_splits(regions, samples, firsts[call->ranks]);
+
+    size_t finite = 0;
+    for (size_t i = 0; i < firsts[call->ranks]; i++)
+        if (samples[i].id != UINT64_MAX)
+            samples[finite++] = samples[i];
+    choose_splits(space, samples, finite);
     call->taken = before;
     return UPS_OK;
 }
 
-static void widen(ups_box *box, int axes, const double *low, const double *high, uint64_t points)
+static void widen(box *to, const box *part, int axes)
 {
-    for (int c = 0; c < axes && points > 0; c++) {
-        box->low[c] = box->points > 0 ? lesser(box->low[c], low[c]) : low[c];
-        box->high[c] = box->points > 0 ? greater(box->high[c], high[c]) : high[c];
+    for (int c = 0; c < axes && part->points > 0; c++) {
+        to->low[c] = to->points > 0 ? lesser(to->low[c], part->low[c]) : part->low[c];
+        to->high[c] = to->points > 0 ? greater(to->high[c], part->high[c]) : part->high[c];
     }
-    box->points += points;
+    to->points += part->points;
 }
 
-ups_status ups_regions_enclose(ups_mpi_call *call, ups_regions *regions, const ups_box *kept,
-                               ups_cloud cloud)
+ups_status ups_regions_enclose(ups_mpi_call *call, const regions *space, box kept, cloud arrived)
 {
-    const size_t point_size = (size_t)regions->axes * regions->real_size;
-    ups_box mine = *kept;
-    for (size_t i = 0; i < cloud.count; i++) {
-        double place[UPS_MOST_AXES];
-        ups_regions_place(regions, cloud.coordinates + i * point_size, place);
-        widen(&mine, regions->axes, place, place, 1);
+    box added = {.points = arrived.count};
+    union {
+        float singles[2 * MOST_AXES];
+        double doubles[2 * MOST_AXES];
+    } corners;
+    if (space->axes > 0)
+        UPS_TRY(ups_reduce(call->plan->children[UPS_BOUNDS], &corners, arrived.coordinates,
+                           arrived.count, call->stream));
+    for (int c = 0; c < space->axes; c++) {
+        added.low[c] = real_at(space, &corners, c);
+        added.high[c] = real_at(space, &corners, space->axes + c);
     }
-    UPS_TOGETHER(call, MPI_Allgather(&mine, sizeof mine, MPI_BYTE, regions->boxes, sizeof mine,
+    widen(&kept, &added, space->axes);
+    UPS_TOGETHER(call, MPI_Allgather(&kept, sizeof kept, MPI_BYTE, space->boxes, sizeof kept,
                                      MPI_BYTE, call->comm));
-    for (walk it = {{{0, regions->ranks}}, 1}; it.count > 0;) {
-        const span node = it.waiting[--it.count];
+    for (walk nodes = {{{0, space->ranks}}, 1}; nodes.count > 0;) {
+        const span node = nodes.waiting[--nodes.count];
         if (node.end - node.first == 1)
             continue;
-        ups_box *box = box_of(regions, node);
-        *box = (ups_box){0};
-        for (const ups_box *leaf = regions->boxes + node.first; leaf < regions->boxes + node.end;
-             leaf++)
-            widen(box, regions->axes, leaf->low, leaf->high, leaf->points);
-        descend(&it, node);
+        *box_of(space, node) = (box){0};
+        for (int rank = node.first; rank < node.end; rank++)
+            widen(box_of(space, node), &space->boxes[rank], space->axes);
+        descend(&nodes, node);
     }
     return UPS_OK;
 }

@@ -1,64 +1,182 @@
 /*
  * Which rank holds which part of space: a k-d tree whose leaves are the ranks, and which every rank
- * has. The node of the ranks from `first` to below `end` splits them at their middle, whose number
- * is also its own. Splits only balance the load. Whom a query must visit is decided by the boxes
- * around the points that the ranks really hold.
+ * has. The node of some ranks splits them at their middle, whose number is also its own. Splits
+ * only balance the load. Whom a query must visit is decided by the boxes around the ranks' points.
+ *
+ * Both compilers read this file, as they do steps.h.
  */
 #ifndef UPS_MPI_REGIONS_H
 #define UPS_MPI_REGIONS_H
 
-#include "exchange.h"
+#ifndef __CUDACC_RTC__
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#endif
 
-#define UPS_MOST_AXES 8 /* With more, nearly every query would visit nearly every rank. */
+#define MOST_AXES 8 /* With more, nearly every query would visit nearly every rank. */
 
 /* Equal coordinates are split by id, so that even equal points spread evenly. */
-typedef struct ups_split {
+typedef struct split {
     double at;
     uint64_t id;
     int axis;
-} ups_split;
+} split;
 
-typedef struct ups_box {
-    double low[UPS_MOST_AXES], high[UPS_MOST_AXES];
+typedef struct box {
+    double low[MOST_AXES], high[MOST_AXES];
     uint64_t points;
-} ups_box;
+} box;
 
-typedef struct ups_regions {
+typedef enum norm_kind { SQUARES, SUM, LARGEST } norm_kind;
+
+typedef struct regions {
     int ranks;
+    int dimensions;
     int axes; /* 0 if space is not divided: then every rank with points is as near as any. */
-    size_t real_size;
-    ups_metric metric; /* Never UPS_EUCLIDEAN, whose order is that of UPS_SQUARED. */
-    double periods[UPS_MOST_AXES];
-    ups_split *splits;
-    ups_box *boxes; /* Each rank's, and then each node's. */
-} ups_regions;
+    norm_kind norm;
+    bool is_single; /* Coordinates and measures are f32. */
+    const double *periods;
+    split *splits;
+    box *boxes; /* Each rank's, and then each node's. */
+} regions;
 
-/* Points on the host. */
-typedef struct ups_cloud {
-    char *coordinates;
-    uint64_t *ids;
-    size_t count;
-} ups_cloud;
+typedef struct span {
+    int first, end;
+} span;
 
-static inline double ups_real_at(const void *reals, size_t size, size_t index)
+/* The nodes that a walk from the root has yet to see. */
+typedef struct walk {
+    span waiting[33];
+    int count;
+} walk;
+
+static inline int middle_of(span ranks)
 {
-    return size == sizeof(float) ? ((const float *)reals)[index] : ((const double *)reals)[index];
+    return ranks.first + (ranks.end - ranks.first) / 2;
 }
 
-/* Gives a point's place within the periods. Returns false if it has none: it is not finite. */
-bool ups_regions_place(const ups_regions *regions, const void *point, double *place);
+static inline box *box_of(const regions *space, span ranks)
+{
+    const bool is_leaf = ranks.end - ranks.first == 1;
+    return &space->boxes[is_leaf ? ranks.first : space->ranks + middle_of(ranks)];
+}
 
-/* The rank whose region has this place. */
-int ups_regions_home(const ups_regions *regions, const double *place, uint64_t id);
+static inline void descend(walk *nodes, span ranks)
+{
+    const span low = {ranks.first, middle_of(ranks)};
+    const span high = {low.end, ranks.end};
+    nodes->waiting[nodes->count++] = high;
+    nodes->waiting[nodes->count++] = low;
+}
 
-/* Lists the ranks that may have a point at a measure of up to `reach`, and returns their number. */
-size_t ups_regions_near(const ups_regions *regions, const double *place, double reach, int *ranks);
+static inline double real_at(const regions *space, const void *reals, size_t index)
+{
+    return space->is_single ? ((const float *)reals)[index] : ((const double *)reals)[index];
+}
 
-/* Chooses `splits` that divide the ranks' clouds evenly, from a sample. */
-ups_status ups_regions_divide(ups_mpi_call *call, ups_regions *regions, ups_cloud cloud);
+static inline void set_real(const regions *space, void *reals, size_t index, double real)
+{
+    if (space->is_single)
+        ((float *)reals)[index] = (float)real;
+    else
+        ((double *)reals)[index] = real;
+}
 
-/* Sets `boxes` for ranks that have the points of their `kept` boxes, and those of their clouds. */
-ups_status ups_regions_enclose(ups_mpi_call *call, ups_regions *regions, const ups_box *kept,
-                               ups_cloud cloud);
+/* Within half a period of 0, just as a plain set has it. The remainder is exact. */
+static inline double wrapped(const regions *space, const void *points, size_t point, int c)
+{
+    const double x = real_at(space, points, point * space->dimensions + c);
+    const double period = c < space->axes ? space->periods[c] : 0;
+    return period > 0 && 2 * fabs(x) > period ? remainder(x, period) : x;
+}
+
+/* Returns false for a point that is not finite, which neither is nor has a neighbour. */
+static inline bool find_place(const regions *space, const void *points, size_t point, double *place)
+{
+    bool is_finite = true;
+    for (int c = 0; c < space->axes; c++) {
+        place[c] = wrapped(space, points, point, c);
+        is_finite &= fabs(place[c]) <= DBL_MAX;
+    }
+    return is_finite;
+}
+
+static inline bool is_before(double x, uint64_t id, double other_x, uint64_t other_id)
+{
+    return (x < other_x) | ((x == other_x) & (id < other_id));
+}
+
+static inline int home_of(const regions *space, const double *place, uint64_t id)
+{
+    span ranks = {0, space->ranks};
+    while (ranks.end - ranks.first > 1) {
+        const int middle = middle_of(ranks);
+        const split *cut = &space->splits[middle];
+        /* A mask, since a branch would go each way half of the time. */
+        const int is_low = -(int)is_before(place[cut->axis], id, cut->at, cut->id);
+        ranks.end += (middle - ranks.end) & is_low;
+        ranks.first += (middle - ranks.first) & ~is_low;
+    }
+    return ranks.first;
+}
+
+static inline double greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static inline double lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+/* Never above what a plain set computes for a point in the box, however it rounds or underflows. */
+static inline double least_measure(const regions *space, const box *around, const double *place)
+{
+    const double error = 4 * MOST_AXES * (space->is_single ? FLT_EPSILON : DBL_EPSILON);
+    const double tiny = MOST_AXES * (space->is_single ? FLT_MIN : DBL_MIN);
+    double measure = 0;
+    for (int c = 0; c < space->axes; c++) {
+        const double below = around->low[c] - place[c];
+        const double above = place[c] - around->high[c];
+        double gap = greater(below, above);
+        if (space->periods[c] > 0)
+            gap = lesser(gap, space->periods[c] * (1 - error) + lesser(below, above));
+        gap = greater(gap, 0);
+        if (space->norm == LARGEST)
+            measure = greater(measure, gap);
+        else
+            measure += space->norm == SQUARES ? gap * gap : gap;
+    }
+    return lesser(measure, DBL_MAX) * (1 - error) - tiny;
+}
+
+/* Counts the ranks, other than `except`, that may have a point within reach, and perhaps lists
+ * them. */
+static inline int ranks_near(const regions *space, const double *place, double reach, int except,
+                             int64_t *ranks)
+{
+    const span all = {0, space->ranks};
+    int count = 0;
+    walk nodes;
+    nodes.count = 0;
+    for (descend(&nodes, all); nodes.count > 0;) {
+        const span node = nodes.waiting[--nodes.count];
+        const bool is_leaf = node.end - node.first == 1;
+        const box *around = box_of(space, node);
+        if ((is_leaf && node.first == except) || around->points == 0 ||
+            least_measure(space, around, place) > reach)
+            continue;
+        if (!is_leaf)
+            descend(&nodes, node);
+        else if (ranks)
+            ranks[count] = node.first;
+        count += is_leaf;
+    }
+    return count;
+}
 
 #endif

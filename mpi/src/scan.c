@@ -48,11 +48,11 @@ static ups_status join(ups_mpi_call *call, ups_items *sum, const ups_totals *tot
     const ups_fold *fold = (const ups_fold *)call->plan;
     const size_t starts = args->initial != NULL;
     const char *items = totals->items + first * fold->acc_size;
-    return ups_fold_join(call,
-                         (ups_reduce_args){.result = sum,
-                                           .in = items - (fold->reverse ? 0 : starts) * fold->acc_size,
-                                           .count = end - first + starts,
-                                           .params = args->params});
+    return ups_fold_join(
+        call, (ups_reduce_args){.result = sum,
+                                .in = items - (fold->reverse ? 0 : starts) * fold->acc_size,
+                                .count = end - first + starts,
+                                .params = args->params});
 }
 
 static ups_status scan_slice(ups_mpi_call *call, const ups_totals *totals, ups_scan_args args)
@@ -64,7 +64,7 @@ static ups_status scan_slice(ups_mpi_call *call, const ups_totals *totals, ups_s
         ups_items sum;
         void *carry;
         UPS_TRY(join(call, &sum, totals, first, end, &args));
-        UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &carry, 1, fold->acc_size));
+        UPS_TAKE_THERE(call, carry, 1, fold->acc_size);
         UPS_TRY(ups_mpi_move(call, carry, UPS_DEVICE, &sum, UPS_HOST, fold->acc_size));
         args.initial = NULL;
         args.carry = carry;
@@ -108,7 +108,7 @@ static ups_status run(ups_mpi_call *call, const void *given)
     ups_items total;
     UPS_TRY(join(call, &sum, &totals, 0, totals.count, args));
     UPS_TRY(ups_fold_convert(call, &total, fold->out_type, &sum, fold->accumulator));
-    return ups_mpi_deliver(call, ups_fold_output(fold, "total", args->total, 1), &total);
+    return ups_mpi_deliver(call, ups_fold_output(fold, "total", args->total, 1), &total, UPS_HOST);
 }
 
 ups_status ups_mpi_scan_with(ups_plan plan, const ups_scan_args *args, MPI_Comm comm)

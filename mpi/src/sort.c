@@ -197,7 +197,7 @@ static ups_status take_blocks(ups_mpi_call *call, ups_workspace *blocks, size_t 
         UPS_TRY(ups_plan_workspace_size(children[MERGE], out_count, &merging));
     blocks[0].bytes = ups_max(blocks[0].bytes, pair_bytes(plan, out_count));
     blocks[1].bytes = ups_max(ups_max(sorting, merging), pair_bytes(plan, count));
-    UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &blocks[0].memory, blocks[0].bytes, 1));
+    UPS_TAKE_THERE(call, blocks[0].memory, blocks[0].bytes, 1);
     return ups_mpi_take(call, UPS_DEVICE, &blocks[1].memory, blocks[1].bytes, 1);
 }
 
@@ -214,7 +214,7 @@ static ups_status sort_across(ups_mpi_call *call, const ups_sort_args *args, siz
     const pairs sorted = pairs_in(plan, blocks[1].memory, args->count);
     pairs arrays[2] = {{args->out, args->values_out}, pairs_in(plan, blocks[0].memory, out_count)};
     if (!args->out)
-        UPS_TRY(ups_mpi_take(call, UPS_DEVICE, &arrays[0].keys, out_count, plan->key_size));
+        UPS_TAKE_THERE(call, arrays[0].keys, out_count, plan->key_size);
 
     if (args->count > 0)
         UPS_TRY(sort_slice(call, sorted, args, cutting.firsts[call->rank], blocks[0]));
@@ -237,7 +237,8 @@ static ups_status check_sums(uint64_t given, uint64_t wanted)
 {
     if (given != wanted)
         return ups_fail(UPS_ERROR_ARGUMENT,
-                        "the ranks have %" PRIu64 " keys, and their `out_count` adds up to %" PRIu64,
+                        "the ranks have %" PRIu64
+                        " keys, and their `out_count` adds up to %" PRIu64,
                         given, wanted);
     return UPS_OK;
 }

@@ -1,6 +1,7 @@
 /*
- * Top-k. Each rank finds its own first k in order. If those of all ranks are few, everyone gets them
- * all. Otherwise exact cuts first pick out the wanted ones, so that no rank gets more than k keys.
+ * Top-k. Each rank finds its own first k in order. If those of all ranks are few, everyone gets
+ * them all. Otherwise exact cuts first pick out the wanted ones, so that no rank gets more than k
+ * keys.
  */
 #include "cuts.h"
 
@@ -153,14 +154,14 @@ static ups_status run(ups_mpi_call *call, const void *given)
     UPS_TRY(ups_mpi_tally(call, args->count, &firsts));
     UPS_TRY(ups_mpi_check_width(desc->index_type, firsts[call->ranks]));
     if (args->k > firsts[call->ranks])
-        return ups_fail(UPS_ERROR_ARGUMENT, "k is %zu, and the ranks have %" PRIu64 " keys", args->k,
-                        firsts[call->ranks]);
+        return ups_fail(UPS_ERROR_ARGUMENT, "k is %zu, and the ranks have %" PRIu64 " keys",
+                        args->k, firsts[call->ranks]);
 
     candidates found;
     UPS_TRY(choose(call, &found, args, firsts, args->k - results));
     ups_mpi_narrow(found.indices, desc->index_type, results);
-    UPS_TRY(ups_mpi_deliver(call, arrays[0], found.keys));
-    return ups_mpi_deliver(call, arrays[1], found.indices);
+    UPS_TRY(ups_mpi_deliver(call, arrays[0], found.keys, UPS_HOST));
+    return ups_mpi_deliver(call, arrays[1], found.indices, UPS_HOST);
 }
 
 ups_status ups_mpi_topk(ups_plan plan, void *out, void *indices, const void *in, size_t count,

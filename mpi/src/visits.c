@@ -1,312 +1,252 @@
 /*
  * Queries visit ranks. For the k nearest, a query first goes to its home, and then only to ranks
- * whose boxes are no further than the k-th point found there. Answers return to the rank that asked.
+ * whose boxes are no further than the k-th point found there. Answers return to the rank that
+ * asked.
  *
- * Memory stays near a rank's share twice over. A rank sends its visits off in batches, and a batch
- * takes as many rounds as the busiest rank needs, so all queries may well have the same home.
+ * No rank needs much more memory than its share of the answers. It sends its visits off in batches,
+ * and a batch takes as many rounds as the busiest rank needs, so all queries may have the same
+ * home.
  */
 #include "points.h"
 
 enum { LEAST_BATCH_BYTES = 16 << 20 };
 
-typedef enum whom { HOME, OTHERS, ALL } whom;
-
 typedef struct tour {
-    const ups_inquiry *inquiry;
-    size_t limit; /* In the plain set's ids. */
-    size_t most;  /* Visits that a rank makes, or receives, at once. */
+    job work;
+    size_t limit;   /* In the plain set's ids. */
+    uint64_t batch; /* Visits that a rank makes, or receives, at once. */
 } tour;
-
-/* Answers to some visits. Rows of the nearest are padded with -1, and lists follow each other. */
-typedef struct answers {
-    char *distances;
-    int64_t *ids, *counts;
-} answers;
-
-static const ups_mpi_points *set_of(const ups_mpi_call *call)
-{
-    return (const ups_mpi_points *)call->plan;
-}
-
-static size_t list_visits(const ups_mpi_points *set, const ups_inquiry *inquiry, whom aim,
-                          size_t query, int *ranks)
-{
-    double place[UPS_MOST_AXES];
-    double reach = inquiry->reach;
-    if (!ups_regions_place(&set->regions, inquiry->queries + query * set->point_size, place))
-        return 0;
-    if (aim == ALL)
-        return ups_regions_near(&set->regions, place, reach, ranks);
-    const int home = ranks[0] = ups_regions_home(&set->regions, place, 0);
-    if (aim == HOME)
-        return 1;
-
-    if ((size_t)inquiry->found[query] == inquiry->k)
-        reach =
-            ups_real_at(inquiry->distances, set->real_size, query * inquiry->pitch + inquiry->k - 1);
-    size_t count = 0;
-    for (size_t i = 0, near = ups_regions_near(&set->regions, place, reach, ranks); i < near; i++)
-        if (ranks[i] != home)
-            ranks[count++] = ranks[i];
-    return count;
-}
-
-/* Merges `count` neighbours into a query's, in place from the end, and keeps the first `room`. */
-static inline __attribute__((always_inline)) size_t
-merge(answers to, size_t had, size_t room, answers from, size_t count, size_t size)
-{
-    const size_t kept = ups_min(had + count, room);
-    if (had == 0) {
-        memcpy(to.distances, from.distances, kept * size);
-        memcpy(to.ids, from.ids, kept * sizeof *to.ids);
-        return kept;
-    }
-    while (count > 0) {
-        const double own = had > 0 ? ups_real_at(to.distances, size, had - 1) : -1;
-        const double other = ups_real_at(from.distances, size, count - 1);
-        const bool stays = own > other || (own == other && to.ids[had - 1] > from.ids[count - 1]);
-        const size_t place = had + count - 1;
-        const answers last = stays ? to : from;
-        const size_t index = stays ? --had : --count;
-        if (place < room) {
-            memcpy(to.distances + place * size, last.distances + index * size, size);
-            to.ids[place] = last.ids[index];
-        }
-    }
-    return kept;
-}
-
-static answers answers_from(answers all, size_t first, size_t real_size)
-{
-    return (answers){all.distances + first * real_size, all.ids + first, NULL};
-}
-
-static ups_status take_in(const ups_mpi_points *set, const ups_inquiry *inquiry,
-                          const uint32_t *askers, size_t visits, answers got)
-{
-    const size_t size = set->real_size;
-    const answers results = {inquiry->distances, inquiry->ids, NULL};
-    const bool has_rows = inquiry->aim == UPS_AIM_NEAREST;
-    for (size_t i = 0, at = 0; i < visits; i++) {
-        const size_t query = askers[i];
-        const size_t had = (size_t)inquiry->found[query];
-        size_t count = has_rows ? inquiry->k : (size_t)got.counts[i];
-        if (inquiry->aim == UPS_AIM_COUNT) {
-            inquiry->found[query] += (int64_t)count;
-            continue;
-        }
-        const size_t start = has_rows ? query * inquiry->pitch : (size_t)inquiry->offsets[query];
-        const size_t room = has_rows ? count : (size_t)inquiry->offsets[query + 1] - start;
-        const answers to = answers_from(results, start, size);
-        const answers from = answers_from(got, at, size);
-        at += count;
-        while (count > 0 && from.ids[count - 1] < 0)
-            count--;
-        if (!has_rows && had + count > room)
-            return ups_fail(UPS_ERROR_DATA, "`offsets` are not those of these queries");
-        inquiry->found[query] =
-            (int64_t)(size == sizeof(float) ? merge(to, had, room, from, count, sizeof(float))
-                                            : merge(to, had, room, from, count, sizeof(double)));
-    }
-    return UPS_OK;
-}
 
 static ups_status take_neighbours(ups_mpi_call *call, answers *it, size_t count)
 {
-    UPS_TAKE(call, it->ids, count);
-    return ups_mpi_take(call, UPS_HOST, &it->distances, count, set_of(call)->real_size);
+    UPS_TAKE_THERE(call, it->ids, count, sizeof *it->ids);
+    UPS_TAKE_THERE(call, it->distances, count, ups_set_of(call)->real_size);
+    return UPS_OK;
 }
 
-static ups_status search(ups_mpi_call *call, const tour *it, const char *queries, size_t count,
+static ups_status take_counts(ups_mpi_call *call, answers *it, size_t visits)
+{
+    UPS_TAKE_THERE(call, it->counts, 2 * visits + 1, sizeof *it->counts);
+    it->offsets = it->counts + visits;
+    return UPS_OK;
+}
+
+static ups_status search(ups_mpi_call *call, const tour *it, const void *visitors, size_t count,
                          answers *found)
 {
-    const ups_mpi_points *set = set_of(call);
-    const ups_plan own = set->base.children[UPS_OWN_SET];
-    const ups_aim aim = it->inquiry->aim;
-    ups_query query = {.queries = queries,
+    const ups_plan own = call->plan->children[UPS_OWN_SET];
+    const inquiry *asked = &it->work.of.queries.asked;
+    ups_query query = {.queries = visitors,
                        .count = count,
-                       .k = aim == UPS_AIM_NEAREST ? it->inquiry->k : 0,
-                       .radius = &it->inquiry->reach,
+                       .k = asked->wants == NEAREST ? asked->k : 0,
+                       .radius = &asked->reach,
                        .stream = call->stream,
                        .limit = &it->limit};
-    ups_result_block block = {0};
-    size_t total = count * query.k;
-    if (aim != UPS_AIM_NEAREST) {
-        UPS_TAKE(call, found->counts, count);
-        UPS_TAKE(call, block.offsets, count + 1);
-        UPS_TRY(ups_points_within(
-            own, &(ups_result_block){.counts = found->counts, .offsets = block.offsets}, &query));
-        block.room = total = aim == UPS_AIM_LIST ? (size_t)block.offsets[count] : 0;
-        query.counted = true;
+    uint64_t total = count * query.k;
+    if (asked->wants != NEAREST) {
+        UPS_TRY(take_counts(call, found, count));
+        UPS_TRY(ups_points_within(own, &(ups_result_block){.counts = found->counts}, &query));
     }
+    if (asked->wants == LISTS)
+        UPS_TRY(ups_steps_add_up(call, found->offsets, found->counts, count, &total));
     UPS_TRY(take_neighbours(call, found, total));
     if (total == 0)
         return UPS_OK;
-    block.distances = found->distances;
-    block.ids = found->ids;
+
+    query.counted = asked->wants == LISTS;
+    const ups_result_block block = {.distances = found->distances,
+                                    .ids = found->ids,
+                                    .offsets = found->offsets,
+                                    .room = query.counted ? total : 0};
     UPS_TRY((query.counted ? ups_points_within : ups_points_nearest_with)(own, &block, &query));
-    for (int64_t *id = found->ids; id < found->ids + total; id++)
-        *id = *id < 0 ? -1 : (int64_t)set->held.ids[*id];
-    return UPS_OK;
+    const job naming = {.of.queries = {.order = ups_set_of(call)->held.ids, .got = *found}};
+    return ups_steps_take(call, &naming, NAME_NEIGHBOR, total, found->ids);
 }
 
-/* Turns the offsets of visits into those of their lists. */
-static void list_offsets(uint64_t *to, const uint64_t *visits, const int64_t *counts, int ranks)
+/* From where each rank's visits start to where their lists do. */
+static ups_status list_offsets(ups_mpi_call *call, uint64_t *lists, const uint64_t *visits,
+                               answers of)
 {
-    for (int rank = 0; rank < ranks; rank++) {
-        to[rank + 1] = to[rank];
-        for (uint64_t i = visits[rank]; i < visits[rank + 1]; i++)
-            to[rank + 1] += (uint64_t)counts[i];
-    }
+    const ups_array starts = {"", visits, (size_t)call->ranks + 1, sizeof *visits, 1};
+    job picking = {.of.queries.got = of};
+    void *picked;
+    UPS_TRY(ups_mpi_bring(call, starts, UPS_DEVICE, &picking.of.queries.order));
+    UPS_TAKE_THERE(call, picked, starts.count, starts.size);
+    UPS_TRY(ups_steps_take(call, &picking, PICK_OFFSET, starts.count, picked));
+    return ups_mpi_move(call, lists, UPS_HOST, picked, UPS_DEVICE, starts.count * starts.size);
 }
 
-static ups_status send_back(ups_mpi_call *call, const ups_inquiry *inquiry, ups_route back,
-                            answers found, answers *got)
+static ups_status send_back(ups_mpi_call *call, const inquiry *asked, ups_route back, answers found,
+                            answers *got)
 {
-    size_t width = inquiry->k;
-    if (inquiry->aim != UPS_AIM_NEAREST) {
+    size_t width = asked->k;
+    if (asked->wants != NEAREST) {
         const ups_route visits = back;
-        UPS_TAKE(call, got->counts, visits.received[call->ranks]);
-        UPS_TRY(ups_mpi_exchange(call, UPS_HOST, visits,
+        const size_t count = visits.received[call->ranks];
+        UPS_TRY(take_counts(call, got, count));
+        UPS_TRY(ups_mpi_exchange(call, UPS_DEVICE, visits,
                                  &(ups_cargo){got->counts, found.counts, sizeof *found.counts}, 1));
-        if (inquiry->aim == UPS_AIM_COUNT)
+        if (asked->wants == COUNTS)
             return UPS_OK;
+        UPS_TRY(ups_steps_add_up(call, got->offsets, got->counts, count, NULL));
         UPS_TRY(ups_mpi_new_route(call, &back));
-        list_offsets(back.sent, visits.sent, found.counts, call->ranks);
-        list_offsets(back.received, visits.received, got->counts, call->ranks);
+        UPS_TRY(list_offsets(call, back.sent, visits.sent, found));
+        UPS_TRY(list_offsets(call, back.received, visits.received, *got));
         width = 1;
     }
     UPS_TRY(take_neighbours(call, got, back.received[call->ranks] * width));
-    const ups_cargo cargo[] = {{got->distances, found.distances, width * set_of(call)->real_size},
-                               {got->ids, found.ids, width * sizeof *found.ids}};
-    return ups_mpi_exchange(call, UPS_HOST, back, cargo, 2);
+    const ups_cargo cargo[] = {
+        {got->distances, found.distances, width * ups_set_of(call)->real_size},
+        {got->ids, found.ids, width * sizeof *found.ids}};
+    return ups_mpi_exchange(call, UPS_DEVICE, back, cargo, 2);
 }
 
-/* `askers` has the query of each visit on the `whole` route. */
-static ups_status make_round(ups_mpi_call *call, const tour *it, ups_route whole,
-                             const uint32_t *askers, uint64_t round, uint64_t rounds)
+/* Gives one round's part of the `whole` route, and of the order of the visits on it. */
+static ups_status cut_round(ups_mpi_call *call, ups_route *route, const uint64_t **order,
+                            uint64_t round, uint64_t rounds)
 {
-    const size_t size = set_of(call)->point_size;
-    ups_route route;
-    UPS_TRY(ups_mpi_new_route(call, &route));
+    const ups_route whole = *route;
+    uint64_t *part;
+    UPS_TRY(ups_mpi_new_route(call, route));
+    UPS_TAKE_THERE(call, part, whole.sent[call->ranks] / rounds + call->ranks, sizeof *part);
     for (int rank = 0; rank < call->ranks; rank++) {
-        route.sent[rank + 1] =
-            route.sent[rank] + ups_round_of(call, whole.sent, 1, rank, round, rounds).count;
-        route.received[rank + 1] =
-            route.received[rank] + ups_round_of(call, whole.received, 1, rank, round, rounds).count;
+        const ups_stretch sent = ups_round_of(call, whole.sent, 1, rank, round, rounds);
+        const ups_stretch received = ups_round_of(call, whole.received, 1, rank, round, rounds);
+        route->sent[rank + 1] = route->sent[rank] + sent.count;
+        route->received[rank + 1] = route->received[rank] + received.count;
+        UPS_TRY(ups_mpi_move(call, part + route->sent[rank], UPS_DEVICE, *order + sent.first,
+                             UPS_DEVICE, sent.count * sizeof *part));
     }
+    *order = part;
+    return UPS_OK;
+}
+
+static ups_status make_round(ups_mpi_call *call, tour it, ups_route route)
+{
+    query_job *queries = &it.work.of.queries;
+    const size_t size = ups_set_of(call)->point_size;
     const size_t sent = route.sent[call->ranks];
     const size_t received = route.received[call->ranks];
-    uint32_t *leaving;
-    char *queries;
-    char *visitors;
-    UPS_TAKE(call, leaving, sent);
-    UPS_TAKE(call, queries, sent * size);
-    UPS_TAKE(call, visitors, received * size);
-    for (int rank = 0; rank < call->ranks; rank++) {
-        const ups_stretch part = ups_round_of(call, whole.sent, 1, rank, round, rounds);
-        memcpy(leaving + route.sent[rank], askers + part.first, part.count * sizeof *askers);
-    }
-    for (size_t i = 0; i < sent; i++)
-        ups_copy_item(queries + i * size, it->inquiry->queries + leaving[i] * size, size);
-
+    int64_t *askers;
+    void *visitors;
     answers found = {0};
-    answers got = {0};
-    UPS_TRY(ups_mpi_exchange(call, UPS_HOST, route, &(ups_cargo){visitors, queries, size}, 1));
-    UPS_TRY(search(call, it, visitors, received, &found));
-    UPS_TRY(send_back(call, it->inquiry, ups_way_back(route), found, &got));
-    return take_in(set_of(call), it->inquiry, leaving, sent, got);
-}
+    UPS_TAKE_THERE(call, askers, sent, sizeof *askers);
+    UPS_TAKE_THERE(call, queries->packed, sent, size);
+    UPS_TAKE_THERE(call, visitors, received, size);
+    UPS_TRY(ups_steps_take(call, &it.work, PACK_QUERY, sent, askers));
+    UPS_TRY(ups_mpi_exchange(call, UPS_DEVICE, route, &(ups_cargo){visitors, queries->packed, size},
+                             1));
+    UPS_TRY(search(call, &it, visitors, received, &found));
+    UPS_TRY(send_back(call, &queries->asked, ups_way_back(route), found, &queries->got));
 
-/* Makes the visits of as many queries from `*next` on as fill a batch. */
-static ups_status make_batch(ups_mpi_call *call, const tour *it, whom aim, size_t *next)
-{
-    const size_t left = it->inquiry->count - *next;
-    const size_t ranks = (size_t)call->ranks;
-    const size_t room = ups_min(it->most, left * (aim == HOME ? 1 : ranks)) + ranks;
-    int *hosts;
-    uint32_t *queries;
-    uint32_t *askers;
-    UPS_TAKE(call, hosts, room);
-    UPS_TAKE(call, queries, room);
-    UPS_TAKE(call, askers, room);
-    size_t count = 0;
-    for (; *next < it->inquiry->count && count < it->most; ++*next)
-        for (size_t n = list_visits(set_of(call), it->inquiry, aim, *next, hosts + count); n > 0; n--)
-            queries[count++] = (uint32_t)*next;
-
-    ups_route route;
-    uint64_t *places;
-    UPS_TRY(ups_mpi_deal(call, &route, hosts, count, &places));
-    for (size_t i = 0; i < count; i++)
-        askers[places[i]] = queries[i];
-    /* A batch may end a little past its size, which is not worth a round. */
-    uint64_t rounds = ups_divide_up(ups_max(count, route.received[ranks]), it->most + it->most / 4);
-    UPS_TRY(ups_mpi_agree(call, &rounds));
-    const ups_taken before = call->taken;
-    for (uint64_t round = 0; round < rounds; round++) {
-        UPS_TRY(make_round(call, it, route, askers, round, rounds));
-        call->taken = before;
+    /* Each rank answers a query once, so its answers can be merged side by side. */
+    queries->askers = askers;
+    const int stride = queries->visits == HOME ? call->ranks : 1;
+    for (int rank = 0; rank < call->ranks; rank += stride) {
+        queries->first = route.sent[rank];
+        UPS_TRY(ups_steps_take(call, &it.work, MERGE_ANSWER,
+                               route.sent[rank + stride] - queries->first, NULL));
     }
     return UPS_OK;
 }
 
-static ups_status visit(ups_mpi_call *call, const tour *it, whom aim)
+/* Makes the visits of the queries whose first one is from `first` to below `end`. */
+static ups_status make_batch(ups_mpi_call *call, tour it, size_t first, size_t end)
 {
+    query_job *queries = &it.work.of.queries;
+    const size_t room = end - first + (size_t)call->ranks;
+    ups_route whole;
+    uint64_t *order;
+    queries->first = first;
+    queries->end = end;
+    UPS_TAKE_THERE(call, queries->hosts, room, sizeof *queries->hosts);
+    UPS_TAKE_THERE(call, queries->askers, room, sizeof *queries->askers);
+    UPS_TRY(ups_steps_take(call, &it.work, CLEAR_VISIT, room, queries->hosts));
+    UPS_TRY(
+        ups_steps_take(call, &it.work, LIST_VISITS, end > first ? queries->asked.count : 0, NULL));
+    UPS_TRY(ups_steps_deal(call, queries->hosts, room, &whole, &order));
+
+    /* Regions are not quite even, which is not worth a round. */
+    const uint64_t most = ups_max(whole.sent[call->ranks], whole.received[call->ranks]);
+    uint64_t rounds = ups_divide_up(most, it.batch + it.batch / 4);
+    UPS_TRY(ups_mpi_agree(call, &rounds));
     const ups_taken before = call->taken;
-    for (size_t next = 0;; call->taken = before) {
-        uint64_t has_more = next < it->inquiry->count;
-        UPS_TRY(ups_mpi_agree(call, &has_more));
-        if (!has_more)
-            return UPS_OK;
-        UPS_TRY(make_batch(call, it, aim, &next));
+    for (uint64_t round = 0; round < rounds; round++, call->taken = before) {
+        ups_route route = whole;
+        queries->order = order;
+        if (rounds > 1)
+            UPS_TRY(cut_round(call, &route, &queries->order, round, rounds));
+        UPS_TRY(make_round(call, it, route));
     }
+    return UPS_OK;
 }
 
-/* A batch is a little over an even share of all queries, unless that is small. */
+static ups_status visit(ups_mpi_call *call, tour it, whom hosts)
+{
+    const ups_taken before = call->taken;
+    query_job *queries = &it.work.of.queries;
+    uint64_t visits = queries->asked.count;
+    int64_t *starts;
+    queries->visits = hosts;
+    UPS_TAKE_THERE(call, starts, visits + 1, sizeof *starts);
+    if (hosts != HOME) {
+        UPS_TRY(ups_steps_take(call, &it.work, COUNT_VISITS, visits, starts));
+        UPS_TRY(ups_steps_add_up(call, starts, starts, visits, &visits));
+        queries->starts = starts;
+    }
+    uint64_t most = visits;
+    UPS_TRY(ups_mpi_agree(call, &most));
+    const ups_taken between = call->taken;
+    for (uint64_t first = 0; first < most; first += it.batch, call->taken = between)
+        UPS_TRY(make_batch(call, it, ups_min(first, visits), ups_min(first + it.batch, visits)));
+    call->taken = before;
+    return UPS_OK;
+}
+
+/* A batch is one and a half times an even share of all queries, unless that is small. */
 static ups_status size_batches(ups_mpi_call *call, tour *it)
 {
-    const ups_mpi_points *set = set_of(call);
-    const ups_inquiry *inquiry = it->inquiry;
+    const ups_mpi_points *set = ups_set_of(call);
+    const inquiry *asked = &it->work.of.queries.asked;
+    uint64_t neighbours = asked->wants == COUNTS ? 0 : asked->k;
     uint64_t *firsts;
-    uint64_t neighbours = inquiry->aim == UPS_AIM_NEAREST ? inquiry->k : 1;
-    if (inquiry->aim == UPS_AIM_LIST && inquiry->count > 0)
-        neighbours += (uint64_t)inquiry->offsets[inquiry->count] / inquiry->count;
     UPS_TRY(ups_mpi_agree(call, &neighbours));
-    UPS_TRY(ups_mpi_tally(call, inquiry->count, &firsts));
-    const size_t visit_bytes = set->point_size + neighbours * (set->real_size + sizeof(int64_t));
+    UPS_TRY(ups_mpi_tally(call, asked->count, &firsts));
+    const size_t bytes = set->point_size + (neighbours + 1) * (set->real_size + sizeof(int64_t));
     const uint64_t share = firsts[call->ranks] / (uint64_t)call->ranks + 1;
     const size_t least = set->base.buffer_bytes ? set->base.buffer_bytes : LEAST_BATCH_BYTES;
-    it->most = ups_min(ups_max(share + share / 8, least / visit_bytes), UPS_MAX_POINTS / 2);
-    return ups_mpi_agree(call, &it->most);
+    it->batch = ups_min(ups_max(share + share / 2, least / bytes), UPS_MAX_POINTS / 2);
+    return ups_mpi_agree(call, &it->batch);
 }
 
-static size_t held_below(const ups_cloud *held, uint64_t id)
+static ups_status find_limit(ups_mpi_call *call, size_t *held_below, uint64_t id)
 {
-    size_t low = 0;
-    for (size_t end = held->count; low < end;) {
-        const size_t middle = low + (end - low) / 2;
-        if (held->ids[middle] < id)
-            low = middle + 1;
-        else
-            end = middle;
-    }
-    return low;
+    const ups_mpi_points *set = ups_set_of(call);
+    uint64_t *pair;
+    *held_below = set->held.count;
+    if (id >= set->ids)
+        return UPS_OK;
+    UPS_TAKE_THERE(call, pair, 2, sizeof *pair);
+    UPS_TRY(ups_mpi_move(call, pair, UPS_DEVICE, &id, UPS_HOST, sizeof id));
+    UPS_TRY(ups_search(set->base.children[UPS_ID_SEARCH], pair + 1, set->held.ids, set->held.count,
+                       pair, 1, call->stream));
+    return ups_mpi_move(call, held_below, UPS_HOST, pair + 1, UPS_DEVICE, sizeof *held_below);
 }
 
-ups_status ups_mpi_points_ask(ups_mpi_call *call, const ups_inquiry *inquiry)
+ups_status ups_mpi_points_ask(ups_mpi_call *call, const job *work, uint64_t limit)
 {
-    const ups_mpi_points *set = set_of(call);
     const ups_taken before = call->taken;
-    tour it = {.inquiry = inquiry, .limit = held_below(&set->held, inquiry->limit)};
+    const inquiry *asked = &work->of.queries.asked;
+    tour it = {.work = *work};
     UPS_TRY(ups_mpi_points_refresh(call));
+    UPS_TRY(find_limit(call, &it.limit, limit));
     UPS_TRY(size_batches(call, &it));
     call->taken = before;
-    memset(inquiry->found, 0, inquiry->count * sizeof *inquiry->found);
-    if (inquiry->aim == UPS_AIM_NEAREST && inquiry->k == 0)
+    UPS_TRY(ups_steps_take(call, work, ZERO, asked->count, asked->found));
+    if (asked->wants == NEAREST && asked->k == 0)
         return UPS_OK;
-    if (inquiry->aim != UPS_AIM_NEAREST || !set->regions.axes)
-        return visit(call, &it, ALL);
-    UPS_TRY(visit(call, &it, HOME));
-    return visit(call, &it, OTHERS);
+    if (asked->wants != NEAREST || work->space.axes == 0)
+        return visit(call, it, ALL);
+    UPS_TRY(visit(call, it, HOME));
+    return visit(call, it, OTHERS);
 }

@@ -12,7 +12,8 @@ list(APPEND settings ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap
 function(add_ranks name ranks)
   add_suite(${name} SETTINGS ${settings} COMMAND
     ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:upsweep_mpi_tests> ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  # Beside another suite, every message would wait for a time slice.
+  set_tests_properties(${name} PROPERTIES RUN_SERIAL ON TIMEOUT 300)
 endfunction()
 
 add_ranks(mpi_cpu_3 3 cpu)
@@ -22,5 +23,4 @@ if(NOT UPSWEEP_SANITIZE)
   endforeach()
   add_ranks(mpi_cuda_3 3 cuda)
   add_ranks(large_mpi_cpu 2 --large cpu)
-  set_tests_properties(large_mpi_cpu PROPERTIES RUN_SERIAL ON)
 endif()

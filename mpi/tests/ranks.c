@@ -123,8 +123,9 @@ size_t peak_bytes(void)
 static size_t sent;
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): they differ between MPIs.
-int MPI_Alltoallv(const void *from, const int *counts, const int *places, MPI_Datatype type, void *to,
-                  const int *to_counts, const int *to_places, MPI_Datatype to_type, MPI_Comm comm)
+int MPI_Alltoallv(const void *from, const int *counts, const int *places, MPI_Datatype type,
+                  void *to, const int *to_counts, const int *to_places, MPI_Datatype to_type,
+                  MPI_Comm comm)
 {
     int size;
     MPI_Comm_size(comm, &size);

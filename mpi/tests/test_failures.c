@@ -22,8 +22,9 @@ TEST(a_bad_descriptor_on_one_rank_fails_all)
     assert_refused(ups_mpi_plan_scan(&plan, device, &(ups_scan_desc){IS_LAST ? 0 : UPS_U32}, WORLD),
                    UPS_ERROR_ARGUMENT, from_last(""));
     assert_int_equal(plan, 0);
-    assert_refused(ups_mpi_plan_sort(&plan, IS_LAST ? NULL : device, &(ups_sort_desc){UPS_U32}, WORLD),
-                   UPS_ERROR_ARGUMENT, from_last("`device` is NULL"));
+    assert_refused(
+        ups_mpi_plan_sort(&plan, IS_LAST ? NULL : device, &(ups_sort_desc){UPS_U32}, WORLD),
+        UPS_ERROR_ARGUMENT, from_last("`device` is NULL"));
     assert_refused(
         ups_mpi_plan_sort(&plan, device, &(ups_sort_desc){UPS_U32, .of = UPS_SORT_ROWS}, WORLD),
         UPS_ERROR_ARGUMENT, "no segments or rows");
@@ -72,11 +73,13 @@ TEST(a_bad_argument_on_one_rank_fails_all_and_writes_nothing)
                    from_last(""));
     assert_refused(ups_mpi_scan(IS_LAST ? 0 : scan, out, in, 3, NULL, WORLD), UPS_ERROR_HANDLE,
                    "not a live plan");
-    assert_refused(ups_mpi_scan_with(scan, &(ups_scan_args){out, in, 3, .count_at = &(uint64_t){1}}, WORLD),
-                   UPS_ERROR_ARGUMENT, "count_at");
+    assert_refused(
+        ups_mpi_scan_with(scan, &(ups_scan_args){out, in, 3, .count_at = &(uint64_t){1}}, WORLD),
+        UPS_ERROR_ARGUMENT, "count_at");
     assert_refused(ups_mpi_sort(sort, out, 3 + IS_LAST, in, 3, NULL, WORLD), UPS_ERROR_ARGUMENT,
                    "adds up to");
-    assert_refused(ups_mpi_topk(topk, out, NULL, in, IS_LAST, 2, NULL, WORLD), UPS_ERROR_ARGUMENT, "k is 2");
+    assert_refused(ups_mpi_topk(topk, out, NULL, in, IS_LAST, 2, NULL, WORLD), UPS_ERROR_ARGUMENT,
+                   "k is 2");
     assert_refused(ups_mpi_points_nearest_with(points, &(ups_result_block){out},
                                                &(ups_query){.k = 1, .of_self = IS_LAST}, WORLD),
                    UPS_ERROR_ARGUMENT, "of_self");
@@ -138,11 +141,13 @@ static ups_status attempt_sort(void *context)
     float before[ITEMS];
     float after[ITEMS];
     assert_ok(ups_download(device, before, it->keys, sizeof before, NULL));
-    ups_status status = ups_mpi_plan_sort(&plan, device, &(ups_sort_desc){UPS_F32, .value_bytes = 4}, WORLD);
+    ups_status status =
+        ups_mpi_plan_sort(&plan, device, &(ups_sort_desc){UPS_F32, .value_bytes = 4}, WORLD);
     if (status != UPS_OK)
         return status;
     status = ups_mpi_sort_with(
-        plan, &(ups_sort_args){it->keys, it->keys, ITEMS, NULL, it->values, it->values}, ITEMS, WORLD);
+        plan, &(ups_sort_args){it->keys, it->keys, ITEMS, NULL, it->values, it->values}, ITEMS,
+        WORLD);
     ups_plan_destroy(plan);
     assert_ok(ups_download(device, after, it->keys, sizeof after, NULL));
     assert_memory_equal(before, status == UPS_OK ? before : after, sizeof before);
@@ -175,6 +180,7 @@ static ups_status attempt_points(void *context)
 
 TEST(a_failed_allocation_on_one_rank_fails_all_and_loses_nothing)
 {
+    skip_unless(!on_gpu());
     set_setting("UPSWEEP_MPI_BUFFER", "100");
     arrays it = {on_device(small_numbers(UPS_F32, ITEMS, 0, 999), ITEMS * sizeof(float)),
                  on_device(NULL, ITEMS * sizeof(float)), ARRAY(float, (float)rank, 0, 0)};

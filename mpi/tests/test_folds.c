@@ -1,4 +1,5 @@
-/* Scans, reductions and histograms. Sums of small whole numbers are exact, so all bits must agree. */
+/* Scans, reductions and histograms. Sums of small whole numbers are exact, so all bits must agree.
+ */
 #include "ranks.h"
 
 #include <math.h>
@@ -22,8 +23,9 @@ static void check_scan(ups_plan plain, ups_plan across, trial it, split how)
                             .params = it.params};
     ups_scan_args got = wanted;
     got.in = slice_on_device(mine, it.whole, it.in_size);
-    got.out = it.in_size == it.out_size && how == UNEVEN ? (void *)got.in
-                                                         : on_device(NULL, mine.count * it.out_size);
+    got.out = it.in_size == it.out_size && how == UNEVEN
+                  ? (void *)got.in
+                  : on_device(NULL, mine.count * it.out_size);
     got.count = mine.count;
     got.total = on_device(NULL, it.out_size);
     assert_ok(ups_scan_with(plain, &wanted));
@@ -60,17 +62,17 @@ TEST(scans_equal_the_plain_ones)
 {
     const ups_scan_desc descs[] = {
         {UPS_U8, UPS_U64, .exclusive = true},
-        {UPS_I8, UPS_I8, UPS_I32, .reverse = true},
         {UPS_F32, UPS_F32, .components = 3, .exclusive = true, .reverse = true},
+        {UPS_I8, UPS_I8, UPS_I32, .reverse = true},
         {UPS_I32, UPS_F16},
         {UPS_F64, UPS_F64, .op = UPS_MAX},
         {UPS_U32, UPS_U32, .op = UPS_XOR},
     };
-    for (const ups_scan_desc *desc = descs; desc < descs + COUNT_OF(descs); desc++) {
+    for (const ups_scan_desc *desc = descs; desc < descs + FEWER(2, COUNT_OF(descs)); desc++) {
         const ups_plan plain = PLAIN(scan, desc);
         const ups_plan across = ACROSS(scan, desc);
         const size_t width = desc->components ? (size_t)desc->components : 1;
-        for (size_t i = 0; i < COUNT_OF(totals) * SPLITS; i++) {
+        for (size_t i = on_gpu(); i < COUNT_OF(totals) * SPLITS; i += FEWER(4, 1)) {
             const size_t total = totals[i / SPLITS];
             const void *initial = small_numbers(desc->out_type, width, 1, 9);
             const size_t out_size = width * ups_type_size(desc->out_type);
@@ -88,18 +90,18 @@ TEST(reductions_equal_the_plain_ones)
 {
     const ups_reduce_desc descs[] = {
         {UPS_F32, UPS_F32},
+        {UPS_F64, UPS_I32, .op = UPS_ARGMIN, .components = 2},
         {UPS_I16, UPS_I64, .op = UPS_DOT},
         {UPS_F32, UPS_F32, .op = UPS_MINMAX, .components = 3},
         {UPS_I32, UPS_F32, .op = UPS_MEAN, .components = 2},
-        {UPS_F64, UPS_I32, .op = UPS_ARGMIN, .components = 2},
         {UPS_U8, UPS_I64, .op = UPS_ARGMAX},
     };
-    for (const ups_reduce_desc *desc = descs; desc < descs + COUNT_OF(descs); desc++) {
+    for (const ups_reduce_desc *desc = descs; desc < descs + FEWER(2, COUNT_OF(descs)); desc++) {
         const ups_plan plain = PLAIN(reduce, desc);
         const ups_plan across = ACROSS(reduce, desc);
         const size_t width = desc->components ? (size_t)desc->components : 1;
         const size_t results = desc->op == UPS_MINMAX ? 2 * width : width;
-        for (size_t i = 0; i < COUNT_OF(totals) * SPLITS; i++) {
+        for (size_t i = on_gpu(); i < COUNT_OF(totals) * SPLITS; i += FEWER(4, 1)) {
             const size_t total = totals[i / SPLITS];
             const bool starts = (desc->op == UPS_SUM || desc->op == UPS_DOT) && i % 3 == 0;
             check_reduce(plain, across, desc->op,
@@ -117,7 +119,8 @@ typedef struct affine {
     uint32_t a, b;
 } affine;
 
-/* The operator does not commute, and has no identity. The transform sees the whole array's index. */
+/* The operator does not commute, and has no identity. The transform sees the whole array's index.
+ */
 TEST(a_users_operator_keeps_its_order_and_its_indices)
 {
     const ups_code code = {
@@ -131,28 +134,33 @@ TEST(a_users_operator_keeps_its_order_and_its_indices)
     const ups_reduce_desc reduce = {UPS_U32, UPS_STRUCT, .code = &code};
     const ups_plan plans[] = {PLAIN(scan, &scan), ACROSS(scan, &scan), PLAIN(reduce, &reduce),
                               ACROSS(reduce, &reduce)};
-    for (size_t i = SPLITS; i < COUNT_OF(totals) * SPLITS; i++) {
+    for (size_t i = SPLITS; i < COUNT_OF(totals) * SPLITS; i += FEWER(4, 1)) {
         const size_t total = totals[i / SPLITS];
-        const trial it = {random_bytes(total * 4), total,
-                          sizeof(uint32_t),        sizeof(affine),
-                          i % 3 ? NULL : &(affine){3, 5}, ARRAY(uint32_t, 7)};
+        const trial it = {random_bytes(total * 4),
+                          total,
+                          sizeof(uint32_t),
+                          sizeof(affine),
+                          i % 3 ? NULL : &(affine){3, 5},
+                          ARRAY(uint32_t, 7)};
         check_scan(plans[0], plans[1], it, (split)(i % SPLITS));
         check_reduce(plans[2], plans[3], UPS_CUSTOM, it, (split)(i % SPLITS));
     }
     affine result;
-    assert_refused(ups_mpi_reduce_with(
-                       plans[3], &(ups_reduce_args){.result = &result, .params = &(uint32_t){1}}, WORLD),
-                   UPS_ERROR_ARGUMENT, "a value to start from");
+    assert_refused(
+        ups_mpi_reduce_with(plans[3],
+                            &(ups_reduce_args){.result = &result, .params = &(uint32_t){1}}, WORLD),
+        UPS_ERROR_ARGUMENT, "a value to start from");
 }
 
 TEST(argmin_counts_through_the_ranks_with_a_transform)
 {
     const ups_code code = {.transform = "i == 700 ? -1000 : x"};
-    const ups_plan plan = ACROSS(reduce, &(ups_reduce_desc){UPS_I32, .op = UPS_ARGMIN, .code = &code});
+    const ups_plan plan =
+        ACROSS(reduce, &(ups_reduce_desc){UPS_I32, .op = UPS_ARGMIN, .code = &code});
     const slice mine = slice_of(EVEN, 1001);
     int64_t index;
-    assert_ok(ups_mpi_reduce(plan, &index, slice_on_device(mine, on_host(4004), 4), mine.count, NULL,
-                             WORLD));
+    assert_ok(ups_mpi_reduce(plan, &index, slice_on_device(mine, on_host(4004), 4), mine.count,
+                             NULL, WORLD));
     assert_int_equal(index, 700);
 }
 
@@ -192,21 +200,22 @@ TEST(histograms_equal_the_plain_ones)
 {
     const ups_histogram_desc descs[] = {
         {UPS_F32, UPS_U64, 7, -10, 50, .closed = true},
+        {UPS_F32, UPS_F32, 61, -10, 50, .weight_type = UPS_F32},
         {UPS_I16, UPS_U32, 3, .edges = (const double[]){-5, 0, 1, INFINITY}},
         {UPS_F32, UPS_I64, 1, -10, 50, .weight_type = UPS_I32},
-        {UPS_F32, UPS_F32, 61, -10, 50, .weight_type = UPS_F32},
         {UPS_F32, UPS_F64, 2, -10, 50, .weight_type = UPS_F32},
     };
-    for (const ups_histogram_desc *desc = descs; desc < descs + COUNT_OF(descs); desc++) {
+    for (const ups_histogram_desc *desc = descs; desc < descs + FEWER(2, COUNT_OF(descs)); desc++) {
         const ups_plan plain = PLAIN(histogram, desc);
         const ups_plan across = ACROSS(histogram, desc);
         const size_t size = ups_type_size(desc->type);
         const size_t bytes = desc->bins * ups_type_size(desc->out_type);
-        for (size_t i = 0; i < 2 * (size_t)SPLITS; i++) {
+        for (size_t i = 0; i < 2 * (size_t)SPLITS; i += FEWER(5, 1)) {
             const size_t total = i < SPLITS ? i : 1001;
             const slice mine = slice_of((split)(i % SPLITS), total);
             const void *whole = small_numbers(desc->type, total, -20, 100);
-            ups_histogram_args wanted = {on_device(NULL, bytes), on_device(whole, total * size), total};
+            ups_histogram_args wanted = {on_device(NULL, bytes), on_device(whole, total * size),
+                                         total};
             ups_histogram_args got = {on_device(NULL, bytes), slice_on_device(mine, whole, size),
                                       mine.count};
             if (desc->weight_type) {

@@ -2,34 +2,34 @@
 #include "runtime/checks.h"
 #include "runtime/entry.h"
 
-#include <upsweep/custom.h>
+#include <upsweep/extension.h>
 
-typedef struct custom_plan {
+typedef struct extension_plan {
     ups_plan_base base;
     ups_plan_class class; /* Each has its own, for the sake of its kind. */
     void *state;
     void (*destroy)(void *state);
-} custom_plan;
+} extension_plan;
 
-typedef struct custom_call {
-    ups_custom_run *run;
+typedef struct extension_call {
+    ups_extension_run *run;
     void *context;
-} custom_call;
+} extension_call;
 
 static void destroy(ups_plan_base *base)
 {
-    const custom_plan *plan = (const custom_plan *)base;
+    const extension_plan *plan = (const extension_plan *)base;
     if (plan->destroy)
         plan->destroy(plan->state);
 }
 
 static ups_status init(ups_plan_base *base, const void *given)
 {
-    custom_plan *plan = (custom_plan *)base;
-    const ups_custom_desc *desc = given;
+    extension_plan *plan = (extension_plan *)base;
+    const ups_extension_desc *desc = given;
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
     if (!desc->kind)
-        return ups_fail(UPS_ERROR_ARGUMENT, "a custom plan needs a `kind`");
+        return ups_fail(UPS_ERROR_ARGUMENT, "an extension needs a `kind`");
     plan->class = *base->class;
     plan->class.kind = desc->kind;
     plan->state = desc->state;
@@ -41,36 +41,36 @@ static ups_status init(ups_plan_base *base, const void *given)
     return UPS_OK;
 }
 
-ups_status ups_plan_custom(ups_plan *plan, ups_device *device, const ups_custom_desc *desc)
+ups_status ups_plan_extension(ups_plan *plan, ups_device *device, const ups_extension_desc *desc)
 {
-    static const ups_plan_class class = {"custom", sizeof(custom_plan), destroy, NULL};
+    static const ups_plan_class class = {"extension", sizeof(extension_plan), destroy, NULL};
     UPS_TRY(ups_enter_planning(plan, device, &class, __func__, init, desc));
     /* Only now, so that the state is still the caller's after any failure. */
     ups_plan_base *made;
     UPS_TRY(ups_plan_acquire(&made, *plan, NULL));
-    ((custom_plan *)made)->destroy = desc->destroy;
+    ((extension_plan *)made)->destroy = desc->destroy;
     ups_plan_release(made);
     return UPS_OK;
 }
 
-static ups_status run_custom(ups_plan_base *base, const void *given)
+static ups_status run_extension(ups_plan_base *base, const void *given)
 {
-    const custom_call *call = given;
+    const extension_call *call = given;
     if (base->class->destroy != destroy)
-        return ups_fail(UPS_ERROR_HANDLE, "this %s plan is not a custom one", base->class->kind);
+        return ups_fail(UPS_ERROR_HANDLE, "this %s plan is not an extension", base->class->kind);
     const size_t before = base->scratch_bytes;
     size_t after = before;
-    const ups_status status = call->run(((custom_plan *)base)->state, call->context, &after);
+    const ups_status status = call->run(((extension_plan *)base)->state, call->context, &after);
     if (after != before)
         base->scratch_bytes = after;
     return status;
 }
 
-ups_status ups_custom(ups_plan plan, const char *kind, ups_custom_run *run, void *context)
+ups_status ups_extension(ups_plan plan, const char *kind, ups_extension_run *run, void *context)
 {
     UPS_REQUIRE(kind);
     UPS_REQUIRE(run);
-    return ups_enter_run(plan, kind, kind, run_custom, &(custom_call){run, context});
+    return ups_enter_run(plan, kind, kind, run_extension, &(extension_call){run, context});
 }
 
 ups_status ups_set_error(ups_status status, const char *message)
