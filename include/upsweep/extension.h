@@ -30,7 +30,8 @@ UPS_API ups_status ups_plan_extension(ups_plan *plan, ups_device *device,
                                       const ups_extension_desc *desc);
 
 /**
- * Returns what `run` does for the plan's state, which no thread can destroy meanwhile.
+ * Returns what `run` does for the plan's state, which no thread can destroy meanwhile. A GPU's
+ * context is current during it, as other CUDA libraries need.
  *
  * @return UPS_ERROR_HANDLE unless the plan is a live extension of this kind.
  */

@@ -9,14 +9,15 @@
 
 enum { WHOLE, MERGE, IOTA };
 
-/* More stretches than this are sorted again, which is then quicker than passes of merges. */
-enum { MOST_MERGED = 16 };
+/* More stretches than these are sorted again, which is then quicker than passes of merges. */
+enum { MOST_MERGED_KEYS = 256, MOST_MERGED_PAIRS = 8, MOST_MERGED_ON_GPU = 32 };
 
 typedef struct sort_plan {
     ups_mpi_plan base;
     size_t key_size;
     size_t value_size; /* Indices travel as values. */
     ups_type index_type;
+    size_t most_merged;
 } sort_plan;
 
 typedef struct request {
@@ -55,7 +56,11 @@ static ups_status init(ups_mpi_call *call, const void *given)
         UPS_TRY(ups_plan_map(&children[IOTA], device,
                              &(ups_map_desc){.out_type = desc->index_type, .kind = UPS_IOTA}));
     }
-    if (desc->first_bit == 0 && desc->end_bit == 0)
+    plan->most_merged = plan->value_size ? MOST_MERGED_PAIRS : MOST_MERGED_KEYS;
+    plan->most_merged = plan->base.on_gpu ? MOST_MERGED_ON_GPU : plan->most_merged;
+    if (desc->first_bit || desc->end_bit)
+        plan->most_merged = 1; /* A merge compares whole keys. */
+    else
         UPS_TRY(ups_plan_merge(&children[MERGE], device,
                                &(ups_merge_desc){.type = desc->type,
                                                  .value_bytes = plan->value_size,
@@ -191,7 +196,7 @@ static ups_status take_blocks(ups_mpi_call *call, ups_workspace *blocks, size_t 
     size_t sorting = 0;
     size_t merging = 0;
     UPS_TRY(ups_plan_workspace_size(children[WHOLE], count, &blocks[0].bytes));
-    if (!children[MERGE] || call->ranks > MOST_MERGED)
+    if ((size_t)call->ranks > plan->most_merged)
         UPS_TRY(ups_plan_workspace_size(children[WHOLE], out_count, &sorting));
     if (children[MERGE])
         UPS_TRY(ups_plan_workspace_size(children[MERGE], out_count, &merging));
@@ -223,7 +228,7 @@ static ups_status sort_across(ups_mpi_call *call, const ups_sort_args *args, siz
     UPS_TRY(ups_mpi_announce(call, route));
 
     const size_t count = list_runs(runs, route.received, (size_t)call->ranks);
-    const bool merges = count <= (plan->base.children[MERGE] ? MOST_MERGED : 1);
+    const bool merges = count <= plan->most_merged;
     const pairs arrived = arrays[merges ? passes_for(count) % 2 : 0];
     const ups_cargo cargo[] = {{arrived.keys, sorted.keys, plan->key_size},
                                {arrived.values, sorted.values, plan->value_size}};

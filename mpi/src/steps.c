@@ -1,27 +1,19 @@
 /* Runs a point set's steps, and the plain plans between them, on either kind of device. */
 #include "points.h"
+#include "steps_map.h"
 
 enum { FEWEST_SHARED = 4096 }; /* Items that are worth waking other threads for. */
-
-/* The text of regions.h and steps.h. */
-static const char source[] = {
-#include "steps_text.inc"
-};
 
 ups_status ups_steps_init(ups_mpi_call *call)
 {
     ups_plan *children = call->plan->children;
     ups_device *device = call->plan->device;
-    const ups_map_desc steps = {.out_type = UPS_I64,
-                                .expression = "take_step(&work, work.kind, i)",
-                                .source = source,
-                                .operands = {{"work", UPS_STRUCT, true, UPS_STRUCT_OF(job)}}};
     const ups_multisplit_desc dealer = {.buckets = (size_t)call->ranks + 1,
                                         .number_type = UPS_I64,
                                         .index_type = UPS_U64,
                                         .capacity = 1};
     if (call->plan->on_gpu)
-        UPS_TRY(ups_plan_map(&children[UPS_STEPS], device, &steps));
+        UPS_TRY(ups_plan_map(&children[UPS_STEPS], device, &steps_as_map));
     UPS_TRY(ups_plan_multisplit(&children[UPS_DEALER], device, &dealer));
     return ups_plan_scan(&children[UPS_OFFSETS_SCAN], device,
                          &(ups_scan_desc){.type = UPS_I64, .exclusive = true});
@@ -79,13 +71,11 @@ ups_status ups_steps_take(ups_mpi_call *call, const job *work, step kind, size_t
 ups_status ups_steps_add_up(ups_mpi_call *call, int64_t *offsets, const int64_t *counts,
                             size_t count, uint64_t *total)
 {
-    const ups_scan_args args = {.out = offsets,
-                                .in = counts,
-                                .count = count,
-                                .stream = call->stream,
-                                .total = offsets + count};
+    int64_t *end = offsets + count;
+    const ups_scan_args args = {
+        .out = offsets, .in = counts, .count = count, .stream = call->stream, .total = end};
     UPS_TRY(ups_scan_with(call->plan->children[UPS_OFFSETS_SCAN], &args));
-    return ups_mpi_move(call, total, UPS_HOST, args.total, UPS_DEVICE, total ? sizeof *total : 0);
+    return ups_mpi_move(call, total, UPS_HOST, end, UPS_DEVICE, total ? sizeof *total : 0);
 }
 
 ups_status ups_steps_deal(ups_mpi_call *call, const int64_t *hosts, size_t count, ups_route *route,

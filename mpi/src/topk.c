@@ -8,7 +8,9 @@
 #include <inttypes.h>
 
 enum { WHOLE, PART, FINAL };
-enum { FEW_CANDIDATES = 4096 };
+
+/* Sorting this many is quicker than cutting, whose rounds cost more with more ranks. */
+enum { FEW_CANDIDATES = 4096, FEW_PER_RANK = 128 };
 
 typedef struct topk_plan {
     ups_mpi_plan base;
@@ -103,7 +105,8 @@ static ups_status choose(ups_mpi_call *call, candidates *found, const ups_topk_a
     for (int rank = 0; rank < call->ranks; rank++)
         offered[rank + 1] = offered[rank] + ups_min(args->k, firsts[rank + 1] - firsts[rank]);
 
-    const bool are_many = offered[call->ranks] > FEW_CANDIDATES;
+    const bool are_many =
+        offered[call->ranks] > ups_max(FEW_CANDIDATES, FEW_PER_RANK * (size_t)call->ranks);
     if (are_many) {
         /* The first two ranks own the two cuts. */
         const uint64_t targets[] = {from, args->k, 0};

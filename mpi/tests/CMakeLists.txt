@@ -1,5 +1,10 @@
-file(GLOB suites CONFIGURE_DEPENDS *.c)
-add_executable(upsweep_mpi_tests ${suites})
+if(TARGET upsweep_host_tests)
+  target_sources(upsweep_host_tests PRIVATE kernels.c)
+  target_include_directories(upsweep_host_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/..)
+endif()
+
+file(GLOB suites CONFIGURE_DEPENDS test_*.c)
+add_executable(upsweep_mpi_tests ranks.c ${suites})
 target_include_directories(upsweep_mpi_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests/c)
 target_link_libraries(upsweep_mpi_tests PRIVATE test_support upsweep_mpi)
 target_compile_options(upsweep_mpi_tests PRIVATE -O0 -Wno-missing-field-initializers)

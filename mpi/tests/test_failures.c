@@ -9,7 +9,8 @@
 static const char *from_last(const char *words)
 {
     char *text = on_host(200);
-    snprintf(text, 200, ranks > 1 ? "rank %d: " : "", ranks - 1);
+    if (ranks > 1)
+        snprintf(text, 200, "rank %d: ", ranks - 1);
     return strncat(text, words, 100);
 }
 

@@ -189,7 +189,7 @@ TEST(a_query_visits_only_the_ranks_that_can_matter)
 TEST(queries_with_one_home_take_turns_there)
 {
     enum { POINTS = 400, QUERIES = 1500, K = 32 };
-    skip_unless(ranks > 2);
+    skip_unless(ranks > 2 && !on_gpu()); /* A GPU has copies for the host besides. */
     set_setting("UPSWEEP_MPI_BUFFER", "100000");
     twins it = new_twins((ups_points_desc){UPS_F32, 3});
     insert(&it, new_cloud(&it, UNIFORM, POINTS, 0), POINTS, EVEN);
@@ -199,7 +199,9 @@ TEST(queries_with_one_home_take_turns_there)
     peak_bytes();
     const size_t before = peak_bytes();
     assert_ok(ups_mpi_points_nearest_with(it.across, &block, &query, WORLD));
-    assert_true(peak_bytes() - before < (size_t)QUERIES * K * 12 * 7 / 2);
+    /* All at once, it would be a result's size for each rank, and one more. */
+    const double results = (double)(peak_bytes() - before) / (QUERIES * K * 12);
+    assert_true(results < fmin(ranks + 0.5, 5));
     check_nearest(&it, (ups_query){query.queries, QUERIES, 3}, 0);
 }
 

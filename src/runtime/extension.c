@@ -14,6 +14,7 @@ typedef struct extension_plan {
 typedef struct extension_call {
     ups_extension_run *run;
     void *context;
+    extension_plan *plan;
 } extension_call;
 
 static void destroy(ups_plan_base *base)
@@ -53,24 +54,33 @@ ups_status ups_plan_extension(ups_plan *plan, ups_device *device, const ups_exte
     return UPS_OK;
 }
 
-static ups_status run_extension(ups_plan_base *base, const void *given)
+static ups_status run_state(void *given)
 {
     const extension_call *call = given;
+    const size_t before = call->plan->base.scratch_bytes;
+    size_t after = before;
+    const ups_status status = call->run(call->plan->state, call->context, &after);
+    if (after != before)
+        call->plan->base.scratch_bytes = after;
+    return status;
+}
+
+static ups_status run_extension(ups_plan_base *base, const void *given)
+{
     if (base->class->destroy != destroy)
         return ups_fail(UPS_ERROR_HANDLE, "this %s plan is not an extension", base->class->kind);
-    const size_t before = base->scratch_bytes;
-    size_t after = before;
-    const ups_status status = call->run(((extension_plan *)base)->state, call->context, &after);
-    if (after != before)
-        base->scratch_bytes = after;
-    return status;
+    const ups_backend *backend = base->device->backend;
+    extension_call call = *(const extension_call *)given;
+    call.plan = (extension_plan *)base;
+    return backend->call_in_context ? backend->call_in_context(base->device, run_state, &call)
+                                    : run_state(&call);
 }
 
 ups_status ups_extension(ups_plan plan, const char *kind, ups_extension_run *run, void *context)
 {
     UPS_REQUIRE(kind);
     UPS_REQUIRE(run);
-    return ups_enter_run(plan, kind, kind, run_extension, &(extension_call){run, context});
+    return ups_enter_run(plan, kind, kind, run_extension, &(extension_call){run, context, NULL});
 }
 
 ups_status ups_set_error(ups_status status, const char *message)
