@@ -42,6 +42,7 @@ test:
 	$(BUILD) build/sanitize
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
 	$(VENV)/pip install --quiet -Cbuild-dir=build/wheel .
+	$(VENV)/pip install --quiet --no-build-isolation ./mpi
 	UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest
 
 test-large:

@@ -4,6 +4,7 @@
 
 #include "upsweep/compress.h"
 #include "upsweep/device.h"
+#include "upsweep/extension.h"
 #include "upsweep/gather.h"
 #include "upsweep/hash.h"
 #include "upsweep/histogram.h"

@@ -75,6 +75,12 @@ UPS_API ups_status ups_alloc(ups_device *device, void **memory, size_t bytes);
 /** Frees memory from ups_alloc, after the device's queued work. NULL is ignored. */
 UPS_API ups_status ups_free(ups_device *device, void *memory);
 
+/**
+ * Sets `*is_there` to 1 if the device's work can use this memory, and to 0 for ordinary host memory
+ * beside a GPU. Memory of another GPU is refused.
+ */
+UPS_API ups_status ups_locate(ups_device *device, const void *memory, int *is_there);
+
 /** Copies host memory to the device in the order of `stream`, and waits until it is there. */
 UPS_API ups_status ups_upload(ups_device *device, void *to, const void *from, size_t bytes,
                               ups_stream stream);

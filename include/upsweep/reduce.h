@@ -49,6 +49,7 @@ typedef struct ups_reduce_args {
     const uint64_t *count_at;
     const void *params; /**< Required if ups_code.params names a type. */
     ups_workspace workspace;
+    size_t first_index; /**< The `i` that a transform sees for in[0]. Argmin still counts from 0. */
     uint64_t reserved[8];
 } ups_reduce_args;
 

@@ -49,6 +49,10 @@ typedef struct ups_scan_args {
     const uint64_t *count_at;
     const void *params; /**< Required if ups_code.params names a type. */
     ups_workspace workspace;
+    size_t
+        first_index; /**< The `i` that a transform sees for in[0], in a part of a longer array. */
+    /** In place of `initial`, and not rounded: an accumulator item on the device. No `total`. */
+    const void *carry;
     uint64_t reserved[8];
 } ups_scan_args;
 

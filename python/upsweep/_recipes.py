@@ -99,6 +99,7 @@ class Recipe:
         "__weakref__",
         "accumulator",
         "capacity",
+        "desc",
         "dtype",
         "name",
         "out_type",
@@ -125,9 +126,7 @@ class Recipe:
 
         code = describe_code(custom, given, result) if custom else {}
         name = _ON_BOOLS.get(self.name, self.name) if result.number == BOOL else self.name
-        self.plan = _core.plan_fold(
-            device(request.gpu),
-            request.kind == "reduce",
+        self.desc: dict[str, Any] = dict(
             cut=request.cut or (-1, 0),
             type=given.in_c(),
             out_type=0 if result == given and given.number == STRUCT else result.in_c(),
@@ -139,6 +138,7 @@ class Recipe:
             reverse=request.reverse,
             **code,
         )
+        self.plan = _core.plan_fold(device(request.gpu), request.kind == "reduce", **self.desc)
         _, accumulator, self.capacity, _ = self.plan.describe()
         self.accumulator = ItemType(accumulator)
         self._choose_carrier(request)

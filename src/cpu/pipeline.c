@@ -101,7 +101,7 @@ ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call
 {
     const ups_block input = ups_pipeline_input(pipeline, call, first, count);
     if (pipeline->op->transforms)
-        pipeline->transform(buffers[0].bytes, &input, first);
+        pipeline->transform(buffers[0].bytes, &input, call->first_index + first);
     return buffered(pipeline, input, buffers);
 }
 

@@ -86,6 +86,21 @@ static ups_status gpu_copy(ups_device *device, void *to, const void *from, size_
     return direction == UPS_ON_DEVICE ? UPS_OK : UPS_CU(StreamSynchronize, stream);
 }
 
+static ups_status locate(ups_device *device, const void *memory, int *is_there)
+{
+    UPS_ENTER(device);
+    ups_place place;
+    UPS_TRY(ups_gpu_locate((const ups_gpu *)device, "memory", memory, &place));
+    *is_there = place != UPS_PAGEABLE;
+    return UPS_OK;
+}
+
+static ups_status call_in_context(ups_device *device, ups_status (*step)(void *), void *given)
+{
+    UPS_ENTER(device);
+    return step(given);
+}
+
 static ups_status stream_create(ups_device *device, ups_stream *stream)
 {
     UPS_ENTER(device);
@@ -128,6 +143,8 @@ const ups_backend ups_gpu_backend = {
     .alloc = gpu_alloc,
     .free = gpu_free,
     .copy = gpu_copy,
+    .locate = locate,
+    .call_in_context = call_in_context,
     .stream_create = stream_create,
     .stream_destroy = stream_destroy,
     .stream_wait = stream_wait,

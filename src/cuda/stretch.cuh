@@ -43,6 +43,13 @@ UPS_INLINE ups_stretch ups_run_of(ups_stretch slice, uint32_t groups)
     return run;
 }
 
+/* Gives a run the indices that a transform is to see. */
+UPS_INLINE ups_stretch ups_renumber(ups_stretch run, uint64_t first_index)
+{
+    run.first += UPS_HAS_TRANSFORM ? first_index : 0;
+    return run;
+}
+
 /* `array` holds `count` items. */
 UPS_INLINE void ups_fetch_items(ups_in *room, ups_stretch slice, const void *array, uint64_t count,
                                 uint64_t *arrival)

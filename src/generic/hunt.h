@@ -92,7 +92,8 @@ UPS_INLINE void ups_write_match(const ups_quest *quest, uint64_t at, ups_match m
 UPS_OUTLINED void ups_write_list(const ups_space *space, const ups_quest *quest, ups_list list,
                                  uint32_t length, uint64_t start, uint32_t columns)
 {
-    const bool takes_root = space->is_rooted && (space->is_indexed || quest->parts == 1);
+    const bool takes_root =
+        space->is_rooted && !quest->skips_root && (space->is_indexed || quest->parts == 1);
     UPS_EACH (i, length)
         ups_write_match(quest, start + i, ups_listed(&list, i), takes_root);
     UPS_EACH (i, columns - length)

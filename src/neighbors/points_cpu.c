@@ -160,7 +160,10 @@ static ups_status init(ups_points *set, ups_program *program)
     plan->loops = set->real_size == sizeof(float) ? UPS_AT_LEVEL(cpu, ups_points_f32)
                                                   : UPS_AT_LEVEL(cpu, ups_points_f64);
     plan->metric.space = space;
-    while (plan->metric.form < UPS_ANY_FORM && !is_same_space(space, &ups_forms[plan->metric.form]))
+    ups_space like = *space; /* Squares are searched as Euclidean distances are. */
+    if (!like.is_sum && like.terms[0].kind == UPS_TERM_SQUARED)
+        like.terms[0].kind = UPS_TERM_EUCLIDEAN;
+    while (plan->metric.form < UPS_ANY_FORM && !is_same_space(&like, &ups_forms[plan->metric.form]))
         plan->metric.form++;
     if (space->term_count > 0)
         return UPS_OK;

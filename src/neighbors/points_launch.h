@@ -115,6 +115,7 @@ typedef struct ups_quest {
     double reach;          /* The largest measure that is a neighbour's. */
     float margin;          /* From a typical k-th measure to a guess that is seldom too small. */
     bool excludes_self, is_unordered, has_wide_ids;
+    bool skips_root; /* The loops are a Euclidean set's, and this set is not. */
     bool shortlists; /* Each 32 queries lie close together. */
     bool has_crowds; /* A GPU tries a thread for each of them. */
     uint32_t clouds;

@@ -121,6 +121,7 @@ static ups_status draw_up(ups_quest *quest, const ups_points *set, const request
         .reach = ups_points_reach(set, query->radius ? *query->radius : INFINITY),
         .margin = INFINITY,
         .excludes_self = query->excludes_self,
+        .skips_root = !set->space.is_rooted,
         .is_unordered = query->unordered,
         .has_wide_ids = set->id_size == sizeof(uint64_t),
         .clouds = (uint32_t)query->clouds,

@@ -51,6 +51,7 @@ static ups_status run(ups_plan_base *base, const void *given)
         .params = args->params,
         .stream = args->stream,
         .workspace = &args->workspace,
+        .first_index = args->first_index,
     };
     const ups_span result = {"result", args->result, plan->result_size};
     const ups_span value = {"value", args->value, op->acc_size};

@@ -25,6 +25,7 @@ typedef struct ups_share {
     uint64_t count;
     uint32_t groups, warp;
     uint32_t first, stride, turns;
+    uint64_t first_index;
 } ups_share;
 
 UPS_INLINE ups_stretch ups_slice_of(ups_share share, uint32_t turn)
@@ -61,7 +62,8 @@ UPS_INLINE ups_partial ups_fold_share(ups_share share, uint64_t *arrivals, const
         ups_settle_items(slice.in, slice, share.in);
         if (UPS_INPUTS == 2)
             ups_settle_items(slice.other, slice, share.other);
-        ups_partial mine = ups_fold_run(ups_run_of(slice, share.groups), params);
+        ups_partial mine =
+            ups_fold_run(ups_renumber(ups_run_of(slice, share.groups), share.first_index), params);
         if (!UPS_COMMUTES)
             mine = ups_warp_scan(mine, params);
         if (UPS_COMMUTES || ups_lane() == UPS_WARP - 1)
@@ -83,7 +85,8 @@ UPS_INLINE void ups_deliver_result(ups_launch launch, ups_reduce_launch reduce, 
         given = *(const ups_out *)launch.initial_at;
     if (UPS_TAKES_INITIAL && count > 0 && launch.start == UPS_START_INITIAL)
         sum.total = ups_join(ups_resume(given), sum.total, params);
-    ups_outcome outcome = ups_conclude(sum.total, 0, count);
+    const uint64_t first = UPS_HAS_TRANSFORM ? reduce.first_index : 0;
+    ups_outcome outcome = ups_conclude(sum.total, first, first + count);
     if (UPS_TAKES_INITIAL && count == 0)
         outcome.item = given;
 #if UPS_GIVES_INDEX
@@ -120,6 +123,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         .first = UPS_COMMUTES ? place : place * reduce.turns,
         .stride = UPS_COMMUTES ? gridDim.x * UPS_WARPS : 1,
         .turns = reduce.turns,
+        .first_index = reduce.first_index,
     };
     ups_partial sum;
     ups_block_prefix(ups_fold_share(share, arrivals[warp], &params), &sum, &params);

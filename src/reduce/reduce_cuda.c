@@ -34,7 +34,7 @@ static size_t workspace_size(const ups_plan_base *base, size_t count)
 static ups_status run(ups_reduce_plan *reduce, const ups_call *call, void *result, void *value)
 {
     cuda_reduce *plan = (cuda_reduce *)reduce;
-    ups_reduce_launch own = {.other = call->other};
+    ups_reduce_launch own = {.other = call->other, .first_index = call->first_index};
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &reduce->base, &plan->scratch, call->stream));
     UPS_TRY(ups_run_operands(&run, &reduce->op, call));

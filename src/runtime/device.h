@@ -20,7 +20,9 @@ typedef struct ups_backend {
     ups_status (*copy)(ups_device *device, void *to, const void *from, size_t bytes,
                        ups_direction direction, ups_stream stream);
 
-    /* NULL in a back end without streams. */
+    /* NULL in a back end without streams and memory of its own. */
+    ups_status (*locate)(ups_device *device, const void *memory, int *is_there);
+    ups_status (*call_in_context)(ups_device *device, ups_status (*step)(void *), void *given);
     ups_status (*stream_create)(ups_device *device, ups_stream *stream);
     ups_status (*stream_destroy)(ups_device *device, ups_stream stream);
     ups_status (*stream_wait)(ups_device *device, ups_stream stream);

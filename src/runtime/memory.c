@@ -16,6 +16,14 @@ ups_status ups_free(ups_device *device, void *memory)
     return memory ? device->backend->free(device, memory) : UPS_OK;
 }
 
+ups_status ups_locate(ups_device *device, const void *memory, int *is_there)
+{
+    UPS_REQUIRE(device);
+    UPS_REQUIRE(is_there);
+    *is_there = 1;
+    return device->backend->locate ? device->backend->locate(device, memory, is_there) : UPS_OK;
+}
+
 static ups_status copy(ups_device *device, void *to, const void *from, size_t bytes,
                        ups_direction direction, ups_stream stream)
 {

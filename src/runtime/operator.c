@@ -212,7 +212,8 @@ ups_status ups_operator_check(const ups_operator *op, const ups_call *call, cons
     const ups_span in = {"in", call->in, bytes};
     const ups_span other = {"other", call->other, op->op == UPS_DOT ? bytes : 0};
     const ups_span count = {"count_at", call->count_at, sizeof *call->count_at};
-    const ups_span initial = {"initial", call->initial, op->out_size};
+    const ups_span initial = {"initial", call->initial,
+                              call->carries ? op->acc_size : op->out_size};
     const ups_span params = {"params", call->params, op->params.size};
     const ups_span scratch = {"workspace.memory", call->workspace->memory, call->workspace->bytes};
 
@@ -224,7 +225,7 @@ ups_status ups_operator_check(const ups_operator *op, const ups_call *call, cons
     UPS_TRY(ups_check_present(other, op->in.alignment));
     UPS_TRY(ups_check_present(params, op->params.alignment));
     UPS_TRY(ups_check_aligned(count, sizeof *call->count_at));
-    UPS_TRY(ups_check_aligned(initial, op->out.alignment));
+    UPS_TRY(ups_check_aligned(initial, call->carries ? op->acc.alignment : op->out.alignment));
 
     for (size_t i = 0; i < output_count; i++) {
         UPS_TRY(ups_check_apart(outputs[i], count));

@@ -38,7 +38,9 @@ typedef struct ups_call {
     const void *initial, *params;
     ups_stream stream;
     const ups_workspace *workspace;
-    size_t origin; /* The index of the item at `in`, where that is a copy of some of them. */
+    size_t origin;      /* The index of the item at `in`, where that is a copy of some of them. */
+    size_t first_index; /* Added to the index that a transform sees. */
+    bool carries;       /* `initial` is an accumulator item, on the device. */
 } ups_call;
 
 static inline bool ups_gives_index(ups_op op)

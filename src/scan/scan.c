@@ -42,15 +42,19 @@ static ups_status run(ups_plan_base *base, const void *given)
     const ups_operator *op = &plan->op;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, plan->base.item_size));
+    if (args->carry && (args->initial || args->total))
+        return ups_fail(UPS_ERROR_ARGUMENT, "`carry` goes with neither `initial` nor `total`");
 
     const ups_call call = {
         .in = args->in,
         .count = args->count,
         .count_at = args->count_at,
-        .initial = args->initial,
+        .initial = args->carry ? args->carry : args->initial,
         .params = args->params,
         .stream = args->stream,
         .workspace = &args->workspace,
+        .first_index = args->first_index,
+        .carries = args->carry != NULL,
     };
     const ups_span in = {"in", args->in, args->count * op->in_size};
     const ups_span out = {"out", args->out, args->count * op->out_size};

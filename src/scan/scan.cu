@@ -93,6 +93,16 @@ UPS_INLINE bool ups_starts(const ups_job *job, uint32_t tile)
            (UPS_EXCLUSIVE || job->launch.start == UPS_START_INITIAL);
 }
 
+UPS_INLINE ups_acc ups_start_of(const ups_job *job)
+{
+    return job->scan.carry ? *(const ups_acc *)job->scan.carry : ups_resume(job->initial);
+}
+
+UPS_INLINE ups_stretch ups_own_run(const ups_job *job, ups_stretch slice)
+{
+    return ups_renumber(ups_run_of(slice, job->scan.groups), job->scan.first_index);
+}
+
 UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
 {
     const ups_stretch slice = ups_slice_of(job, tile, nth);
@@ -109,9 +119,8 @@ UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
     const ups_stretch slice = ups_slice_of(job, tile, nth);
     ups_await_fetches(&job->arrivals[nth % UPS_IN_ROOMS], nth / UPS_IN_ROOMS);
     ups_settle_items(slice.in, slice, job->launch.in);
-    const ups_partial sum = ups_fold_run(ups_run_of(slice, job->scan.groups), &job->params);
-    return ups_starts(job, tile) ? ups_then(ups_some(ups_resume(job->initial)), sum, &job->params)
-                                 : sum;
+    const ups_partial sum = ups_fold_run(ups_own_run(job, slice), &job->params);
+    return ups_starts(job, tile) ? ups_then(ups_some(ups_start_of(job)), sum, &job->params) : sum;
 }
 
 UPS_INLINE void ups_deliver_total(const ups_job *job, ups_partial all)
@@ -128,9 +137,8 @@ UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_p
 {
     const ups_stretch slice = ups_slice_of(job, tile, nth);
     if (ups_starts(job, tile))
-        before = ups_some(ups_resume(job->initial));
-    const ups_partial through =
-        ups_scan_run(ups_run_of(slice, job->scan.groups), before, &job->params);
+        before = ups_some(ups_start_of(job));
+    const ups_partial through = ups_scan_run(ups_own_run(job, slice), before, &job->params);
     ups_store_slice((ups_out *)job->scan.out + slice.first, (const char *)slice.out,
                     slice.count * sizeof(ups_out), UPS_OUT_ALIGNMENT);
     if (tile == job->tiles - 1 && threadIdx.x == UPS_THREADS - 1)

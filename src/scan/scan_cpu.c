@@ -106,7 +106,9 @@ static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void
         return UPS_OK;
     }
     work.start.carries = call->initial || scan->exclusive;
-    if (work.start.carries)
+    if (call->carries)
+        memcpy(&work.start.carry, start, op->acc_size);
+    else if (work.start.carries)
         ups_pipeline_convert(&plan->pipeline, &work.start.carry, op->acc, start, op->out, 1);
     scan_all(&work);
     if (total)

@@ -53,6 +53,13 @@ static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void
     size_t tiles;
     ups_scan_launch own = shape_for(plan, run.launch.count, &tiles);
     own.out = out;
+    own.first_index = call->first_index;
+    if (call->carries) {
+        UPS_TRY(ups_run_array(&run, "carry", call->initial));
+        own.carry = call->initial;
+        run.launch.initial_at = NULL;
+        run.initial = &scan->op.identity;
+    }
     UPS_TRY(ups_run_result(&run, "total", total, scan->op.out_size, &own.total));
     UPS_TRY(ups_run_claim(&run, call->workspace));
 

@@ -29,7 +29,9 @@ def test_only_the_api_is_exported(prefix):
 @pytest.mark.parametrize("compiler", [("cc", "-xc", "-std=c99"), ("c++", "-xc++", "-std=c++11")])
 def test_each_header_compiles_alone(prefix, compiler):
     strict = ("-fsyntax-only", "-Wall", "-Wextra", "-Wpedantic", "-Werror")
-    assert run(*compiler, *strict, *prefix.glob("include/**/*.h")) == ""
+    assert (
+        run(*compiler, *strict, prefix / "include/upsweep.h", *prefix.glob("include/*/*.h")) == ""
+    )
 
 
 def test_static_linking_through_pkg_config(prefix, tmp_path):
