@@ -36,6 +36,7 @@ module upsweep
   enum, bind(c)
     enumerator :: UPS_EUCLIDEAN = 0, UPS_SQUARED, UPS_MANHATTAN, UPS_CHEBYSHEV
     enumerator :: UPS_SO2, UPS_SO3, UPS_SE2, UPS_SE3
+    enumerator :: UPS_INNER_PRODUCT, UPS_COSINE
   end enum
 
   enum, bind(c)
@@ -100,6 +101,8 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr, initial = c_null_ptr, total = c_null_ptr
     type(c_ptr) :: count_at = c_null_ptr, params = c_null_ptr
     type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_size_t) :: first_index = 0
+    type(c_ptr) :: carry = c_null_ptr
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -116,6 +119,7 @@ module upsweep
     type(c_ptr) :: stream = c_null_ptr, other = c_null_ptr, value = c_null_ptr
     type(c_ptr) :: initial = c_null_ptr, count_at = c_null_ptr, params = c_null_ptr
     type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_size_t) :: first_index = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -278,6 +282,8 @@ module upsweep
     type(c_ptr) :: limit = c_null_ptr, weights = c_null_ptr
     type(c_ptr) :: cloud_offsets = c_null_ptr, query_offsets = c_null_ptr
     integer(c_size_t) :: clouds = 0
+    type(c_funptr) :: progress = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -406,6 +412,203 @@ module upsweep
     type(c_ptr) :: initial = c_null_ptr, count_at = c_null_ptr, segments_at = c_null_ptr
     type(c_ptr) :: params = c_null_ptr
     type(ups_workspace) :: workspace = ups_workspace()
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  integer, parameter :: UPS_MAX_SPARSE_SIDE = 2147483647
+
+  type, bind(c) :: ups_sparse_desc
+    integer(c_int) :: type = 0, index_type = 0, offset_type = 0, accumulator = 0
+    integer(c_size_t) :: rows = 0, columns = 0, entries = 0
+    type(c_ptr) :: offsets = c_null_ptr, indices = c_null_ptr, values = c_null_ptr
+    type(c_ptr) :: stream = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_sparse_args
+    type(c_ptr) :: y = c_null_ptr, x = c_null_ptr, stream = c_null_ptr
+    type(c_ptr) :: alpha = c_null_ptr, beta = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_tridiagonal_desc
+    integer(c_int) :: type = 0
+    logical(c_bool) :: interleaved = .false.
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_tridiagonal_args
+    type(c_ptr) :: x = c_null_ptr, lower = c_null_ptr, diagonal = c_null_ptr, upper = c_null_ptr
+    type(c_ptr) :: rhs = c_null_ptr
+    integer(c_size_t) :: size = 0, systems = 0
+    type(c_ptr) :: stream = c_null_ptr
+    logical(c_bool) :: one_matrix = .false.
+    type(c_ptr) :: singular = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  enum, bind(c)
+    enumerator :: UPS_HASH_MAP = 0, UPS_HASH_IDS, UPS_HASH_MULTI
+  end enum
+
+  enum, bind(c)
+    enumerator :: UPS_RANDOM_BITS = 0, UPS_RANDOM_UNIFORM, UPS_RANDOM_NORMAL
+  end enum
+
+  type, bind(c) :: ups_hash_range
+    integer(c_int32_t) :: start = 0, count = 0
+  end type
+
+  type, bind(c) :: ups_hash_desc
+    integer(c_int) :: key_type = 0, value_type = 0, kind = 0
+    integer(c_size_t) :: capacity = 0, batch = 0
+    real(c_double) :: load = 0
+    logical(c_bool) :: fixed = .false.
+    integer(c_int64_t) :: seed = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_hash_batch
+    type(c_ptr) :: keys = c_null_ptr, values = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr
+    logical(c_bool) :: replaces = .false., overwrites = .false.
+    type(c_ptr) :: count_at = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_hash_query
+    type(c_ptr) :: found = c_null_ptr, values = c_null_ptr, keys = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, missing = c_null_ptr, count_at = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_list_desc
+    integer(c_int) :: index_type = 0
+    integer(c_size_t) :: value_bytes = 0
+    logical(c_bool) :: finds_head = .false.
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_list_args
+    type(c_ptr) :: ranks = c_null_ptr, next = c_null_ptr
+    integer(c_size_t) :: head = 0, count = 0
+    type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
+    type(c_ptr) :: order = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_random_desc
+    integer(c_int) :: type = 0, distribution = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_random_args
+    type(c_ptr) :: out = c_null_ptr
+    integer(c_size_t) :: count = 0
+    integer(c_int64_t) :: seed = 0, first = 0
+    type(c_ptr) :: stream = c_null_ptr, params = c_null_ptr
+    integer(c_int64_t) :: sequence = 0
+    type(c_ptr) :: sequence_at = c_null_ptr
+    integer(c_int64_t) :: block = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  enum, bind(c)
+    enumerator :: UPS_END_AT_NEXT = 0, UPS_END_GIVEN, UPS_END_AT_TERMINATOR
+  end enum
+
+  integer, parameter :: UPS_FRAME_HEADER_BYTES = 40, UPS_BLOCK_SYMBOLS = 4096
+
+  type, bind(c) :: ups_string_sort_desc
+    integer(c_int) :: offset_type = 0, index_type = 0
+    logical(c_bool) :: descending = .false.
+    integer(c_int) :: end = 0, terminator = 0
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_string_sort_args
+    type(c_ptr) :: indices = c_null_ptr, data = c_null_ptr
+    integer(c_size_t) :: bytes = 0
+    type(c_ptr) :: offsets = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, ends = c_null_ptr, out = c_null_ptr, out_offsets = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_suffix_array_desc
+    integer(c_int) :: index_type = 0
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_suffix_array_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, ranks = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_transform_desc
+    logical(c_bool) :: inverse = .false.
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_transform_args
+    type(c_ptr) :: out = c_null_ptr, in = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr, index = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_compress_desc
+    integer(c_size_t) :: capacity = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_compress_args
+    type(c_ptr) :: out = c_null_ptr
+    integer(c_size_t) :: out_bytes = 0
+    type(c_ptr) :: in = c_null_ptr
+    integer(c_size_t) :: in_bytes = 0
+    type(c_ptr) :: stream = c_null_ptr, size = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_frame_info
+    integer(c_int) :: version = 0
+    integer(c_size_t) :: original_bytes = 0, frame_bytes = 0
+    integer(c_int32_t) :: checksum = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_coded_arrays
+    type(c_ptr) :: index = c_null_ptr, histogram = c_null_ptr, offsets = c_null_ptr
+    type(c_ptr) :: words = c_null_ptr
+    integer(c_size_t) :: word_room = 0
+    type(c_ptr) :: size = c_null_ptr
+    type(ups_workspace) :: workspace
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_extension_desc
+    type(c_ptr) :: kind = c_null_ptr, state = c_null_ptr
+    type(c_funptr) :: destroy = c_null_funptr
+    type(c_ptr) :: summary = c_null_ptr
+    integer(c_int) :: out_type = 0, accumulator = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -1014,6 +1217,356 @@ module upsweep
       import
       integer(ups_plan), value :: plan
       type(ups_segmented_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_points_remove_with(points, was_present, ids, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(c_ptr), value :: was_present, ids, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_points_read(points, coordinates, present, ids, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: points
+      type(c_ptr), value :: coordinates, present, ids, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_plan_sparse(matrix, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: matrix
+      type(c_ptr), value :: device
+      type(ups_sparse_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_sparse_set_values(matrix, values, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: values, stream
+    end function
+
+    integer(c_int) function ups_sparse_multiply(matrix, y, x, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: y, x, stream
+    end function
+
+    integer(c_int) function ups_sparse_multiply_with(matrix, args) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(ups_sparse_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_tridiagonal(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_tridiagonal_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_tridiagonal(plan, x, lower, diagonal, upper, rhs, size, systems, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: x, lower, diagonal, upper, rhs, stream
+      integer(c_size_t), value :: size, systems
+    end function
+
+    integer(c_int) function ups_tridiagonal_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_tridiagonal_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_hash(table, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: table
+      type(c_ptr), value :: device
+      type(ups_hash_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_hash_reserve(table, capacity, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      integer(c_size_t), value :: capacity
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function ups_hash_insert(table, keys, values, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(c_ptr), value :: keys, values, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_hash_build(table, keys, values, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(c_ptr), value :: keys, values, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_hash_insert_with(table, batch) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(ups_hash_batch), intent(in) :: batch
+    end function
+
+    integer(c_int) function ups_hash_find(table, found, values, keys, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(c_ptr), value :: found, values, keys, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_hash_find_with(table, query) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(ups_hash_query), intent(in) :: query
+    end function
+
+    integer(c_int) function ups_hash_erase(table, keys, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(c_ptr), value :: keys, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_hash_size(table, keys, capacity, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      integer(c_size_t), intent(out) :: keys, capacity
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function ups_hash_items(table, keys, values, room, stream) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(c_ptr), value :: keys, values, stream
+      integer(c_size_t), value :: room
+    end function
+
+    integer(c_int) function ups_hash_values(table, values, count) bind(c)
+      import
+      integer(ups_plan), value :: table
+      type(c_ptr), intent(out) :: values
+      integer(c_size_t), intent(out) :: count
+    end function
+
+    integer(c_int) function ups_plan_list_rank(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_list_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_list_rank(plan, ranks, next, head, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: ranks, next, stream
+      integer(c_size_t), value :: head, count
+    end function
+
+    integer(c_int) function ups_list_rank_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_list_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_random(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_random_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_random(plan, out, count, seed, first, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, stream
+      integer(c_size_t), value :: count
+      integer(c_int64_t), value :: seed, first
+    end function
+
+    integer(c_int) function ups_random_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_random_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_string_sort(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_string_sort_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_string_sort(plan, indices, data, bytes, offsets, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: indices, data, offsets, stream
+      integer(c_size_t), value :: bytes, count
+    end function
+
+    integer(c_int) function ups_string_sort_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_string_sort_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_suffix_array(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_suffix_array_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_suffix_array(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_suffix_array_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_suffix_array_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_bwt(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_transform_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_bwt(plan, out, index, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, index, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_bwt_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_transform_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_move_to_front(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_transform_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_move_to_front(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_move_to_front_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_transform_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_plan_compress(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_compress_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_compress(plan, out, out_bytes, size, in, in_bytes, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, size, in, stream
+      integer(c_size_t), value :: out_bytes, in_bytes
+    end function
+
+    integer(c_int) function ups_compress_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_compress_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_frame_describe(header, bytes, info) bind(c)
+      import
+      type(c_ptr), value :: header
+      integer(c_size_t), value :: bytes
+      type(ups_frame_info), intent(out) :: info
+    end function
+
+    integer(c_int) function ups_plan_decompress(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_compress_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_decompress(plan, out, out_bytes, in, in_bytes, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, in, stream
+      integer(c_size_t), value :: out_bytes, in_bytes
+    end function
+
+    integer(c_int) function ups_decompress_with(plan, args) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_compress_args), intent(in) :: args
+    end function
+
+    integer(c_size_t) function ups_coded_word_bound(count) bind(c)
+      import
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_compress_arrays(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(ups_coded_arrays), intent(in) :: out
+      type(c_ptr), value :: in, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_decompress_arrays(plan, out, in, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      type(c_ptr), value :: out, stream
+      type(ups_coded_arrays), intent(in) :: in
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_locate(device, memory, is_there) bind(c)
+      import
+      type(c_ptr), value :: device, memory
+      integer(c_int), intent(out) :: is_there
+    end function
+
+    integer(c_int) function ups_plan_extension(plan, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: plan
+      type(c_ptr), value :: device
+      type(ups_extension_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_extension(plan, kind, run, context) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      character(kind=c_char), intent(in) :: kind(*)
+      type(c_funptr), value :: run
+      type(c_ptr), value :: context
+    end function
+
+    integer(c_int) function ups_set_error(status, message) bind(c)
+      import
+      integer(c_int), value :: status
+      character(kind=c_char), intent(in) :: message(*)
     end function
   end interface
 

@@ -91,12 +91,11 @@ static ups_status step(ups_points_call *call, const ups_step *step)
     if (threads == 1)
         return status_of(plan->loops->step(&plan->metric, step, step->first, step->end));
     const size_t share = ups_round_up(ups_divide_up(count, threads), UPS_FAN);
-    int fault = UPS_FAULT_NONE;
+    size_t fault = UPS_FAULT_NONE;
 #pragma omp parallel for num_threads(threads) schedule(static) reduction(max : fault)
     for (size_t first = step->first; first < step->end; first += share)
-        fault = (int)ups_max((size_t)fault,
-                             plan->loops->step(&plan->metric, step, (uint32_t)first,
-                                               (uint32_t)ups_min(first + share, step->end)));
+        fault = ups_max(fault, plan->loops->step(&plan->metric, step, (uint32_t)first,
+                                                 (uint32_t)ups_min(first + share, step->end)));
     return status_of((ups_fault)fault);
 }
 
@@ -126,9 +125,9 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest)
     void *lists;
     UPS_TRY(allocate(&lists, threads * bytes));
 
-    int fault = UPS_FAULT_NONE;
+    size_t fault = UPS_FAULT_NONE;
     if (threads == 1) {
-        fault = (int)plan->loops->hunt(&plan->metric, quest, lists, 0, (uint32_t)count);
+        fault = plan->loops->hunt(&plan->metric, quest, lists, 0, (uint32_t)count);
     } else {
         size_t share = LONGEST_SHARE;
         while (share > 1 && share * threads * SHARES_PER_THREAD > count)
@@ -136,9 +135,8 @@ static ups_status hunt(ups_points_call *call, ups_quest *quest)
 #pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(max : fault)
         for (size_t first = 0; first < count; first += share) {
             char *mine = (char *)lists + (size_t)omp_get_thread_num() * bytes;
-            fault = (int)ups_max((size_t)fault,
-                                 plan->loops->hunt(&plan->metric, quest, mine, (uint32_t)first,
-                                                   (uint32_t)ups_min(first + share, count)));
+            fault = ups_max(fault, plan->loops->hunt(&plan->metric, quest, mine, (uint32_t)first,
+                                                     (uint32_t)ups_min(first + share, count)));
         }
     }
     free(lists);

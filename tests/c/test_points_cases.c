@@ -280,3 +280,26 @@ TEST(a_graph_refills_and_searches_a_point_set)
     }
     destroy_graph(graph);
 }
+
+TEST(point_sets_report_faults_in_batches_that_threads_share)
+{
+    enum { COUNT = 40000 };
+    model it = new_model((ups_points_desc){UPS_F32, 3}, COUNT);
+    insert_into(&it, new_cloud(&it, CLOUD_EVEN, COUNT), COUNT);
+    const size_t bytes = (COUNT + 1) * sizeof(int64_t);
+    int64_t *offsets = memset(on_host(bytes), 0, bytes);
+    const ups_result_block block = {
+        .ids = on_device(NULL, sizeof(int32_t)), .offsets = on_device(offsets, bytes), .room = 1};
+    const ups_query query = {.count = COUNT,
+                             .radius = &(double){0},
+                             .of_self = true,
+                             .unordered = true,
+                             .counted = true};
+    ups_status status = ups_points_within(it.set, &block, &query);
+    assert_int_equal(status ? status : ups_plan_check(it.set, NULL), UPS_ERROR_DATA);
+
+    int32_t *ids = (int32_t *)offsets;
+    ids[COUNT] = COUNT;
+    status = ups_points_remove(it.set, on_device(ids, bytes), 2 * COUNT, NULL);
+    assert_int_equal(status ? status : ups_plan_check(it.set, NULL), UPS_ERROR_DATA);
+}
