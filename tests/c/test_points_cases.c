@@ -295,11 +295,10 @@ TEST(point_sets_report_faults_in_batches_that_threads_share)
                              .of_self = true,
                              .unordered = true,
                              .counted = true};
-    ups_status status = ups_points_within(it.set, &block, &query);
-    assert_int_equal(status ? status : ups_plan_check(it.set, NULL), UPS_ERROR_DATA);
+    assert_fault(ups_points_within(it.set, &block, &query), it.set, "offsets");
 
     int32_t *ids = (int32_t *)offsets;
     ids[COUNT] = COUNT;
-    status = ups_points_remove(it.set, on_device(ids, bytes), 2 * COUNT, NULL);
-    assert_int_equal(status ? status : ups_plan_check(it.set, NULL), UPS_ERROR_DATA);
+    assert_fault(ups_points_remove(it.set, on_device(ids, bytes), 2 * COUNT, NULL), it.set,
+                 "range");
 }
