@@ -300,5 +300,5 @@ TEST(point_sets_report_faults_in_batches_that_threads_share)
     int32_t *ids = (int32_t *)offsets;
     ids[COUNT] = COUNT;
     assert_fault(ups_points_remove(it.set, on_device(ids, bytes), 2 * COUNT, NULL), it.set,
-                 "range");
+                 "index");
 }
