@@ -39,6 +39,9 @@ UPS_INLINE uint32_t ups_times_x(uint32_t a)
 /* Takes in more bytes, without the inversions at a checksum's start and end. */
 UPS_INLINE uint32_t ups_extend_crc(uint32_t crc, const uint8_t *bytes, size_t count)
 {
+#ifdef __CUDACC__
+#pragma unroll 1 /* Unrolled after a test of the magic, CUDA 13.0's ptxas folds it wrongly. */
+#endif
     for (size_t i = 0; i < count; i++) {
         crc ^= bytes[i];
         for (int bit = 0; bit < 8; bit++)
