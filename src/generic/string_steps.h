@@ -3,7 +3,8 @@
  *
  * A round compares each string with a pivot from its group. The key says on which side of the pivot
  * it lies, how long a prefix they share, and which bytes come next. So a round splits a group at
- * least as well as quicksort does, and skips a shared prefix of any length.
+ * least as well as quicksort does, and skips a shared prefix of any length. A merge sort settles
+ * what bad pivots leave.
  */
 #ifndef UPS_GENERIC_STRING_STEPS_H
 #define UPS_GENERIC_STRING_STEPS_H
@@ -79,18 +80,6 @@ UPS_INLINE uint64_t ups_key_by_pivot(const ups_string_step *step, ups_rest rest,
            (rest.end - at < UPS_PEEKED_BYTES ? rest.end - at : UPS_PEEKED_BYTES);
 }
 
-/* The last round settles what unlucky pivots have left, by counting the smaller strings. */
-UPS_INLINE uint64_t ups_key_by_all(const ups_string_step *step, ups_rest rest, size_t first,
-                                   size_t end)
-{
-    uint64_t smaller = 0;
-    uint64_t shared;
-    for (size_t at = first; at < end; at++)
-        smaller += ups_compare_rests(step, step->rests[step->round.list.items[at]], rest,
-                                     UINT64_MAX, &shared) < 0;
-    return smaller << 3;
-}
-
 UPS_INLINE void ups_key_strings(const ups_string_step *step, size_t row)
 {
     const ups_round *round = &step->round;
@@ -102,9 +91,7 @@ UPS_INLINE void ups_key_strings(const ups_string_step *step, size_t row)
         const size_t end = step->number ? round->offsets[step->groups[at] + 1] : round->count;
         const ups_rest rest = step->rests[items[at]];
         const ups_rest pivot = step->rests[items[first + (chance * (end - first) >> 32)]];
-        const uint64_t key = step->is_last ? ups_key_by_all(step, rest, first, end)
-                                           : ups_key_by_pivot(step, rest, pivot);
-        ((uint64_t *)round->keys)[at] = key ^ step->reversal;
+        ((uint64_t *)round->keys)[at] = ups_key_by_pivot(step, rest, pivot) ^ step->reversal;
     }
 }
 
@@ -125,6 +112,55 @@ UPS_INLINE void ups_regroup_strings(const ups_string_step *step, size_t row)
         step->groups[ups_next_place(marks, sums, lane)] = ups_next_group(marks, sums, lane);
     }
     ups_keep_tied(round, row, marks, sums);
+}
+
+/* For places a < b of the list. Merging moves no string out of its group's places. */
+UPS_INLINE bool ups_are_in_order(const ups_string_step *step, uint64_t a, uint64_t b)
+{
+    if (step->groups[a] != step->groups[b])
+        return true;
+    uint64_t shared;
+    const int side = ups_compare_rests(step, step->rests[step->runs[a]], step->rests[step->runs[b]],
+                                       UINT64_MAX, &shared);
+    return step->reversal ? side >= 0 : side <= 0;
+}
+
+/* Finds by bisection what the two runs have given before place `at`, and merges on from there. */
+UPS_INLINE void ups_merge_stretch(const ups_string_step *step, uint64_t at, uint64_t count)
+{
+    const uint64_t width = step->width;
+    const uint64_t first = at & ~(2 * width - 1);
+    const uint64_t middle = first + width < count ? first + width : count;
+    const uint64_t end = middle + width < count ? middle + width : count;
+    uint64_t a = at + middle > first + end ? at + middle - end : first;
+    for (uint64_t most = at < middle ? at : middle; a < most;) {
+        const uint64_t guess = (a + most) / 2;
+        if (ups_are_in_order(step, guess, middle + at - guess - 1))
+            a = guess + 1;
+        else
+            most = guess;
+    }
+    uint64_t b = middle + at - a;
+    for (const uint64_t stop = at + step->stretch; at < stop && at < end; at++) {
+        const bool takes_a = b == end || (a < middle && ups_are_in_order(step, a, b));
+        const uint32_t string = step->runs[takes_a ? a++ : b++];
+        if (2 * width < count)
+            step->merged[at] = string;
+        else
+            ups_set_word(step->indices, ups_slot_at(&step->round, at) / 2, string,
+                         step->index_bytes);
+    }
+}
+
+/* A unit is a row of stretches. The pass that leaves one run writes the result. */
+UPS_INLINE void ups_merge_strings(const ups_string_step *step, size_t row)
+{
+    const uint64_t count = ups_listed(&step->round);
+    UPS_EACH (lane, step->width < count ? UPS_ROW : 0) {
+        const uint64_t at = (row * UPS_ROW + lane) * step->stretch;
+        if (at < count)
+            ups_merge_stretch(step, at, count);
+    }
 }
 
 /* Writes the sorted strings' lengths, and a 0 after them, for a scan to make offsets of. */

@@ -14,6 +14,7 @@
     X(start_strings, ups_string_step)                                                              \
     X(key_strings, ups_string_step)                                                                \
     X(regroup_strings, ups_string_step)                                                            \
+    X(merge_strings, ups_string_step)                                                              \
     X(measure_strings, ups_string_step)                                                            \
     X(copy_strings, ups_string_step)                                                               \
     X(mark_groups, ups_round)                                                                      \
@@ -130,9 +131,10 @@ typedef struct ups_string_step {
     uint8_t terminator; /* If there are no `ends`. */
     uint64_t reversal;  /* Of keys. */
     ups_rest *rests;
-    uint32_t *groups; /* Of the list's items. */
-    uint32_t number;  /* Of the round. */
-    bool is_last;
+    uint32_t *groups;        /* Of the list's items. */
+    uint32_t number;         /* Of the round. */
+    uint32_t *runs, *merged; /* A merging pass's input, in sorted runs of `width`, and output. */
+    uint32_t width, stretch; /* One lane writes a stretch, which lies within a pair of runs. */
     void *indices, *out_offsets;
     uint8_t *out;
     uint64_t *fault;

@@ -6,6 +6,8 @@
 #include <upsweep/scan.h>
 #include <upsweep/text.h>
 
+enum { LONGEST_STRETCH = 16 };
+
 typedef struct string_plan {
     ups_text_plan text;
     ups_refiner refiner;
@@ -79,19 +81,35 @@ ups_status ups_plan_string_sort(ups_plan *plan, ups_device *device,
     return ups_enter_planning(plan, device, &class, __func__, init, desc);
 }
 
-/* At worst a round leaves the strings past its pivot, and so divides their number by about e. */
+/* Sorts the strings that are still tied. Passes beyond the list's length do nothing. */
+static ups_status merge(ups_job *job, ups_string_step *step)
+{
+    const size_t count = job->is_direct ? step->round.list.tally->items : step->round.count;
+    step->runs = step->round.list.items;
+    step->merged = step->round.keys;
+    for (step->width = 1; step->width < count; step->width *= 2) {
+        step->stretch = (uint32_t)ups_min(2 * (size_t)step->width, LONGEST_STRETCH);
+        UPS_TRY(ups_take(job, UPS_STEP_merge_strings, step,
+                         ups_divide_up(count, (size_t)UPS_ROW * step->stretch), NULL,
+                         (size_t)UPS_ROW_COST * step->stretch));
+        uint32_t *merged = step->merged;
+        step->merged = step->runs;
+        step->runs = merged;
+    }
+    return UPS_OK;
+}
+
+/* A round may leave all strings past its pivot, which by chance divides their number by about e. */
 static ups_status sort(const string_plan *plan, ups_job *job, ups_string_step *step, size_t count)
 {
     ups_refinement work = ups_begin_refining(&plan->refiner, job, &step->round, count);
     step->round.end_mask = UPS_PEEKED_MASK;
     step->round.end_value = (UPS_PEEKED_BYTES ^ step->reversal) & UPS_PEEKED_MASK;
-    const uint32_t last = 4 + (64 - (uint32_t)__builtin_clzll(count | 1)) / 2;
+    const uint32_t rounds = 4 + (64 - (uint32_t)__builtin_clzll(count | 1)) / 2;
     UPS_TRY(ups_take_rows(job, UPS_STEP_start_strings, step, count));
-    for (; step->number <= last && !ups_is_refined(&work); step->number++) {
-        step->is_last = step->number == last;
+    for (; step->number < rounds && !ups_is_refined(&work); step->number++)
         UPS_TRY(ups_refine(&work, UPS_STEP_key_strings, UPS_STEP_regroup_strings));
-    }
-    return UPS_OK;
+    return ups_is_refined(&work) ? UPS_OK : merge(job, step);
 }
 
 static ups_status work(ups_job *job, const void *given)

@@ -128,7 +128,54 @@ TEST(strings_small_may_overlap)
     }
 }
 
-/* A round skips a megabyte at most, so these are left for the last one. */
+/*
+ * Each round's pivot, chosen as in generic/string_steps.h, leaves its group at once with a `b`, and
+ * the others have only `a`s up to their random tails. The first letter makes the groups.
+ */
+static strings against_the_pivots(size_t count, size_t groups)
+{
+    enum { ROUNDS = 16, SKIPPED = 5, TAIL = 6, LENGTH = ROUNDS * SKIPPED + TAIL };
+    strings all = cut_strings(ZEROS, count, 0);
+    all.bytes = count * LENGTH;
+    all.data = memset(on_host(all.bytes), 'a', all.bytes);
+    for (size_t i = 0; i <= count; i++)
+        all.starts[i] = i * LENGTH;
+    for (size_t i = 0; i < count; i++) {
+        all.data[i * LENGTH] += i % groups;
+        for (size_t k = LENGTH - TAIL; k < LENGTH; k++)
+            all.data[i * LENGTH + k] = (uint8_t)random_below(count < 9999 ? 2 : 256);
+    }
+    all.data[(0x9e3779b9 * (uint64_t)count >> 32) * LENGTH] = 'z';
+    size_t *tied = on_host(count * sizeof *tied);
+    for (size_t group = 0; group < groups; group++) {
+        size_t left = 0;
+        for (size_t i = group; i < count; i += groups)
+            if (all.data[i * LENGTH] != 'z')
+                tied[left++] = i;
+        for (uint32_t round = 1; round < ROUNDS; round++) {
+            const uint32_t chance = (round + 1) * 0x9e3779b9U;
+            const size_t pivot = (uint64_t)chance * left >> 32;
+            all.data[tied[pivot] * LENGTH + (size_t)round * SKIPPED] = 'b';
+            memmove(tied + pivot, tied + pivot + 1, (--left - pivot) * sizeof *tied);
+        }
+    }
+    return all;
+}
+
+TEST(text_quick_strings_against_the_pivots)
+{
+    check_sort((ups_string_sort_desc){0}, against_the_pivots(131, 2));
+}
+
+/* Compared in all pairs, the last of these would take minutes. */
+TEST(strings_built_against_the_pivots_are_merged)
+{
+    check_sort((ups_string_sort_desc){.descending = true}, against_the_pivots(1001, 3));
+    check_sort((ups_string_sort_desc){UPS_I32, UPS_I32}, against_the_pivots(2500, 7));
+    check_sort((ups_string_sort_desc){0}, against_the_pivots(100003, 1));
+}
+
+/* A round skips a megabyte at most, so these are left to be merged. */
 TEST(strings_of_megabytes_are_told_apart)
 {
     enum { LENGTH = 7 << 20 };
