@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { AHEAD = 32 };
+enum { AHEAD = 32, RUN_STEP = 2 * sizeof(uint64_t) };
 
 ups_status ups_inducer_init(ups_suffix_sorter *sorter, ups_text_plan *plan)
 {
@@ -102,6 +102,40 @@ static inline void expect_byte_before(const uint8_t *text, uint32_t start)
     __builtin_prefetch((const void *)((uintptr_t)text + start - 1));
 }
 
+static void note_index(induction *it, size_t at)
+{
+    it->index = (uint32_t)at;
+    it->column[at] = it->text[it->count - 1];
+}
+
+/* Whether the next RUN_STEP bytes are all `byte`. */
+static inline bool is_run(const uint8_t *bytes, uint8_t byte)
+{
+    uint64_t words[2];
+    memcpy(words, bytes, sizeof words);
+    return words[0] == words[1] && words[0] == byte * 0x0101010101010101U;
+}
+
+/*
+ * When the suffix at `at` is the only one that waits in its bucket, the rest of its run follows it
+ * place by place. This writes most of those at once, in the direction of `step`, and returns the
+ * last place.
+ */
+static inline size_t follow_run(const induction *it, size_t at, ptrdiff_t step)
+{
+    const uint32_t start = it->starts[at];
+    const uint8_t *text = it->text;
+    uint32_t first = start;
+    while (first >= RUN_STEP && is_run(text + first - RUN_STEP, text[start]))
+        first -= RUN_STEP;
+    const size_t length = start - first;
+    memset(it->column + (step > 0 ? at : at + 1 - length), text[start], length);
+    uint32_t *starts = it->starts + at;
+    for (size_t k = 1; k <= length; k++)
+        starts[step * (ptrdiff_t)k] = start - (uint32_t)k;
+    return at + (size_t)step * length;
+}
+
 /* Goes up through the sorted suffixes. The one before each, if it falls, is its bucket's next. */
 static void place_falling(induction *it, const uint32_t *valleys, size_t valley_count)
 {
@@ -115,9 +149,13 @@ static void place_falling(induction *it, const uint32_t *valleys, size_t valley_
     starts[next[text[last]]++] = (uint32_t)last;
     for (size_t byte = 0, valley = 0; byte < UPS_SYMBOLS; byte++) {
         for (size_t at = it->bounds[byte]; at < next[byte]; at++) {
+            if (at + 1 == next[byte]) {
+                at = follow_run(it, at, 1);
+                next[byte] = at + 1;
+            }
             expect_byte_before(text, starts[ups_min(at + AHEAD, last)]);
             if (starts[at] == 0) {
-                it->index = (uint32_t)at;
+                note_index(it, at);
                 continue;
             }
             /* One that rises is written too, where the other pass will write over it. */
@@ -156,20 +194,26 @@ static void place_rising(induction *it)
         const size_t first = it->bounds[byte];
         const size_t middle = it->middles[byte];
         for (size_t at = it->bounds[byte + 1]; at-- > middle;) {
+            if (at == ends[byte])
+                at = ends[byte] = follow_run(it, at, -1);
             expect_byte_before(text, starts[at - ups_min(at, AHEAD)]);
             if (starts[at] == 0) {
-                it->index = (uint32_t)at;
+                note_index(it, at);
                 continue;
             }
             const uint32_t start = starts[at] - 1;
             const uint8_t before = column[at] = text[start];
             place_if(before <= byte, starts, &ends[before], start);
         }
-        for (size_t at = middle; byte > 0 && at-- > first;)
-            if (starts[at] > 0)
-                place_if(column[at] < byte, starts, &ends[column[at]], starts[at] - 1);
+        for (size_t end = middle, stop; byte > 0 && end > first; end = stop) {
+            stop = end - ups_min(end - first, RUN_STEP);
+            if (end - stop == RUN_STEP && is_run(column + stop, (uint8_t)byte))
+                continue;
+            for (size_t at = end; at-- > stop;)
+                if (starts[at] > 0)
+                    place_if(column[at] < byte, starts, &ends[column[at]], starts[at] - 1);
+        }
     }
-    column[it->index] = text[it->count - 1];
 }
 
 ups_status ups_induce_suffixes(const ups_suffix_sorter *sorter, ups_job *job, ups_suffix_step step,

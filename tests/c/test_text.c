@@ -110,6 +110,22 @@ TEST(text_suffix_arrays_of_hills_match_a_loop)
     }
 }
 
+/* A run that is the longest of its byte is induced at once, rising or falling. */
+TEST(text_suffix_arrays_of_lone_runs_match_a_loop)
+{
+    const ups_plan plan = suffix_array_plan((ups_suffix_array_desc){0});
+    for (size_t round = 0; round < (on_gpu() ? 1 : 200); round++) {
+        uint8_t text[400];
+        size_t count = 0;
+        for (size_t runs = 1 + round % 4; runs > 0; runs--) {
+            const size_t length = 1 + random_below(100);
+            memset(text + count, (int)random_below(3), length);
+            count += length;
+        }
+        check_suffix_array(plan, text, count);
+    }
+}
+
 TEST(text_long_suffix_arrays_match_a_loop)
 {
     const ups_plan plan = suffix_array_plan((ups_suffix_array_desc){0});
