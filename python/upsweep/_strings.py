@@ -66,7 +66,7 @@ def argsort_strings(
     if stops is not None and (stops.type, stops.size) != (starts.type, starts.size):
         raise ValueError("`ends` must have the dtype and the length of `offsets`")
     end = _GIVEN if stops is not None else _AT_NEXT if terminator is None else _AT_TERMINATOR
-    byte = operator.index(terminator or 0)
+    byte = 0 if terminator is None else operator.index(terminator)
     if not 0 <= byte <= 255:
         raise ValueError(f"`terminator` is {byte}, and must be from 0 to 255")
     count, number = _count(starts, end), call.index_type(dtype)

@@ -129,6 +129,7 @@ def test_damage_is_refused(place):
         (lambda: ups.argsort_strings(b"ab", [0, 1], ends=[1]), ValueError, "length"),
         (lambda: ups.argsort_strings(b"ab", [0], ends=[1], terminator=0), ValueError, "one of"),
         (lambda: ups.argsort_strings(b"ab", [0], terminator=256), ValueError, "255"),
+        (lambda: ups.argsort_strings(b"ab", [0], terminator=b""), TypeError, "integer"),
         (
             lambda: ups.decompress_arrays(ups.compress_arrays(b"ab")._replace(length=99)),
             ValueError,
