@@ -90,8 +90,12 @@ UPS_INLINE void sum_block(bool is_product, pair_sums (*sums)[UPS_CPU_ROWS],
 #define PICK(a, b, lanes) __builtin_shuffle(a, b, (lane_bits){lanes})
 #endif
 
-UPS_INLINE void transpose(ups_lanes *square)
+/* Transposes a square whose rows are UPS_SUMS apart. */
+UPS_INLINE void load_turned(ups_lanes *square, const float *corner)
 {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < LANES; i++)
+        square[i] = ups_load(corner + i * UPS_SUMS);
 #pragma GCC unroll 4
     for (int round = 1; round < LANES; round *= 2) {
         ups_lanes dealt[LANES];
@@ -107,7 +111,7 @@ UPS_INLINE void transpose(ups_lanes *square)
 }
 
 /* Adds each of UPS_CPU_ROWS pairs' sums in order, with a lane for each pair. */
-static __attribute__((noinline)) void add_up(float *totals, pair_sums *sums)
+static __attribute__((noinline)) void add_up(float *totals, const float *sums)
 {
 #pragma GCC unroll 1
     for (size_t pair = 0; pair < UPS_CPU_ROWS; pair += LANES) {
@@ -115,15 +119,50 @@ static __attribute__((noinline)) void add_up(float *totals, pair_sums *sums)
 #pragma GCC unroll 1
         for (size_t first = 0; first < UPS_SUMS; first += LANES) {
             ups_lanes square[LANES];
-#pragma GCC unroll 16
-            for (size_t i = 0; i < LANES; i++)
-                square[i] = ups_load(sums[pair + i] + first);
-            transpose(square);
+            load_turned(square, sums + pair * UPS_SUMS + first);
 #pragma GCC unroll 16
             for (size_t i = 0; i < LANES; i++)
                 total += square[i];
         }
         store(totals + pair, total);
+    }
+}
+
+/* With at most one term in each sum, a lane can add up all of a pair's terms as they come. */
+UPS_INLINE bool is_short(const ups_cpu_form *cpu)
+{
+    return cpu->width == UPS_SUMS;
+}
+
+typedef float column[UPS_CPU_ROWS];
+
+static void turn_rows(column *columns, const float *rows, size_t dimensions)
+{
+#pragma GCC unroll 1
+    for (size_t point = 0; point < UPS_CPU_ROWS; point += LANES) {
+#pragma GCC unroll 1
+        for (size_t first = 0; first < dimensions; first += LANES) {
+            ups_lanes square[LANES];
+            load_turned(square, rows + point * UPS_SUMS + first);
+#pragma GCC unroll 16
+            for (size_t i = 0; i < LANES; i++)
+                store(columns[first + i] + point, square[i]);
+        }
+    }
+}
+
+UPS_INLINE void sum_columns(bool is_product, column *totals, const float *const *queries,
+                            column *columns, size_t dimensions)
+{
+#pragma GCC unroll 1
+    for (size_t point = 0; point < UPS_CPU_ROWS; point += LANES) {
+        ups_lanes held[BLOCK_QUERIES] = {0};
+        for (size_t c = 0; c < dimensions; c++)
+            for (size_t q = 0; q < BLOCK_QUERIES; q++)
+                held[q] += term_of(is_product, queries[q][c] - (ups_lanes){0},
+                                   ups_load(columns[c] + point));
+        for (size_t q = 0; q < BLOCK_QUERIES; q++)
+            store(totals[q] + point, held[q]);
     }
 }
 

@@ -109,7 +109,7 @@ static void measure_pairs(const ups_cpu_form *cpu, const ups_cpu_unit *unit, pai
             sum_pair(false, waiting->sums[i], query, unit->spare_rows, cpu->width);
     }
     float totals[UPS_CPU_ROWS];
-    add_up(totals, waiting->sums);
+    add_up(totals, (const float *)waiting->sums);
     for (size_t i = 0; i < waiting->count; i++)
         take(cpu, unit, waiting->queries[i], totals[i], waiting->ids[i]);
     waiting->count = 0;
@@ -132,6 +132,22 @@ static void add_pairs(const ups_cpu_form *cpu, const ups_cpu_unit *unit, pairs *
     }
 }
 
+/* These ids are above any that the query has met, so a tie with its k-th is no neighbour. */
+static void take_totals(const ups_cpu_form *cpu, const ups_cpu_unit *unit, uint32_t query,
+                        const float *totals, uint32_t first, uint32_t points)
+{
+    const ups_seeker *seeker = &unit->seekers[query];
+    uint32_t mask = unit->batch->quest.aim == UPS_AIM_DISTANCES ? UINT32_MAX : 0;
+    for (uint32_t p = 0; p < UPS_CPU_ROWS; p += LANES) {
+        const ups_lanes total = ups_load(totals + p);
+        mask |= lanes_below(cpu->form.likeness == UPS_BY_PRODUCT ? -total : total, seeker->reach,
+                            seeker->bound == UPS_NO_KEY)
+                << p;
+    }
+    for (mask &= (1U << points) - 1; mask; mask &= mask - 1)
+        take(cpu, unit, query, totals[__builtin_ctz(mask)], first + (uint32_t)__builtin_ctz(mask));
+}
+
 /* Measures UPS_CPU_ROWS points, or those that are left, against the listed queries. */
 static void measure_blocks(const ups_cpu_form *cpu, const ups_cpu_unit *unit,
                            const uint32_t *queries, size_t count, uint32_t first)
@@ -141,32 +157,35 @@ static void measure_blocks(const ups_cpu_form *cpu, const ups_cpu_unit *unit,
     for (uint32_t p = 0; p < UPS_CPU_ROWS; p++)
         widen_point(cpu, &unit->batch->shelf, unit->spare_rows + p * cpu->width,
                     first + (p < points ? p : 0));
+    _Alignas(UPS_VECTOR_BYTES) column columns[UPS_SUMS];
+    if (is_short(cpu))
+        turn_rows(columns, unit->spare_rows, cpu->form.dimensions);
     for (size_t leader = 0; leader < count; leader += BLOCK_QUERIES) {
-        _Alignas(UPS_VECTOR_BYTES) pair_sums sums[BLOCK_QUERIES][UPS_CPU_ROWS];
+        const size_t members = ups_min(BLOCK_QUERIES, count - leader);
         const float *rows[BLOCK_QUERIES];
         for (size_t q = 0; q < BLOCK_QUERIES; q++)
-            rows[q] = unit->rows + queries[ups_min(leader + q, count - 1)] * cpu->width;
-        if (is_product)
+            rows[q] = unit->rows + queries[leader + ups_min(q, members - 1)] * cpu->width;
+        _Alignas(UPS_VECTOR_BYTES) column totals[BLOCK_QUERIES];
+        _Alignas(UPS_VECTOR_BYTES) pair_sums sums[BLOCK_QUERIES][UPS_CPU_ROWS];
+        if (is_short(cpu) && is_product)
+            sum_columns(true, totals, rows, columns, cpu->form.dimensions);
+        else if (is_short(cpu))
+            sum_columns(false, totals, rows, columns, cpu->form.dimensions);
+        else if (is_product)
             sum_block(true, sums, rows, unit->spare_rows, cpu->width);
         else
             sum_block(false, sums, rows, unit->spare_rows, cpu->width);
-        for (size_t q = leader; q < ups_min(leader + BLOCK_QUERIES, count); q++) {
-            float totals[UPS_CPU_ROWS];
-            add_up(totals, sums[q - leader]);
-            uint32_t mask = unit->batch->quest.aim == UPS_AIM_DISTANCES ? UINT32_MAX : 0;
-            for (uint32_t p = 0; p < UPS_CPU_ROWS; p += LANES)
-                mask |= lanes_below(is_product ? -ups_load(totals + p) : ups_load(totals + p),
-                                    unit->seekers[queries[q]].reach, true)
-                        << p;
-            for (mask &= (1U << points) - 1; mask; mask &= mask - 1)
-                take(cpu, unit, queries[q], totals[__builtin_ctz(mask)],
-                     first + (uint32_t)__builtin_ctz(mask));
+        for (size_t q = 0; q < members; q++) {
+            if (!is_short(cpu))
+                add_up(totals[q], (const float *)sums[q]);
+            take_totals(cpu, unit, queries[leader + q], totals[q], first, points);
         }
     }
 }
 
 static void search(const ups_cpu_form *cpu, const ups_cpu_unit *unit)
 {
+    const int most_sparse = MOST_SPARSE_HITS >> (is_short(cpu) && unit->count > BLOCK_QUERIES);
     pairs waiting = {0};
     for (uint32_t first = unit->first_id; first < unit->end_id; first += UPS_CPU_TILE) {
         const uint32_t points = (uint32_t)ups_min(UPS_CPU_TILE, unit->end_id - first);
@@ -184,14 +203,16 @@ static void search(const ups_cpu_form *cpu, const ups_cpu_unit *unit)
             const ups_probe *its = &unit->seekers[q].probe;
             if (!masks[q] || first >= its->end_id || first + points <= its->first_id)
                 continue;
-            if (__builtin_popcountll(masks[q] & all) > MOST_SPARSE_HITS)
+            if (__builtin_popcountll(masks[q] & all) > most_sparse)
                 dense[count++] = q;
             else
                 add_pairs(cpu, unit, &waiting, q, first, masks[q] & all);
         }
-        if (count == 1)
+        if (count == 1 && !is_short(cpu)) {
             add_pairs(cpu, unit, &waiting, dense[0], first, masks[dense[0]] & all);
-        for (uint32_t at = 0; count > 1 && at < points; at += UPS_CPU_ROWS)
+            continue;
+        }
+        for (uint32_t at = 0; count > 0 && at < points; at += UPS_CPU_ROWS)
             measure_blocks(cpu, unit, dense, count, first + at);
     }
     measure_pairs(cpu, unit, &waiting);

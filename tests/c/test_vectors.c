@@ -43,6 +43,13 @@ TEST(vectors_of_f32_by_angle)
     check_every_kind((ups_points_desc){UPS_F32, 17, UPS_COSINE}, 4500, 200);
 }
 
+TEST(vectors_with_one_term_in_each_sum)
+{
+    skip_unless(!on_gpu());
+    check_every_kind((ups_points_desc){UPS_F32, 32}, 900, 23);
+    check_every_kind((ups_points_desc){UPS_F32, 16, UPS_INNER_PRODUCT}, 900, 6);
+}
+
 TEST(vectors_of_f16)
 {
     check_every_kind((ups_points_desc){UPS_F16, 150, UPS_SQUARED}, 1100, 13);
