@@ -127,7 +127,7 @@ class PointSet:
             library.new(array, (1,), library.dtype(ItemType(self._type))), points
         )
         self._clouds = None if offsets is None else self._take_offsets(offsets)
-        self._unchanged = threading.Lock()  # Between the count and the lists of `within`.
+        self._unchanged = threading.RLock()  # Between the count and the lists of `within`.
         self.insert(points)
 
     def _take(self, name: str, value: Any, number: int) -> tuple[Library, Array]:

@@ -368,6 +368,18 @@ ups_status ups_plan_points(ups_plan *points, ups_device *device, const ups_point
                               desc);
 }
 
+/* The innermost search whose `progress` this thread is in. A call on its set would never enter. */
+static _Thread_local const ups_points *reporting;
+
+ups_status ups_points_report(const ups_points_call *call, size_t done)
+{
+    const ups_points *outer = reporting;
+    reporting = call->set;
+    const ups_status status = call->query->progress(call->query->context, done);
+    reporting = outer;
+    return status;
+}
+
 ups_status ups_points_enter(ups_plan points, const char *range, ups_points_call call,
                             ups_points_body *body, const void *given)
 {
@@ -375,7 +387,10 @@ ups_status ups_points_enter(ups_plan points, const char *range, ups_points_call 
     UPS_TRY(ups_plan_acquire(&found, points, "points"));
     call.set = (ups_points *)found;
     ups_trace_begin(range);
-    const ups_status status = ups_points_class_of(call.set)->enter(&call, body, given);
+    const ups_status status =
+        call.set == reporting
+            ? ups_fail(UPS_ERROR_ARGUMENT, "`progress` must not use the set that is being searched")
+            : ups_points_class_of(call.set)->enter(&call, body, given);
     ups_trace_end();
     ups_plan_release(found);
     return status;

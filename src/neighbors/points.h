@@ -84,6 +84,8 @@ static inline size_t ups_place_part(size_t *used, size_t bytes)
 /* points.c */
 ups_status ups_points_enter(ups_plan points, const char *range, ups_points_call call,
                             ups_points_body *body, const void *given);
+/* Calls the query's `progress`. */
+ups_status ups_points_report(const ups_points_call *call, size_t done);
 ups_status ups_points_step(ups_points_call *call, ups_step *step, ups_step_kind kind, size_t first,
                            size_t end);
 /* Takes the step's `in`, from either side, as the points from `first` to below `end`. */

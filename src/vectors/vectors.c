@@ -216,7 +216,7 @@ ups_status ups_vectors_hunt(ups_points_call *call, const ups_quest *quest)
             (double)(batch.first - reported) * quest->limit * vectors->form.dimensions;
         if (query->progress && !call->is_captured && work >= vectors->class->work_between_reports) {
             UPS_TRY(ups_stream_wait(call->set->base.device, call->stream));
-            const ups_status status = query->progress(query->context, batch.first);
+            const ups_status status = ups_points_report(call, batch.first);
             if (status != UPS_OK)
                 return ups_fail(status, "`progress` stopped the search after %u of %u queries",
                                 batch.first, quest->count);

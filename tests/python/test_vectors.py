@@ -88,6 +88,14 @@ def test_progress_rises_to_the_total(long_search, capsys):
         points.nearest(queries, progress="yes")
 
 
+def test_progress_that_uses_the_set_is_refused(long_search):
+    points, queries = long_search
+    for use in (lambda *_: len(points), lambda *_: points.remove(7)):
+        with pytest.raises(ValueError, match="must not use the set"):
+            points.within(queries, 0, progress=use)
+    assert points.nearest(queries[7])[1] == 7
+
+
 def test_a_signal_stops_a_search(long_search):
     points, queries = long_search
     out = np.zeros((len(queries), 1), np.float32), np.full((len(queries), 1), -2)
