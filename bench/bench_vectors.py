@@ -1,9 +1,10 @@
 """bench_vectors.py DEVICE [ROW ...]: times searches among long vectors, and counts wrong rows.
 
-A row is QUERIES,POINTS,DIMENSIONS,K and perhaps a kind of data: normal, shifted, clustered or
-sorted. Without any, the usual rows run. Sets and indexes are built before the timing. The peers
-are PyTorch, and on "cpu" FAISS if it is installed. A peer's row is wrong if it has other ids than
-ours, some of which are first compared with a set that has no sketches.
+A row is QUERIES,POINTS,DIMENSIONS,K and perhaps a kind of data: normal, shifted, clustered,
+sorted or flat. Without any, the usual rows run. Sets and indexes are built before the timing. The
+peers are PyTorch, our tree up to 32 dimensions, and on "cpu" FAISS if it is installed. A peer's row
+is wrong if it has other ids than ours, some of which are first compared with a set that has no
+sketches.
 """
 
 import importlib.util
@@ -35,6 +36,9 @@ def make(kind: str, count: int, width: int, device: str) -> Any:
         generator = torch.Generator(device).manual_seed(1)
         centres = spread * torch.randn(groups, width, device=device, generator=generator)
         vectors += centres[torch.arange(count, device=device) * groups // count]
+    if kind == "flat":
+        generator = torch.Generator(device).manual_seed(1)
+        return vectors[:, :3] @ torch.randn(3, width, device=device, generator=generator)
     return vectors + 1e4 if kind == "shifted" else vectors
 
 
@@ -73,6 +77,11 @@ def in_faiss(points: Any, queries: Any, k: int) -> Callable[[], Any]:
     return lambda: torch.from_numpy(index.search(queries.numpy(), k)[1])
 
 
+def in_a_tree(points: Any, queries: Any, k: int) -> Callable[[], Any]:
+    tree = ups.PointSet(points, [("squared", points.shape[1])])
+    return lambda: tree.nearest(queries, k)[1]
+
+
 def time_row(row: str, device: str) -> None:
     *numbers, kind = (*row.split(","), "normal")[:5]
     queries_count, count, width, k = map(int, numbers)
@@ -93,6 +102,8 @@ def time_row(row: str, device: str) -> None:
     if device == "cuda":
         peers = {"PyTorch f16": partial(in_pytorch, dtype=torch.float16)}
     peers["PyTorch"] = partial(in_pytorch, dtype=torch.float32)
+    if width <= 32:
+        peers["tree"] = in_a_tree
     for name, peer in peers.items():
         theirs, found = seconds_for(peer(points, queries, k), device)
         wrong = int((found.sort(1)[0] != ids.sort(1)[0]).any(1).sum())

@@ -97,6 +97,18 @@ TEST(vectors_refuse_what_they_cannot_measure)
                        cases[i].words);
 }
 
+TEST(vectors_get_a_tree_as_a_product_of_one_part)
+{
+    skip_unless(!on_gpu());
+    library it = new_library((ups_points_desc){UPS_F32, 24, UPS_SQUARED}, 2000);
+    assert_non_null(strstr(describe(it.set).summary, "sketches"));
+    it.set = points_plan(
+        (ups_points_desc){UPS_F32, .parts = &(ups_metric_part){UPS_SQUARED, 24}, .part_count = 1});
+    assert_non_null(strstr(describe(it.set).summary, "indexed"));
+    shelve(&it, new_vectors(&it, VECTORS_CLUSTERED, 2000), 2000);
+    assert_finds(&it, (ups_query){it.vectors, 9, 5});
+}
+
 TEST(vectors_write_no_list_that_does_not_fit)
 {
     library it = new_library(of_bytes, 5);
