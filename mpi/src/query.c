@@ -17,6 +17,17 @@ static ups_status ask_plain(const ups_mpi_call *call, const request *asked)
         call->plan->children[UPS_OWN_SET], asked->block, asked->query);
 }
 
+/* A GPU's plain set keeps a lack of room in its fault record, where no caller could look. */
+static ups_status ask_alone(const ups_mpi_call *call, const request *asked)
+{
+    uint64_t capture;
+    UPS_TRY(ask_plain(call, asked));
+    if (!asked->is_within || !(asked->block->distances || asked->block->ids))
+        return UPS_OK;
+    UPS_TRY(ups_stream_capture_id(call->plan->device, call->stream, &capture));
+    return capture ? UPS_OK : ups_plan_check(call->plan->children[UPS_OWN_SET], call->stream);
+}
+
 /* The plain set checks which arguments go together, in a run without queries. */
 static ups_status check(const ups_mpi_call *call, const request *asked, ups_array *arrays)
 {
@@ -207,7 +218,7 @@ static ups_status answer(ups_mpi_call *call, const void *given)
         return ups_fail(UPS_ERROR_ARGUMENT,
                         "a query across ranks takes no `of_self`, `weights` or clouds");
     if (call->ranks == 1)
-        return ask_plain(call, asked);
+        return ask_alone(call, asked);
 
     ups_array arrays[ARRAYS];
     UPS_TRY(check(call, asked, arrays));
