@@ -197,7 +197,7 @@ static ups_status find_within(ups_mpi_call *call, job *work, uint64_t limit, con
 
     queries->asked.wants = LISTS;
     queries->asked.count = lists ? queries->asked.count : 0;
-    queries->asked.k = total / ups_max(queries->asked.count, 1);
+    queries->asked.k = total;
     arrays[DISTANCES].count = ups_min(arrays[DISTANCES].count, total);
     arrays[IDS].count = ups_min(arrays[IDS].count, total);
     UPS_TRY(find_neighbours(call, work, limit, arrays, total));

@@ -32,7 +32,7 @@ typedef struct inquiry {
     aim wants;
     const void *queries;
     size_t count;
-    size_t k;     /* For lists, their mean length. */
+    size_t k;     /* For lists, their length in all. */
     double reach; /* The largest measure of a neighbour. */
     void *distances;
     int64_t *ids;

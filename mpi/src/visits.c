@@ -5,7 +5,7 @@
  *
  * No rank needs much more memory than its share of the answers. It sends its visits off in batches,
  * and a batch takes as many rounds as the busiest rank needs, so all queries may have the same
- * home.
+ * home. A round is cut again if its count shows that one rank would make most of the lists.
  */
 #include "points.h"
 
@@ -13,8 +13,9 @@ enum { LEAST_BATCH_BYTES = 16 << 20 };
 
 typedef struct tour {
     job work;
-    size_t limit;   /* In the plain set's ids. */
-    uint64_t batch; /* Visits that a rank makes, or receives, at once. */
+    size_t limit;         /* In the plain set's ids. */
+    uint64_t batch;       /* Visits that a rank makes, or receives, at once. */
+    uint64_t most_listed; /* Neighbours that a rank should list at once, or 0 for any number. */
 } tour;
 
 static ups_status take_neighbours(ups_mpi_call *call, answers *it, size_t count)
@@ -31,8 +32,9 @@ static ups_status take_counts(ups_mpi_call *call, answers *it, size_t visits)
     return UPS_OK;
 }
 
+/* Gives up once `turns` is over 1: the lists are then too long for some rank to make at once. */
 static ups_status search(ups_mpi_call *call, const tour *it, const void *visitors, size_t count,
-                         answers *found)
+                         answers *found, uint64_t *turns)
 {
     const ups_plan own = call->plan->children[UPS_OWN_SET];
     const inquiry *asked = &it->work.of.queries.asked;
@@ -49,6 +51,12 @@ static ups_status search(ups_mpi_call *call, const tour *it, const void *visitor
     }
     if (asked->wants == LISTS)
         UPS_TRY(ups_steps_add_up(call, found->offsets, found->counts, count, &total));
+    if (it->most_listed) {
+        *turns = ups_divide_up(total, it->most_listed);
+        UPS_TRY(ups_mpi_agree(call, turns));
+    }
+    if (*turns > 1)
+        return UPS_OK;
     UPS_TRY(take_neighbours(call, found, total));
     if (total == 0)
         return UPS_OK;
@@ -107,6 +115,8 @@ static ups_status cut_round(ups_mpi_call *call, ups_route *route, const uint64_t
 {
     const ups_route whole = *route;
     uint64_t *part;
+    if (rounds == 1)
+        return UPS_OK;
     UPS_TRY(ups_mpi_new_route(call, route));
     UPS_TAKE_THERE(call, part, whole.sent[call->ranks] / rounds + call->ranks, sizeof *part);
     for (int rank = 0; rank < call->ranks; rank++) {
@@ -121,7 +131,7 @@ static ups_status cut_round(ups_mpi_call *call, ups_route *route, const uint64_t
     return UPS_OK;
 }
 
-static ups_status make_round(ups_mpi_call *call, tour it, ups_route route)
+static ups_status try_round(ups_mpi_call *call, tour it, ups_route route, uint64_t *turns)
 {
     query_job *queries = &it.work.of.queries;
     const size_t size = ups_set_of(call)->point_size;
@@ -136,7 +146,9 @@ static ups_status make_round(ups_mpi_call *call, tour it, ups_route route)
     UPS_TRY(ups_steps_take(call, &it.work, PACK_QUERY, sent, askers));
     UPS_TRY(ups_mpi_exchange(call, UPS_DEVICE, route, &(ups_cargo){visitors, queries->packed, size},
                              1));
-    UPS_TRY(search(call, &it, visitors, received, &found));
+    UPS_TRY(search(call, &it, visitors, received, &found, turns));
+    if (*turns > 1)
+        return UPS_OK;
     UPS_TRY(send_back(call, &queries->asked, ups_way_back(route), found, &queries->got));
 
     /* Each rank answers a query once, so its answers can be merged side by side. */
@@ -146,6 +158,23 @@ static ups_status make_round(ups_mpi_call *call, tour it, ups_route route)
         queries->first = route.sent[rank];
         UPS_TRY(ups_steps_take(call, &it.work, MERGE_ANSWER,
                                route.sent[rank + stride] - queries->first, NULL));
+    }
+    return UPS_OK;
+}
+
+static ups_status make_round(ups_mpi_call *call, tour it, ups_route whole)
+{
+    const ups_taken before = call->taken;
+    const uint64_t *order = it.work.of.queries.order;
+    uint64_t turns = 1;
+    UPS_TRY(try_round(call, it, whole, &turns));
+    it.most_listed = 0;
+    for (uint64_t turn = 0; turns > 1 && turn < turns; turn++) {
+        ups_route route = whole;
+        call->taken = before;
+        it.work.of.queries.order = order;
+        UPS_TRY(cut_round(call, &route, &it.work.of.queries.order, turn, turns));
+        UPS_TRY(try_round(call, it, route, &(uint64_t){1}));
     }
     return UPS_OK;
 }
@@ -174,8 +203,7 @@ static ups_status make_batch(ups_mpi_call *call, tour it, size_t first, size_t e
     for (uint64_t round = 0; round < rounds; round++, call->taken = before) {
         ups_route route = whole;
         queries->order = order;
-        if (rounds > 1)
-            UPS_TRY(cut_round(call, &route, &queries->order, round, rounds));
+        UPS_TRY(cut_round(call, &route, &queries->order, round, rounds));
         UPS_TRY(make_round(call, it, route));
     }
     return UPS_OK;
@@ -203,18 +231,32 @@ static ups_status visit(ups_mpi_call *call, tour it, whom hosts)
     return UPS_OK;
 }
 
-/* A batch is one and a half times an even share of all queries, unless that is small. */
+static ups_status find_share(ups_mpi_call *call, uint64_t own, uint64_t *share)
+{
+    uint64_t *firsts;
+    UPS_TRY(ups_mpi_tally(call, own, &firsts));
+    *share = firsts[call->ranks] / (uint64_t)call->ranks + 1;
+    return UPS_OK;
+}
+
+/* A rank takes on one and a half times an even share of the queries and lists, unless that is
+ * small. */
 static ups_status size_batches(ups_mpi_call *call, tour *it)
 {
     const ups_mpi_points *set = ups_set_of(call);
     const inquiry *asked = &it->work.of.queries.asked;
-    uint64_t neighbours = asked->wants == COUNTS ? 0 : asked->k;
-    uint64_t *firsts;
-    UPS_TRY(ups_mpi_agree(call, &neighbours));
-    UPS_TRY(ups_mpi_tally(call, asked->count, &firsts));
-    const size_t bytes = set->point_size + (neighbours + 1) * (set->real_size + sizeof(int64_t));
-    const uint64_t share = firsts[call->ranks] / (uint64_t)call->ranks + 1;
     const size_t least = set->base.buffer_bytes ? set->base.buffer_bytes : LEAST_BATCH_BYTES;
+    const size_t neighbour_size = set->real_size + sizeof(int64_t);
+    uint64_t neighbours = asked->wants == NEAREST ? asked->k : 0;
+    uint64_t share;
+    UPS_TRY(find_share(call, asked->count, &share));
+    if (asked->wants == LISTS) {
+        uint64_t listed;
+        UPS_TRY(find_share(call, asked->k, &listed));
+        it->most_listed = ups_max(listed + listed / 2, least / neighbour_size);
+        neighbours = listed / share;
+    }
+    const size_t bytes = set->point_size + (neighbours + 1) * neighbour_size;
     it->batch = ups_min(ups_max(share + share / 2, least / bytes), UPS_MAX_POINTS / 2);
     return ups_mpi_agree(call, &it->batch);
 }

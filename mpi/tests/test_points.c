@@ -205,21 +205,46 @@ TEST(queries_with_one_home_take_turns_there)
     check_nearest(&it, (ups_query){query.queries, QUERIES, 3}, 0);
 }
 
+/* The ranks have as many points and as many queries, but the first one's points are a heap. */
+TEST(long_lists_from_one_rank_take_turns_there)
+{
+    enum { POINTS = 300, QUERIES = 200, ROOM = POINTS * QUERIES };
+    skip_unless(ranks > 2 && !on_gpu());
+    set_setting("UPSWEEP_MPI_BUFFER", "100000");
+    twins it = new_twins((ups_points_desc){UPS_F32, 1});
+    float *points = on_host((size_t)ranks * POINTS * sizeof *points);
+    float *queries = on_host((size_t)ranks * QUERIES * sizeof *queries);
+    for (int i = POINTS; i < ranks * POINTS; i++)
+        points[i] = (float)i;
+    for (int i = QUERIES; i < ranks * QUERIES; i++)
+        queries[i] = -9;
+    insert(&it, (const char *)points, (size_t)ranks * POINTS, EVEN);
+    const ups_query query = {queries, (size_t)ranks * QUERIES, .radius = &(double){1}};
+    const ups_result_block block = {on_host(ROOM * sizeof(float)), on_host(ROOM * sizeof(int64_t)),
+                                    .offsets = on_host((query.count + 1) * 8), .room = ROOM};
+    peak_bytes();
+    const size_t before = peak_bytes();
+    assert_ok(ups_mpi_points_within(it.across, &block, &query, WORLD));
+    /* All at once, it would be a result's size for each rank, and one more. */
+    const double results = (double)(peak_bytes() - before) / (ROOM * 12);
+    assert_true(results < fmin(ranks + 0.5, 5));
+    check_within(&it, query, false);
+}
+
 TEST(lists_without_room_fail_on_all_ranks)
 {
     twins it = new_twins((ups_points_desc){UPS_F32, 3});
-    skip_unless(ranks > 1);
     insert(&it, on_host(10 * it.point), 10, EVEN);
-    int64_t offsets[2];
+    int64_t *offsets = on_device(NULL, 2 * sizeof *offsets);
     const ups_result_block block = {on_device(NULL, 40), .offsets = offsets, .room = rank ? 10 : 9};
     ups_query query = {on_host(it.point), 1, .radius = &(double){1}};
     assert_refused(ups_mpi_points_within(it.across, &block, &query, WORLD), UPS_ERROR_DATA,
-                   "rank 0: there are 10 neighbours");
-    assert_int_equal(offsets[1], 10);
+                   ranks > 1 ? "rank 0: there are 10 neighbours" : "bad data");
+    assert_holds(offsets, int64_t, 0, 10);
     assert_untouched(block.distances);
-    offsets[1] = 4;
+    assert_ok(ups_upload(device, offsets + 1, &(int64_t){4}, sizeof *offsets, NULL));
     query.counted = true;
     assert_refused(ups_mpi_points_within(it.across, &block, &query, WORLD), UPS_ERROR_DATA,
-                   "not those of these queries");
+                   ranks > 1 ? "not those of these queries" : "bad data");
     fetch(block.distances);
 }
