@@ -42,6 +42,25 @@ def test_the_python_example():
 
 
 @needs_mpi
+@needs_package
+def test_mpi_may_start_after_the_import():
+    script = """if True:
+        import mpi4py
+        mpi4py.rc.initialize = False
+        import upsweep.mpi
+
+        for step in (mpi4py.MPI.Init, mpi4py.MPI.Finalize, int):
+            try:
+                print(upsweep.mpi.reduce([1, 2]))
+            except upsweep.Error as error:
+                print(error)
+            step()
+    """
+    refusal = "call this between MPI.Init and MPI.Finalize\n"
+    assert on_ranks(1, sys.executable, "-c", script) == f"{refusal}3\n{refusal}"
+
+
+@needs_mpi
 def test_the_c_example_through_pkg_config(prefix, tmp_path):
     ((code, printed),) = examples_in("docs/mpi.md", "c mpi")
     (tmp_path / "example.c").write_text(code)

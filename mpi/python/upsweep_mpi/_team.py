@@ -1,12 +1,13 @@
 """A communicator's plans, and failing together."""
 
+import functools
 import weakref
 from collections.abc import Callable
 from types import TracebackType
 from typing import Any
 
 from mpi4py import MPI
-from upsweep import CompileError, set_threads
+from upsweep import CompileError, Error, set_threads
 from upsweep._core import Array
 from upsweep._devices import CPU, _add_nvrtc_wheels, device
 from upsweep._libraries import Library
@@ -23,7 +24,12 @@ if _ranks.library_version().strip("\0") != MPI.Get_library_version().strip("\0")
         f"upsweep.mpi has {_ranks.library_version()}, and mpi4py has {MPI.Get_library_version()}; "
         "reinstall one of them with the other's mpicc first on the PATH"
     )
-_KEY = MPI.Comm.Create_keyval()
+
+
+@functools.cache
+def _plans_key() -> int:
+    """Made on first use, since a program may start MPI after its imports."""
+    return MPI.Comm.Create_keyval()
 
 
 class Plan:
@@ -42,6 +48,8 @@ class Team:
     """
 
     def __init__(self, comm: MPI.Comm | None) -> None:
+        if not MPI.Is_initialized() or MPI.Is_finalized():
+            raise Error("call this between MPI.Init and MPI.Finalize")
         self.comm = MPI.COMM_WORLD if comm is None else comm
         if not isinstance(self.comm, MPI.Comm):
             raise TypeError(f"`comm` must be an mpi4py communicator, not {type(comm).__name__}")
@@ -60,9 +68,9 @@ class Team:
 
     def plan(self, make: Callable[..., int], gpu: int, *desc: Any) -> int:
         """A cached plan. If any rank lacks it, all make it again."""
-        plans: Any = self.comm.Get_attr(_KEY)
+        plans: Any = self.comm.Get_attr(_plans_key())
         if plans is None:
-            self.comm.Set_attr(_KEY, plans := {})
+            self.comm.Set_attr(_plans_key(), plans := {})
         key = (make, desc)
         plan: Plan | None = plans.pop(key, None)
         lacking, _ = _ranks.slice_of(self.handle, plan is None or plan.gpu != gpu)
@@ -85,7 +93,7 @@ def result(library: Library, array: Array, like: Any) -> Any:
 
 def clear_plans(*, comm: MPI.Comm | None = None) -> None:
     """Frees this rank's cached plans for `comm`, and their scratch, as freeing `comm` also does."""
-    Team(comm).comm.Set_attr(_KEY, {})
+    Team(comm).comm.Set_attr(_plans_key(), {})
 
 
 def pick_device(name: str = "auto", *, comm: MPI.Comm | None = None) -> str:
