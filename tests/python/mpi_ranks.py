@@ -73,6 +73,9 @@ def check_points():
 def check_failures():
     with pytest.raises(TypeError, match="no item type"):
         ups.mpi.sort([1j] if is_last else [1.0])
+    for call in (ups.mpi.sort, ups.mpi.argsort):
+        with pytest.raises(ValueError, match="ambiguous"):
+            call([1], balance=np.ones(1 + is_last))
     with pytest.raises(ups.CompileError, match="nonsense"):
         ups.mpi.reduce([1], ups.Op("nonsense") if is_last else "sum")
     with pytest.raises(ValueError, match="an empty array has no min"):

@@ -51,6 +51,7 @@ def sort(
     with team:
         library, keys = _keys(x)
         order = (ItemType(keys.type).in_c(), bool(descending))
+        balance = bool(balance)
         if values is not None:
             rows = _calls.take_beside("values", values, library, keys)
             row_bytes = math.prod(rows.shape[1:]) * rows.itemsize
@@ -75,6 +76,7 @@ def argsort(
     with team:
         library, keys = _keys(x)
         order = (ItemType(keys.type).in_c(), bool(descending))
+        balance = bool(balance)
         index = library.usual(ItemType(I64))
     length = _length(team, keys, balance)
     with team:
