@@ -1,4 +1,5 @@
 /* Whatever goes wrong on one rank, all get the error, and can go on. */
+#include "../src/call.h"
 #include "ranks.h"
 
 #include <stdio.h>
@@ -179,6 +180,40 @@ static ups_status attempt_points(void *context)
     return ups_set_error(status, message);
 }
 
+/* The second insertion is all on one side, so space is divided anew. */
+static ups_status use_the_others(ups_plan *plans, const arrays *it)
+{
+    enum { HEAP = 4000, ROOM = 2 * HEAP };
+    const ups_histogram_desc bins = {UPS_F32, UPS_F32, 5, 0, 999, .weight_type = UPS_F32};
+    const ups_histogram_args samples = {it->values, it->keys, ITEMS, .weights = it->keys};
+    float *heap = on_host(HEAP * sizeof *heap);
+    int64_t offsets[2];
+    const ups_result_block lists = {on_host(ROOM * sizeof(float)), .offsets = offsets,
+                                    .room = ROOM};
+    const ups_query query = {heap, 1, .radius = &(double){0}, .limit = &(size_t){ROOM}};
+    UPS_TRY(ups_mpi_plan_scan(&plans[0], device, &(ups_scan_desc){UPS_F32}, WORLD));
+    UPS_TRY(ups_mpi_scan(plans[0], it->values, it->keys, ITEMS, NULL, WORLD));
+    UPS_TRY(ups_mpi_plan_reduce(&plans[1], device, &(ups_reduce_desc){UPS_F32}, WORLD));
+    UPS_TRY(ups_mpi_reduce(plans[1], it->values, it->keys, ITEMS, NULL, WORLD));
+    UPS_TRY(ups_mpi_plan_histogram(&plans[2], device, &bins, WORLD));
+    UPS_TRY(ups_mpi_histogram_with(plans[2], &samples, WORLD));
+    UPS_TRY(ups_mpi_plan_topk(&plans[3], device, &(ups_topk_desc){UPS_F32}, WORLD));
+    UPS_TRY(ups_mpi_topk(plans[3], lists.distances, NULL, heap, HEAP, HEAP, NULL, WORLD));
+    UPS_TRY(ups_mpi_plan_points(&plans[4], device, &(ups_points_desc){UPS_F32, 1}, WORLD));
+    UPS_TRY(ups_mpi_points_insert(plans[4], it->keys, ITEMS, NULL, NULL, WORLD));
+    UPS_TRY(ups_mpi_points_insert(plans[4], heap, HEAP, NULL, NULL, WORLD));
+    return ups_mpi_points_within(plans[4], &lists, &query, WORLD);
+}
+
+static ups_status attempt_the_others(void *context)
+{
+    ups_plan plans[5] = {0};
+    const ups_status status = use_the_others(plans, context);
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        ups_plan_destroy(plans[i]);
+    return status;
+}
+
 TEST(a_failed_allocation_on_one_rank_fails_all_and_loses_nothing)
 {
     skip_unless(!on_gpu());
@@ -187,6 +222,8 @@ TEST(a_failed_allocation_on_one_rank_fails_all_and_loses_nothing)
                  on_device(NULL, ITEMS * sizeof(float)), ARRAY(float, (float)rank, 0, 0)};
     fail_in_turn(attempt_sort, &it);
     fail_in_turn(attempt_points, &it);
+    set_setting("UPSWEEP_MPI_BUFFER", NULL);
+    fail_in_turn(attempt_the_others, &it);
 }
 
 TEST(plans_serve_any_communicator_with_their_ranks)

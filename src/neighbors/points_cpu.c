@@ -65,7 +65,7 @@ static ups_status claim(ups_points_call *call, size_t bytes, char **scratch)
 
 static void retire(ups_points *set, void *memory, size_t bytes)
 {
-    free(memory);
+    ups_free(set->base.device, memory);
     set->base.scratch_bytes -= bytes;
 }
 
