@@ -15,6 +15,7 @@ function(add_mpi_sources target)
 
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE=1)
   target_compile_options(${target} PRIVATE -fno-math-errno $<$<CONFIG:Release>:-O2>)
   target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C m)
   set_target_properties(${target} PROPERTIES

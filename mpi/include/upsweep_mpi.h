@@ -26,7 +26,7 @@ extern "C" {
 
 /**
  * As ups_device_open, but "cuda" and "auto" deal a machine's GPUs to its ranks in turn, and a CPU
- * device uses at most its rank's share of the machine's cores, unless OMP_NUM_THREADS is set.
+ * device uses at most its rank's share of the job's cores there, unless OMP_NUM_THREADS is set.
  */
 UPS_API ups_status ups_mpi_device_open(ups_device **device, const char *name, MPI_Comm comm);
 

@@ -1,6 +1,8 @@
 /* The calls that need no plan: a rank's device, its slice, and failing together. */
 #include "memory.h"
 
+#include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -19,11 +21,23 @@ static ups_status open_gpu(ups_device **device, int local_rank)
     return ups_device_open(device, name);
 }
 
-static ups_status share_cores(ups_device *device, int local_ranks)
+/* Counts the cores that any of a machine's ranks may use: a job may have only some of them. */
+static ups_status count_cores(ups_mpi_call *call, MPI_Comm machine, long *cores)
+{
+    cpu_set_t allowed;
+    /* With places, OpenMP has bound this thread to just one of them. */
+    if (omp_get_num_places() > 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        memset(&allowed, 0xff, sizeof allowed);
+    UPS_TRY(ups_mpi_outcome(
+        call, MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof allowed, MPI_BYTE, MPI_BOR, machine)));
+    *cores = (long)ups_min(CPU_COUNT(&allowed), sysconf(_SC_NPROCESSORS_ONLN));
+    return UPS_OK;
+}
+
+static ups_status share_cores(ups_device *device, long share)
 {
     ups_device_info info;
     UPS_TRY(ups_device_describe(device, &info));
-    const long share = sysconf(_SC_NPROCESSORS_ONLN) / local_ranks;
     if (getenv("OMP_NUM_THREADS") || share >= info.processors)
         return UPS_OK;
     return ups_device_set_threads(device, share > 1 ? (int)share : 1);
@@ -36,11 +50,14 @@ static ups_status open_device(ups_mpi_call *call, const void *given)
     MPI_Comm machine;
     int local_rank;
     int local_ranks;
+    long cores;
     UPS_TOGETHER(call,
                  MPI_Comm_split_type(call->comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
     MPI_Comm_rank(machine, &local_rank);
     MPI_Comm_size(machine, &local_ranks);
+    const ups_status counted = count_cores(call, machine, &cores);
     MPI_Comm_free(&machine);
+    UPS_TRY(counted);
 
     const char *name = asked->name;
     if (!name || strcmp(name, "auto") == 0)
@@ -51,7 +68,7 @@ static ups_status open_device(ups_mpi_call *call, const void *given)
         open_gpu(asked->device, local_rank) == UPS_OK)
         return UPS_OK;
     UPS_TRY(ups_device_open(asked->device, asked->name));
-    return share_cores(*asked->device, local_ranks);
+    return share_cores(*asked->device, cores / local_ranks);
 }
 
 ups_status ups_mpi_device_open(ups_device **device, const char *name, MPI_Comm comm)

@@ -1,6 +1,7 @@
 """upsweep.mpi and the installed C library, under mpirun."""
 
 import importlib.util
+import os
 import re
 import shutil
 import sys
@@ -58,6 +59,24 @@ def test_mpi_may_start_after_the_import():
     """
     refusal = "call this between MPI.Init and MPI.Finalize\n"
     assert on_ranks(1, sys.executable, "-c", script) == f"{refusal}3\n{refusal}"
+
+
+@needs_mpi
+@needs_package
+def test_ranks_share_the_cores_that_the_job_has():
+    cores = sorted(os.sched_getaffinity(0))[:2]
+    script = f"""if True:
+        import os, upsweep.mpi
+        from upsweep_mpi._ranks import pick_device
+        from mpi4py.MPI import COMM_WORLD
+
+        del os.environ["OMP_NUM_THREADS"]
+        for cores in ({cores}, {cores[:1]}):
+            os.sched_setaffinity(0, cores)
+            print(pick_device(COMM_WORLD.py2f(), "cpu")[1])
+    """
+    printed = on_ranks(1, sys.executable, "-c", script, OMP_NUM_THREADS=8)
+    assert printed.split() == [str(len(cores)), "1"]
 
 
 @needs_mpi
