@@ -80,6 +80,22 @@ def test_ranks_share_the_cores_that_the_job_has():
 
 
 @needs_mpi
+@needs_package
+def test_a_global_c_library_is_refused(prefix):
+    library = library_directory(prefix) / "libupsweep.so"
+    script = f"""if True:
+        import ctypes
+
+        ctypes.CDLL("{library}", ctypes.RTLD_GLOBAL)
+        try:
+            import upsweep.mpi
+        except ImportError as error:
+            print(error)
+    """
+    assert "a global libupsweep" in on_ranks(1, sys.executable, "-c", script)
+
+
+@needs_mpi
 def test_the_c_example_through_pkg_config(prefix, tmp_path):
     ((code, printed),) = examples_in("docs/mpi.md", "c mpi")
     (tmp_path / "example.c").write_text(code)

@@ -1,5 +1,6 @@
 """A communicator's plans, and failing together."""
 
+import ctypes
 import functools
 import weakref
 from collections.abc import Callable
@@ -7,7 +8,7 @@ from types import TracebackType
 from typing import Any
 
 from mpi4py import MPI
-from upsweep import CompileError, Error, set_threads
+from upsweep import CompileError, Error, _core, set_threads
 from upsweep._core import Array
 from upsweep._devices import CPU, _add_nvrtc_wheels, device
 from upsweep._libraries import Library
@@ -23,6 +24,18 @@ if _ranks.library_version().strip("\0") != MPI.Get_library_version().strip("\0")
     raise ImportError(
         f"upsweep.mpi has {_ranks.library_version()}, and mpi4py has {MPI.Get_library_version()}; "
         "reinstall one of them with the other's mpicc first on the PATH"
+    )
+
+
+def _address_in(library: str | None) -> int | None:
+    return ctypes.cast(getattr(ctypes.CDLL(library), "ups_alloc", 0), ctypes.c_void_p).value
+
+
+# The loader would give the extension that copy, which cannot run on this one's devices.
+if _address_in(None) not in (None, _address_in(_core.__file__)):
+    raise ImportError(
+        "this process has a global libupsweep beside Python's own; for upsweep.mpi, link it "
+        "statically with hidden symbols, or load it with RTLD_LOCAL"
     )
 
 
