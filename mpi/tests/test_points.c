@@ -209,7 +209,7 @@ TEST(queries_with_one_home_take_turns_there)
 TEST(long_lists_from_one_rank_take_turns_there)
 {
     enum { POINTS = 300, QUERIES = 200, ROOM = POINTS * QUERIES };
-    skip_unless(ranks > 2 && !on_gpu());
+    skip_unless(ranks > 2);
     set_setting("UPSWEEP_MPI_BUFFER", "100000");
     twins it = new_twins((ups_points_desc){UPS_F32, 1});
     float *points = on_host((size_t)ranks * POINTS * sizeof *points);
@@ -227,7 +227,7 @@ TEST(long_lists_from_one_rank_take_turns_there)
     assert_ok(ups_mpi_points_within(it.across, &block, &query, WORLD));
     /* All at once, it would be a result's size for each rank, and one more. */
     const double results = (double)(peak_bytes() - before) / (ROOM * 12);
-    assert_true(results < fmin(ranks + 0.5, 5));
+    assert_true(on_gpu() || results < fmin(ranks + 0.5, 5));
     check_within(&it, query, false);
 }
 
