@@ -19,30 +19,36 @@ VALUE_TYPES = (*INDEX_TYPES, F32, F64)
 _captured: set[_core.Plan] = set()
 
 
-def _csr_arrays(csr: Any) -> tuple[Any, Any, Any]:
-    """The values, column indices and row offsets."""
-    if isinstance(csr, tuple):
-        return csr
-    if hasattr(csr, "tocsr"):
-        csr = csr.tocsr()
+def _csr_arrays(given: Any) -> tuple[Any, Any, Any, bool]:
+    """The values, column indices and row offsets, and whether the entries kept their order."""
+    if isinstance(given, tuple):
+        if len(given) != 3:
+            raise TypeError(
+                f"expected the CSR arrays (values, indices, offsets), not a tuple of {len(given)}; "
+                "give any other format as a sparse matrix"
+            )
+        return given[0], given[1], given[2], True
+    if hasattr(given, "tocsr"):
+        csr = given.tocsr()
         entries = csr.nnz  # The arrays may have spare room.
-        return csr.data[:entries], csr.indices[:entries], csr.indptr
-    if str(getattr(csr, "layout", "")).startswith("torch.sparse"):
-        csr = csr.to_sparse_csr()
-        return csr.values(), csr.col_indices(), csr.crow_indices()
+        return csr.data[:entries], csr.indices[:entries], csr.indptr, given.format == "csr"
+    if (layout := str(getattr(given, "layout", ""))).startswith("torch.sparse"):
+        is_csr = layout == "torch.sparse_csr"
+        csr = given if is_csr else given.to_sparse_coo().to_sparse_csr()
+        return csr.values(), csr.col_indices(), csr.crow_indices(), is_csr
     raise TypeError(
         "expected a sparse matrix of SciPy, CuPy or PyTorch, or a tuple (values, indices, "
-        f"offsets), not a {type(csr).__name__}"
+        f"offsets), not a {type(given).__name__}"
     )
 
 
 def _converted(name: str, array: Array, number: int) -> Array:
-    """On the host, numbers of another type are converted as NumPy's "same_kind" allows."""
+    """On the host, numbers of another type become floats, or integers if they fit."""
     if array.type == number:
         return array
     if array.gpu == CPU and array.type not in (BF16, STRUCT):
         given = np.asarray(array.owner)
-        if np.can_cast(given.dtype, NAMES[number], "same_kind") or not given.size:
+        if number in (F32, F64) or given.dtype.kind != "f" or not given.size:
             converted = given.astype(NAMES[number])
             if number in (F32, F64) or np.array_equal(converted, given):
                 return NUMPY.view(converted)
@@ -80,11 +86,13 @@ class SparseMatrix:
         dtype: Any = None,
         accumulator: Any = None,
     ) -> None:
-        given = _csr_arrays(csr)
+        *given, self._kept_order = _csr_arrays(csr)
         shape = getattr(csr, "shape", None) if shape is None else shape
         if shape is None or len(shape) != 2 or min(shape) < 0:
             raise ValueError(f"a sparse matrix needs the `shape` (rows, columns), not {shape}")
         self.shape = (operator.index(shape[0]), operator.index(shape[1]))
+        if self.shape != getattr(csr, "shape", self.shape):
+            raise ValueError(f"`shape` is {self.shape}, and the matrix has {tuple(csr.shape)}")
         library, values = take(given[0])
         indices = _calls.take_beside("indices", given[1], library, values)
         offsets = _calls.take_beside("offsets", given[2], library, values)
@@ -130,7 +138,12 @@ class SparseMatrix:
         return captured
 
     def set_values(self, values: Any) -> None:
-        """Replaces the values, which come in CSR order. They are on its device or the host."""
+        """Replaces the values of a matrix that was given as CSR, from its device or the host."""
+        if not self._kept_order:
+            raise ValueError(
+                "this matrix was converted to CSR, which reorders its values; convert it first, "
+                "and give new values in that order"
+            )
         library, array = take(values)
         if array.shape != (self.nnz,):
             raise ValueError(f"`values` has shape {array.shape}, for {self.nnz} entries")

@@ -70,11 +70,30 @@ def test_other_formats_and_types():
     dense = np.array([[0, 200], [100, 1]], np.uint8)
     for given_as in (sparse.coo_matrix(dense), sparse.csc_array(dense)):
         assert_same(ups.SparseMatrix(given_as) @ [2, 3], np.int64([600, 203]))
+        with pytest.raises(ValueError, match="reorders"):
+            ups.SparseMatrix(given_as).set_values(given_as.data)
     matrix = ups.SparseMatrix(sparse.csr_array(dense), dtype="f4", accumulator="f4")
     assert "summed in f32" in repr(matrix)
     assert_same(matrix @ np.arange(4, dtype="f4")[::2], np.float32([400, 2]))
+
+
+@pytest.mark.parametrize("layout", ["coo", "csc", "bsr", "bsc"])
+def test_other_layouts_of_pytorch(layout):
     torch = pytest.importorskip("torch")
-    assert (ups.SparseMatrix(torch.eye(2).to_sparse()) @ torch.ones(2)).tolist() == [1, 1]
+    blocks = (2, 2) if layout[0] == "b" else None
+    dense = torch.tensor([[0.0, 2.0], [3.0, 4.0]])
+    given_as = dense.to_sparse(layout=getattr(torch, f"sparse_{layout}"), blocksize=blocks)
+    matrix = ups.SparseMatrix(given_as)
+    assert (matrix @ torch.tensor([1.0, 10.0])).tolist() == [20, 43]
+    with pytest.raises(ValueError, match="reorders"):
+        matrix.set_values(given_as.values().reshape(-1))
+
+
+def test_unsigned_matrices_take_integers_that_fit():
+    matrix = ups.SparseMatrix(([2, 3], [1, 0], [0, 2]), (1, 2), dtype="u4")
+    assert_same(matrix @ [1, 10], np.uint32([23]))
+    with pytest.raises(TypeError, match="convert it"):
+        matrix @ [-1, 10]
 
 
 def test_serves_scipys_solvers():
@@ -103,6 +122,8 @@ def test_replays_in_a_graph(place):
     ("csr", "options", "kind", "words"),
     [
         (np.eye(2), {}, TypeError, "expected a sparse matrix"),
+        (([1.0], ([0], [0])), {"shape": (1, 1)}, TypeError, "tuple of 2"),
+        (sparse.eye_array(2), {"shape": (2, 3)}, ValueError, r"matrix has \(2, 2\)"),
         (([1.0], [0], [0, 1]), {}, ValueError, "shape"),
         (([1.0], [0], [0, 1]), {"shape": (2, 2)}, ValueError, "for 2 rows"),
         (([1.0], [0, 1], [0, 1]), {"shape": (1, 2)}, ValueError, "indices"),
