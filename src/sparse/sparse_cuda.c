@@ -1,6 +1,5 @@
 /* Brings a sparse matrix to a GPU, and launches sparse.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "runtime/numbers.h"
 #include "sparse/sparse.h"
 #include "sparse/sparse_launch.h"
@@ -97,9 +96,9 @@ static ups_status load_kernels(cuda_sparse *plan)
                    c_name_of(base->out_type), c_name_of(base->accumulator));
     ups_program_define(&program, "UPS_FUSES", base->accumulator != base->out_type);
     ups_program_define(&program, "UPS_THREADS", THREADS);
-    ups_program_define(&program, "UPS_BLOCKS", ups_dial("BLOCKS", blocks));
+    ups_program_define(&program, "UPS_BLOCKS", blocks);
     ups_program_define(&program, "UPS_CUT_THREADS", CUT_THREADS);
-    ups_program_define(&program, "UPS_BATCH", ups_dial("BATCH", batch));
+    ups_program_define(&program, "UPS_BATCH", batch);
     ups_program_define(&program, "UPS_CUT_BATCH", CUT_BATCH_BYTES / base->item_size);
     UPS_TRY(ups_kernel_load(&plan->rows, base, &program, "ups_sparse_rows_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->fill, &plan->rows, base, "ups_sparse_fill_kernel"));

@@ -1,6 +1,5 @@
 /* Shapes and launches tridiagonal.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "runtime/numbers.h"
 #include "tridiagonal/tridiagonal.h"
 
@@ -23,7 +22,7 @@ static size_t narrowest(const ups_tridiagonal_plan *plan, size_t bytes)
 /* The most threads that share a tile of a long system. */
 static size_t tile_parts(const ups_tridiagonal_plan *plan)
 {
-    return ups_dial("TILE", TILE_THREADS) / narrowest(plan, ups_dial("WIDTH", TILE_WIDTH_BYTES));
+    return TILE_THREADS / narrowest(plan, TILE_WIDTH_BYTES);
 }
 
 /* A system with several tiles is longer than one, and so has fewer than twice its share. */
@@ -49,11 +48,11 @@ static size_t shape_tiles(const ups_tridiagonal_plan *plan, ups_tridiagonal_laun
     const size_t run_size = UPS_RUN_BYTES / plan->base.item_size;
     const size_t runs = ups_max(ups_divide_up(own->batch.size, run_size), 1);
     size_t width = ups_min(narrowest(plan, NARROWEST_BYTES), systems);
-    size_t threads = ups_dial("FEWEST", FEWEST_THREADS);
+    size_t threads = FEWEST_THREADS;
     own->tiles = 1;
     if (runs * width > MOST_THREADS) {
-        width = ups_min(narrowest(plan, ups_dial("WIDTH", TILE_WIDTH_BYTES)), systems);
-        threads = ups_dial("TILE", TILE_THREADS);
+        width = ups_min(narrowest(plan, TILE_WIDTH_BYTES), systems);
+        threads = TILE_THREADS;
         own->tiles = ups_divide_up(runs, threads / width);
     }
     own->parts = (uint32_t)ups_divide_up(runs, own->tiles);
@@ -114,7 +113,7 @@ static ups_status init(ups_tridiagonal_plan *solver)
     ups_program_define(&program, "UPS_REAL_BYTES", base->item_size);
     ups_program_define(&program, "UPS_INTERLEAVED", solver->interleaved);
     ups_program_define(&program, "UPS_THREADS", MOST_THREADS);
-    ups_program_define(&program, "UPS_BLOCKS", ups_dial("BLOCKS", 2));
+    ups_program_define(&program, "UPS_BLOCKS", 2);
     UPS_TRY(
         ups_kernel_load(&plan->whole, base, &program, "ups_whole_systems_kernel", MOST_THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->sum, &plan->whole, base, "ups_sum_tiles_kernel"));
