@@ -42,8 +42,8 @@ UPS_API ups_status ups_plan_tridiagonal(ups_plan *plan, ups_device *device,
 /**
  * Solves `systems` systems of `size` unknowns each.
  *
- * Each is solved without pivoting, and the answer's residual is checked. A system that fails the
- * check is solved again with partial pivoting, by one thread.
+ * Each is solved without pivoting, and its pivots and its answer's residual are checked. A system
+ * that fails is solved again with partial pivoting, by one thread.
  *
  * A system counts as singular if its answer is not finite, or is so large that it proves a
  * condition number above 1 / (4 epsilon). That is a fault, whose message names such a system.

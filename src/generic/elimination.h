@@ -9,7 +9,8 @@
  *   UPS_T        the type
  *   UPS_NAME(f)  this instance's name for f. These must be defined already:
  *                less(a, b, c) = a - b c; inverse(a); magnitude(a); larger(a, b);
- *                and number(a), which turns a NaN into infinity
+ *                number(a), which turns a NaN into infinity; and unless_above(a, b, c), which is
+ *                NaN if b > c and otherwise a
  */
 
 typedef struct {
@@ -32,6 +33,26 @@ typedef struct {
     UPS_T residual, answer, rhs;
 } UPS_NAME(health);
 
+/*
+ * A tiny pivot makes the next diagonal grow until its own digits are lost. The residual would not
+ * show that beside much larger unknowns, so it spoils the answer. No scaling changes this test.
+ */
+UPS_INLINE UPS_T UPS_NAME(unless_grown)(UPS_T value, UPS_T diagonal, UPS_T was)
+{
+    return UPS_NAME(unless_above)(value, UPS_NAME(magnitude)(diagonal),
+                                  64 * UPS_NAME(magnitude)(was));
+}
+
+/* Subtracts `factor` times an equation that has `ratio` beside this one's diagonal. */
+UPS_INLINE UPS_NAME(equation)
+    UPS_NAME(reduced)(UPS_NAME(equation) it, UPS_T factor, UPS_T ratio, UPS_T value)
+{
+    const UPS_T diagonal = UPS_NAME(less)(it.diagonal, factor, ratio);
+    it.rhs = UPS_NAME(unless_grown)(UPS_NAME(less)(it.rhs, factor, value), diagonal, it.diagonal);
+    it.diagonal = diagonal;
+    return it;
+}
+
 UPS_INLINE UPS_NAME(stretch) UPS_NAME(stretch_of)(UPS_NAME(equation) only)
 {
     const UPS_T zero = {0};
@@ -48,18 +69,15 @@ UPS_INLINE UPS_NAME(link) UPS_NAME(append)(UPS_NAME(stretch) * stretch, UPS_NAME
     stretch->first.value = UPS_NAME(less)(stretch->first.value, share, link.value);
     stretch->first.before = UPS_NAME(less)(stretch->first.before, share, link.before);
     stretch->first.last = -share * link.last;
-    stretch->last.diagonal = UPS_NAME(less)(next.diagonal, next.lower, link.last);
-    stretch->last.rhs = UPS_NAME(less)(next.rhs, next.lower, link.value);
+    stretch->last = UPS_NAME(reduced)(next, next.lower, link.last, link.value);
     stretch->last.lower = -next.lower * link.before;
-    stretch->last.upper = next.upper;
     return link;
 }
 
 UPS_INLINE UPS_NAME(link) UPS_NAME(merge)(UPS_NAME(stretch) * stretch, UPS_NAME(stretch) next)
 {
     const UPS_T upper = stretch->last.upper;
-    stretch->last.diagonal = UPS_NAME(less)(stretch->last.diagonal, upper, next.first.before);
-    stretch->last.rhs = UPS_NAME(less)(stretch->last.rhs, upper, next.first.value);
+    stretch->last = UPS_NAME(reduced)(stretch->last, upper, next.first.before, next.first.value);
     stretch->last.upper = -upper * next.first.last;
     return UPS_NAME(append)(stretch, next.last);
 }
@@ -69,12 +87,17 @@ UPS_INLINE UPS_T UPS_NAME(follow)(UPS_NAME(link) link, UPS_T before, UPS_T last)
     return UPS_NAME(less)(UPS_NAME(less)(link.value, link.before, before), link.last, last);
 }
 
-/* A step of Thomas's method, which leaves an unknown as `value` less `ratio` times the next. */
-UPS_INLINE void UPS_NAME(sweep)(UPS_T *value, UPS_T *ratio, UPS_NAME(equation) next)
+/*
+ * A step of Thomas's method, which leaves an unknown as `value` less `ratio` times the next.
+ * Returns the pivot, whose growth is unchecked.
+ */
+UPS_INLINE UPS_T UPS_NAME(sweep)(UPS_T *value, UPS_T *ratio, UPS_NAME(equation) next)
 {
-    const UPS_T inverse = UPS_NAME(inverse)(UPS_NAME(less)(next.diagonal, next.lower, *ratio));
+    const UPS_T pivot = UPS_NAME(less)(next.diagonal, next.lower, *ratio);
+    const UPS_T inverse = UPS_NAME(inverse)(pivot);
     *value = UPS_NAME(less)(next.rhs, next.lower, *value) * inverse;
     *ratio = next.upper * inverse;
+    return pivot;
 }
 
 UPS_INLINE UPS_T UPS_NAME(scale_of)(UPS_NAME(equation) it)
@@ -91,16 +114,17 @@ UPS_INLINE void UPS_NAME(pool)(UPS_NAME(health) * health, UPS_NAME(health) more)
     health->rhs = UPS_NAME(larger)(health->rhs, more.rhs);
 }
 
-/* Anything that is not finite makes the residual infinite. */
+/* Anything not finite makes the residual infinite. Scaling comes first, or it could underflow. */
 UPS_INLINE void UPS_NAME(examine)(UPS_NAME(health) * health, UPS_NAME(equation) it, UPS_T before,
                                   UPS_T own, UPS_T after)
 {
     const UPS_T weight = UPS_NAME(inverse)(UPS_NAME(scale_of)(it));
-    const UPS_T residual =
-        UPS_NAME(less)(UPS_NAME(less)(UPS_NAME(less)(it.rhs, it.diagonal, own), it.lower, before),
-                       it.upper, after);
-    const UPS_NAME(health) found = {UPS_NAME(number)(UPS_NAME(magnitude)(residual) * weight),
-                                    UPS_NAME(magnitude)(own), UPS_NAME(magnitude)(it.rhs) * weight};
+    const UPS_T rhs = it.rhs * weight;
+    UPS_T residual = UPS_NAME(less)(rhs, it.diagonal * weight, own);
+    residual = UPS_NAME(less)(residual, it.lower * weight, before);
+    residual = UPS_NAME(less)(residual, it.upper * weight, after);
+    const UPS_NAME(health) found = {UPS_NAME(number)(UPS_NAME(magnitude)(residual)),
+                                    UPS_NAME(magnitude)(own), UPS_NAME(magnitude)(rhs)};
     UPS_NAME(pool)(health, found);
 }
 

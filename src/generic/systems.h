@@ -11,10 +11,14 @@
 
 #if UPS_REAL_BYTES == 4
 typedef float ups_real;
+typedef uint32_t ups_real_bits;
+#define UPS_EXPONENT   0x7f800000
 #define UPS_EPSILON    FLT_EPSILON
 #define UPS_MATH(name) name##f
 #else
 typedef double ups_real;
+typedef uint64_t ups_real_bits;
+#define UPS_EXPONENT   0x7ff0000000000000
 #define UPS_EPSILON    DBL_EPSILON
 #define UPS_MATH(name) name
 #endif
@@ -54,6 +58,11 @@ UPS_INLINE ups_real ups_larger(ups_real a, ups_real b)
 UPS_INLINE ups_real ups_number(ups_real a)
 {
     return a < INFINITY ? a : INFINITY;
+}
+
+UPS_INLINE ups_real ups_unless_above(ups_real a, ups_real b, ups_real c)
+{
+    return b > c ? NAN : a;
 }
 
 #define UPS_T       ups_real
@@ -135,34 +144,49 @@ UPS_INLINE void ups_examine_tile(ups_health *health, ups_system system, const up
                     tile->last, end < system.size ? system.x[end * system.step] : 0);
 }
 
-/* The equation that pivoting carries forward. It has no `lower`, and keeps its first scale. */
+/*
+ * Equation `i`, times the power of two that puts its largest coefficient between 2 and 4. An
+ * infinite one, which might have given a finite answer, gets the factor 0 and becomes NaN.
+ */
+UPS_INLINE ups_equation ups_balanced_at(ups_system system, uint64_t i)
+{
+    const ups_equation it = ups_equation_at(system, i);
+    const ups_real_bits least_normal = UPS_EXPONENT & -UPS_EXPONENT;
+    ups_real factor = ups_scale_of(it);
+    ups_real_bits bits;
+    memcpy(&bits, &factor, sizeof bits);
+    bits = UPS_EXPONENT - (bits < least_normal ? least_normal : bits & UPS_EXPONENT);
+    memcpy(&factor, &bits, sizeof factor);
+    const ups_equation balanced = {it.lower * factor, it.diagonal * factor, it.upper * factor,
+                                   it.rhs * factor};
+    return balanced;
+}
+
+/* The equation that pivoting carries forward. It has no `lower`. */
 typedef struct ups_carried {
-    ups_real diagonal, upper, rhs, scale;
+    ups_real diagonal, upper, rhs;
 } ups_carried;
 
 /* Returns the pivot's equation, which is in the carried one's first unknown and the next two. */
 UPS_INLINE ups_equation ups_pivot(ups_carried *carried, ups_equation next)
 {
     const ups_equation old = {carried->diagonal, carried->upper, 0, carried->rhs};
-    const ups_real scale = ups_scale_of(next);
+    /* A small pivot that causes no growth stays, since it may only be its unknown's scale. */
     const bool swaps =
-        ups_magnitude(next.lower) / scale > ups_magnitude(old.lower) / carried->scale;
+        ups_magnitude(next.lower) > ups_magnitude(old.lower) &&
+        ups_magnitude(next.lower * old.diagonal) >= ups_magnitude(old.lower * next.diagonal);
     const ups_equation pivot = swaps ? next : old;
     const ups_equation other = swaps ? old : next;
     const ups_real factor = other.lower / pivot.lower;
     carried->diagonal = ups_less(other.diagonal, factor, pivot.diagonal);
     carried->upper = ups_less(other.upper, factor, pivot.upper);
     carried->rhs = ups_less(other.rhs, factor, pivot.rhs);
-    carried->scale = swaps ? carried->scale : scale;
     return pivot;
 }
 
-/* An infinite coefficient can give a finite answer, which must not pass for sound. */
 UPS_INLINE void ups_weigh(ups_health *health, ups_equation it)
 {
-    const ups_real scale = ups_scale_of(it);
-    const ups_health found = {0, ups_number(0 * scale), ups_magnitude(it.rhs) / scale};
-    ups_pool(health, found);
+    health->rhs = ups_larger(health->rhs, ups_magnitude(it.rhs) / ups_scale_of(it));
 }
 
 #define UPS_PIVOTED_RUN 8
@@ -173,8 +197,8 @@ UPS_INLINE void ups_weigh(ups_health *health, ups_equation it)
  */
 UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
 {
-    const ups_equation top = ups_equation_at(system, 0);
-    ups_carried carried = {top.diagonal, top.upper, top.rhs, ups_scale_of(top)};
+    const ups_equation top = ups_balanced_at(system, 0);
+    ups_carried carried = {top.diagonal, top.upper, top.rhs};
     const uint64_t step = system.step;
     uint64_t first = 0;
     for (; first + UPS_PIVOTED_RUN < system.size; first += UPS_PIVOTED_RUN) {
@@ -182,9 +206,8 @@ UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
         x[0] = carried.diagonal;
         x[step] = carried.upper;
         x[2 * step] = carried.rhs;
-        x[3 * step] = carried.scale;
         for (int i = 0; i < UPS_PIVOTED_RUN; i++)
-            ups_pivot(&carried, ups_equation_at(system, first + i + 1));
+            ups_pivot(&carried, ups_balanced_at(system, first + i + 1));
     }
 
     ups_health health = {0, 0, 0};
@@ -194,7 +217,7 @@ UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
     for (;; first -= UPS_PIVOTED_RUN) {
         ups_equation pivots[UPS_PIVOTED_RUN];
         for (int i = 0; i < UPS_PIVOTED_RUN; i++) {
-            const ups_equation it = ups_equation_at(system, first + i + 1);
+            const ups_equation it = ups_balanced_at(system, first + i + 1);
             ups_weigh(&health, it);
             pivots[i] = ups_pivot(&carried, it);
         }
@@ -212,7 +235,7 @@ UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
         if (first == 0)
             return health;
         const ups_real *x = system.x + (first - UPS_PIVOTED_RUN) * step;
-        const ups_carried saved = {x[0], x[step], x[2 * step], x[3 * step]};
+        const ups_carried saved = {x[0], x[step], x[2 * step]};
         carried = saved;
     }
 }

@@ -63,6 +63,11 @@ UPS_INLINE vector vector_number(vector a)
     return -vector_larger(-a, splat(-INFINITY));
 }
 
+UPS_INLINE vector vector_unless_above(vector a, vector b, vector c)
+{
+    return (vector)((vector_mask)a | (b > c));
+}
+
 #define UPS_T       vector
 #define UPS_NAME(f) vector_##f
 #include "generic/elimination.h"

@@ -70,7 +70,8 @@ static vector_health solve(const ups_solver_job *job, const bundle *it, vector *
     vector value = before;
     vector ratio = {0};
     for (size_t row = 0; row < count; row++) {
-        vector_sweep(&value, &ratio, equations[row]);
+        const vector pivot = vector_sweep(&value, &ratio, equations[row]);
+        value = vector_unless_grown(value, pivot, equations[row].diagonal);
         ask_ahead(job, it, row, true);
         x[row] = value;
         ratios[row] = ratio;

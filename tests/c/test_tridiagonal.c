@@ -135,9 +135,8 @@ static void check_system(batch it, const void *x, size_t system)
                  worst / largest);
 }
 
-static void check_batch(batch it)
+static void check_solved(batch it)
 {
-    it = make_batch(it, random_below(KINDS));
     const ups_plan plan = solver_plan(it.desc);
     const ups_tridiagonal_args args = args_for(it);
     assert_ok(ups_tridiagonal_with(plan, &args));
@@ -146,6 +145,11 @@ static void check_batch(batch it)
     for (size_t system = 0; system < it.systems; system++)
         check_system(it, x, system);
     release_all();
+}
+
+static void check_batch(batch it)
+{
+    check_solved(make_batch(it, random_below(KINDS)));
 }
 
 static const ups_tridiagonal_desc descs[] = {
@@ -223,6 +227,58 @@ TEST(tridiagonal_reports_a_pivot_that_is_only_rounding)
                                  ARRAY(float, 0.1F, 2.1F), ARRAY(float, 0.7F, 0),
                                  ARRAY(float, 1, 1), 2, 1, NULL),
                  plan, "system 0 ");
+}
+
+/* The unknowns are 1, 2, 3, 1, ... times `unit`, and each equation is scaled by `scales` in turn.
+ */
+static void scale_system(batch it, const double scales[2], double unit)
+{
+    for (size_t i = 0; i < it.size; i++) {
+        it.arrays[RHS][i] = 0;
+        for (size_t k = i > 0 ? LOWER : DIAGONAL; k <= (i + 1 < it.size ? UPPER : DIAGONAL); k++) {
+            it.arrays[k][i] = (float)(it.arrays[k][i] * scales[i % 2]);
+            it.arrays[RHS][i] += it.arrays[k][i] * unit * (double)((i + k + 2) % 3 + 1);
+        }
+        it.arrays[RHS][i] = (float)it.arrays[RHS][i];
+    }
+}
+
+/* Quotients of two equations, or products with the unknowns, would leave the range of f32. */
+TEST(tridiagonal_of_any_scale)
+{
+    static const struct {
+        double scales[2], unit;
+    } cases[] = {{{0x1p100, 0x1p-100}, 1},
+                 {{0x1p-100, 0x1p100}, 1},
+                 {{0x1p-100, 1}, 0x1p-42},
+                 {{0x1p-135, 0x1p-135}, 0x1p20}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        for (size_t round = 0; round < 4; round++) {
+            const batch it =
+                make_batch((batch){descs[0], round % 2 ? 4200 : 30, 1}, round / 2 * TINY_PIVOTS);
+            scale_system(it, cases[i].scales, cases[i].unit);
+            check_solved(it);
+        }
+    }
+}
+
+/* Beside the last unknown, which stands alone, the others' residuals would all seem small. */
+TEST(tridiagonal_mends_a_tiny_pivot_beside_a_huge_unknown)
+{
+    for (size_t at = 0; at < 24; at++) {
+        const batch it = make_batch((batch){descs[0], at % 3 ? 30 : 4200, 1}, DOMINANT);
+        it.arrays[LOWER][at] = it.arrays[LOWER][it.size - 1] = it.arrays[UPPER][it.size - 2] = 0;
+        it.arrays[DIAGONAL][at] = 0x1p-20;
+        it.arrays[UPPER][at] = it.arrays[LOWER][at + 1] = 3.3;
+        scale_system(it, (double[]){1, 1}, 1);
+        it.arrays[RHS][it.size - 1] = 0x1p40;
+        const ups_tridiagonal_args args = args_for(it);
+        assert_ok(ups_tridiagonal_with(solver_plan(it.desc), &args));
+        const float *x = fetch(args.x);
+        for (size_t i = 0; i + 1 < it.size; i++)
+            assert_true(fabs(x[i] - (double)(i % 3 + 1)) < 1e-4);
+        release_all();
+    }
 }
 
 TEST(tridiagonal_repeats_with_any_threads_or_workspace)
