@@ -6,6 +6,7 @@
  * removed once those on both sides are known. So a system is solved by one sweep up any tree and
  * one down.
  *
+ *   UPS_MOST_GROWTH, UPS_LEAST_LEFT  the range of factors by which a step may change a diagonal
  *   UPS_T        the type
  *   UPS_NAME(f)  this instance's name for f. These must be defined already:
  *                less(a, b, c) = a - b c; inverse(a); magnitude(a); larger(a, b);
@@ -34,13 +35,16 @@ typedef struct {
 } UPS_NAME(health);
 
 /*
- * A tiny pivot makes the next diagonal grow until its own digits are lost. The residual would not
- * show that beside much larger unknowns, so it spoils the answer. No scaling changes this test.
+ * Spoils `value` if a step has lost a diagonal's digits: by growth after a tiny pivot, which the
+ * residual hides beside much larger unknowns, or by cancelling, where rounding may hide a zero
+ * pivot. No scaling changes this test.
  */
-UPS_INLINE UPS_T UPS_NAME(unless_grown)(UPS_T value, UPS_T diagonal, UPS_T was)
+UPS_INLINE UPS_T UPS_NAME(unless_lost)(UPS_T value, UPS_T diagonal, UPS_T was)
 {
-    return UPS_NAME(unless_above)(value, UPS_NAME(magnitude)(diagonal),
-                                  64 * UPS_NAME(magnitude)(was));
+    diagonal = UPS_NAME(magnitude)(diagonal);
+    was = UPS_NAME(magnitude)(was);
+    value = UPS_NAME(unless_above)(value, diagonal, UPS_MOST_GROWTH * was);
+    return UPS_NAME(unless_above)(value, UPS_LEAST_LEFT * was, diagonal);
 }
 
 /* Subtracts `factor` times an equation that has `ratio` beside this one's diagonal. */
@@ -48,7 +52,7 @@ UPS_INLINE UPS_NAME(equation)
     UPS_NAME(reduced)(UPS_NAME(equation) it, UPS_T factor, UPS_T ratio, UPS_T value)
 {
     const UPS_T diagonal = UPS_NAME(less)(it.diagonal, factor, ratio);
-    it.rhs = UPS_NAME(unless_grown)(UPS_NAME(less)(it.rhs, factor, value), diagonal, it.diagonal);
+    it.rhs = UPS_NAME(unless_lost)(UPS_NAME(less)(it.rhs, factor, value), diagonal, it.diagonal);
     it.diagonal = diagonal;
     return it;
 }
@@ -89,7 +93,7 @@ UPS_INLINE UPS_T UPS_NAME(follow)(UPS_NAME(link) link, UPS_T before, UPS_T last)
 
 /*
  * A step of Thomas's method, which leaves an unknown as `value` less `ratio` times the next.
- * Returns the pivot, whose growth is unchecked.
+ * Returns the pivot, which is unchecked.
  */
 UPS_INLINE UPS_T UPS_NAME(sweep)(UPS_T *value, UPS_T *ratio, UPS_NAME(equation) next)
 {

@@ -14,14 +14,17 @@ typedef float ups_real;
 typedef uint32_t ups_real_bits;
 #define UPS_EXPONENT   0x7f800000
 #define UPS_EPSILON    FLT_EPSILON
+#define UPS_LEAST_LEFT 0x1p-13F
 #define UPS_MATH(name) name##f
 #else
 typedef double ups_real;
 typedef uint64_t ups_real_bits;
 #define UPS_EXPONENT   0x7ff0000000000000
 #define UPS_EPSILON    DBL_EPSILON
+#define UPS_LEAST_LEFT 0x1p-30
 #define UPS_MATH(name) name
 #endif
+#define UPS_MOST_GROWTH 64
 
 UPS_INLINE ups_real ups_less(ups_real a, ups_real b, ups_real c)
 {
@@ -119,10 +122,12 @@ UPS_INLINE ups_stretch ups_join_tiles(ups_tile *tiles, uint64_t count)
     return stretch;
 }
 
-/* The last unknown of a whole system. */
-UPS_INLINE ups_real ups_last_of(ups_stretch stretch)
+/* The last unknown of a stretch of `count` equations that covers the system. */
+UPS_INLINE ups_real ups_last_of(ups_stretch stretch, ups_system system, uint64_t count)
 {
-    return stretch.last.rhs * ups_inverse(stretch.last.diagonal);
+    const ups_real pivot = stretch.last.diagonal;
+    return ups_unless_lost(stretch.last.rhs * ups_inverse(pivot), pivot,
+                           ups_equation_at(system, count - 1).diagonal);
 }
 
 UPS_INLINE void ups_settle_tiles(ups_tile *tiles, uint64_t count, ups_real before, ups_real last)

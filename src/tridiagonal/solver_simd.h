@@ -47,7 +47,10 @@ static void join_systems(ups_solver_job *job, size_t first, size_t end)
 {
     for (size_t system = first; system < end; system++) {
         ups_tile *tiles = tiles_of(job, system);
-        ups_settle_tiles(tiles, job->tiles, 0, ups_last_of(ups_join_tiles(tiles, job->tiles)));
+        const ups_real last =
+            ups_last_of(ups_join_tiles(tiles, job->tiles), ups_system_at(job->batch, system),
+                        job->tiles * job->tile_size);
+        ups_settle_tiles(tiles, job->tiles, 0, last);
     }
 }
 
@@ -71,7 +74,7 @@ static vector_health solve(const ups_solver_job *job, const bundle *it, vector *
     vector ratio = {0};
     for (size_t row = 0; row < count; row++) {
         const vector pivot = vector_sweep(&value, &ratio, equations[row]);
-        value = vector_unless_grown(value, pivot, equations[row].diagonal);
+        value = vector_unless_lost(value, pivot, equations[row].diagonal);
         ask_ahead(job, it, row, true);
         x[row] = value;
         ratios[row] = ratio;

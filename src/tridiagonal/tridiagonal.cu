@@ -252,10 +252,13 @@ UPS_INLINE ups_health ups_solve_run(const ups_run *run, ups_member me, ups_ends 
     return ups_pool_team(me, health);
 }
 
-UPS_INLINE ups_ends ups_solve_team(ups_member me, ups_stretch own)
+UPS_INLINE ups_ends ups_solve_team(ups_tridiagonal_launch own, ups_member me, ups_stretch stretch)
 {
-    const ups_link link = ups_sweep_up(me, own);
-    const ups_ends ends = {0, ups_last_of(*ups_my_stretch())};
+    const ups_link link = ups_sweep_up(me, stretch);
+    ups_ends ends = {};
+    if (me.works && me.part == 0)
+        ends.last = ups_last_of(*ups_my_stretch(), ups_system_at(own.batch, me.system),
+                                own.tiles * own.tile_size);
     return ups_sweep_down(me, link, ends);
 }
 
@@ -271,7 +274,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     ups_follow_previous_kernel();
     const ups_member me = ups_in_tile(own, true);
     ups_run run;
-    const ups_ends ends = ups_solve_team(me, ups_take_run(&run, own, me));
+    const ups_ends ends = ups_solve_team(own, me, ups_take_run(&run, own, me));
     ups_judge(launch, own.batch, me, ups_solve_run(&run, me, ends));
 }
 
@@ -300,7 +303,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     const uint64_t count = own.tiles * (me.part + 1) / me.parts - first;
     ups_tile *tiles = ups_tiles_of(launch, own, me) + first;
     const ups_stretch none = {};
-    const ups_ends ends = ups_solve_team(me, me.works ? ups_join_tiles(tiles, count) : none);
+    const ups_ends ends = ups_solve_team(own, me, me.works ? ups_join_tiles(tiles, count) : none);
     if (me.works)
         ups_settle_tiles(tiles, count, ends.before, ends.last);
 }

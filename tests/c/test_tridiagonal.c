@@ -219,6 +219,31 @@ TEST(tridiagonal_reports_singular_systems_and_solves_the_others)
     }
 }
 
+/* Diffusion with no flow at either end. Rounding hides its zero pivot from the first attempt. */
+TEST(tridiagonal_reports_a_zero_pivot_whatever_the_right_hand_side)
+{
+    static const size_t sizes[] = {9, 100, 512, 600, 4099, 8192};
+    for (size_t round = 0; round < COUNT_OF(descs) * COUNT_OF(sizes); round++) {
+        const batch it = make_batch(
+            (batch){descs[round % COUNT_OF(descs)], sizes[round / COUNT_OF(descs)], 3}, 0);
+        if (it.desc.type == UPS_F32 && it.size > 2000)
+            continue;
+        for (size_t at = 0; at < it.size * it.systems; at++) {
+            const double before = at > 0 ? it.arrays[UPPER][at - 1] : 0;
+            const double after = (at + 1) % it.size ? -(double)(40 + at * at % 23) : 0;
+            it.arrays[LOWER][at] = before;
+            it.arrays[DIAGONAL][at] = -before - after;
+            it.arrays[UPPER][at] = after;
+            it.arrays[RHS][at] = at % it.size == 1 ? 1 : at % it.size == 5 ? -0.999 : 0;
+        }
+        ups_tridiagonal_args args = args_for(it);
+        args.singular = on_device(NULL, it.systems);
+        assert_ok(ups_tridiagonal_with(solver_plan(it.desc), &args));
+        assert_holds(args.singular, uint8_t, 1, 1, 1);
+        release_all();
+    }
+}
+
 /* The second equation is three times the first, but for rounding. */
 TEST(tridiagonal_reports_a_pivot_that_is_only_rounding)
 {
