@@ -33,7 +33,7 @@ typedef struct ups_hash_desc {
     size_t capacity; /**< Keys to reserve room for. In a multi-value table, every pair counts. */
     size_t batch;  /**< Keys in one insertion that a GPU reserves scratch for. Default: capacity. */
     double load;   /**< The share of slots that the capacity fills: 0.1 to 0.9. Default: 0.5. */
-    bool fixed;    /**< Only ups_hash_reserve grows the table, so no insertion waits. */
+    bool fixed;    /**< Only ups_hash_reserve grows the table, so no insertion waits for that. */
     uint64_t seed; /**< Of the hash function. No result depends on it. Default: a random one. */
     uint64_t reserved[8];
 } ups_hash_desc;
@@ -75,7 +75,7 @@ UPS_API ups_status ups_hash_reserve(ups_plan table, size_t capacity, ups_stream 
  *
  * A call that might pass the capacity, were all of its keys new, waits and grows the table as far
  * as is needed. A fixed table or a replayed graph cannot: keys that do not all fit are a fault, and
- * the table stays as it was.
+ * the table stays as it was. After a capture, adding to a multi-value table always waits.
  *
  * @return UPS_ERROR_CAPTURE during capture if the call would wait, or adds to a multi-value table.
  */
@@ -120,6 +120,8 @@ UPS_API ups_status ups_hash_items(ups_plan table, void *keys, void *values, size
 /**
  * Gives a multi-value table's own array of values, and its length. They are in the order of their
  * keys, and then of their insertion. The array is valid until a call that changes the table begins.
+ * It does not wait, so the length is that after the latest call, captured or not; ups_hash_size
+ * brings it up to date with replays.
  */
 UPS_API ups_status ups_hash_values(ups_plan table, const void **values, size_t *count);
 

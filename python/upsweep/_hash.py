@@ -132,7 +132,9 @@ class _Table:
 
     def _items(self) -> tuple[Any, ...]:
         library, like = take(self._token)
-        size = _core.hash_size(self._plan, like.stream, PAIRS if self._kind == MULTI else KEYS)
+        size = _core.hash_size(self._plan, like.stream, KEYS)
+        if self._kind == MULTI:  # After that wait, the count of pairs follows any replay.
+            size = _core.hash_size(self._plan, like.stream, PAIRS)
         types = (self._key_type,) if self._kind == IDS else (self._key_type, self._value_type)
         arrays = [self._new(library, like, (size,), number) for number in types]
         _core.hash_items(self._plan, like.stream, *arrays)

@@ -88,6 +88,7 @@ UPS_INLINE ups_fault ups_settle(const ups_hash_step *step)
     if (!overfills)
         step->table.counts->size = ups_keys_kept(step) + step->table.counts->fresh;
     step->table.counts->fresh = 0;
+    step->table.counts->pairs = step->count;
     return overfills ? UPS_FAULT_FULL : UPS_FAULT_NONE;
 }
 

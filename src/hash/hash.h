@@ -24,8 +24,8 @@ typedef struct ups_hash {
     bool was_captured; /* Then a graph may refer to any memory, and change the size unseen. */
     struct {
         char *keys, *values;
-        size_t count, room;
-    } pairs; /* Of a multi-value table, sorted. */
+        size_t count, room; /* A replay changes the count unseen, until the counts are read. */
+    } pairs;                /* Of a multi-value table, sorted. */
 } ups_hash;
 
 /* One public call in progress. */

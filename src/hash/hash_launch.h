@@ -21,6 +21,7 @@ UPS_INLINE ups_slot_format ups_slots_of(uint32_t key, uint32_t value)
 /* In the device's memory. An insertion counts its new keys as `fresh`, and then settles them. */
 typedef struct ups_table_counts {
     uint64_t size, fresh;
+    uint64_t pairs; /* Of a multi-value table. */
 } ups_table_counts;
 
 typedef struct ups_table {

@@ -199,19 +199,23 @@ static ups_status sort_pairs(ups_hash_call *call, const ups_hash_batch *batch, s
 static ups_status add_pairs(ups_hash_call *call, const ups_hash_batch *batch)
 {
     ups_hash *hash = call->hash;
-    const size_t kept = batch->replaces ? 0 : hash->pairs.count;
-    const size_t count = kept + batch->count;
     if (call->is_captured && !batch->replaces)
         return ups_fail(UPS_ERROR_CAPTURE,
                         "only a build of a multi-value table can be captured, not an insertion");
+    ups_table_counts counts;
+    if (hash->was_captured && !batch->replaces)
+        UPS_TRY(ups_hash_read_counts(call, &counts));
+    const size_t kept = batch->replaces ? 0 : hash->pairs.count;
+    const size_t count = kept + batch->count;
     if (count > hash->pairs.room && hash->is_fixed)
         return ups_fail_fault(UPS_FAULT_FULL);
     char *scratch;
     UPS_TRY(ups_hash_class_of(hash)->claim(call, &batch->workspace, count, &scratch));
     if (count > hash->pairs.room)
         UPS_TRY(ups_hash_grow_pairs(call, capacity_for(hash, kept, batch->count)));
-    ups_table_counts counts = {0};
-    if (count > hash->table.capacity && kept > 0)
+    /* A graph from before the pairs moved may have counted the keys of other pairs. */
+    counts.size = kept;
+    if (count > hash->table.capacity && kept > 0 && !hash->was_captured)
         UPS_TRY(ups_hash_read_counts(call, &counts));
     if (counts.size + batch->count > hash->table.capacity)
         UPS_TRY(ups_hash_grow(call, capacity_for(hash, counts.size, batch->count), false));

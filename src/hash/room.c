@@ -32,8 +32,11 @@ ups_status ups_hash_clear_buckets(ups_hash_call *call)
 ups_status ups_hash_read_counts(ups_hash_call *call, ups_table_counts *counts)
 {
     ups_hash *hash = call->hash;
-    return ups_download(hash->base.device, counts, hash->table.counts, sizeof *counts,
-                        call->stream);
+    UPS_TRY(
+        ups_download(hash->base.device, counts, hash->table.counts, sizeof *counts, call->stream));
+    if (hash->was_captured && hash->kind == UPS_HASH_MULTI)
+        hash->pairs.count = counts->pairs;
+    return UPS_OK;
 }
 
 size_t ups_hash_limit(const ups_hash *hash)
@@ -130,7 +133,7 @@ ups_status ups_hash_grow_pairs(ups_hash_call *call, size_t room)
     UPS_TRY(ups_alloc(device, (void **)&keys, pairs_bytes(hash, room)));
     hash->base.scratch_bytes += pairs_bytes(hash, room);
     char *values = keys + pairs_bytes(hash, room) - room * hash->value.size;
-    const size_t count = hash->pairs.count;
+    const size_t count = hash->was_captured ? hash->pairs.room : hash->pairs.count;
     ups_status status =
         ups_copy(device, keys, hash->pairs.keys, count * hash->key.size, call->stream);
     if (status == UPS_OK)

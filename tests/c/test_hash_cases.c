@@ -187,6 +187,32 @@ TEST(hash_insertion_replays_until_the_table_is_full)
     destroy_graph(graph);
 }
 
+TEST(hash_multi_keeps_the_pairs_of_the_build_that_ran_last)
+{
+    enum { CAPTURED = 100, DIRECT = 30, ROOM = 200 };
+    skip_unless(on_gpu());
+    const ups_plan table =
+        hash_plan((ups_hash_desc){UPS_U32, .kind = UPS_HASH_MULTI, .capacity = ROOM});
+    const uint32_t *keys = counting_from(0, ROOM);
+    ups_stream stream = new_stream();
+    size_t nodes;
+    begin_capture(stream);
+    assert_ok(ups_hash_build(table, keys, keys, CAPTURED, stream));
+    void *graph = end_capture(stream, &nodes);
+    assert_ok(ups_hash_insert(table, keys + CAPTURED, keys, DIRECT, stream));
+    assert_int_equal(size_of(table), DIRECT);
+
+    replay(graph, stream);
+    assert_ok(ups_hash_reserve(table, ROOM + 1, stream));
+    assert_ok(ups_hash_insert(table, keys + CAPTURED, keys + CAPTURED, ROOM - CAPTURED, stream));
+    void *listed = on_device(NULL, ROOM * sizeof *keys);
+    void *values = on_device(NULL, ROOM * sizeof *keys);
+    assert_ok(ups_hash_items(table, listed, values, ROOM, stream));
+    assert_memory_equal(fetch(listed), fetch(keys), ROOM * sizeof *keys);
+    assert_memory_equal(fetch(values), fetch(keys), ROOM * sizeof *keys);
+    destroy_graph(graph);
+}
+
 enum { WORKERS = 3, ROUNDS = 6, SHARE = 500 };
 
 typedef struct worker {
