@@ -17,8 +17,12 @@ MOST_PAIRS = 2**31 - 1  # Ranges are int32, which every array library can comput
 
 
 def _take(value: Any) -> tuple[Library, Array]:
-    is_empty_list = isinstance(value, list | tuple) and not value  # NumPy would say floats.
-    return take(np.empty(0, np.int64) if is_empty_list else value)
+    """NumPy makes floats of an empty list, and of one with integers on both sides of 2**63."""
+    library, array = take(value)
+    is_float_list = array.type == F64 and isinstance(value, list | tuple)
+    if is_float_list and all(type(item) is int and item >= 0 for item in value):
+        return take(np.array(value, np.uint64 if value else np.int64))
+    return library, array
 
 
 def _converted(name: str, array: Array, number: int) -> Array:

@@ -71,6 +71,11 @@ def test_a_fixed_table_that_is_full_raises_and_stays(place):
     assert place.get(table.items()[1]).tolist() == [1, 2]
 
 
+def test_lists_of_64_bit_integers_stay_exact():
+    table = ups.HashTable([2**64 - 1, 1], [5, 2**64 - 3])
+    assert table.find([1, 2**64 - 1, 2**64 - 2])[1].tolist() == [2**64 - 3, 5, 0]
+
+
 def test_one_key():
     assert ups.HashTable([4], [0.5]).find(4) == (True, 0.5)
 
