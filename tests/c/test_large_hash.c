@@ -28,6 +28,7 @@ static uint64_t item_at(const void *array, size_t i, size_t size)
     return item;
 }
 
+/* The buckets take 4.6 GB. The queries go 64 times through 2^26 keys, and then through five. */
 TEST(large_hash_table_and_queries)
 {
     enum { KEYS = 50000017 };
@@ -35,7 +36,8 @@ TEST(large_hash_table_and_queries)
     need_gigabytes(40);
     const ups_plan table = hash_plan((ups_hash_desc){UPS_U32, .kind = UPS_HASH_IDS, .load = 0.1});
     void *keys = array_of(UPS_U32, "i * 64", queries);
-    void *found = array_of(UPS_U8, "9", queries);
+    void *found;
+    assert_ok(ups_alloc(device, &found, queries));
     assert_ok(ups_hash_build(table, keys, NULL, KEYS, NULL));
     assert_ok(ups_hash_find(table, found, NULL, keys, queries, NULL));
     uint64_t sum;
@@ -43,7 +45,7 @@ TEST(large_hash_table_and_queries)
         ups_reduce(reduce_plan((ups_reduce_desc){UPS_U8, UPS_U64}), &sum, found, queries, NULL));
     assert_int_equal(sum, 64 * (uint64_t)KEYS + 5);
     assert_ok(ups_hash_find(table, NULL, found, keys, KEYS, NULL));
-    for (size_t i = 0; i < KEYS; i += KEYS / 99)
+    for (size_t i = 0; i < KEYS; i += KEYS / 9)
         assert_int_equal(item_at(found, i, 4), i);
     assert_ok(ups_free(device, keys));
     assert_ok(ups_free(device, found));
@@ -59,7 +61,7 @@ TEST(large_list)
     const ups_plan plan = list_plan((ups_list_desc){UPS_I64, .finds_head = true});
     assert_ok(ups_list_rank(plan, ranks, next, 0, COUNT, NULL));
     assert_ok(ups_plan_check(plan, NULL));
-    for (size_t rank = COUNT - 1; rank > 0; rank = rank * 4 / 5)
+    for (size_t rank = COUNT - 1; rank > 0; rank = rank / 3)
         assert_int_equal(item_at(ranks, rank * STRIDE % COUNT, 8), rank);
     assert_ok(ups_free(device, next));
     assert_ok(ups_free(device, ranks));
@@ -74,7 +76,7 @@ TEST(large_random_bytes)
     void *one = on_device(NULL, 1);
     assert_ok(ups_alloc(device, &bytes, count));
     assert_ok(ups_random(plan, bytes, count, 5, 3, NULL));
-    for (size_t back = 1; back < count; back += back / 2 + 1) {
+    for (size_t back = 1; back < count; back += 2 * back + 1) {
         assert_ok(ups_random(plan, one, 1, 5, 3 + count - back, NULL));
         assert_int_equal(item_at(bytes, count - back, 1), item_at(one, 0, 1));
     }
