@@ -1,0 +1,139 @@
+/* What stands behind a handle, and the frame around every call. Both libraries have a copy. */
+#ifndef CUDPP_OBJECT_H
+#define CUDPP_OBJECT_H
+
+#define CUDPP_DLL __attribute__((visibility("default")))
+
+#include <cudpp.h>
+#include <upsweep.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* The names of the extensions. A sparse matrix is a plan. */
+#define CUDPP_INSTANCE "CUDPP instance"
+#define CUDPP_PLAN     "CUDPP plan"
+#define CUDPP_TABLE    "CUDPP hash table"
+
+enum { CUDPP_MOST_PARTS = 72 };
+
+typedef struct cudpp_object {
+    ups_device *device;
+    bool on_gpu;
+    ups_stream stream;
+
+    CUDPPConfiguration config;
+    ups_type type;             /* UPS_DEFAULT if the datatype is invalid. */
+    size_t count, rows, pitch; /* As the plan was given them. */
+    unsigned seed;
+    ups_hash_kind table_kind;
+
+    ups_plan main; /* The native plan, where one serves every call. */
+    /* Other native plans. Those that depend on a call's arguments are made by the first such call.
+     */
+    struct {
+        uintptr_t key;
+        ups_plan plan;
+    } parts[CUDPP_MOST_PARTS];
+    size_t part_count;
+    char *scratch;
+    size_t scratch_bytes;
+} cudpp_object;
+
+CUDPPResult cudpp_result_of(ups_status status);
+
+ups_status cudpp_fail(ups_status status, const char *format, ...)
+    __attribute__((format(printf, 2, 3), cold));
+
+#define cudpp_refuse(...) (cudpp_fail(UPS_ERROR_ARGUMENT, __VA_ARGS__), UPS_ERROR_ARGUMENT)
+
+/* Hands a failure upward: as it is, or from a public function as a CUDPPResult. */
+#define TRY_AS(translate, call)                                                                    \
+    do {                                                                                           \
+        const ups_status tried = (call);                                                           \
+        if (tried != UPS_OK)                                                                       \
+            return translate(tried);                                                               \
+    } while (0)
+#define TRY(call)   TRY_AS(, call)
+#define CHECK(call) TRY_AS(cudpp_result_of, call)
+
+/* Refuses a null pointer that should have `count` items. */
+#define NEED(pointer, count)                                                                       \
+    ((pointer) || (count) == 0 ? UPS_OK : cudpp_refuse("`" #pointer "` is NULL"))
+
+static inline void cudpp_release(cudpp_object **object)
+{
+    ups_extension_release(*object);
+}
+
+/* Declares `object`, and holds it for the rest of the function. */
+#define HOLD(attempt, object, handle, name)                                                        \
+    __attribute__((cleanup(cudpp_release))) cudpp_object *(object) = NULL;                         \
+    attempt(ups_extension_hold(handle, name, (void **)&(object)))
+
+/* Opens a public function whose handle must be a plan for that algorithm. */
+#define USE_PLAN(object, handle, wanted)                                                           \
+    HOLD(CHECK, object, handle, CUDPP_PLAN);                                                       \
+    do {                                                                                           \
+        if ((object)->config.algorithm != (wanted)) {                                              \
+            ups_set_error(UPS_ERROR_HANDLE, "this call needs a plan for " #wanted);                \
+            return CUDPP_ERROR_INVALID_PLAN;                                                       \
+        }                                                                                          \
+    } while (0)
+
+/* Fills in a new object. It may fail halfway. */
+typedef ups_status cudpp_init(cudpp_object *object, const void *given);
+
+/* These make an object, or else set `*handle` to CUDPP_INVALID_HANDLE. `init` is optional. */
+ups_status cudpp_make_on(CUDPPHandle *handle, ups_device *device, const char *name,
+                         cudpp_init *init, const void *given);
+ups_status cudpp_make(CUDPPHandle *handle, CUDPPHandle lib, const char *name, cudpp_init *init,
+                      const void *given);
+
+CUDPPResult cudpp_destroy(CUDPPHandle handle, const char *name);
+
+ups_status cudpp_check_most(const char *what, size_t given, size_t most);
+
+/* The place of the part with that key, which holds 0 until the part is made. */
+ups_plan *cudpp_part(cudpp_object *object, uintptr_t key);
+
+/* One array in the scratch. */
+typedef struct cudpp_piece {
+    size_t count, item_bytes;
+    void *start;
+} cudpp_piece;
+
+/* Places arrays in the scratch, which grows if it must, and then loses what it held. */
+ups_status cudpp_place(cudpp_object *object, cudpp_piece *pieces, size_t count);
+
+/*
+ * CUDPP lets an output be its input in some calls that Upsweep does not. This points such an
+ * `*input` at a copy in `piece`.
+ */
+ups_status cudpp_keep_apart(const cudpp_object *object, const void **input, const void *output,
+                            cudpp_piece piece);
+
+/*
+ * CUDPP does not report bad data. A GPU's fault is that of an earlier call, and has kept this one
+ * from running, so it is tried again. The CPU's is the call's own.
+ */
+#define DESPITE_BAD_DATA(object, call)                                                             \
+    do {                                                                                           \
+        ups_status ran;                                                                            \
+        do                                                                                         \
+            ran = (call);                                                                          \
+        while (ran == UPS_ERROR_DATA && (object)->on_gpu);                                         \
+        TRY(ran == UPS_ERROR_DATA ? UPS_OK : ran);                                                 \
+    } while (0)
+
+static inline bool cudpp_has(const cudpp_object *plan, CUDPPOption option)
+{
+    return plan->config.options & option;
+}
+
+/* A native plan takes 0 as its default, which is larger. */
+static inline size_t cudpp_capacity(const cudpp_object *plan)
+{
+    return plan->count > 0 ? plan->count : 1;
+}
+
+#endif
