@@ -11,8 +11,7 @@ ups_status cudpp_plan_list_rank(cudpp_object *plan)
 
 static ups_status rank(const cudpp_object *plan, const ups_list_args *args)
 {
-    DESPITE_BAD_DATA(plan, ups_list_rank_with(plan->main, args));
-    return UPS_OK;
+    RETURN_DESPITE_BAD_DATA(plan, ups_list_rank_with, plan->main, args);
 }
 
 CUDPPResult cudppListRank(CUDPPHandle plan, void *d_ranked, void *d_values, void *d_next,

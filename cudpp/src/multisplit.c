@@ -124,13 +124,7 @@ CUDPPResult cudppMultiSplitWithLabeller(CUDPPHandle plan, unsigned int *d_keys,
     CHECK(prepare(&way, split, n, numBuckets));
     const cudpp_piece *pieces = way.pieces;
     unsigned int *values = has_values(split) ? d_values : NULL;
-    ups_sort_args args = {d_keys,
-                          d_keys,
-                          n,
-                          split->stream,
-                          values,
-                          values,
-                          .workspace = {pieces[WORKSPACE].start, pieces[WORKSPACE].count, NULL}};
+    ups_sort_args args = cudpp_in_place(split, d_keys, values, n, pieces[WORKSPACE]);
     if (way.labels) {
         const CUDPPLabelling job = {
             .d_labels = pieces[LABELS].start,

@@ -113,16 +113,18 @@ ups_status cudpp_keep_apart(const cudpp_object *object, const void **input, cons
                             cudpp_piece piece);
 
 /*
- * CUDPP does not report bad data. A GPU's fault is that of an earlier call, and has kept this one
- * from running, so it is tried again. The CPU's is the call's own.
+ * Returns what `run(native, args)` does, except that CUDPP does not report bad data. On the CPU a
+ * fault is the run's own. On a GPU it is an earlier run's, and has kept this one from starting.
  */
-#define DESPITE_BAD_DATA(object, call)                                                             \
+#define RETURN_DESPITE_BAD_DATA(object, run, native, args)                                         \
     do {                                                                                           \
-        ups_status ran;                                                                            \
-        do                                                                                         \
-            ran = (call);                                                                          \
-        while (ran == UPS_ERROR_DATA && (object)->on_gpu);                                         \
-        TRY(ran == UPS_ERROR_DATA ? UPS_OK : ran);                                                 \
+        const ups_status ran = run(native, args);                                                  \
+        if (ran != UPS_ERROR_DATA)                                                                 \
+            return ran;                                                                            \
+        if (!(object)->on_gpu)                                                                     \
+            return UPS_OK;                                                                         \
+        ups_plan_check(native, (object)->stream); /* Queued runs may have faults too. */           \
+        return run(native, args);                                                                  \
     } while (0)
 
 static inline bool cudpp_has(const cudpp_object *plan, CUDPPOption option)

@@ -36,6 +36,7 @@ CUDPPResult cudppCreate(CUDPPHandle *lib)
     *lib = CUDPP_INVALID_HANDLE;
     ups_device *device;
     CHECK(open_device(&device));
+    ups_set_error(UPS_OK, ""); /* The devices that were passed over are no failure. */
     const ups_status status = cudpp_make_on(lib, device, CUDPP_INSTANCE, NULL, NULL);
     ups_device_close(device);
     return cudpp_result_of(status);

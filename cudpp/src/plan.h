@@ -24,6 +24,20 @@ static inline ups_status cudpp_check_count(const cudpp_object *plan, size_t coun
 ups_status cudpp_find_sort(cudpp_object *plan, ups_sort_desc desc, size_t count, ups_plan *sort,
                            cudpp_piece *workspace);
 
+static inline ups_sort_args cudpp_in_place(const cudpp_object *plan, void *keys, void *values,
+                                           size_t count, cudpp_piece workspace)
+{
+    return (ups_sort_args){
+        .out = keys,
+        .in = keys,
+        .count = count,
+        .stream = plan->stream,
+        .values_out = values,
+        .values = values,
+        .workspace = {.memory = workspace.start, .bytes = workspace.count},
+    };
+}
+
 /* A radix sort by the low `bits` bits of the keys; 0 is all of them. */
 ups_status cudpp_radix_sort(cudpp_object *plan, void *keys, void *values, int bits, size_t count);
 

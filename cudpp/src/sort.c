@@ -71,14 +71,7 @@ static ups_status sort(cudpp_object *plan, void *keys, void *values, int bits, s
     TRY(NEED(keys, count));
     sorting way;
     TRY(prepare(&way, plan, values, bits, count));
-    const cudpp_piece workspace = way.pieces[WORKSPACE];
-    ups_sort_args args = {keys,
-                          keys,
-                          count,
-                          plan->stream,
-                          values,
-                          values,
-                          .workspace = {workspace.start, workspace.count, NULL}};
+    ups_sort_args args = cudpp_in_place(plan, keys, values, count, way.pieces[WORKSPACE]);
     if (way.mirrors) {
         TRY(mirror(plan, &args.in, way.pieces[KEYS]));
         TRY(mirror(plan, &args.values, way.pieces[VALUES]));

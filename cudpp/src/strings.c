@@ -53,8 +53,7 @@ static ups_status find_order(const cudpp_object *plan, const sorting *way, const
         .ends = pieces[ENDS].start,
         .workspace = {pieces[WORKSPACE].start, pieces[WORKSPACE].count, NULL},
     };
-    DESPITE_BAD_DATA(plan, ups_string_sort_with(way->sort, &args));
-    return UPS_OK;
+    RETURN_DESPITE_BAD_DATA(plan, ups_string_sort_with, way->sort, &args);
 }
 
 static ups_status permute(const cudpp_object *plan, const sorting *way, unsigned int *words)
