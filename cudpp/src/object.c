@@ -41,46 +41,44 @@ static void destroy(void *state)
         ups_plan_destroy(object->parts[i].plan);
     if (object->scratch)
         ups_free(object->device, object->scratch);
+    free(object);
 }
 
-static ups_status fill_in(ups_plan made, ups_device *device, const char *name, cudpp_init *init,
-                          const void *given)
-{
-    HOLD(TRY, object, made, name);
-    ups_device_info info;
-    TRY(ups_device_describe(device, &info));
-    object->device = device;
-    object->on_gpu = info.kind == UPS_DEVICE_CUDA;
-    return init ? init(object, given) : UPS_OK;
-}
-
-ups_status cudpp_make_on(CUDPPHandle *handle, ups_device *device, const char *name,
+ups_status cudpp_make_on(CUDPPHandle *handle, ups_device *device, const char *kind,
                          cudpp_init *init, const void *given)
 {
-    const ups_extension_desc desc = {name, sizeof(cudpp_object), .destroy = destroy};
+    ups_device_info info;
+    TRY(ups_device_describe(device, &info));
+    cudpp_object *object = calloc(1, sizeof *object);
+    if (!object)
+        return ups_set_error(UPS_ERROR_MEMORY, "out of host memory");
+    object->device = device;
+    object->on_gpu = info.kind == UPS_DEVICE_CUDA;
+
     ups_plan made;
-    *handle = CUDPP_INVALID_HANDLE;
-    TRY(ups_plan_extension(&made, device, &desc));
-    const ups_status status = fill_in(made, device, name, init, given);
+    ups_status status = init ? init(object, given) : UPS_OK;
+    if (status == UPS_OK)
+        status = ups_plan_extension(&made, device,
+                                    &(ups_extension_desc){kind, object, .destroy = destroy});
     if (status == UPS_OK)
         *handle = made;
     else
-        ups_plan_destroy(made);
+        destroy(object);
     return status;
 }
 
-ups_status cudpp_make(CUDPPHandle *handle, CUDPPHandle lib, const char *name, cudpp_init *init,
+ups_status cudpp_make(CUDPPHandle *handle, CUDPPHandle lib, const char *kind, cudpp_init *init,
                       const void *given)
 {
     TRY(NEED(handle, 1));
     *handle = CUDPP_INVALID_HANDLE;
     HOLD(TRY, instance, lib, CUDPP_INSTANCE);
-    return cudpp_make_on(handle, instance->device, name, init, given);
+    return cudpp_make_on(handle, instance->device, kind, init, given);
 }
 
-CUDPPResult cudpp_destroy(CUDPPHandle handle, const char *name)
+CUDPPResult cudpp_destroy(CUDPPHandle handle, const char *kind)
 {
-    HOLD(CHECK, object, handle, name);
+    HOLD(CHECK, object, handle, kind);
     return cudpp_result_of(ups_plan_destroy(handle));
 }
 

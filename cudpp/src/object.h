@@ -9,7 +9,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* The names of the extensions. A sparse matrix is a plan. */
+/* The kinds of extension. A sparse matrix is a plan. */
 #define CUDPP_INSTANCE "CUDPP instance"
 #define CUDPP_PLAN     "CUDPP plan"
 #define CUDPP_TABLE    "CUDPP hash table"
@@ -60,15 +60,17 @@ ups_status cudpp_fail(ups_status status, const char *format, ...)
 #define NEED(pointer, count)                                                                       \
     ((pointer) || (count) == 0 ? UPS_OK : cudpp_refuse("`" #pointer "` is NULL"))
 
-static inline void cudpp_release(cudpp_object **object)
+static inline void cudpp_release(void **hold)
 {
-    ups_extension_release(*object);
+    ups_extension_release(*hold);
 }
 
 /* Declares `object`, and holds it for the rest of the function. */
-#define HOLD(attempt, object, handle, name)                                                        \
-    __attribute__((cleanup(cudpp_release))) cudpp_object *(object) = NULL;                         \
-    attempt(ups_extension_hold(handle, name, (void **)&(object)))
+#define HOLD(attempt, object, handle, kind)                                                        \
+    __attribute__((cleanup(cudpp_release))) void *hold = NULL;                                     \
+    void *state;                                                                                   \
+    attempt(ups_extension_hold(handle, kind, &state, &hold));                                      \
+    cudpp_object *const object __attribute__((unused)) = state
 
 /* Opens a public function whose handle must be a plan for that algorithm. */
 #define USE_PLAN(object, handle, wanted)                                                           \
@@ -83,13 +85,13 @@ static inline void cudpp_release(cudpp_object **object)
 /* Fills in a new object. It may fail halfway. */
 typedef ups_status cudpp_init(cudpp_object *object, const void *given);
 
-/* These make an object, or else set `*handle` to CUDPP_INVALID_HANDLE. `init` is optional. */
-ups_status cudpp_make_on(CUDPPHandle *handle, ups_device *device, const char *name,
+/* These make an object. `init` is optional. On failure the second makes `*handle` invalid. */
+ups_status cudpp_make_on(CUDPPHandle *handle, ups_device *device, const char *kind,
                          cudpp_init *init, const void *given);
-ups_status cudpp_make(CUDPPHandle *handle, CUDPPHandle lib, const char *name, cudpp_init *init,
+ups_status cudpp_make(CUDPPHandle *handle, CUDPPHandle lib, const char *kind, cudpp_init *init,
                       const void *given);
 
-CUDPPResult cudpp_destroy(CUDPPHandle handle, const char *name);
+CUDPPResult cudpp_destroy(CUDPPHandle handle, const char *kind);
 
 ups_status cudpp_check_most(const char *what, size_t given, size_t most);
 

@@ -126,9 +126,9 @@ CUDPPResult cudppDestroyPlan(CUDPPHandle plan)
     return cudpp_result_of(ups_plan_destroy(plan));
 }
 
-static ups_status set_stream(CUDPPHandle handle, const char *name, ups_stream stream)
+static ups_status set_stream(CUDPPHandle handle, const char *kind, ups_stream stream)
 {
-    HOLD(TRY, object, handle, name);
+    HOLD(TRY, object, handle, kind);
     object->stream = stream;
     return UPS_OK;
 }
