@@ -43,6 +43,7 @@ set(UPSWEEP_SYSTEM_LIBRARIES ${OpenMP_C_LIB_NAMES} pthread ${CMAKE_DL_LIBS} m)
 list(REMOVE_DUPLICATES UPSWEEP_SYSTEM_LIBRARIES)
 
 add_subdirectory(src)
+add_subdirectory(cudpp)
 if(UPSWEEP_INSTALL)
   include(cmake/install.cmake)
 endif()

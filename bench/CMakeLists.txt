@@ -110,3 +110,5 @@ find_path(BOOST_FLAT_MAP boost/unordered/unordered_flat_map.hpp)
 if(BOOST_FLAT_MAP)
   add_cpu_peer(flat_map)
 endif()
+
+add_subdirectory(cudpp)

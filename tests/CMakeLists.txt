@@ -61,3 +61,5 @@ if(UPSWEEP_CUDA_INCLUDES)
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
   add_suite(fake_gpu COMMAND upsweep_host_tests cpu)
 endif()
+
+add_subdirectory(cudpp)

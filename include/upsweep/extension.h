@@ -38,6 +38,15 @@ UPS_API ups_status ups_plan_extension(ups_plan *plan, ups_device *device,
 UPS_API ups_status ups_extension(ups_plan plan, const char *kind, ups_extension_run *run,
                                  void *context);
 
+/**
+ * Without a callback: gives the state, which no thread can destroy until `*hold` is released. It
+ * leaves the current context alone. On failure both outputs are NULL.
+ */
+UPS_API ups_status ups_extension_hold(ups_plan plan, const char *kind, void **state, void **hold);
+
+/** NULL is ignored. */
+UPS_API ups_status ups_extension_release(void *hold);
+
 /** Makes a copy of `message` this thread's ups_last_error, and returns `status`. */
 UPS_API ups_status ups_set_error(ups_status status, const char *message);
 

@@ -60,6 +60,8 @@ typedef struct ups_hash_query {
     ups_stream stream;
     const void *missing;      /**< On the host: what `values` gets for an absent key. Optional. */
     const uint64_t *count_at; /**< The true count, on either side; `count` then bounds it. */
+    /** On the host: a key, such as padding, that counts as absent and takes no id. Optional. */
+    const void *hidden;
     uint64_t reserved[8];
 } ups_hash_query;
 

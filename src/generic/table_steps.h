@@ -72,6 +72,28 @@ UPS_INLINE uint32_t ups_fill_bucket(ups_slot_format is, const ups_hash_step *ste
     return codes;
 }
 
+UPS_INLINE ups_slot ups_seek_hidden(ups_slot_format is, const ups_hash_step *step)
+{
+    return ups_seek(is, &step->table, ups_code_of(is, &step->table, step->hidden));
+}
+
+/* Mends the answer for a key: the hidden one is absent, and the ids after its own move down. */
+UPS_INLINE void ups_hide(ups_slot_format is, const ups_hash_step *step, size_t i)
+{
+    if (ups_word_at(step->in, i, is.key) == step->hidden) {
+        if (step->values)
+            ups_set_word(step->values, i, step->missing, is.value);
+        if (step->flags)
+            step->flags[i] = 0;
+    } else if (step->gives_ids && step->values) {
+        const ups_slot gap = ups_seek_hidden(is, step);
+        const uint64_t id = gap.bit ? ups_word_at(step->values, i, is.value) : 0;
+        if (id > ups_value_in(is, gap) &&
+            id != (is.value == 4 ? (uint32_t)step->missing : step->missing))
+            ups_set_word(step->values, i, id - 1, is.value);
+    }
+}
+
 UPS_INLINE uint64_t ups_keys_kept(const ups_hash_step *step)
 {
     return step->replaces ? 0 : step->table.counts->size;

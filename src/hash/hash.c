@@ -166,6 +166,9 @@ static ups_status find(ups_hash_call *call, const void *given)
     step.in = query->keys;
     step.values = query->values;
     step.flags = query->found;
+    step.hides = query->hidden;
+    if (query->hidden)
+        memcpy(&step.hidden, query->hidden, call->hash->format.key);
     if (query->missing)
         memcpy(&step.missing, query->missing, call->hash->format.value);
     else

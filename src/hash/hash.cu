@@ -93,6 +93,8 @@ UPS_INLINE void ups_answer(const ups_hash_step *step, size_t i, ups_slot at)
                      UPS_VALUE_BYTES);
     if (step->flags)
         step->flags[i] = at.bit != 0;
+    if (step->hides)
+        ups_hide(UPS_FORMAT, step, i);
 }
 
 UPS_HASH_KERNEL(ups_hash_find_kernel)

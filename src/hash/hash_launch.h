@@ -79,7 +79,8 @@ typedef struct ups_hash_step {
     uint64_t *ranks; /* Of each word's first mark, or each bucket's first key. */
     uint32_t *seats; /* See election.cuh. */
     uint32_t seat_count;
-    uint64_t missing;
+    uint64_t missing, hidden;
+    bool hides;
 } ups_hash_step;
 
 #endif

@@ -109,6 +109,13 @@ UPS_INLINE void find(ups_slot_format is, const ups_hash_step *step, size_t first
     }
 }
 
+APART void hide(ups_slot_format is, const ups_hash_step *step, size_t first, size_t end)
+{
+    if (ups_seek_hidden(is, step).bit)
+        for (size_t i = first; i < end; i++)
+            ups_hide(is, step, i);
+}
+
 /* Appends the numbers, from `base` on, of the keys whose homes are among `span` from `first` on. */
 UPS_INLINE size_t pick(uint32_t *picks, size_t picked, const batch *keys, uint32_t base,
                        uint32_t first, uint32_t span)
@@ -225,6 +232,8 @@ UPS_INLINE int64_t take(ups_slot_format is, const ups_hash_step *shared, size_t 
     const ups_hash_step step = *shared; /* No store can be taken to change a copy. */
     if (step.kind == UPS_HASH_FIND) {
         find(is, &step, first, end);
+        if (step.hides)
+            hide(is, shared, first, end);
         return 0;
     }
     if (step.kind == UPS_HASH_IN_TURN && step.replaces)

@@ -65,10 +65,16 @@ static ups_status run_state(void *given)
     return status;
 }
 
-static ups_status run_extension(ups_plan_base *base, const void *given)
+static ups_status check_class(const ups_plan_base *base)
 {
     if (base->class->destroy != destroy)
         return ups_fail(UPS_ERROR_HANDLE, "this %s plan is not an extension", base->class->kind);
+    return UPS_OK;
+}
+
+static ups_status run_extension(ups_plan_base *base, const void *given)
+{
+    UPS_TRY(check_class(base));
     const ups_backend *backend = base->device->backend;
     extension_call call = *(const extension_call *)given;
     call.plan = (extension_plan *)base;
@@ -81,6 +87,31 @@ ups_status ups_extension(ups_plan plan, const char *kind, ups_extension_run *run
     UPS_REQUIRE(kind);
     UPS_REQUIRE(run);
     return ups_enter_run(plan, kind, kind, run_extension, &(extension_call){run, context, NULL});
+}
+
+ups_status ups_extension_hold(ups_plan plan, const char *kind, void **state, void **hold)
+{
+    UPS_REQUIRE(state);
+    UPS_REQUIRE(hold);
+    *state = *hold = NULL;
+    UPS_REQUIRE(kind);
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, kind));
+    const ups_status status = check_class(found);
+    if (status != UPS_OK) {
+        ups_plan_release(found);
+        return status;
+    }
+    *state = ((extension_plan *)found)->state;
+    *hold = found;
+    return UPS_OK;
+}
+
+ups_status ups_extension_release(void *hold)
+{
+    if (hold)
+        ups_plan_release(hold);
+    return UPS_OK;
 }
 
 ups_status ups_set_error(ups_status status, const char *message)

@@ -42,7 +42,7 @@ static ups_status add(ups_plan *handle, ups_plan_base *plan)
         allocated = more;
     }
     if (last_handle == 0)
-        last_handle = ups_entropy() >> 2;
+        last_handle = ups_entropy() >> 2 | (ups_plan)1 << 32; /* Above any 32-bit marker. */
     *handle = ++last_handle;
     table[live++] = (entry){*handle, plan};
     return UPS_OK;

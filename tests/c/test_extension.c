@@ -31,6 +31,25 @@ TEST(an_extension_is_a_plan_like_any_other)
     assert_refused(ups_extension(plan, "mine", refuse_with, ""), UPS_ERROR_HANDLE, "not a live");
 }
 
+TEST(an_extension_lasts_while_it_is_held)
+{
+    int destroyed = 0;
+    ups_plan plan;
+    void *held;
+    void *hold;
+    const ups_extension_desc desc = {"mine", &destroyed, count_destruction};
+    assert_ok(ups_plan_extension(&plan, device, &desc));
+    assert_refused(ups_extension_hold(scan_plan((ups_scan_desc){UPS_U32}), "scan", &held, &hold),
+                   UPS_ERROR_HANDLE, "not an extension");
+    assert_ok(ups_extension_release(hold));
+    assert_ok(ups_extension_hold(plan, "mine", &held, &hold));
+    assert_ptr_equal(held, &destroyed);
+    assert_ok(ups_plan_destroy(plan));
+    assert_int_equal(destroyed, 0);
+    assert_ok(ups_extension_release(hold));
+    assert_int_equal(destroyed, 1);
+}
+
 TEST(memory_is_located)
 {
     int is_there;

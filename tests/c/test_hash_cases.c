@@ -31,6 +31,23 @@ static size_t found_among(ups_plan table, const void *keys, size_t count)
     return sum;
 }
 
+TEST(a_hidden_key_is_absent_and_leaves_no_gap_in_the_ids)
+{
+    const ups_plan table = hash_plan((ups_hash_desc){UPS_I32, .kind = UPS_HASH_IDS});
+    uint8_t *found = on_device(NULL, 4);
+    int32_t *ids = on_device(NULL, 4 * sizeof *ids);
+    ups_hash_query query = {found, ids, ARRAY(int32_t, 9, -1, 8, 7), 4, .hidden = &(int32_t){-1}};
+    assert_ok(ups_hash_build(table, ARRAY(int32_t, 7, -1, 9, -1), NULL, 4, NULL));
+    assert_ok(ups_hash_find_with(table, &query));
+    assert_holds(found, uint8_t, 1, 0, 0, 1);
+    assert_holds(ids, int32_t, 1, -1, -1, 0);
+
+    query.hidden = &(int32_t){8};
+    assert_ok(ups_hash_find_with(table, &query));
+    assert_holds(found, uint8_t, 1, 1, 0, 1);
+    assert_holds(ids, int32_t, 2, 1, -1, 0);
+}
+
 TEST(hash_reserves_no_key)
 {
     const ups_plan table = hash_plan((ups_hash_desc){UPS_U32});
