@@ -485,6 +485,7 @@ module upsweep
     type(c_ptr) :: found = c_null_ptr, values = c_null_ptr, keys = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr, missing = c_null_ptr, count_at = c_null_ptr
+    type(c_ptr) :: hidden = c_null_ptr
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -1561,6 +1562,18 @@ module upsweep
       character(kind=c_char), intent(in) :: kind(*)
       type(c_funptr), value :: run
       type(c_ptr), value :: context
+    end function
+
+    integer(c_int) function ups_extension_hold(plan, kind, state, hold) bind(c)
+      import
+      integer(ups_plan), value :: plan
+      character(kind=c_char), intent(in) :: kind(*)
+      type(c_ptr), intent(out) :: state, hold
+    end function
+
+    integer(c_int) function ups_extension_release(hold) bind(c)
+      import
+      type(c_ptr), value :: hold
     end function
 
     integer(c_int) function ups_set_error(status, message) bind(c)
