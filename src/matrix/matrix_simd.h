@@ -1,0 +1,39 @@
+/* A matrix's loops for each SIMD level. */
+#ifndef UPS_MATRIX_MATRIX_SIMD_H
+#define UPS_MATRIX_MATRIX_SIMD_H
+
+#include "cpu/cpu.h"
+#include "matrix/matrix.h"
+
+#define UPS_ROWS_AT_ONCE    8
+#define UPS_SAMPLES_AT_ONCE 128
+
+/*
+ * Adds a panel's products to `sums`. Those and the `factors` are accumulators, aligned to 64 bytes
+ * and with room for whole vectors. Along rows, the factors after the last must be zero.
+ */
+typedef void ups_product_loop(void *sums, const ups_panel *panel, const void *factors);
+
+typedef struct ups_product_loops {
+    ups_product_loop *along, *down;
+} ups_product_loops;
+
+typedef struct ups_matrix_loops {
+    ups_product_loops f32, f64, f32_in_f64;
+    /* Writes `count` outputs from `first` on, given their sums in f64. */
+    void (*update)(const ups_product *job, size_t first, const double *sums, size_t count);
+} ups_matrix_loops;
+
+typedef struct ups_sample_loops {
+    /* For 1 to UPS_SAMPLES_AT_ONCE samples. */
+    void (*sample)(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count);
+    void (*fetch)(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count);
+} ups_sample_loops;
+
+UPS_DECLARE_LEVELS(ups_matrix_loops, ups_matrix_loops);
+UPS_DECLARE_LEVELS(ups_sample_loops, ups_sample_loops);
+
+/* product_cpu.c */
+ups_status ups_multiply_on_cpu(ups_matrix *matrix, ups_product *job, const ups_matrix_args *args);
+
+#endif

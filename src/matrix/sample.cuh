@@ -1,0 +1,149 @@
+/*
+ * Fetching and sampling. A thread has several samples in flight, a block's width apart.
+ *
+ *   UPS_SAMPLES      how many
+ *   UPS_BLEND_SCALE  what turns a blending texture's values into items
+ */
+#ifndef UPS_MATRIX_SAMPLE_CUH
+#define UPS_MATRIX_SAMPLE_CUH
+
+UPS_INLINE uint64_t ups_first_sample(void)
+{
+    return (uint64_t)blockIdx.x * (UPS_THREADS * UPS_SAMPLES) + threadIdx.x;
+}
+
+/* Past the end, a thread repeats the last sample and keeps the result to itself. */
+UPS_INLINE uint64_t ups_sample_number(int k, uint64_t count)
+{
+    return min(ups_first_sample() + k * UPS_THREADS, count - 1);
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+    ups_matrix_fetch_kernel(ups_launch launch, ups_sampling job)
+{
+    ups_follow_previous_kernel();
+    uint64_t count;
+    if (!ups_read_count(launch, &count) || ups_first_sample() >= count)
+        return;
+    int64_t rows[UPS_SAMPLES], columns[UPS_SAMPLES];
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++) {
+        rows[k] = ups_index_in(job.rows, ups_sample_number(k, count), job.wide_coordinates);
+        columns[k] = ups_index_in(job.columns, ups_sample_number(k, count), job.wide_coordinates);
+    }
+    UPS_BITS_T items[UPS_SAMPLES];
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++) {
+        const int64_t place = ups_place_of_fetch(&job, rows[k], columns[k]);
+        items[k] = place < 0 ? job.border_bits : ((const UPS_BITS_T *)job.matrix.items)[place];
+    }
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++)
+        if (ups_first_sample() + k * UPS_THREADS < count)
+            ((UPS_BITS_T *)job.out)[ups_first_sample() + k * UPS_THREADS] = items[k];
+}
+
+UPS_INLINE double ups_corner(const ups_sampling *job, double row, double column)
+{
+    if (row < 0 || column < 0)
+        return job->border;
+    return ((const UPS_ITEM_T *)job->matrix.items)[ups_whole(row * job->matrix.pitch + column)];
+}
+
+/* Takes any coordinates, at the price of many more instructions. */
+UPS_INLINE double ups_sample_anywhere(const ups_sampling *job, double row, double column)
+{
+    const ups_straddle down = ups_straddle_at(row, job->down, job->down.edge, job->nearest);
+    const ups_straddle across =
+        ups_straddle_at(column, job->across, job->across.edge, job->nearest);
+    const double top = ups_blend(ups_corner(job, down.first, across.first),
+                                 ups_corner(job, down.first, across.second), across.weight);
+    const double bottom = ups_blend(ups_corner(job, down.second, across.first),
+                                    ups_corner(job, down.second, across.second), across.weight);
+    return ups_blend(top, bottom, down.weight);
+}
+
+/* For coordinates with items on all four sides, or else (0, 0) in a matrix of two rows or more. */
+UPS_INLINE void ups_sample_inside(const ups_sampling *job, const double *rows,
+                                  const double *columns, double *values)
+{
+    const UPS_ITEM_T *items = (const UPS_ITEM_T *)job->matrix.items;
+    const uint64_t pitch = job->matrix.pitch;
+    if (job->texture) {
+#pragma unroll
+        for (int k = 0; k < UPS_SAMPLES; k++) {
+            float channels[4];
+            ups_texture_values(job->texture, (float)columns[k] + 0.5F, (float)rows[k] + 0.5F,
+                               channels);
+            values[k] = UPS_BLEND_SCALE * channels[0];
+        }
+        return;
+    }
+    const UPS_ITEM_T *places[UPS_SAMPLES];
+    double downs[UPS_SAMPLES], acrosses[UPS_SAMPLES];
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++) {
+        const double row = ups_floor(rows[k]), column = ups_floor(columns[k]);
+        places[k] = items + ups_whole(fma(row, (double)pitch, column));
+        downs[k] = rows[k] - row;
+        acrosses[k] = columns[k] - column;
+    }
+    if (job->nearest) {
+#pragma unroll
+        for (int k = 0; k < UPS_SAMPLES; k++)
+            values[k] = places[k][(downs[k] >= 0.5 ? pitch : 0) + (acrosses[k] >= 0.5)];
+        return;
+    }
+    UPS_ITEM_T corners[UPS_SAMPLES][4];
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++)
+#pragma unroll
+        for (int corner = 0; corner < 4; corner++)
+            corners[k][corner] = places[k][corner / 2 * pitch + corner % 2];
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++)
+        values[k] = ups_blend(ups_blend(corners[k][0], corners[k][1], acrosses[k]),
+                              ups_blend(corners[k][2], corners[k][3], acrosses[k]), downs[k]);
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+    ups_matrix_sample_kernel(ups_launch launch, ups_sampling job)
+{
+    ups_follow_previous_kernel();
+    uint64_t count;
+    if (!ups_read_count(launch, &count) || ups_first_sample() >= count)
+        return;
+    double rows[UPS_SAMPLES], columns[UPS_SAMPLES], values[UPS_SAMPLES];
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++) {
+        rows[k] = ups_real_at(job.rows, ups_sample_number(k, count), job.wide_coordinates);
+        columns[k] = ups_real_at(job.columns, ups_sample_number(k, count), job.wide_coordinates);
+    }
+    uint32_t insiders = 0, outsiders = 0;
+#pragma unroll
+    for (int k = 0; k < UPS_SAMPLES; k++) {
+        const bool is_wanted = ups_first_sample() + k * UPS_THREADS < count;
+        const bool is_inside = rows[k] >= 0 && rows[k] < job.down.length - 1 && columns[k] >= 0 &&
+                               columns[k] < job.across.length - 1;
+        insiders |= (is_wanted && is_inside) << k;
+        outsiders |= (is_wanted && !is_inside) << k;
+        rows[k] = is_inside ? rows[k] : 0;
+        columns[k] = is_inside ? columns[k] : 0;
+    }
+    if (insiders) {
+        ups_sample_inside(&job, rows, columns, values);
+#pragma unroll
+        for (int k = 0; k < UPS_SAMPLES; k++)
+            if (insiders >> k & 1)
+                ups_set_real(job.out, ups_first_sample() + k * UPS_THREADS, job.wide_out,
+                             values[k]);
+    }
+    for (; outsiders; outsiders &= outsiders - 1) {
+        const uint64_t i = ups_first_sample() + (__ffs(outsiders) - 1) * UPS_THREADS;
+        ups_set_real(job.out, i, job.wide_out,
+                     ups_sample_anywhere(&job, ups_real_at(job.rows, i, job.wide_coordinates),
+                                         ups_real_at(job.columns, i, job.wide_coordinates)));
+    }
+}
+
+#endif
