@@ -9,6 +9,8 @@
 
 #include <upsweep/matrix.h>
 
+#include <string.h>
+
 /* This many bytes before the first item, and after the last, may be read. */
 #define UPS_MATRIX_MARGIN 64
 
@@ -26,6 +28,7 @@ typedef struct ups_matrix {
     ups_mutex gate;
     atomic_int readers;
     ups_storage storage;
+    atomic_uint products; /* Counted by the CPU. */
 } ups_matrix;
 
 /* Arguments are checked, as far as that takes no knowledge of the device. */

@@ -7,8 +7,8 @@
 enum {
     LINE_BYTES = 64,
     COPY_PART_BYTES = 256 << 10,
-    SAMPLES_IN_PART = 8 * UPS_SAMPLES_AT_ONCE,
-    BYTES_PER_SAMPLE = 64, /* A sample takes about as long as moving this many does. */
+    SAMPLES_IN_PART = 2048,
+    BYTES_PER_SAMPLE = 32, /* A sample takes about as long as moving this many does. */
 };
 
 /* Long rows start on cache lines, an odd number apart, so that a column spreads over the cache. */
@@ -62,10 +62,9 @@ typedef struct cpu_sampling {
 static void sample_part(void *given, size_t part)
 {
     const cpu_sampling *work = given;
-    const size_t end = ups_min((part + 1) * SAMPLES_IN_PART, work->count);
-    for (size_t first = part * SAMPLES_IN_PART; first < end; first += UPS_SAMPLES_AT_ONCE)
-        (work->job->fetches ? work->loops->fetch : work->loops->sample)(
-            work->matrix, work->job, first, ups_min(UPS_SAMPLES_AT_ONCE, end - first));
+    const size_t first = part * SAMPLES_IN_PART;
+    (work->job->fetches ? work->loops->fetch : work->loops->sample)(
+        work->matrix, work->job, first, ups_min(SAMPLES_IN_PART, work->count - first));
 }
 
 static ups_status sample(ups_matrix *matrix, ups_sampling *job, const ups_sample_args *args)

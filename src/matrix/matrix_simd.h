@@ -5,14 +5,18 @@
 #include "cpu/cpu.h"
 #include "matrix/matrix.h"
 
-#define UPS_ROWS_AT_ONCE    8
-#define UPS_SAMPLES_AT_ONCE 128
+#define UPS_ROWS_AT_ONCE 8
 
-/*
- * Adds a panel's products to `sums`. Those and the `factors` are accumulators, aligned to 64 bytes
- * and with room for whole vectors. Along rows, the factors after the last must be zero.
- */
-typedef void ups_product_loop(void *sums, const ups_panel *panel, const void *factors);
+/* A part of a product. Its factors are accumulators, but along rows f64 sums can also take f32. */
+typedef struct ups_piece {
+    ups_panel panel;
+    const void *factors; /* Along rows, zeros follow them up to a whole vector. */
+    bool wide_factors;
+    size_t ahead; /* Bytes to prefetch at, or 0. */
+} ups_piece;
+
+/* Adds to `sums`, which are aligned to 64 bytes and have room for whole vectors. */
+typedef void ups_product_loop(void *sums, const ups_piece *piece);
 
 typedef struct ups_product_loops {
     ups_product_loop *along, *down;
@@ -20,12 +24,11 @@ typedef struct ups_product_loops {
 
 typedef struct ups_matrix_loops {
     ups_product_loops f32, f64, f32_in_f64;
-    /* Writes `count` outputs from `first` on, given their sums in f64. */
-    void (*update)(const ups_product *job, size_t first, const double *sums, size_t count);
+    /* Writes `count` outputs from `first` on, given their sums in f64 if `wide`, or f32. */
+    void (*update)(const ups_product *job, size_t first, const void *sums, bool wide, size_t count);
 } ups_matrix_loops;
 
 typedef struct ups_sample_loops {
-    /* For 1 to UPS_SAMPLES_AT_ONCE samples. */
     void (*sample)(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count);
     void (*fetch)(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count);
 } ups_sample_loops;

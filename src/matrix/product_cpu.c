@@ -10,9 +10,13 @@
 
 enum {
     CHUNK = 2048,    /* Sums or factors that stay in the first cache. */
+    WIDEST = 16384,  /* Sums of a part. Memory streams best in long runs. */
     CONVERTED = 256, /* Columns that are converted at once. */
+    ADDED = 512,     /* Outputs whose stretches one thread adds up. */
+    PAGE_BYTES = 4096,
     ENOUGH_PARTS = 64,
     LEAST_PART_BYTES = 128 << 10,
+    CACHED_BYTES = 16 << 20,
 };
 
 typedef struct cpu_product {
@@ -23,98 +27,121 @@ typedef struct cpu_product {
     ups_value_type item;
     ups_type sum_type;
     size_t sum_size;
-    bool converts;
-    size_t tile, tiles; /* Outputs in a part, and the parts of one stretch. */
+    bool converts, is_far;
+    size_t backward_share; /* If not 0, each so many parts are taken from the last to the first. */
+    size_t tile, tiles;    /* Outputs in a part, and the parts of one stretch. */
 } cpu_product;
 
 typedef struct chunk {
     _Alignas(64) double room[CHUNK + 8];
 } chunk;
 
-static void add_converted(const cpu_product *work, char *sums, ups_panel panel, const char *factors)
+static void add_converted(const cpu_product *work, char *sums, const ups_piece *whole)
 {
     _Static_assert(UPS_ROWS_AT_ONCE * CONVERTED <= CHUNK, "the rows fit a chunk");
+    const ups_panel panel = whole->panel;
     const bool down = work->job->transpose;
     const size_t size = work->sum_size;
     chunk items;
     for (size_t row = 0; row < panel.rows; row += UPS_ROWS_AT_ONCE) {
         for (size_t column = 0; column < panel.columns; column += CONVERTED) {
-            const ups_panel piece = {&items, ups_min(UPS_ROWS_AT_ONCE, panel.rows - row),
-                                     ups_min(CONVERTED, panel.columns - column), CONVERTED};
-            for (size_t k = 0; k < piece.rows; k++)
-                work->level->convert(ups_rows_of(piece, k, 1, size).items, work->sum_type,
+            const ups_piece piece = {
+                .panel = {&items, ups_min(UPS_ROWS_AT_ONCE, panel.rows - row),
+                          ups_min(CONVERTED, panel.columns - column), CONVERTED},
+                .factors = (const char *)whole->factors + (down ? row : column) * size,
+                .wide_factors = whole->wide_factors};
+            for (size_t k = 0; k < piece.panel.rows; k++)
+                work->level->convert(ups_rows_of(piece.panel, k, 1, size).items, work->sum_type,
                                      (char *)panel.items +
                                          ((row + k) * panel.pitch + column) * work->item.size,
-                                     work->item.type, piece.columns);
-            work->loop(sums + (down ? column : row) * size, &piece,
-                       factors + (down ? row : column) * size);
+                                     work->item.type, piece.panel.columns);
+            work->loop(sums + (down ? column : row) * size, &piece);
         }
     }
+}
+
+/* Adds the terms from `at` to below `end`, or as many as suit it, and returns their number. */
+static size_t add_terms(const cpu_product *work, void *sums, size_t first, size_t outputs,
+                        size_t at, size_t end)
+{
+    const ups_product *job = work->job;
+    const size_t pitch = job->matrix.pitch;
+    const size_t place = job->transpose ? at * pitch + first : first * pitch + at;
+    ups_piece piece = {.factors = (const char *)job->x + at * (job->wide ? 8 : 4),
+                       .wide_factors = job->wide};
+    /* Long rows stream best unbroken, so their factors are read where they lie. */
+    const bool is_direct = !job->transpose && !work->converts && end - at > CHUNK &&
+                           (work->sum_type == UPS_F64 || !job->wide);
+    const size_t terms = is_direct ? (end - at) / 16 * 16 : ups_min(CHUNK, end - at);
+    chunk factors;
+    if (!is_direct) {
+        work->level->convert(&factors, work->sum_type, piece.factors, job->wide ? UPS_F64 : UPS_F32,
+                             terms);
+        memset((char *)&factors + terms * work->sum_size, 0, 64);
+        piece.factors = &factors;
+        piece.wide_factors = work->sum_type == UPS_F64;
+    }
+    piece.panel =
+        (ups_panel){(char *)job->matrix.items + place * work->item.size,
+                    job->transpose ? terms : outputs, job->transpose ? outputs : terms, pitch};
+    /* The processor's own prefetcher follows one stream in a page, and so only long rows. */
+    const size_t row_bytes = pitch * work->item.size;
+    if (work->is_far && row_bytes < PAGE_BYTES)
+        piece.ahead = ups_max(UPS_ROWS_AT_ONCE * row_bytes, 2 * PAGE_BYTES);
+    if (work->converts)
+        add_converted(work, sums, &piece);
+    else
+        work->loop(sums, &piece);
+    return terms;
 }
 
 static void run_part(void *given, size_t part)
 {
     const cpu_product *work = given;
     const ups_product *job = work->job;
+    if (work->backward_share)
+        part += work->backward_share - 1 - 2 * (part % work->backward_share);
     const size_t split = part / work->tiles;
     const size_t first = part % work->tiles * work->tile;
     const size_t outputs = ups_min(work->tile, job->outputs - first);
     const size_t end = ups_min((split + 1) * job->stretch, job->depth);
-    const ups_type vector_type = job->wide ? UPS_F64 : UPS_F32;
-    chunk sums;
-    chunk factors;
-    memset(&sums, 0, ups_round_up(outputs * work->sum_size, 64));
+    _Alignas(64) double sums[WIDEST];
+    memset(sums, 0, ups_round_up(outputs * work->sum_size, 64));
+    for (size_t at = split * job->stretch; at < end;)
+        at += add_terms(work, sums, first, outputs, at, end);
 
-    for (size_t at = split * job->stretch; at < end; at += CHUNK) {
-        const size_t terms = ups_min(CHUNK, end - at);
-        work->level->convert(&factors, work->sum_type,
-                             (const char *)job->x + at * (job->wide ? 8 : 4), vector_type, terms);
-        memset((char *)&factors + terms * work->sum_size, 0, 64);
-        const size_t pitch = job->matrix.pitch;
-        const size_t place = job->transpose ? at * pitch + first : first * pitch + at;
-        const ups_panel panel = {(char *)job->matrix.items + place * work->item.size,
-                                 job->transpose ? terms : outputs, job->transpose ? outputs : terms,
-                                 pitch};
-        if (work->converts)
-            add_converted(work, (char *)&sums, panel, (const char *)&factors);
-        else
-            work->loop(&sums, &panel, &factors);
-    }
-
-    const double *results = sums.room;
-    if (work->sum_type != UPS_F64) {
-        work->level->convert(&factors, UPS_F64, &sums, work->sum_type, outputs);
-        results = factors.room;
-    }
     if (job->splits > 1)
-        memcpy((double *)job->partials + split * job->outputs + first, results,
-               outputs * sizeof *results);
+        work->level->convert((double *)job->partials + split * job->outputs + first, UPS_F64, sums,
+                             work->sum_type, outputs);
     else
-        work->loops->update(job, first, results, outputs);
+        work->loops->update(job, first, sums, work->sum_type == UPS_F64, outputs);
 }
 
-static void add_stretches(const cpu_product *work)
+static void add_stretches(void *given, size_t part)
 {
+    const cpu_product *work = given;
     const ups_product *job = work->job;
-    double *sums = job->partials;
+    const size_t first = part * ADDED;
+    const size_t count = ups_min(ADDED, job->outputs - first);
+    double *sums = (double *)job->partials + first;
     for (size_t split = 1; split < job->splits; split++)
-        for (size_t i = 0; i < job->outputs; i++)
+        for (size_t i = 0; i < count; i++)
             sums[i] += sums[split * job->outputs + i];
-    work->loops->update(job, 0, sums, job->outputs);
+    work->loops->update(job, first, sums, true, count);
 }
 
 /* Parts would like this many outputs: enough rows to repay converting x, or whole pages of one. */
-static size_t usual_tile(const ups_product *job)
+static size_t usual_tile(const cpu_product *work)
 {
-    return job->transpose ? CHUNK : 64;
+    return !work->job->transpose ? 64 : work->is_far ? WIDEST : CHUNK;
 }
 
-static void cut_sums(ups_product *job, size_t bytes)
+static void cut_sums(ups_product *job, size_t tile, size_t bytes)
 {
     const size_t least_stretch = job->transpose ? 512 : CHUNK;
     const size_t parts = ups_min(ENOUGH_PARTS, bytes / LEAST_PART_BYTES);
     const size_t splits =
-        ups_min(parts / ups_divide_up(job->outputs, usual_tile(job)), job->depth / least_stretch);
+        ups_min(parts / ups_divide_up(job->outputs, tile), job->depth / least_stretch);
     job->splits = 1;
     job->stretch = job->depth;
     if (splits > 1) {
@@ -124,9 +151,8 @@ static void cut_sums(ups_product *job, size_t bytes)
 }
 
 /* The same number of parts for each thread, where the outputs allow it. */
-static size_t tile_for(const ups_product *job, size_t threads)
+static size_t tile_for(const ups_product *job, size_t most, size_t threads)
 {
-    size_t most = usual_tile(job);
     while (most < CHUNK && most * job->depth < LEAST_PART_BYTES / 2)
         most *= 2;
     if (job->outputs <= UPS_ROWS_AT_ONCE || (threads == 1 && job->outputs <= most))
@@ -158,18 +184,24 @@ ups_status ups_multiply_on_cpu(ups_matrix *matrix, ups_product *job, const ups_m
 
     const size_t bytes = job->outputs * job->depth * ups_max(matrix->item.size, sizeof(float));
     const size_t threads = (size_t)ups_cpu_threads_for(cpu, bytes);
-    cut_sums(job, bytes);
-    work.tile = tile_for(job, threads);
+    work.is_far = bytes > CACHED_BYTES;
+    cut_sums(job, usual_tile(&work), bytes);
+    work.tile = tile_for(job, usual_tile(&work), threads);
     work.tiles = ups_divide_up(job->outputs, work.tile);
+
+    /* Every other product goes backward, so that it starts with what the caches still hold. */
+    const size_t parts = work.tiles * job->splits;
+    if (parts > threads && parts % threads == 0 && matrix->products++ % 2)
+        work.backward_share = parts / threads;
+    const size_t partial_bytes = job->splits * job->outputs * sizeof(double);
     UPS_LOAN(loan);
     if (job->splits > 1) {
-        UPS_TRY(ups_borrow(&loan, &(ups_workspace){0}, job->splits * job->outputs * sizeof(double),
-                           NULL));
+        UPS_TRY(ups_borrow(&loan, &(ups_workspace){0}, partial_bytes, NULL));
         job->partials = loan.memory;
     }
-    ups_share_parts(cpu, threads, work.tiles * job->splits, bytes >= threads * UPS_HELPED_BYTES,
-                    run_part, &work);
+    ups_share_parts(cpu, threads, parts, bytes >= threads * UPS_HELPED_BYTES, run_part, &work);
     if (job->splits > 1)
-        add_stretches(&work);
+        ups_share_parts(cpu, (size_t)ups_cpu_threads_for(cpu, partial_bytes),
+                        ups_divide_up(job->outputs, ADDED), false, add_stretches, &work);
     return UPS_OK;
 }

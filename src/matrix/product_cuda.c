@@ -21,7 +21,7 @@ void ups_product_init(ups_cuda_matrix *plan, ups_program *program)
     plan->thread_rows = ups_dial("MATRIX_ROWS", 4);
     plan->loads = ups_dial("MATRIX_LOADS", 8);
     plan->enough_blocks = ups_dial("MATRIX_ENOUGH", 16) * processors;
-    plan->most_blocks = ups_dial("MATRIX_BLOCKS", 8) * processors;
+    plan->most_blocks = ups_dial("MATRIX_BLOCKS", 4) * processors;
     plan->by_texture = plan->matrix.item.type == UPS_F32 && ups_dial("MATRIX_TEXTURE", 0);
     ups_text_print(&program->definitions, "#define UPS_SUM_T %s\n",
                    ups_type_c_name(base->accumulator));

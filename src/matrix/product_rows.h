@@ -10,15 +10,22 @@
 typedef UPS_T UPS_V(vector) __attribute__((vector_size(UPS_VECTOR_BYTES), may_alias));
 typedef UPS_PASTE(ups_mask_, UPS_SIZE) UPS_V(mask) __attribute__((vector_size(UPS_VECTOR_BYTES)));
 
-UPS_INLINE UPS_V(vector) UPS_V(load)(const UPS_IN_T *from)
+/* From f64 if `wide`, and else from f32. */
+UPS_INLINE UPS_V(vector) UPS_V(load)(const void *array, size_t i, bool wide)
 {
-    UPS_IN_T __attribute__((vector_size(UPS_WIDTH * sizeof(UPS_IN_T)))) items;
-    memcpy(&items, from, sizeof items);
-#if defined(UPS_WIDENS) && defined(UPS_X86)
-    return UPS_X86(cvtps_pd)(items);
+#if UPS_SIZE == 8
+    return ups_load_reals(array, i, wide);
 #else
-    return __builtin_convertvector(items, UPS_V(vector));
+    UPS_V(vector) values;
+    (void)wide;
+    memcpy(&values, (const float *)array + i, sizeof values);
+    return values;
 #endif
+}
+
+UPS_INLINE UPS_V(vector) UPS_V(items)(const UPS_IN_T *from)
+{
+    return UPS_V(load)(from, 0, sizeof *from == 8);
 }
 
 UPS_INLINE UPS_V(vector) UPS_V(add_product)(UPS_V(vector) sum, UPS_V(vector) a, UPS_V(vector) b)
@@ -36,92 +43,96 @@ UPS_INLINE UPS_V(vector) UPS_V(add_product)(UPS_V(vector) sum, UPS_V(vector) a, 
 UPS_INLINE void UPS_V(add_lanes)(UPS_V(vector) * vectors, size_t count)
 {
 #pragma GCC unroll 4
-    for (int width = UPS_WIDTH; width > 1; width /= 2, count = (count + 1) / 2) {
+    for (int level = 0; level < __builtin_ctz(UPS_WIDTH); level++) {
+        const size_t left = count >> level;
+        const size_t pairs = left > 1 ? left / 2 : 1;
 #pragma GCC unroll 4
-        for (size_t i = 0; 2 * i < count; i++) {
-            const UPS_V(vector) a = vectors[2 * i], b = vectors[count > 1 ? 2 * i + 1 : 0];
+        for (size_t i = 0; i < pairs; i++) {
+            const UPS_V(vector) a = vectors[2 * i], b = vectors[left > 1 ? 2 * i + 1 : 0];
             vectors[i] = UPS_SHUFFLE(a, b, UPS_WIDTH, 0, 2) + UPS_SHUFFLE(a, b, UPS_WIDTH, 1, 2);
         }
     }
 }
 
-UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t rows, size_t columns,
-                                  size_t pitch, const UPS_V(vector) * factors, size_t ahead)
+UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t rows, ups_piece piece)
 {
+    const size_t columns = piece.panel.columns, pitch = piece.panel.pitch;
+    const bool wide = piece.wide_factors;
     UPS_V(vector) totals[UPS_ROWS_AT_ONCE] = {{0}};
     size_t at = 0;
-    for (; at + UPS_WIDTH <= columns; at += UPS_WIDTH, factors++) {
+    for (; at + UPS_WIDTH <= columns; at += UPS_WIDTH) {
+        const UPS_V(vector) factors = UPS_V(load)(piece.factors, at, wide);
+        prefetch_rows(piece, items + at, at, rows, sizeof *items);
 #pragma GCC unroll 8
-        for (size_t k = 0; k < rows; k++) {
-            if (ahead)
-                __builtin_prefetch(items + k * pitch + at + ahead);
+        for (size_t k = 0; k < rows; k++)
             totals[k] =
-                UPS_V(add_product)(totals[k], UPS_V(load)(items + k * pitch + at), *factors);
-        }
+                UPS_V(add_product)(totals[k], UPS_V(items)(items + k * pitch + at), factors);
     }
     if (at < columns) {
         /* What follows a row may be the next, and not finite. */
         const UPS_V(mask) wanted = (UPS_V(mask)){UPS_PASTE(UPS_LANES_, UPS_WIDTH)(0, 1)} <
                                    (UPS_PASTE(ups_mask_, UPS_SIZE))(columns - at);
+        const UPS_V(vector) factors = UPS_V(load)(piece.factors, at, wide);
 #pragma GCC unroll 8
         for (size_t k = 0; k < rows; k++) {
-            const UPS_V(mask) last = (UPS_V(mask))UPS_V(load)(items + k * pitch + at) & wanted;
-            totals[k] = UPS_V(add_product)(totals[k], (UPS_V(vector))last, *factors);
+            const UPS_V(mask) last = (UPS_V(mask))UPS_V(items)(items + k * pitch + at) & wanted;
+            totals[k] = UPS_V(add_product)(totals[k], (UPS_V(vector))last, factors);
         }
     }
     UPS_V(add_lanes)(totals, rows);
-    for (size_t k = 0; k < rows; k++)
-        sums[k] += totals[k / UPS_WIDTH][k % UPS_WIDTH];
+    if (rows >= UPS_WIDTH) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < rows / UPS_WIDTH; i++)
+            ((UPS_V(vector) *)sums)[i] += totals[i];
+    } else {
+        for (size_t k = 0; k < rows; k++)
+            sums[k] += totals[0][k];
+    }
 }
 
-static void UPS_V(along)(void *sums, const ups_panel *panel, const void *factors)
+static void UPS_V(along)(void *sums, const ups_piece *given)
 {
-    const ups_panel own = *panel;
-    const UPS_IN_T *items = own.items;
+    const ups_piece piece = *given;
+    const UPS_IN_T *items = piece.panel.items;
     size_t row = 0;
-    for (; row + UPS_ROWS_AT_ONCE <= own.rows; row += UPS_ROWS_AT_ONCE)
+    for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
         UPS_V(rows_along)
-    ((UPS_T *)sums + row, items + row * own.pitch, UPS_ROWS_AT_ONCE, own.columns, own.pitch,
-     factors, 0);
-    for (; row < own.rows; row++)
-        UPS_V(rows_along)
-    ((UPS_T *)sums + row, items + row * own.pitch, 1, own.columns, own.pitch, factors, 0);
+    ((UPS_T *)sums + row, items + row * piece.panel.pitch, UPS_ROWS_AT_ONCE, piece);
+    for (; row < piece.panel.rows; row++)
+        UPS_V(rows_along)((UPS_T *)sums + row, items + row * piece.panel.pitch, 1, piece);
 }
 
 /* The rows' products are added up first, so that narrow rows do not all wait for one sum. */
-UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, const UPS_IN_T *items, size_t rows,
-                                 size_t columns, size_t pitch, const UPS_T *given)
+UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows, ups_piece piece)
 {
+    const size_t pitch = piece.panel.pitch;
+    const UPS_IN_T *items = (const UPS_IN_T *)piece.panel.items + row * pitch;
     UPS_V(vector) factors[UPS_ROWS_AT_ONCE];
 #pragma GCC unroll 8
     for (size_t k = 0; k < rows; k++)
-        factors[k] = given[k] - (UPS_V(vector)){0};
-    for (size_t at = 0; at < columns; at += UPS_WIDTH, sums++) {
-        UPS_V(vector) total = UPS_V(load)(items + at) * factors[0];
+        factors[k] = ((const UPS_T *)piece.factors)[row + k] - (UPS_V(vector)){0};
+    for (size_t at = 0; at < piece.panel.columns; at += UPS_WIDTH, sums++) {
+        prefetch_rows(piece, items + at, at, rows, sizeof *items);
+        UPS_V(vector) total = UPS_V(items)(items + at) * factors[0];
 #pragma GCC unroll 8
         for (size_t k = 1; k < rows; k++)
-            total = UPS_V(add_product)(total, UPS_V(load)(items + k * pitch + at), factors[k]);
+            total = UPS_V(add_product)(total, UPS_V(items)(items + k * pitch + at), factors[k]);
         *sums += total;
     }
 }
 
-static void UPS_V(down)(void *sums, const ups_panel *panel, const void *factors)
+static void UPS_V(down)(void *sums, const ups_piece *given)
 {
-    const ups_panel own = *panel;
-    const UPS_IN_T *items = own.items;
+    const ups_piece piece = *given;
     size_t row = 0;
-    for (; row + UPS_ROWS_AT_ONCE <= own.rows; row += UPS_ROWS_AT_ONCE)
-        UPS_V(rows_down)
-    (sums, items + row * own.pitch, UPS_ROWS_AT_ONCE, own.columns, own.pitch,
-     (const UPS_T *)factors + row);
-    for (; row < own.rows; row++)
-        UPS_V(rows_down)
-    (sums, items + row * own.pitch, 1, own.columns, own.pitch, (const UPS_T *)factors + row);
+    for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
+        UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, piece);
+    for (; row < piece.panel.rows; row++)
+        UPS_V(rows_down)(sums, row, 1, piece);
 }
 
 #undef UPS_IN_T
 #undef UPS_T
 #undef UPS_SIZE
 #undef UPS_WIDTH
-#undef UPS_WIDENS
 #undef UPS_V

@@ -1,54 +1,56 @@
 /* Builds product_rows.h for floats. Other items are converted to those. */
 #include "matrix/matrix_simd.h"
 
-#include "cpu/simd/target.h"
+#include "matrix/reals.h"
 
-#if UPS_VECTOR_BYTES == 64
-#define FLOATS  16
-#define DOUBLES 8
-#elif UPS_VECTOR_BYTES == 32
-#define FLOATS  8
-#define DOUBLES 4
-#else
-#define FLOATS  4
-#define DOUBLES 2
-#endif
+/* Once for each cache line of a row. */
+UPS_INLINE void prefetch_rows(ups_piece piece, const void *items, size_t column, size_t rows,
+                              size_t size)
+{
+    if (piece.ahead == 0 || column * size % 64 != 0)
+        return;
+    const uintptr_t first = (uintptr_t)items + piece.ahead;
+#pragma GCC unroll 8
+    for (size_t k = 0; k < rows; k++)
+        __builtin_prefetch((const void *)(first + k * piece.panel.pitch * size));
+}
 
 #define UPS_IN_T  float
 #define UPS_T     float
 #define UPS_SIZE  4
-#define UPS_WIDTH FLOATS
+#define UPS_WIDTH UPS_FLOATS
 #define UPS_V(f)  f##_f32
 #include "matrix/product_rows.h"
 
 #define UPS_IN_T  double
 #define UPS_T     double
 #define UPS_SIZE  8
-#define UPS_WIDTH DOUBLES
+#define UPS_WIDTH UPS_DOUBLES
 #define UPS_V(f)  f##_f64
 #include "matrix/product_rows.h"
 
-#define UPS_WIDENS
 #define UPS_IN_T  float
 #define UPS_T     double
 #define UPS_SIZE  8
-#define UPS_WIDTH DOUBLES
+#define UPS_WIDTH UPS_DOUBLES
 #define UPS_V(f)  f##_f32_in_f64
 #include "matrix/product_rows.h"
 
-UPS_INLINE void update_all(void *y, bool wide, double alpha, const double *restrict sums,
-                           double beta, size_t count)
+UPS_INLINE void update_all(void *y, bool wide_y, const ups_product *job, const void *restrict sums,
+                           bool wide, size_t count)
 {
+    const double alpha = job->alpha;
+    const double beta = job->beta;
     for (size_t i = 0; i < count; i++)
-        ups_update(y, i, wide, alpha, sums[i], beta);
+        ups_update(y, i, wide_y, alpha, ups_real_at(sums, i, wide), beta);
 }
 
-static void update(const ups_product *job, size_t first, const double *sums, size_t count)
+static void update(const ups_product *job, size_t first, const void *sums, bool wide, size_t count)
 {
     if (job->wide)
-        update_all((double *)job->y + first, true, job->alpha, sums, job->beta, count);
+        update_all((double *)job->y + first, true, job, sums, wide, count);
     else
-        update_all((float *)job->y + first, false, job->alpha, sums, job->beta, count);
+        update_all((float *)job->y + first, false, job, sums, wide, count);
 }
 
 const ups_matrix_loops UPS_THIS_LEVEL(ups_matrix_loops) = {

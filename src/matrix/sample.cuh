@@ -7,9 +7,44 @@
 #ifndef UPS_MATRIX_SAMPLE_CUH
 #define UPS_MATRIX_SAMPLE_CUH
 
+typedef double ups_reals;
+typedef int64_t ups_wholes;
+
+UPS_INLINE double ups_all(double x)
+{
+    return x;
+}
+
+UPS_INLINE double ups_if_below(double a, double b, double then, double otherwise)
+{
+    return a < b ? then : otherwise;
+}
+
+UPS_INLINE double ups_if_equal(double a, double b, double then, double otherwise)
+{
+    return a == b ? then : otherwise;
+}
+
+#include "generic/straddle.h"
+
 UPS_INLINE uint64_t ups_first_sample(void)
 {
     return (uint64_t)blockIdx.x * (UPS_THREADS * UPS_SAMPLES) + threadIdx.x;
+}
+
+/* Coordinates and results stream past the caches, which are left to the matrix. */
+UPS_INLINE double ups_coordinate(const ups_sampling *job, const void *array, uint64_t i)
+{
+    return job->wide_coordinates ? __ldcs((const double *)array + i)
+                                 : __ldcs((const float *)array + i);
+}
+
+UPS_INLINE void ups_give(const ups_sampling *job, uint64_t i, double value)
+{
+    if (job->wide_out)
+        __stcs((double *)job->out + i, value);
+    else
+        __stcs((float *)job->out + i, (float)value);
 }
 
 /* Past the end, a thread repeats the last sample and keeps the result to itself. */
@@ -53,9 +88,8 @@ UPS_INLINE double ups_corner(const ups_sampling *job, double row, double column)
 /* Takes any coordinates, at the price of many more instructions. */
 UPS_INLINE double ups_sample_anywhere(const ups_sampling *job, double row, double column)
 {
-    const ups_straddle down = ups_straddle_at(row, job->down, job->down.edge, job->nearest);
-    const ups_straddle across =
-        ups_straddle_at(column, job->across, job->across.edge, job->nearest);
+    const ups_straddle down = ups_straddle_at(row, job->down, job->nearest);
+    const ups_straddle across = ups_straddle_at(column, job->across, job->nearest);
     const double top = ups_blend(ups_corner(job, down.first, across.first),
                                  ups_corner(job, down.first, across.second), across.weight);
     const double bottom = ups_blend(ups_corner(job, down.second, across.first),
@@ -83,15 +117,16 @@ UPS_INLINE void ups_sample_inside(const ups_sampling *job, const double *rows,
     double downs[UPS_SAMPLES], acrosses[UPS_SAMPLES];
 #pragma unroll
     for (int k = 0; k < UPS_SAMPLES; k++) {
-        const double row = ups_floor(rows[k]), column = ups_floor(columns[k]);
-        places[k] = items + ups_whole(fma(row, (double)pitch, column));
-        downs[k] = rows[k] - row;
-        acrosses[k] = columns[k] - column;
+        const ups_straddle down = ups_straddle_inside(rows[k], job->nearest);
+        const ups_straddle across = ups_straddle_inside(columns[k], job->nearest);
+        places[k] = items + ups_whole(fma(down.first, (double)pitch, across.first));
+        downs[k] = down.weight;
+        acrosses[k] = across.weight;
     }
     if (job->nearest) {
 #pragma unroll
         for (int k = 0; k < UPS_SAMPLES; k++)
-            values[k] = places[k][(downs[k] >= 0.5 ? pitch : 0) + (acrosses[k] >= 0.5)];
+            values[k] = *places[k];
         return;
     }
     UPS_ITEM_T corners[UPS_SAMPLES][4];
@@ -116,8 +151,8 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     double rows[UPS_SAMPLES], columns[UPS_SAMPLES], values[UPS_SAMPLES];
 #pragma unroll
     for (int k = 0; k < UPS_SAMPLES; k++) {
-        rows[k] = ups_real_at(job.rows, ups_sample_number(k, count), job.wide_coordinates);
-        columns[k] = ups_real_at(job.columns, ups_sample_number(k, count), job.wide_coordinates);
+        rows[k] = ups_coordinate(&job, job.rows, ups_sample_number(k, count));
+        columns[k] = ups_coordinate(&job, job.columns, ups_sample_number(k, count));
     }
     uint32_t insiders = 0, outsiders = 0;
 #pragma unroll
@@ -135,14 +170,13 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 #pragma unroll
         for (int k = 0; k < UPS_SAMPLES; k++)
             if (insiders >> k & 1)
-                ups_set_real(job.out, ups_first_sample() + k * UPS_THREADS, job.wide_out,
-                             values[k]);
+                ups_give(&job, ups_first_sample() + k * UPS_THREADS, values[k]);
     }
     for (; outsiders; outsiders &= outsiders - 1) {
         const uint64_t i = ups_first_sample() + (__ffs(outsiders) - 1) * UPS_THREADS;
-        ups_set_real(job.out, i, job.wide_out,
-                     ups_sample_anywhere(&job, ups_real_at(job.rows, i, job.wide_coordinates),
-                                         ups_real_at(job.columns, i, job.wide_coordinates)));
+        ups_give(&job, i,
+                 ups_sample_anywhere(&job, ups_coordinate(&job, job.rows, i),
+                                     ups_coordinate(&job, job.columns, i)));
     }
 }
 

@@ -1,153 +1,252 @@
 /*
- * Samples a batch in stages, each a vector loop but for the loads. Those take a sample's two items
- * of a row at once, and nothing in them waits for another, so many are in flight.
+ * Samples a batch in three stages: vectors find the places, plain loads fetch the items, and
+ * vectors blend them. Such loads beat the gather instructions, and take a sample's two items of a
+ * row at once. Nothing in them waits for another, so many are in flight.
  */
 #include "matrix/matrix_simd.h"
 
-#include "cpu/simd/target.h"
+#include "matrix/reals.h"
+#include "runtime/numbers.h"
 
-enum { BATCH = UPS_SAMPLES_AT_ONCE };
+#include "generic/straddle.h"
 
-typedef struct straddles {
-    _Alignas(64) double first[BATCH], second[BATCH], weight[BATCH];
-} straddles;
+#define UPS_V(name) ups_wholes /* The mask of UPS_SHUFFLE. */
 
-UPS_INLINE void straddle_with(straddles *restrict out, const double *restrict at, size_t count,
-                              ups_axis axis, int edge, bool nearest)
+enum { BATCH = 256, VECTORS = BATCH / UPS_DOUBLES, AHEAD = 256, CACHED_BYTES = 2 << 20 };
+
+typedef struct batch {
+    ups_straddle down[VECTORS], across[VECTORS];
+    ups_reals
+        marks[VECTORS]; /* For the nearest, in place of those: negative for the border, or NaN. */
+    /* Of the items in the first column, in the first row and the second. Outside, any will do. */
+    union places {
+        ups_wholes vectors[VECTORS];
+        int64_t each[BATCH];
+    } top, bottom;
+    bool meets_edges;
+    /* Each sample's nearest item, or else its four corners. */
+    double items[4 * BATCH];
+} batch;
+
+UPS_INLINE void prefetch(const char *items, const int64_t *places, size_t size)
 {
-    for (size_t i = 0; i < count; i++) {
-        const ups_straddle straddle = ups_straddle_at(at[i], axis, edge, nearest);
-        out->first[i] = straddle.first;
-        out->second[i] = straddle.second;
-        out->weight[i] = straddle.weight;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < UPS_DOUBLES; i++)
+        __builtin_prefetch(items + places[i] * (int64_t)size);
+}
+
+UPS_INLINE void locate(batch *restrict found, const ups_matrix *matrix, const ups_sampling *given,
+                       size_t first, size_t count, bool nearest)
+{
+    const ups_sampling job = *given;
+    const double pitch = (double)job.matrix.pitch;
+    const size_t size = job.wide_coordinates ? 8 : 4;
+    /* A large matrix's items are asked for early, to arrive during the arithmetic. */
+    const bool is_far = matrix->storage.bytes > CACHED_BYTES;
+    found->meets_edges = false;
+    for (size_t i = 0; i < count / UPS_DOUBLES; i++) {
+        const size_t at = first + i * UPS_DOUBLES;
+        const ups_reals row = ups_load_reals(job.rows, at, job.wide_coordinates);
+        const ups_reals column = ups_load_reals(job.columns, at, job.wide_coordinates);
+        ups_straddle down;
+        ups_straddle across;
+        ups_reals top;
+        ups_reals bottom;
+        ups_reals mark = {0};
+        __builtin_prefetch((const char *)job.rows + (at + AHEAD) * size);
+        __builtin_prefetch((const char *)job.columns + (at + AHEAD) * size);
+        if (ups_all_within(row, job.down.length - 1) &
+            ups_all_within(column, job.across.length - 1)) {
+            down = ups_straddle_inside(row, nearest);
+            across = ups_straddle_inside(column, nearest);
+            top = down.first * pitch + across.first;
+            bottom = top + pitch;
+        } else {
+            found->meets_edges = true;
+            down = ups_straddle_at(row, job.down, nearest);
+            across = ups_straddle_at(column, job.across, nearest);
+            top =
+                ups_if_below(down.first, ups_all(0), ups_all(0), down.first * pitch) + across.first;
+            bottom = ups_if_below(down.second, ups_all(0), ups_all(0), down.second * pitch) +
+                     across.first;
+            mark = ups_if_below(down.first, across.first, down.first, across.first) + down.weight +
+                   across.weight;
+        }
+        found->top.vectors[i] = ups_whole(top);
+        if (nearest) {
+            found->marks[i] = mark;
+        } else {
+            found->bottom.vectors[i] = ups_whole(bottom);
+            found->down[i] = down;
+            found->across[i] = across;
+        }
+        if (is_far && i > 0) {
+            prefetch(job.matrix.items, &found->top.each[(i - 1) * UPS_DOUBLES], matrix->item.size);
+            if (!nearest)
+                prefetch(job.matrix.items, &found->bottom.each[(i - 1) * UPS_DOUBLES],
+                         matrix->item.size);
+        }
     }
 }
 
-UPS_INLINE void straddle_by_edge(straddles *out, const double *at, size_t count, ups_axis axis,
-                                 bool nearest)
+UPS_INLINE void load_sized(char *to, const char *items, const int64_t *places, size_t count,
+                           size_t size, size_t width)
 {
-    if (axis.edge == UPS_EDGE_CLAMP)
-        straddle_with(out, at, count, axis, UPS_EDGE_CLAMP, nearest);
-    else if (axis.edge == UPS_EDGE_BORDER)
-        straddle_with(out, at, count, axis, UPS_EDGE_BORDER, nearest);
-    else if (axis.edge == UPS_EDGE_WRAP)
-        straddle_with(out, at, count, axis, UPS_EDGE_WRAP, nearest);
-    else
-        straddle_with(out, at, count, axis, UPS_EDGE_MIRROR, nearest);
-}
-
-/* Whole vectors at every level, which spares the compiler the loops for what is left over. */
-static size_t padded(size_t count)
-{
-    return (count + 15) / 16 * 16;
-}
-
-static __attribute__((noinline)) void straddle_all(straddles *out, const ups_sampling *job,
-                                                   const void *coordinates, ups_axis axis,
-                                                   size_t first, size_t count)
-{
-    _Alignas(64) double buffer[BATCH];
-    const double *at = buffer;
-    if (count < BATCH) {
-        for (size_t i = 0; i < padded(count); i++)
-            buffer[i] = i < count ? ups_real_at(coordinates, first + i, job->wide_coordinates) : 0;
-    } else if (job->wide_coordinates) {
-        at = (const double *)coordinates + first;
-    } else {
-        for (size_t i = 0; i < BATCH; i++)
-            buffer[i] = ((const float *)coordinates)[first + i];
-    }
-    if (job->nearest)
-        straddle_by_edge(out, at, padded(count), axis, true);
-    else
-        straddle_by_edge(out, at, padded(count), axis, false);
-}
-
-UPS_INLINE void load_sized(char *pairs, const char *items, const int64_t *places, size_t count,
-                           size_t size)
-{
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        const char *pair = items + places[i] * (int64_t)size;
-        __asm__("" : "+r"(pair)); /* Keeps the compiler from building vectors lane by lane. */
-        memcpy(pairs + 2 * i * size, pair, 2 * size);
+    for (size_t first = 0; first < count; first += UPS_DOUBLES) {
+#pragma GCC unroll 8
+        for (size_t i = first; i < first + UPS_DOUBLES; i++) {
+            memcpy(to + i * width * size, items + places[i] * (int64_t)size, width * size);
+            __asm__("" ::: "memory"); /* Keeps the compiler from building vectors lane by lane. */
+        }
     }
 }
 
-/* The items at the samples' first columns and the next, in these rows. Outside, any will do. */
-static __attribute__((noinline)) void load_pairs(double *pairs, const ups_matrix *matrix,
-                                                 const ups_sampling *job, const double *rows,
-                                                 const straddles *across, size_t count)
+UPS_INLINE void load(char *to, const char *items, const int64_t *places, size_t count, size_t size,
+                     size_t width)
 {
-    _Alignas(64) int64_t places[BATCH];
-    _Alignas(64) char narrow[2 * BATCH * sizeof(float)];
-    const char *items = job->matrix.items;
-    const size_t size = matrix->item.size;
-    const double pitch = (double)job->matrix.pitch;
-    char *loaded = size == sizeof *pairs ? (char *)pairs : narrow;
-    count = padded(count);
-    for (size_t i = 0; i < count; i++)
-        places[i] = ups_whole((rows[i] > 0 ? rows[i] : 0) * pitch + across->first[i]);
-    if (size == 1)
-        load_sized(loaded, items, places, count, 1);
+    if (size == 4)
+        load_sized(to, items, places, count, 4, width);
+    else if (size == 8)
+        load_sized(to, items, places, count, 8, width);
     else if (size == 2)
-        load_sized(loaded, items, places, count, 2);
-    else if (size == 4)
-        load_sized(loaded, items, places, count, 4);
+        load_sized(to, items, places, count, 2, width);
     else
-        load_sized(loaded, items, places, count, 8);
+        load_sized(to, items, places, count, 1, width);
+}
 
-    if (job->across.edge == UPS_EDGE_WRAP)
-        for (size_t i = 0; i < count; i++)
-            if (across->second[i] == 0)
-                memcpy(loaded + (2 * i + 1) * size,
-                       items + (places[i] + 1 - (int64_t)job->matrix.columns) * (int64_t)size,
-                       size);
-    if (loaded == narrow)
+/* Where the columns wrap, the last one's neighbour is not the item after it. */
+static void load_pairs(char *pairs, const ups_sampling *job, const batch *found,
+                       const int64_t *places, size_t count, size_t size)
+{
+    const char *items = job->matrix.items;
+    load(pairs, items, places, count, size, 2);
+    if (!found->meets_edges || job->across.edge != UPS_EDGE_WRAP)
+        return;
+    for (size_t i = 0; i < count; i += UPS_DOUBLES) {
+        const ups_straddle *across = &found->across[i / UPS_DOUBLES];
+        if (ups_all_within(across->first, job->across.length - 1))
+            continue;
+        for (size_t k = 0; k < UPS_DOUBLES; k++) {
+            const int64_t row_start = places[i + k] + 1 - (int64_t)job->matrix.columns;
+            if (across->second[k] == 0)
+                memcpy(pairs + (2 * (i + k) + 1) * size, items + row_start * (int64_t)size, size);
+        }
+    }
+}
+
+/* Leaves them as f32 if they are, and otherwise as f64. */
+UPS_INLINE void load_items(batch *found, const ups_matrix *matrix, const ups_sampling *job,
+                           size_t count, bool nearest)
+{
+    _Alignas(64) char integers[4 * BATCH * sizeof(int32_t)];
+    const size_t size = matrix->item.size;
+    char *loaded = ups_is_float(matrix->item.type) ? (char *)found->items : integers;
+    if (nearest) {
+        load(loaded, job->matrix.items, found->top.each, count, size, 1);
+    } else {
+        load_pairs(loaded, job, found, found->top.each, count, size);
+        load_pairs(loaded + 2 * count * size, job, found, found->bottom.each, count, size);
+    }
+    if (loaded == integers)
         ((const ups_cpu *)matrix->base.device)
-            ->level->convert(pairs, UPS_F64, narrow, matrix->item.type, 2 * count);
+            ->level->convert(found->items, UPS_F64, integers, matrix->item.type,
+                             (nearest ? 1 : 4) * count);
 }
 
-UPS_INLINE double blend_pair(const double *pairs, double row, const straddles *across, size_t i,
-                             bool has_border, double border)
+UPS_INLINE ups_reals or_border(ups_reals values, ups_reals index, double border)
 {
-    const double left = pairs[2 * i];
-    const double right = pairs[2 * i + 1];
-    return ups_blend(has_border & ((row < 0) | (across->first[i] < 0)) ? border : left,
-                     has_border & ((row < 0) | (across->second[i] < 0)) ? border : right,
-                     across->weight[i]);
+    return ups_if_below(index, ups_all(0), ups_all(border), values);
 }
 
-UPS_INLINE void blend_all(double *restrict values, const double *top, const double *bottom,
-                          const straddles *down, const straddles *across, size_t count,
-                          bool has_border, double border)
+UPS_INLINE ups_reals blend_row(const batch *found, size_t at, const ups_straddle *across,
+                               ups_reals row, bool wide, const double *border)
 {
-    for (size_t i = 0; i < count; i++)
-        values[i] = ups_blend(blend_pair(top, down->first[i], across, i, has_border, border),
-                              blend_pair(bottom, down->second[i], across, i, has_border, border),
-                              down->weight[i]);
+    const ups_reals low = ups_load_reals(found->items, at, wide);
+    const ups_reals high = ups_load_reals(found->items, at + UPS_DOUBLES, wide);
+    ups_reals left = UPS_SHUFFLE(low, high, UPS_DOUBLES, 0, 2);
+    ups_reals right = UPS_SHUFFLE(low, high, UPS_DOUBLES, 1, 2);
+    if (border) {
+        left = or_border(or_border(left, across->first, *border), row, *border);
+        right = or_border(or_border(right, across->second, *border), row, *border);
+    }
+    return ups_blend(left, right, across->weight);
+}
+
+UPS_INLINE void blend(const batch *found, const ups_sampling *given, size_t first, size_t count,
+                      bool wide, bool nearest)
+{
+    const ups_sampling job = *given;
+
+    const bool has_border = job.down.edge == UPS_EDGE_BORDER || job.across.edge == UPS_EDGE_BORDER;
+    const double *border = found->meets_edges && has_border ? &job.border : NULL;
+    for (size_t i = 0; i < count; i += UPS_DOUBLES) {
+        const ups_straddle *down = &found->down[i / UPS_DOUBLES];
+        const ups_straddle *across = &found->across[i / UPS_DOUBLES];
+        ups_reals values;
+        if (nearest) {
+            values = ups_load_reals(found->items, i, wide);
+            const ups_reals mark = found->marks[i / UPS_DOUBLES];
+            values = ups_if_equal(mark, mark, or_border(values, mark, job.border), mark);
+        } else {
+            values =
+                ups_blend(blend_row(found, 2 * i, across, down->first, wide, border),
+                          blend_row(found, 2 * (count + i), across, down->second, wide, border),
+                          down->weight);
+        }
+        ups_store_reals(job.out, first + i, job.wide_out, values);
+    }
+}
+
+UPS_INLINE void finish(batch *found, const ups_matrix *matrix, const ups_sampling *job,
+                       size_t first, size_t count, bool nearest)
+{
+    const size_t size = matrix->item.size;
+    if (nearest && !found->meets_edges &&
+        matrix->item.type == (job->wide_out ? UPS_F64 : UPS_F32)) {
+        load((char *)job->out + first * size, job->matrix.items, found->top.each, count, size, 1);
+    } else {
+        load_items(found, matrix, job, count, nearest);
+        blend(found, job, first, count, matrix->item.type != UPS_F32, nearest);
+    }
+}
+
+UPS_INLINE void sample_with(const ups_matrix *matrix, const ups_sampling *job, size_t first,
+                            size_t count, bool nearest)
+{
+    batch found;
+    for (size_t at = 0; at < count; at += BATCH) {
+        locate(&found, matrix, job, first + at, ups_min(BATCH, count - at), nearest);
+        finish(&found, matrix, job, first + at, ups_min(BATCH, count - at), nearest);
+    }
+}
+
+static __attribute__((noinline)) void
+sample_vectors(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count)
+{
+    if (job->nearest)
+        sample_with(matrix, job, first, count, true);
+    else
+        sample_with(matrix, job, first, count, false);
 }
 
 static void sample(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count)
 {
-    straddles down;
-    straddles across;
-    _Alignas(64) double top[2 * BATCH];
-    _Alignas(64) double second_row[2 * BATCH];
-    _Alignas(64) double values[BATCH];
-    straddle_all(&down, job, job->rows, job->down, first, count);
-    straddle_all(&across, job, job->columns, job->across, first, count);
-    load_pairs(top, matrix, job, down.first, &across, count);
-    if (!job->nearest)
-        load_pairs(second_row, matrix, job, down.second, &across, count);
-    const double *bottom = job->nearest ? top : second_row;
-    if (job->down.edge == UPS_EDGE_BORDER || job->across.edge == UPS_EDGE_BORDER)
-        blend_all(values, top, bottom, &down, &across, padded(count), true, job->border);
-    else
-        blend_all(values, top, bottom, &down, &across, padded(count), false, 0);
-    ((const ups_cpu *)matrix->base.device)
-        ->level->convert((char *)job->out + first * (job->wide_out ? 8 : 4),
-                         job->wide_out ? UPS_F64 : UPS_F32, values, UPS_F64, count);
+    const size_t rest = count % UPS_DOUBLES;
+    sample_vectors(matrix, job, first, count - rest);
+    if (rest == 0)
+        return;
+    const size_t size = job->wide_coordinates ? 8 : 4;
+    const size_t out_size = job->wide_out ? 8 : 4;
+    ups_reals rows = {0};
+    ups_reals columns = {0};
+    ups_reals values;
+    first += count - rest;
+    ups_sampling last = *job;
+    last.rows = memcpy(&rows, (const char *)job->rows + first * size, rest * size);
+    last.columns = memcpy(&columns, (const char *)job->columns + first * size, rest * size);
+    last.out = &values;
+    sample_vectors(matrix, &last, 0, UPS_DOUBLES);
+    memcpy((char *)job->out + first * out_size, &values, rest * out_size);
 }
 
 UPS_INLINE void fetch_sized(const ups_sampling *job, size_t first, size_t count, size_t size)
