@@ -112,6 +112,7 @@ static PyObject *matrix_texture(PyObject *module, PyObject *const *args, Py_ssiz
 /* The fields of a call that _matrix_calls.py has learned. Those from RUN on are arguments for
  * parse_run. */
 enum { CLASS, READER, TYPE, MAKE, DTYPE, DEVICE, GPU, DEPTH, OUTPUTS, RUN };
+enum { MOST_FIELDS = RUN + 2 + COUNT_AT };
 
 static bool fits(const Array *array, PyObject *const *fields, const run_args *run)
 {
@@ -166,12 +167,12 @@ static PyObject *repeat_on(PyObject *const *fields, run_args *run, const Array *
 static PyObject *matrix_repeat(PyObject *module, PyObject *const *args, Py_ssize_t given)
 {
     (void)module;
-    PyObject *fields[RUN + 2 + BORDER + 1];
+    PyObject *fields[MOST_FIELDS];
     if (given != 3 && given != 4)
         return PyErr_Format(PyExc_TypeError, "matrix_repeat takes a dict, a key and arrays");
     PyObject *learned = PyDict_GetItem(args[0], args[1]);
     const Py_ssize_t count = learned ? PyTuple_Size(learned) : 0;
-    if (count <= RUN || (size_t)count > sizeof fields / sizeof *fields)
+    if (count <= RUN || count > MOST_FIELDS)
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
     for (Py_ssize_t i = 0; i < count; i++)
         fields[i] = PyTuple_GetItem(learned, i);

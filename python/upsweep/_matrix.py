@@ -238,7 +238,10 @@ class Matrix:
                 self.dtype if out is self else NAMES[take(out)[1].type] if dtype is None else dtype
             )
         cut = (ROWS if axis % 2 else COLUMNS, 0)
-        request = request_for(kind, library, token, None, 1, op, dtype, *settings, cut=cut)
+        accumulator, exclusive, reverse = settings
+        request = request_for(
+            kind, library, token, None, 1, op, dtype, accumulator, exclusive, reverse, cut
+        )
         recipe = recipe_for(Recipe, request, token, None, False)
         shape: tuple[int, ...] = storage.shape
         if kind == "reduce":
@@ -280,7 +283,7 @@ class Matrix:
         out: Any = None,
     ) -> Any:
         """As `upsweep.reduce` along an axis, with no copy."""
-        return self._fold("reduce", op, axis, dtype, out, accumulator)
+        return self._fold("reduce", op, axis, dtype, out, accumulator, False, False)
 
     def texture(self, edge: Edge = "clamp") -> Texture:
         """For the caller's own kernels. It is stale once the matrix changes shape or is freed.

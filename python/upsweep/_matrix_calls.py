@@ -75,27 +75,27 @@ def _broadcast(library: Library, array: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _learn(
-    storage: Storage, key: Any, library: Library, like: Array, result: Array, *rest: Any
+    storage: Storage,
+    key: Any,
+    library: Library,
+    like: Array,
+    result: Array,
+    depth: int,
+    outputs: int,
+    *run: Any,
 ) -> None:
-    """`rest` are a product's depth and outputs, and then the run's arguments."""
+    """Teaches C the call. `depth` and `outputs` are a product's lengths, or both 0."""
     kind = library.kind
     if kind not in readers:
         return
     of = ItemType(result.type)
     make: tuple[Any, Any] = (np.empty, of.on_host())
     if library is not NUMPY:
-        make = (library.maker(like, of, rest[0] == rest[1]), None)
+        make = (library.maker(like, of, depth == outputs), None)
     if len(storage.repeats) >= MOST_REPEATS:
         storage.repeats.clear()
-    storage.repeats[key] = (
-        kind,
-        readers[kind],
-        of.number,
-        *make,
-        device(like.gpu),
-        like.gpu,
-        *rest,
-    )
+    where = (device(like.gpu), like.gpu)
+    storage.repeats[key] = (kind, readers[kind], of.number, *make, *where, depth, outputs, *run)
 
 
 def result_for(

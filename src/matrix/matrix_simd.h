@@ -8,15 +8,15 @@
 #define UPS_ROWS_AT_ONCE 8
 
 /* A part of a product. Its factors are accumulators, but along rows f64 sums can also take f32. */
-typedef struct ups_piece {
+typedef struct ups_product_piece {
     ups_panel panel;
     const void *factors; /* Along rows, zeros follow them up to a whole vector. */
     bool wide_factors;
     size_t ahead; /* Bytes to prefetch at, or 0. */
-} ups_piece;
+} ups_product_piece;
 
 /* Adds to `sums`, which are aligned to 64 bytes and have room for whole vectors. */
-typedef void ups_product_loop(void *sums, const ups_piece *piece);
+typedef void ups_product_loop(void *sums, const ups_product_piece *piece);
 
 typedef struct ups_product_loops {
     ups_product_loop *along, *down;

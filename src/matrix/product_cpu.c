@@ -36,7 +36,7 @@ typedef struct chunk {
     _Alignas(64) double room[CHUNK + 8];
 } chunk;
 
-static void add_converted(const cpu_product *work, char *sums, const ups_piece *whole)
+static void add_converted(const cpu_product *work, char *sums, const ups_product_piece *whole)
 {
     _Static_assert(UPS_ROWS_AT_ONCE * CONVERTED <= CHUNK, "the rows fit a chunk");
     const ups_panel panel = whole->panel;
@@ -45,7 +45,7 @@ static void add_converted(const cpu_product *work, char *sums, const ups_piece *
     chunk items;
     for (size_t row = 0; row < panel.rows; row += UPS_ROWS_AT_ONCE) {
         for (size_t column = 0; column < panel.columns; column += CONVERTED) {
-            const ups_piece piece = {
+            const ups_product_piece piece = {
                 .panel = {&items, ups_min(UPS_ROWS_AT_ONCE, panel.rows - row),
                           ups_min(CONVERTED, panel.columns - column), CONVERTED},
                 .factors = (const char *)whole->factors + (down ? row : column) * size,
@@ -67,8 +67,8 @@ static size_t add_terms(const cpu_product *work, void *sums, size_t first, size_
     const ups_product *job = work->job;
     const size_t pitch = job->matrix.pitch;
     const size_t place = job->transpose ? at * pitch + first : first * pitch + at;
-    ups_piece piece = {.factors = (const char *)job->x + at * (job->wide ? 8 : 4),
-                       .wide_factors = job->wide};
+    ups_product_piece piece = {.factors = (const char *)job->x + at * (job->wide ? 8 : 4),
+                               .wide_factors = job->wide};
     /* Long rows stream best unbroken, so their factors are read where they lie. */
     const bool is_direct = !job->transpose && !work->converts && end - at > CHUNK &&
                            (work->sum_type == UPS_F64 || !job->wide);

@@ -54,7 +54,8 @@ UPS_INLINE void UPS_V(add_lanes)(UPS_V(vector) * vectors, size_t count)
     }
 }
 
-UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t rows, ups_piece piece)
+UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t rows,
+                                  ups_product_piece piece)
 {
     const size_t columns = piece.panel.columns, pitch = piece.panel.pitch;
     const bool wide = piece.wide_factors;
@@ -90,9 +91,9 @@ UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t row
     }
 }
 
-static void UPS_V(along)(void *sums, const ups_piece *given)
+static void UPS_V(along)(void *sums, const ups_product_piece *given)
 {
-    const ups_piece piece = *given;
+    const ups_product_piece piece = *given;
     const UPS_IN_T *items = piece.panel.items;
     size_t row = 0;
     for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
@@ -103,7 +104,8 @@ static void UPS_V(along)(void *sums, const ups_piece *given)
 }
 
 /* The rows' products are added up first, so that narrow rows do not all wait for one sum. */
-UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows, ups_piece piece)
+UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows,
+                                 ups_product_piece piece)
 {
     const size_t pitch = piece.panel.pitch;
     const UPS_IN_T *items = (const UPS_IN_T *)piece.panel.items + row * pitch;
@@ -121,9 +123,9 @@ UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows, 
     }
 }
 
-static void UPS_V(down)(void *sums, const ups_piece *given)
+static void UPS_V(down)(void *sums, const ups_product_piece *given)
 {
-    const ups_piece piece = *given;
+    const ups_product_piece piece = *given;
     size_t row = 0;
     for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
         UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, piece);

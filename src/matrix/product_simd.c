@@ -4,8 +4,8 @@
 #include "matrix/reals.h"
 
 /* Once for each cache line of a row. */
-UPS_INLINE void prefetch_rows(ups_piece piece, const void *items, size_t column, size_t rows,
-                              size_t size)
+UPS_INLINE void prefetch_rows(ups_product_piece piece, const void *items, size_t column,
+                              size_t rows, size_t size)
 {
     if (piece.ahead == 0 || column * size % 64 != 0)
         return;

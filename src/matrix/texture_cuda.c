@@ -30,7 +30,8 @@ bool ups_fits_texture(const ups_cuda_matrix *plan, size_t rows, size_t columns)
 /* The hardware blends narrow integers as fractions of the largest. It blends no other type. */
 float ups_blend_scale(ups_type type)
 {
-    return type == UPS_U8 || type == UPS_U16 ? (float)ups_type_highest(type) : type == UPS_F32;
+    return type == UPS_U8 || type == UPS_U16 ? (float)ups_type_highest(type)
+                                             : (float)(type == UPS_F32);
 }
 
 /* Otherwise the hardware would clamp, and not say so. */

@@ -27,7 +27,7 @@ static void check_shape(size_t rows, size_t columns)
         const float *got = fetch(y);
         size_t wrong = 0;
         for (size_t i = 0; i < outputs; i++)
-            wrong += got[i] != (i == outputs - 1 ? 400 : 0);
+            wrong += got[i] != (i == outputs - 1 ? 400.0F : 0);
         assert_int_equal(wrong, 0);
     }
     release_all();

@@ -40,7 +40,8 @@ TEST(matrix_gives_back_the_bits_of_every_type)
         const ups_plan matrix = matrix_plan((ups_matrix_desc){matrix_types[t]});
         assert_items(matrix, "", 0, 0, 0);
         for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-            const size_t rows = shapes[i][0], columns = shapes[i][1];
+            const size_t rows = shapes[i][0];
+            const size_t columns = shapes[i][1];
             const size_t pitch = columns + random_below(3);
             const char *items = random_bytes(rows * pitch * size + 1);
             const void *given =
@@ -87,9 +88,10 @@ TEST(matrix_reshapes_in_row_major_order)
 TEST(matrices_live_side_by_side)
 {
     ups_plan matrices[100];
-    for (uint8_t i = 0; i < COUNT_OF(matrices); i++)
-        assert_ok(ups_plan_matrix(&matrices[i], device, &(ups_matrix_desc){UPS_U8, 1, 1, &i}));
-    for (uint8_t i = 0; i < COUNT_OF(matrices); i++) {
+    for (size_t i = 0; i < COUNT_OF(matrices); i++)
+        assert_ok(ups_plan_matrix(&matrices[i], device,
+                                  &(ups_matrix_desc){UPS_U8, 1, 1, &(uint8_t){(uint8_t)i}}));
+    for (size_t i = 0; i < COUNT_OF(matrices); i++) {
         uint8_t item;
         assert_ok(ups_matrix_read(matrices[i], &item, 0, NULL));
         assert_int_equal(item, i);
@@ -102,7 +104,8 @@ TEST(matrix_keeps_its_texture_while_it_keeps_its_shape)
 {
     const ups_matrix_desc desc = random_matrix(UPS_F32, 3, 5);
     const ups_plan matrix = matrix_plan(desc);
-    ups_texture first, again;
+    ups_texture first;
+    ups_texture again;
     if (!on_gpu()) {
         assert_refused(ups_matrix_texture(matrix, &first, 0, 0), UPS_ERROR_UNAVAILABLE, "CPU");
         return;
@@ -160,7 +163,8 @@ TEST(matrix_work_replays_in_a_graph)
                    "host");
     void *graph = end_capture(stream, &nodes);
     assert_int_equal(nodes, 4);
-    for (float first = 1; first < 10; first += 4) {
+    for (int turn = 0; turn < 3; turn++) {
+        const float first = (float)(1 + 4 * turn);
         assert_ok(ups_upload(device, items, &first, sizeof first, stream));
         replay(graph, stream);
         assert_ok(ups_plan_check(matrix, stream));

@@ -34,8 +34,11 @@ static number sample_at(ups_matrix_desc desc, const ups_sample_args *args, long 
 {
     if (args->filter == UPS_NEAREST)
         return real_number(item_at(desc, args, lroundl(row), lroundl(col)));
-    const long top = (long)floorl(row), left = (long)floorl(col);
-    long double sum = 0, least = INFINITY, most = -INFINITY;
+    const long top = (long)floorl(row);
+    const long left = (long)floorl(col);
+    long double sum = 0;
+    long double least = INFINITY;
+    long double most = -INFINITY;
     for (long r = top; r <= top + 1; r++) {
         for (long c = left; c <= left + 1; c++) {
             const long double item = item_at(desc, args, r, c);
@@ -60,7 +63,7 @@ static void *random_coordinates(ups_type type, size_t length, size_t count)
         const long reach = random_below(3) ? 0 : 3 * (long)length;
         const long whole = (long)random_below(length + 2 * (size_t)reach) - reach;
         const double part = random_below(4) ? (double)(2 * random_below(32) + 1) / 64 : 0;
-        number at = real_number(whole + part * (type == UPS_F64 ? 0.9999999 : 1));
+        number at = real_number((double)whole + part * (type == UPS_F64 ? 0.9999999 : 1));
         at.bits = (uint64_t)whole;
         write_number(type, values, i, at);
     }
@@ -71,7 +74,8 @@ static void check_lookup(ups_plan matrix, ups_matrix_desc desc, ups_sample_args 
 {
     const ups_type type = args.coordinate_type;
     const ups_type out_type = is_float(type) ? args.out_type : desc.type;
-    const size_t size = ups_type_size(type), out_size = ups_type_size(out_type);
+    const size_t size = ups_type_size(type);
+    const size_t out_size = ups_type_size(out_type);
     const void *rows = random_coordinates(type, desc.rows, args.count);
     const void *columns = random_coordinates(type, desc.columns, args.count);
     args.rows = often_shifted(size, rows, args.count * size);
