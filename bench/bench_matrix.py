@@ -21,20 +21,21 @@ SIZES = ((400, 32), (400, 1024), (4096, 256), (4096, 2048))  # Of the matrix and
 Calls = dict[str, Callable[[], Any]]
 
 
-def microseconds(call: Callable[[], Any], device: str) -> float:
-    def batch(calls: int) -> float:
-        start = timeit.default_timer()
-        for _ in range(calls):
-            call()
-        if device == "cuda":
-            torch.cuda.synchronize()
-        return timeit.default_timer() - start
+def seconds_for(call: Callable[[], Any], count: int, device: str) -> float:
+    start = timeit.default_timer()
+    for _ in range(count):
+        call()
+    if device == "cuda":
+        torch.cuda.synchronize()
+    return timeit.default_timer() - start
 
-    batch(2)
-    calls = 1
-    while batch(calls) < BATCH_SECONDS:
-        calls *= 2
-    return float(np.median([batch(calls) for _ in range(5)])) / calls * 1e6
+
+def microseconds(calls: Calls, device: str) -> list[float]:
+    """The calls take turns, so that they share whatever else the machine is doing."""
+    once = min(seconds_for(call, 2, device) for call in [*calls.values()] * 2) / 2
+    count = int(BATCH_SECONDS / once) + 1
+    batches = [[seconds_for(call, count, device) for call in calls.values()] for _ in range(5)]
+    return list(np.median(batches, axis=0) / count * 1e6)
 
 
 def coordinates(spread: str, side: int, length: int, device: str) -> Any:
@@ -89,9 +90,9 @@ def main() -> None:
     device, pattern = [*sys.argv[1:], "*"][:2]
     for label, prepare in rows(device):
         if fnmatch.fnmatch(label, pattern):
-            times = {name: microseconds(call, device) for name, call in prepare().items()}
-            ours, peer = times.values()
-            line = " | ".join(f"{name} {time:.2f}" for name, time in times.items())
+            calls = prepare()
+            ours, peer = times = microseconds(calls, device)
+            line = " | ".join(f"{name} {it:.2f}" for name, it in zip(calls, times, strict=True))
             print(f"{label:44} {line} us | ratio {peer / ours:.2f}")
 
 

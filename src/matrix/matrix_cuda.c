@@ -130,7 +130,7 @@ static ups_status init(ups_matrix *matrix)
     ups_cuda_matrix *plan = (ups_cuda_matrix *)matrix;
     ups_plan_base *base = &matrix->base;
     ups_program program = {.main_file = "matrix/matrix.cu"};
-    plan->samples = ups_dial("MATRIX_SAMPLES", 4);
+    plan->samples = ups_dial("MATRIX_SAMPLES", 2);
     ups_text_print(&program.definitions, "#define UPS_ITEM_T %s\n#define UPS_BITS_T uint%zu_t\n",
                    ups_type_c_name(matrix->item.type), 8 * matrix->item.size);
     ups_program_define(&program, "UPS_THREADS", THREADS);

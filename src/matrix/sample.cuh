@@ -97,6 +97,23 @@ UPS_INLINE double ups_sample_anywhere(const ups_sampling *job, double row, doubl
     return ups_blend(top, bottom, down.weight);
 }
 
+/* Scattered loads cost the cache a turn for each lane, and half of all neighbours can share one. */
+UPS_INLINE void ups_load_neighbors(const UPS_ITEM_T *first, UPS_ITEM_T *both)
+{
+    typedef struct __align__(2 * sizeof(UPS_ITEM_T))
+    {
+        UPS_ITEM_T even, odd;
+    }
+    pair;
+    const bool is_odd = (uintptr_t)first % sizeof(pair) != 0;
+    const pair loaded = *(const pair *)(first - is_odd);
+    UPS_ITEM_T next = 0;
+    if (is_odd)
+        next = first[1];
+    both[0] = is_odd ? loaded.odd : loaded.even;
+    both[1] = is_odd ? next : loaded.odd;
+}
+
 /* For coordinates with items on all four sides, or else (0, 0) in a matrix of two rows or more. */
 UPS_INLINE void ups_sample_inside(const ups_sampling *job, const double *rows,
                                   const double *columns, double *values)
@@ -131,10 +148,10 @@ UPS_INLINE void ups_sample_inside(const ups_sampling *job, const double *rows,
     }
     UPS_ITEM_T corners[UPS_SAMPLES][4];
 #pragma unroll
-    for (int k = 0; k < UPS_SAMPLES; k++)
-#pragma unroll
-        for (int corner = 0; corner < 4; corner++)
-            corners[k][corner] = places[k][corner / 2 * pitch + corner % 2];
+    for (int k = 0; k < UPS_SAMPLES; k++) {
+        ups_load_neighbors(places[k], &corners[k][0]);
+        ups_load_neighbors(places[k] + pitch, &corners[k][2]);
+    }
 #pragma unroll
     for (int k = 0; k < UPS_SAMPLES; k++)
         values[k] = ups_blend(ups_blend(corners[k][0], corners[k][1], acrosses[k]),

@@ -23,10 +23,18 @@ typedef struct batch {
         ups_wholes vectors[VECTORS];
         int64_t each[BATCH];
     } top, bottom;
-    bool meets_edges;
-    /* Each sample's nearest item, or else its four corners. */
+    /*
+     * Each sample's nearest item, or else its four corners. A gap before these would put each store
+     * 4 KiB from the next load of a place, which some processors take for the same address.
+     */
     double items[4 * BATCH];
+    bool meets_edges;
 } batch;
+
+UPS_INLINE bool has_border(const ups_sampling *job)
+{
+    return job->down.edge == UPS_EDGE_BORDER || job->across.edge == UPS_EDGE_BORDER;
+}
 
 UPS_INLINE void prefetch(const char *items, const int64_t *places, size_t size)
 {
@@ -43,6 +51,7 @@ UPS_INLINE void locate(batch *restrict found, const ups_matrix *matrix, const up
     const size_t size = job.wide_coordinates ? 8 : 4;
     /* A large matrix's items are asked for early, to arrive during the arithmetic. */
     const bool is_far = matrix->storage.bytes > CACHED_BYTES;
+    const bool keeps_indices = has_border(&job) || job.across.edge == UPS_EDGE_WRAP;
     found->meets_edges = false;
     for (size_t i = 0; i < count / UPS_DOUBLES; i++) {
         const size_t at = first + i * UPS_DOUBLES;
@@ -77,8 +86,12 @@ UPS_INLINE void locate(batch *restrict found, const ups_matrix *matrix, const up
             found->marks[i] = mark;
         } else {
             found->bottom.vectors[i] = ups_whole(bottom);
-            found->down[i] = down;
-            found->across[i] = across;
+            found->down[i].weight = down.weight;
+            found->across[i].weight = across.weight;
+            if (keeps_indices) {
+                found->down[i] = down;
+                found->across[i] = across;
+            }
         }
         if (is_far && i > 0) {
             prefetch(job.matrix.items, &found->top.each[(i - 1) * UPS_DOUBLES], matrix->item.size);
@@ -159,15 +172,15 @@ UPS_INLINE ups_reals or_border(ups_reals values, ups_reals index, double border)
 }
 
 UPS_INLINE ups_reals blend_row(const batch *found, size_t at, const ups_straddle *across,
-                               ups_reals row, bool wide, const double *border)
+                               const ups_reals *row, bool wide, const double *border)
 {
     const ups_reals low = ups_load_reals(found->items, at, wide);
     const ups_reals high = ups_load_reals(found->items, at + UPS_DOUBLES, wide);
     ups_reals left = UPS_SHUFFLE(low, high, UPS_DOUBLES, 0, 2);
     ups_reals right = UPS_SHUFFLE(low, high, UPS_DOUBLES, 1, 2);
     if (border) {
-        left = or_border(or_border(left, across->first, *border), row, *border);
-        right = or_border(or_border(right, across->second, *border), row, *border);
+        left = or_border(or_border(left, across->first, *border), *row, *border);
+        right = or_border(or_border(right, across->second, *border), *row, *border);
     }
     return ups_blend(left, right, across->weight);
 }
@@ -177,8 +190,7 @@ UPS_INLINE void blend(const batch *found, const ups_sampling *given, size_t firs
 {
     const ups_sampling job = *given;
 
-    const bool has_border = job.down.edge == UPS_EDGE_BORDER || job.across.edge == UPS_EDGE_BORDER;
-    const double *border = found->meets_edges && has_border ? &job.border : NULL;
+    const double *border = found->meets_edges && has_border(&job) ? &job.border : NULL;
     for (size_t i = 0; i < count; i += UPS_DOUBLES) {
         const ups_straddle *down = &found->down[i / UPS_DOUBLES];
         const ups_straddle *across = &found->across[i / UPS_DOUBLES];
@@ -189,8 +201,8 @@ UPS_INLINE void blend(const batch *found, const ups_sampling *given, size_t firs
             values = ups_if_equal(mark, mark, or_border(values, mark, job.border), mark);
         } else {
             values =
-                ups_blend(blend_row(found, 2 * i, across, down->first, wide, border),
-                          blend_row(found, 2 * (count + i), across, down->second, wide, border),
+                ups_blend(blend_row(found, 2 * i, across, &down->first, wide, border),
+                          blend_row(found, 2 * (count + i), across, &down->second, wide, border),
                           down->weight);
         }
         ups_store_reals(job.out, first + i, job.wide_out, values);

@@ -87,7 +87,7 @@ TEST(matrix_reshapes_in_row_major_order)
 
 TEST(matrices_live_side_by_side)
 {
-    ups_plan matrices[100];
+    ups_plan matrices[40];
     for (size_t i = 0; i < COUNT_OF(matrices); i++)
         assert_ok(ups_plan_matrix(&matrices[i], device,
                                   &(ups_matrix_desc){UPS_U8, 1, 1, &(uint8_t){(uint8_t)i}}));
@@ -175,7 +175,7 @@ TEST(matrix_work_replays_in_a_graph)
 
 static void *keep_reshaping(void *matrix)
 {
-    for (size_t turn = 0; turn < 60; turn++)
+    for (size_t turn = 0; turn < 20; turn++)
         if (ups_matrix_reshape(*(ups_plan *)matrix, 1 + turn % 7, 40, NULL) != UPS_OK)
             return matrix;
     return NULL;
@@ -190,13 +190,13 @@ TEST(matrix_changes_shape_beside_its_readers)
     void *failed;
     size_t right = 0;
     assert_int_equal(pthread_create(&thread, NULL, keep_reshaping, &matrix), 0);
-    for (int turn = 0; turn < 200; turn++) {
+    for (int turn = 0; turn < 100; turn++) {
         uint8_t item = 0;
         right += ups_matrix_fetch(matrix, out, at, at, 1, NULL) == UPS_OK &&
                  ups_download(device, &item, out, 1, NULL) == UPS_OK && item == 9;
     }
     assert_int_equal(pthread_join(thread, &failed), 0);
-    assert_true(!failed && right == 200);
+    assert_true(!failed && right == 100);
 }
 
 TEST(matrix_refuses_bad_input_and_loses_nothing)

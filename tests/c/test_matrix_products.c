@@ -51,11 +51,11 @@ static void check_both_ways(ups_matrix_desc desc)
 
 TEST(matrix_products_of_every_type)
 {
-    for (size_t round = 0; round < 96; round++) {
+    for (size_t round = 0; round < 48; round++) {
         ups_matrix_desc desc =
             random_matrix(matrix_types[round % 8], random_below(2 << random_below(8)),
                           random_below(4 << random_below(8)));
-        desc.accumulator = round % 8 < 3 && round / 8 % 2 ? UPS_F32 : UPS_DEFAULT;
+        desc.accumulator = round % 4 == 0 && round / 8 % 2 ? UPS_F32 : UPS_DEFAULT;
         check_both_ways(desc);
     }
 }

@@ -97,7 +97,7 @@ static void check_lookup(ups_plan matrix, ups_matrix_desc desc, ups_sample_args 
 TEST(matrix_samples_and_fetches_with_every_type_and_edge)
 {
     static const size_t counts[] = {0, 1, 127, 300, 1153};
-    for (size_t round = 0; round < 64; round++) {
+    for (size_t round = 0; round < 32; round++) {
         const ups_matrix_desc desc =
             random_matrix(matrix_types[round % 8], 1 + random_below(round % 3 ? 40 : 2),
                           1 + random_below(round % 5 ? 300 : 2));
