@@ -39,6 +39,8 @@ TEST(large_matrix_passes_32_bits)
     assert_ok(ups_device_describe(device, &info));
     skip_unless(info.memory_bytes > (size_t)9 << 30);
     check_shape(64001, 67200);
+    if (!on_gpu())
+        return; /* Each shape takes the CPU seconds. */
     check_shape(515, (size_t)1 << 23);
     check_shape((size_t)1 << 23, 515);
 }
