@@ -10,6 +10,7 @@
 #include "upsweep/histogram.h"
 #include "upsweep/list.h"
 #include "upsweep/map.h"
+#include "upsweep/matrix.h"
 #include "upsweep/merge.h"
 #include "upsweep/multisplit.h"
 #include "upsweep/plan.h"

@@ -86,7 +86,7 @@ static bool add_families(PyObject *module)
                                multisplit_functions,
                                points_functions,
                                sparse_functions,
-                               hash_functions, list_functions, random_functions, text_functions, NULL};
+                               hash_functions, list_functions, random_functions, text_functions, matrix_functions, NULL};
     for (PyMethodDef **family = families; *family; family++)
         if (PyModule_AddFunctions(module, *family) != 0)
             return false;

@@ -41,6 +41,9 @@ void release_reading(reading *read);
 /* It lasts only as long as the caller holds `array`. */
 Array *read_array(PyObject *array, PyObject *reader);
 
+/* Whether its memory can be used as it lies. */
+bool is_usual(const signature *of, PyObject *reader, const Array *array);
+
 /* In a route's shape, a length that each call has its own of. _shortcuts.py describes them. */
 enum {
     SIZE = -1,

@@ -28,7 +28,7 @@ static bool is_false(PyObject *answer)
     return matches;
 }
 
-static bool is_usual(const signature *of, PyObject *reader, const Array *array)
+bool is_usual(const signature *of, PyObject *reader, const Array *array)
 {
     if (!array->plain || array->type == UPS_STRUCT)
         return false;

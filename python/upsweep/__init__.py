@@ -20,6 +20,7 @@ from ._hash import HashTable, IdTable, MultiTable
 from ._histogram import histogram
 from ._list import list_order, list_rank
 from ._map import map
+from ._matrix import Matrix, Texture
 from ._merge import merge
 from ._multisplit import multisplit
 from ._op import Op
@@ -51,6 +52,8 @@ __all__ = [
     "Plan",
     "PointSet",
     "SparseMatrix",
+    "Matrix",
+    "Texture",
     "__version__",
     "argsort",
     "argsort_strings",

@@ -44,6 +44,8 @@
     X(StreamGetId, 12000)                                                                          \
     X(StreamSynchronize, 2000)                                                                     \
     X(StreamWaitEvent, 3020)                                                                       \
+    X(TexObjectCreate, 5000)                                                                       \
+    X(TexObjectDestroy, 5000)                                                                      \
     X(ThreadExchangeStreamCaptureMode, 10010)
 
 typedef struct ups_driver {

@@ -128,6 +128,14 @@ UPS_INLINE void ups_store_to_host(uint64_t *word, uint64_t bits)
     asm volatile("st.relaxed.sys.global.u64 [%0], %1;" ::"l"(word), "l"(bits) : "memory");
 }
 
+/* The four channels of a texture that gives floats. */
+UPS_INLINE void ups_texture_values(uint64_t texture, float x, float y, float values[4])
+{
+    asm volatile("tex.2d.v4.f32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+                 : "=f"(values[0]), "=f"(values[1]), "=f"(values[2]), "=f"(values[3])
+                 : "l"(texture), "f"(x), "f"(y));
+}
+
 #if UPS_SM >= 80
 /* These give NaN if either operand is NaN, and put -0 below +0. */
 UPS_INLINE float ups_min_f32(float a, float b)

@@ -234,6 +234,8 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         {"cuStreamGetCaptureInfo", get_capture_info},
         {"cuStreamGetId", get_stream_id},
         {"cuStreamSynchronize", synchronize},
+        {"cuTexObjectCreate", acquire},
+        {"cuTexObjectDestroy", release},
     };
     (void)flags;
     if (symbolStatus)
