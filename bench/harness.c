@@ -11,10 +11,11 @@
 #include <string.h>
 #include <time.h>
 
-enum { MOST_PEERS = 6, BATCHES = 7, WINDOWS = 64, WINDOW_VALUES = 2048 };
+enum { MOST_PEERS = 6, BATCHES = 7, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
 #define SCRATCH_BYTES ((size_t)8 << 30) /* For CUB, whose histograms take that much. */
 
 #define BATCH_SECONDS 0.004
+#define SLOW_SECONDS  0.2
 #define ARRAY_BYTES   (BENCH_LARGEST_BYTES + 4096)
 
 /* One that is timed: Upsweep if it has a plan, a peer if it has a work, else the copy. */
@@ -258,9 +259,11 @@ static double seconds_per_call(const bench_case *row, const contender *who, benc
     while (time_calls(row, who, job, calls) < BATCH_SECONDS || (bench.on_gpu && calls < 8))
         calls *= 2;
     double batches[BATCHES];
-    for (int i = 0; i < BATCHES; i++)
-        batches[i] = time_calls(row, who, job, calls) / (double)calls;
-    return median(batches, BATCHES);
+    size_t count = 0;
+    do
+        batches[count++] = time_calls(row, who, job, calls) / (double)calls;
+    while (count < (batches[0] > SLOW_SECONDS ? FEW_BATCHES : BATCHES));
+    return median(batches, count);
 }
 
 static size_t add_peers(contender *field, const char *work)

@@ -613,6 +613,56 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
+  enum, bind(c)
+    enumerator :: UPS_CLAMP = 0, UPS_BORDER, UPS_WRAP, UPS_MIRROR
+  end enum
+
+  enum, bind(c)
+    enumerator :: UPS_BILINEAR = 0, UPS_NEAREST, UPS_HARDWARE_BILINEAR
+  end enum
+
+  type, bind(c) :: ups_matrix_desc
+    integer(c_int) :: type = 0
+    integer(c_size_t) :: rows = 0, columns = 0
+    type(c_ptr) :: items = c_null_ptr
+    integer(c_size_t) :: pitch = 0
+    integer(c_int) :: accumulator = 0
+    type(c_ptr) :: stream = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_matrix_view
+    type(c_ptr) :: items = c_null_ptr
+    integer(c_size_t) :: rows = 0, columns = 0, pitch = 0
+    integer(c_int) :: type = 0, real_type = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_texture
+    integer(c_long_long) :: items = 0, blends = 0
+    integer(c_int) :: rows = 0, columns = 0
+    real(c_float) :: row_scale = 0, column_scale = 0, value_scale = 0
+  end type
+
+  type, bind(c) :: ups_sample_args
+    type(c_ptr) :: out = c_null_ptr, rows = c_null_ptr, columns = c_null_ptr
+    integer(c_size_t) :: count = 0
+    type(c_ptr) :: stream = c_null_ptr
+    integer(c_int) :: filter = 0, row_edge = 0, column_edge = 0
+    real(c_double) :: border = 0
+    integer(c_int) :: coordinate_type = 0, out_type = 0
+    type(c_ptr) :: count_at = c_null_ptr
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
+  type, bind(c) :: ups_matrix_args
+    type(c_ptr) :: y = c_null_ptr, x = c_null_ptr, stream = c_null_ptr
+    type(c_ptr) :: alpha = c_null_ptr, beta = c_null_ptr
+    logical(c_bool) :: transpose = .false.
+    integer(c_int) :: vector_type = 0
+    integer(c_int64_t) :: reserved(8) = 0
+  end type
+
   interface
     type(c_ptr) function ups_last_error() bind(c)
       import
@@ -1580,6 +1630,97 @@ module upsweep
       import
       integer(c_int), value :: status
       character(kind=c_char), intent(in) :: message(*)
+    end function
+
+    integer(c_int) function ups_plan_matrix(matrix, device, desc) bind(c)
+      import
+      integer(ups_plan), intent(out) :: matrix
+      type(c_ptr), value :: device
+      type(ups_matrix_desc), intent(in) :: desc
+    end function
+
+    integer(c_int) function ups_matrix_assign(matrix, items, rows, columns, pitch, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: items, stream
+      integer(c_size_t), value :: rows, columns, pitch
+    end function
+
+    integer(c_int) function ups_matrix_reshape(matrix, rows, columns, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      integer(c_size_t), value :: rows, columns
+      type(c_ptr), value :: stream
+    end function
+
+    integer(c_int) function ups_matrix_read(matrix, out, pitch, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: out, stream
+      integer(c_size_t), value :: pitch
+    end function
+
+    integer(c_int) function ups_matrix_shape(matrix, rows, columns) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      integer(c_size_t), intent(out) :: rows, columns
+    end function
+
+    integer(c_int) function ups_matrix_describe(matrix, view) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(ups_matrix_view), intent(out) :: view
+    end function
+
+    integer(c_int) function ups_matrix_texture(matrix, texture, row_edge, column_edge) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(ups_texture), intent(out) :: texture
+      integer(c_int), value :: row_edge, column_edge
+    end function
+
+    integer(c_int) function ups_matrix_fetch(matrix, out, rows, columns, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: out, rows, columns, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_matrix_fetch_with(matrix, args) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(ups_sample_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_matrix_sample(matrix, out, rows, columns, count, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: out, rows, columns, stream
+      integer(c_size_t), value :: count
+    end function
+
+    integer(c_int) function ups_matrix_sample_with(matrix, args) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(ups_sample_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_matrix_multiply(matrix, y, x, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(c_ptr), value :: y, x, stream
+    end function
+
+    integer(c_int) function ups_matrix_multiply_with(matrix, args) bind(c)
+      import
+      integer(ups_plan), value :: matrix
+      type(ups_matrix_args), intent(in) :: args
+    end function
+
+    integer(c_int) function ups_matrix_segmented(matrix, plan, out, stream) bind(c)
+      import
+      integer(ups_plan), value :: matrix, plan
+      type(c_ptr), value :: out, stream
     end function
   end interface
 
