@@ -95,13 +95,8 @@ ups_plan *cudpp_part(cudpp_object *object, uintptr_t key)
     size_t i = 0;
     while (i < object->part_count && object->parts[i].key != key)
         i++;
-    if (i < object->part_count)
-        return &object->parts[i].plan;
-    if (i == CUDPP_MOST_PARTS)
-        ups_plan_destroy(object->parts[--i].plan);
-    object->part_count = i + 1;
-    object->parts[i].key = key;
-    object->parts[i].plan = 0;
+    if (i == object->part_count)
+        object->parts[object->part_count++].key = key;
     return &object->parts[i].plan;
 }
 

@@ -14,7 +14,8 @@
 #define CUDPP_PLAN     "CUDPP plan"
 #define CUDPP_TABLE    "CUDPP hash table"
 
-enum { CUDPP_MOST_PARTS = 72 };
+/* A string plan has the most: a sort for each terminator, the aligned one, and its three steps. */
+enum { CUDPP_MOST_PARTS = 256 + 1 + 3 };
 
 typedef struct cudpp_object {
     ups_device *device;
@@ -28,8 +29,7 @@ typedef struct cudpp_object {
     ups_hash_kind table_kind;
 
     ups_plan main; /* The native plan, where one serves every call. */
-    /* Other native plans. Those that depend on a call's arguments are made by the first such call.
-     */
+    /* The others. One that depends on a call's arguments is made by the first such call. */
     struct {
         uintptr_t key;
         ups_plan plan;

@@ -85,6 +85,26 @@ TEST(a_lack_of_memory_is_returned_and_leaks_nothing)
     assert_true(passes_in_child(survives_each_shortage, NULL));
 }
 
+/* An aligned sort makes its maps while it holds its native sort, which they must not displace. */
+static bool sorts_by_every_terminator(void *context)
+{
+    (void)context;
+    device_name = "auto";
+    const CUDPPHandle plan = new_plan(CUDPP_SORT_STRING, 0, 0, 1);
+    void *memory;
+    assert_ok(ups_alloc(describe(plan).device, &memory, 3 * sizeof(unsigned)));
+    unsigned *words = memory;
+    for (int end = 0; end <= UINT8_MAX; end++)
+        assert_success(cudppStringSort(plan, memory, words + 1, (unsigned char)end, 1, 1));
+    return cudppStringSortAligned(plan, words + 2, words + 1, words, 1, 1) == CUDPP_SUCCESS;
+}
+
+TEST(one_plan_serves_every_kind_of_string_sort)
+{
+    use_fake_nvrtc();
+    assert_true(passes_in_child(sorts_by_every_terminator, NULL));
+}
+
 static bool refuses_the_gpu(void *context)
 {
     CUDPPHandle lib;

@@ -66,7 +66,6 @@ TEST(strings_sort_stably_by_any_terminator)
     check_strings(plan, 1, false, 0);
     check_strings(plan, 3001, false, 0);
     check_strings(plan, 3001, false, 0xff);
-    /* These are more than a plan keeps sorts for. */
     for (int end = 1; end < 256; end += on_gpu() ? 200 : 2)
         check_strings(plan, 5 + random_below(50), false, (unsigned char)end);
     check_strings(plan, 99, false, 0);
