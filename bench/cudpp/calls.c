@@ -292,12 +292,27 @@ static int insert_lists(job *j, action what)
     return insert(j, what, UPS_HASH_MULTI);
 }
 
-static int retrieve(job *j, action what)
+static int retrieve(job *j, action what, ups_hash_kind kind)
 {
     if (what == PLAN)
-        return insert_pairs(j, PLAN) || insert_pairs(j, RUN_NATIVE) || insert_pairs(j, RUN_CUDPP);
+        return insert(j, PLAN, kind) || insert(j, RUN_NATIVE, kind) || insert(j, RUN_CUDPP, kind);
     RUNS(ups_hash_find(j->native, NULL, j->out, j->in, j->count, NULL),
          cudppHashRetrieve(j->plan, j->in, j->out, j->count));
+}
+
+static int retrieve_values(job *j, action what)
+{
+    return retrieve(j, what, UPS_HASH_MAP);
+}
+
+static int retrieve_ids(job *j, action what)
+{
+    return retrieve(j, what, UPS_HASH_IDS);
+}
+
+static int retrieve_lists(job *j, action what)
+{
+    return retrieve(j, what, UPS_HASH_MULTI);
 }
 
 /* No native call gives these words, so this one is beside a fill of as many. */
@@ -335,7 +350,9 @@ const call calls[] = {
     {"HashInsert, basic", insert_pairs, false, 2},
     {"HashInsert, compacting", insert_keys, false, 2},
     {"HashInsert, multivalue", insert_lists, false, 2},
-    {"HashRetrieve", retrieve, false, 2},
+    {"HashRetrieve, basic", retrieve_values, false, 2},
+    {"HashRetrieve, compacting", retrieve_ids, false, 2},
+    {"HashRetrieve, multivalue", retrieve_lists, false, 2},
     {"Rand, beside a fill", random_words, false, 1},
 };
 const size_t call_count = sizeof calls / sizeof *calls;

@@ -115,8 +115,7 @@ CUDPPResult cudppMultiSplitWithLabeller(CUDPPHandle plan, unsigned int *d_keys,
     CHECK(cudpp_check_most("buckets", numBuckets, split->rows));
     CHECK(cudpp_check_count(split, n));
     CHECK(NEED(f, is_custom(split)));
-    CHECK(NEED(d_keys, n));
-    CHECK(NEED(d_values, has_values(split) ? n : 0));
+    CHECK(has_values(split) ? cudpp_check_pairs(d_keys, d_values, n) : NEED(d_keys, n));
     if (n == 0 || numBuckets == 1)
         return CUDPP_SUCCESS;
 

@@ -70,6 +70,17 @@ ups_status cudpp_check_type(const cudpp_object *plan)
     return plan->type != UPS_DEFAULT ? UPS_OK : cudpp_refuse("the plan's datatype is invalid");
 }
 
+ups_status cudpp_check_pairs(const unsigned int *keys, const unsigned int *values, size_t count)
+{
+    TRY(NEED(keys, count));
+    TRY(NEED(values, count));
+    const uintptr_t a = (uintptr_t)keys;
+    const uintptr_t b = (uintptr_t)values;
+    if ((a < b ? b - a : a - b) / sizeof *keys < count)
+        return cudpp_refuse("the keys and the values overlap");
+    return UPS_OK;
+}
+
 typedef struct request {
     CUDPPConfiguration config;
     size_t count, rows, pitch;

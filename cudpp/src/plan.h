@@ -20,6 +20,9 @@ static inline ups_status cudpp_check_count(const cudpp_object *plan, size_t coun
     return cudpp_check_most("items", count, plan->count);
 }
 
+/* For words that are moved by separate native calls, neither of which would see an overlap. */
+ups_status cudpp_check_pairs(const unsigned int *keys, const unsigned int *values, size_t count);
+
 /* Finds or makes a native sort, and gives the workspace that it needs for `count` keys. */
 ups_status cudpp_find_sort(cudpp_object *plan, ups_sort_desc desc, size_t count, ups_plan *sort,
                            cudpp_piece *workspace);

@@ -86,8 +86,7 @@ CUDPPResult cudppStringSortAligned(CUDPPHandle plan, unsigned int *d_keys, unsig
     CHECK(cudpp_check_count(held, n));
     if (n == 0)
         return CUDPP_SUCCESS;
-    CHECK(NEED(d_keys, n));
-    CHECK(NEED(d_values, n));
+    CHECK(cudpp_check_pairs(d_keys, d_values, n));
     CHECK(NEED(d_pool, poolWords));
     sorting way;
     CHECK(prepare(&way, held, ALIGNED_PART, n, poolWords));

@@ -114,6 +114,8 @@ TEST(a_refused_split_moves_nothing)
     assert_illegal(cudppMultiSplit(plan, keys, values, 3, 4));
     assert_illegal(cudppMultiSplit(plan, keys, NULL, 3, 3));
     assert_illegal(cudppMultiSplit(plan, NULL, values, 3, 3));
+    assert_illegal(cudppMultiSplit(plan, keys, keys, 3, 3));
+    assert_illegal(cudppMultiSplit(plan, keys + 1, keys, 2, 3));
     assert_illegal(cudppMultiSplit(plan, (unsigned *)((char *)keys + 1), values, 2, 3));
 
     const CUDPPHandle custom = split_plan(CUDPP_CUSTOM_BUCKET_MAPPER, 0, 3, 3);

@@ -95,6 +95,7 @@ TEST(strings_of_the_worked_examples)
     assert_success(cudppStringSortAligned(plan, WORDS(1, 2, 3), astray, words, 3, 5));
     fetch(astray);
     addresses = WORDS(0, 2, 3);
+    assert_illegal(cudppStringSortAligned(plan, addresses, addresses + 1, words, 2, 5));
     assert_success(cudppStringSortAligned(plan, keys, addresses, words, 3, 5));
     assert_words(addresses, 2, 3, 0);
     assert_words(keys, 0x66696700, 0x66696773, 0x70656172);
