@@ -37,7 +37,7 @@ CUDPP_DLL CUDPPResult cudppDestroyHashTable(CUDPPHandle lib, CUDPPHandle table);
 CUDPP_DLL CUDPPResult cudppHashInsert(CUDPPHandle table, const void *d_keys, const void *d_vals,
                                       size_t n);
 
-/** Looks up any number of keys. */
+/** Looks up any number of keys. For a multivalue table `d_vals` is aligned to 8 bytes. */
 CUDPP_DLL CUDPPResult cudppHashRetrieve(CUDPPHandle table, const void *d_keys, void *d_vals,
                                         size_t n);
 
