@@ -112,6 +112,7 @@ static inline ups_workspace workspace_at(const run_args *run, int place)
 // clang-format on
 extern PyMethodDef scan_reduce_functions[], map_functions[], histogram_functions[],
     gather_functions[], search_functions[], select_functions[], sort_functions[], topk_functions[],
-    merge_functions[], multisplit_functions[], points_functions[], sparse_functions[], hash_functions[], list_functions[], random_functions[], text_functions[], matrix_functions[];
+    merge_functions[], multisplit_functions[], points_functions[], sparse_functions[],
+    hash_functions[], list_functions[], random_functions[], text_functions[], matrix_functions[];
 
 #endif

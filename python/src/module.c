@@ -74,19 +74,12 @@ static bool add_error(PyObject *module, PyObject **kind, const char *name, const
 
 static bool add_families(PyObject *module)
 {
-    PyMethodDef *families[] = {scan_reduce_functions,
-                               map_functions,
-                               histogram_functions,
-                               gather_functions,
-                               search_functions,
-                               select_functions,
-                               sort_functions,
-                               topk_functions,
-                               merge_functions,
-                               multisplit_functions,
-                               points_functions,
-                               sparse_functions,
-                               hash_functions, list_functions, random_functions, text_functions, matrix_functions, NULL};
+    PyMethodDef *families[] = {scan_reduce_functions, map_functions,    histogram_functions,
+                               gather_functions,      search_functions, select_functions,
+                               sort_functions,        topk_functions,   merge_functions,
+                               multisplit_functions,  points_functions, sparse_functions,
+                               hash_functions,        list_functions,   random_functions,
+                               text_functions,        matrix_functions, NULL};
     for (PyMethodDef **family = families; *family; family++)
         if (PyModule_AddFunctions(module, *family) != 0)
             return false;

@@ -14,13 +14,13 @@ typedef enum ups_fault {
     UPS_FAULT_BUCKET,   /* A bucket number is out of range. */
     UPS_FAULT_LISTS,    /* There are more neighbours than room for their lists. */
     UPS_FAULT_SINGULAR, /* A tridiagonal system is singular. It has the system as its detail. */
-    UPS_FAULT_FULL,    /* A hash table that cannot grow has no room for the keys. */
-    UPS_FAULT_LINKS,   /* Links do not make one list of all nodes. */
-    UPS_FAULT_BWT,     /* Bytes and an index are the transform of nothing. */
-    UPS_FAULT_FRAME,   /* Compressed data does not start with a sound header. */
-    UPS_FAULT_VERSION, /* It is of a later version. */
-    UPS_FAULT_CUT,     /* Its lengths are not those of its header. */
-    UPS_FAULT_DAMAGE,  /* It fails a checksum, or cannot be decoded. */
+    UPS_FAULT_FULL,     /* A hash table that cannot grow has no room for the keys. */
+    UPS_FAULT_LINKS,    /* Links do not make one list of all nodes. */
+    UPS_FAULT_BWT,      /* Bytes and an index are the transform of nothing. */
+    UPS_FAULT_FRAME,    /* Compressed data does not start with a sound header. */
+    UPS_FAULT_VERSION,  /* It is of a later version. */
+    UPS_FAULT_CUT,      /* Its lengths are not those of its header. */
+    UPS_FAULT_DAMAGE,   /* It fails a checksum, or cannot be decoded. */
 } ups_fault;
 
 /* A fault record may hold a detail from this bit up. */
