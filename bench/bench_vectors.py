@@ -1,10 +1,10 @@
 """bench_vectors.py DEVICE [ROW ...]: times searches among long vectors, and counts wrong rows.
 
 A row is QUERIES,POINTS,DIMENSIONS,K and perhaps a kind of data: normal, shifted, clustered,
-sorted or flat. Without any, the usual rows run. Sets and indexes are built before the timing. The
-peers are PyTorch, our tree up to 32 dimensions, and on "cpu" FAISS if it is installed. A peer's row
-is wrong if it has other ids than ours, some of which are first compared with a set that has no
-sketches.
+sorted or flat. It may end in a narrow type: f16, bf16 or u8. Without any, the usual rows run. Sets
+and indexes are built before the timing. The peers are PyTorch, our tree up to 32 dimensions, our
+plain search for a narrow type, and on "cpu" FAISS if it is installed. A peer's row is wrong if it
+has other ids than ours, some of which are first compared with a set that has no sketches.
 """
 
 import importlib.util
@@ -25,6 +25,7 @@ SWEEP = [
     *(f"1000,1000000,128,10,{kind}" for kind in ("shifted", "sorted", "clustered")),
 ]
 ROWS = {"cpu": SWEEP, "cuda": ["10000,1000000,128,10", "10000,1000000,768,10", *SWEEP]}
+NARROW = {"f16": torch.float16, "bf16": torch.bfloat16, "u8": torch.uint8}
 CHECKED_QUERIES = 64
 LARGEST_TABLE = 1 << 30  # Of PyTorch's distances.
 
@@ -40,6 +41,11 @@ def make(kind: str, count: int, width: int, device: str) -> Any:
         generator = torch.Generator(device).manual_seed(1)
         return vectors[:, :3] @ torch.randn(3, width, device=device, generator=generator)
     return vectors + 1e4 if kind == "shifted" else vectors
+
+
+def narrowed(vectors: Any, dtype: Any) -> Any:
+    """Bytes span four standard deviations of normal data on either side."""
+    return ((32 * vectors + 128).clamp(0, 255) if dtype == torch.uint8 else vectors).to(dtype)
 
 
 def seconds_for(search: Callable[[], Any], device: str) -> tuple[float, Any]:
@@ -82,11 +88,20 @@ def in_a_tree(points: Any, queries: Any, k: int) -> Callable[[], Any]:
     return lambda: tree.nearest(queries, k)[1]
 
 
+def plainly(points: Any, queries: Any, k: int) -> Callable[[], Any]:
+    plain = ups.PointSet(points, brute_force=True)
+    return lambda: plain.nearest(queries, k)[1]
+
+
 def time_row(row: str, device: str) -> None:
-    *numbers, kind = (*row.split(","), "normal")[:5]
+    words = row.split(",")
+    dtype = NARROW[words.pop()] if words[-1] in NARROW else None
+    *numbers, kind = (*words, "normal")[:5]
     queries_count, count, width, k = map(int, numbers)
     torch.manual_seed(0)
     points, queries = (make(kind, it, width, device) for it in (count, queries_count))
+    if dtype:
+        points, queries = narrowed(points, dtype), narrowed(queries, dtype)
     ours = ups.PointSet(points)
     seconds, (distances, ids) = seconds_for(partial(ours.nearest, queries, k), device)
     extra = (ours.nbytes - points.nbytes) / 2**20
@@ -104,8 +119,15 @@ def time_row(row: str, device: str) -> None:
     peers["PyTorch"] = partial(in_pytorch, dtype=torch.float32)
     if width <= 32:
         peers["tree"] = in_a_tree
+    if dtype:
+        peers["plain"] = plainly
+    # The others take floats, and the squares of whole bytes would overflow f16.
+    floats = [
+        it.float() / 32 - 4 if dtype == torch.uint8 else it.float() for it in (points, queries)
+    ]
     for name, peer in peers.items():
-        theirs, found = seconds_for(peer(points, queries, k), device)
+        given = (points, queries) if peer is plainly else floats
+        theirs, found = seconds_for(peer(*given, k), device)
         wrong = int((found.sort(1)[0] != ids.sort(1)[0]).any(1).sum())
         line += f" | {name} {theirs * 1e3:.3f} ms, ratio {theirs / seconds:.2f}, {wrong} wrong"
     print(line, flush=True)

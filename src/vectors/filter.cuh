@@ -61,10 +61,12 @@ UPS_INLINE void ups_fill_stage(const ups_pass *pass, uint32_t turn)
     ups_ring *ring = pass->ring;
     const uint32_t stage = turn % UPS_STAGES;
     const uint32_t slab = turn % UPS_SLABS;
-    const size_t tile = (pass->first_tile + turn / UPS_SLABS) * (pass->samples ? batch->stride : 1);
+    const uint32_t taken = pass->first_tile + turn / UPS_SLABS;
+    const size_t tile = taken * (pass->samples ? batch->stride : 1);
+    const size_t drawn = UPS_REDRAWS ? taken - batch->first_tile : tile;
     uint64_t *arrival = &ring->filled[stage];
     ups_fetch_into(ring->points[stage],
-                   (const ups_point_slab *)batch->shelf.sketches + tile * UPS_SLABS + slab,
+                   (const ups_point_slab *)batch->shelf.sketches + drawn * UPS_SLABS + slab,
                    sizeof(ups_point_slab), arrival);
     if (slab == 0)
         ups_fetch_into(ring->biases[stage],
@@ -278,7 +280,8 @@ UPS_INLINE void ups_run_pass(const ups_batch *batch, bool samples)
     const uint32_t all_teams = (batch->count + UPS_TEAM_QUERIES - 1) / UPS_TEAM_QUERIES;
     const uint32_t across = (all_teams + UPS_TEAMS - 1) / UPS_TEAMS;
     const uint32_t first_team = blockIdx.x % across * UPS_TEAMS;
-    const uint32_t first_tile = blockIdx.x / across * batch->span;
+    const uint32_t first_tile =
+        (UPS_REDRAWS ? batch->first_tile : 0) + blockIdx.x / across * batch->span;
     const ups_pass pass = {batch,
                            (ups_ring *)ups_shared_memory,
                            samples,

@@ -99,6 +99,8 @@ UPS_INLINE void ups_put_off(const ups_batch *batch, bool retries, float cut)
     probe->found = 0;
     probe->cut = retries ? cut : NAN;
     probe->is_settled = !retries;
+    if (UPS_REDRAWS && retries)
+        atomicExch(batch->last_wanted, batch->retry + 1);
     if (!retries)
         batch->stragglers[1 + atomicAdd(batch->stragglers, 1U)] = blockIdx.x;
 }

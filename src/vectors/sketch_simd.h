@@ -5,6 +5,8 @@
 #include "generic/sketch.h"
 #include "vectors/rows_simd.h"
 
+#define WHOLE 0x1.8p23F /* Adding it rounds to a whole number. */
+
 /* The sums are added in order, as on a GPU, since a cosine's factor depends on it. */
 static double square_of(const float *row, size_t width)
 {
@@ -36,7 +38,6 @@ UPS_INLINE float largest_of_lanes(ups_lanes lanes)
 static ups_sketch_sums count_steps(const ups_cpu_form *cpu, float *restrict row, float *step,
                                    const float *restrict centre, float scale, float most_steps)
 {
-    const float whole = 0x1.8p23F; /* Adding it rounds to a whole number. */
     for (size_t c = 0; centre && c < cpu->form.dimensions; c++)
         row[c] -= centre[c];
     ups_lanes square = {0};
@@ -57,12 +58,24 @@ static ups_sketch_sums count_steps(const ups_cpu_form *cpu, float *restrict row,
     ups_lanes error = {0};
     for (size_t c = 0; c < cpu->width; c += LANES) {
         const ups_lanes x = ups_load(row + c) * scale;
-        const ups_lanes steps = (x * per_step + whole) - whole;
+        const ups_lanes steps = (x * per_step + WHOLE) - WHOLE;
         error += (x - steps * *step) * (x - steps * *step);
         store(row + c, steps);
     }
     sums.error = sum_of_lanes(error);
     return sums;
+}
+
+/* Puts a row of whole steps in a tile. */
+UPS_INLINE void lay_steps(uint8_t *tile, size_t point, const float *row, size_t depth)
+{
+    for (size_t first = 0; first < depth; first += UPS_SUMS) {
+        uint8_t bytes[UPS_SUMS];
+        for (size_t c = 0; c < UPS_SUMS; c++)
+            bytes[c] = (uint8_t)((int32_t)row[first + c] + 128);
+        for (size_t c = 0; c < UPS_SUMS && first + c < depth; c += 4)
+            memcpy(tile + (first + c) * UPS_CPU_TILE + point * 4, bytes + c, 4);
+    }
 }
 
 static void sketch_point(const ups_cpu_form *cpu, const ups_chore *chore, float *row, size_t id)
@@ -73,14 +86,29 @@ static void sketch_point(const ups_cpu_form *cpu, const ups_chore *chore, float 
     const ups_sketch_sums sums =
         count_steps(cpu, row, &shelf->steps[id], shelf->centre, shelf->frame->scale, INT8_MAX);
     shelf->highs[id] = ups_bias(&cpu->form, sums, factor, 1);
-    uint8_t *place = (uint8_t *)shelf->sketches + (id - id % UPS_CPU_TILE) * cpu->form.depth +
-                     id % UPS_CPU_TILE * 4;
-    for (size_t first = 0; first < cpu->form.depth; first += UPS_SUMS) {
-        uint8_t bytes[UPS_SUMS];
-        for (size_t c = 0; c < UPS_SUMS; c++)
-            bytes[c] = (uint8_t)((int32_t)row[first + c] + 128);
-        for (size_t c = 0; c < UPS_SUMS && first + c < cpu->form.depth; c += 4)
-            memcpy(place + (first + c) * UPS_CPU_TILE, bytes + c, 4);
+    if (id < shelf->kept)
+        lay_steps((uint8_t *)shelf->sketches + (id - id % UPS_CPU_TILE) * cpu->form.depth,
+                  id % UPS_CPU_TILE, row, cpu->form.depth);
+}
+
+/* Draws the sketches of a tile's first points again, exactly as count_steps had them. */
+static void redraw_tile(const ups_cpu_form *cpu, const ups_shelf *shelf, uint8_t *tile,
+                        float *restrict row, size_t first, size_t points)
+{
+    const float *restrict centre = shelf->centre;
+    const float scale = shelf->frame->scale;
+    const size_t dimensions = cpu->form.dimensions;
+    for (size_t point = 0; point < UPS_CPU_TILE; point++) {
+        const size_t id = first + point;
+        if (point < points && shelf->steps[id] > 0 && !isnan(shelf->factors[id])) {
+            const float per_step = 1 / shelf->steps[id];
+            widen(cpu, row, ups_vector_at(&cpu->form, shelf->vectors, id), shelf->factors[id]);
+            for (size_t c = 0; c < dimensions; c++)
+                row[c] = ((row[c] - centre[c]) * scale * per_step + WHOLE) - WHOLE;
+        } else {
+            memset(row, 0, cpu->width * sizeof *row);
+        }
+        lay_steps(tile, point, row, cpu->form.depth);
     }
 }
 

@@ -2,7 +2,8 @@
  * Keeps a set of vectors and their sketches, and runs its searches batch by batch.
  *
  * The frame is chosen again, and every sketch redrawn, whenever the count has doubled. A frame that
- * fits badly meanwhile costs time, and never an answer.
+ * fits badly meanwhile costs time, and never an answer. Narrow vectors keep only as many sketches
+ * as take half their own bytes.
  */
 #include "vectors/vectors.h"
 
@@ -71,10 +72,31 @@ void ups_vectors_release(ups_points *set)
     free(set->vectors);
 }
 
+static ups_status do_chore(ups_points_call *call, ups_chore_kind kind, size_t first, size_t end,
+                           size_t count)
+{
+    const ups_vectors *vectors = call->set->vectors;
+    const ups_chore chore = {kind, (uint32_t)first, (uint32_t)end, (uint32_t)count,
+                             .shelf = vectors->shelf};
+    return vectors->class->chore(call, &chore);
+}
+
 /* The arrays of a shelf, which are one allocation. */
 enum { VECTORS, FACTORS, FRAME, CENTRE, SKETCHES, HIGHS, EXTRAS, ARRAYS };
 
-static void size_arrays(size_t *bytes, const ups_points *set, size_t count)
+/* The places that have room for a sketch, at this capacity. */
+static size_t kept_at(const ups_points *set, size_t capacity)
+{
+    const ups_vectors *vectors = set->vectors;
+    const size_t tile = vectors->class->tile;
+    const size_t sketch_size = vectors->form.depth * vectors->class->sketch_bytes;
+    const size_t all = sketch_size ? ups_round_up(capacity, tile) : 0;
+    if (all == 0 || vectors->form.element == UPS_ELEMENT_F32)
+        return all;
+    return ups_min(all, all * set->point_size / 2 / sketch_size / tile * tile);
+}
+
+static void size_arrays(size_t *bytes, const ups_points *set, size_t count, size_t kept)
 {
     const ups_vectors *vectors = set->vectors;
     const size_t sketched = vectors->form.depth ? ups_round_up(count, vectors->class->tile) : 0;
@@ -82,7 +104,7 @@ static void size_arrays(size_t *bytes, const ups_points *set, size_t count)
     bytes[FACTORS] = count * sizeof(float);
     bytes[FRAME] = sketched ? sizeof(ups_frame) : 0;
     bytes[CENTRE] = sketched ? vectors->form.dimensions * sizeof(float) : 0;
-    bytes[SKETCHES] = sketched * vectors->form.depth * vectors->class->sketch_bytes;
+    bytes[SKETCHES] = ups_min(sketched, kept) * vectors->form.depth * vectors->class->sketch_bytes;
     bytes[HIGHS] = bytes[EXTRAS] = sketched * sizeof(float);
 }
 
@@ -101,8 +123,10 @@ ups_status ups_vectors_reserve(ups_points_call *call, size_t capacity)
     size_t room[ARRAYS];
     size_t used[ARRAYS];
     size_t bytes = 0;
-    size_arrays(room, set, capacity);
-    size_arrays(used, set, set->tree.count);
+    const size_t kept = kept_at(set, capacity);
+    const size_t was_kept = shelf->kept;
+    size_arrays(room, set, capacity, kept);
+    size_arrays(used, set, set->tree.count, was_kept);
     for (size_t i = 0; i < ARRAYS; i++)
         ups_place_part(&bytes, room[i]);
     char *memory;
@@ -125,21 +149,20 @@ ups_status ups_vectors_reserve(ups_points_call *call, size_t capacity)
                          .sketches = at[SKETCHES],
                          .highs = at[HIGHS],
                          .lows = has_lows ? at[EXTRAS] : NULL,
-                         .steps = has_lows ? NULL : at[EXTRAS]};
+                         .steps = has_lows ? NULL : at[EXTRAS],
+                         .kept = (uint32_t)kept};
     set->tree.points = memory;
     set->tree_bytes = bytes;
     set->base.scratch_bytes += bytes;
     set->base.capacity = capacity;
-    return UPS_OK;
-}
 
-static ups_status do_chore(ups_points_call *call, ups_chore_kind kind, size_t first, size_t end,
-                           size_t count)
-{
-    const ups_vectors *vectors = call->set->vectors;
-    const ups_chore chore = {kind, (uint32_t)first, (uint32_t)end, (uint32_t)count,
-                             .shelf = vectors->shelf};
-    return vectors->class->chore(call, &chore);
+    /* More sketches have room now. A deal's places are in another order than its ids. */
+    const size_t deal = set->vectors->class->deal;
+    const size_t tiled = ups_round_up(set->tree.count, set->vectors->class->tile);
+    if (was_kept >= ups_min(kept, tiled))
+        return UPS_OK;
+    return do_chore(call, UPS_CHORE_SKETCH, was_kept - was_kept % deal,
+                    ups_min(ups_round_up(kept, deal), tiled), set->tree.count);
 }
 
 ups_status ups_vectors_insert(ups_points_call *call, const void *given, size_t count, bool is_away)

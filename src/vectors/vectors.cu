@@ -7,6 +7,8 @@
  *   settle    measures the best of those, and writes the answer
  *   plain     searches for the queries whose lists kept overflowing, and `deliver` answers them
  *
+ * If the set UPS_REDRAWS, `redraw` makes the sketches that it does not keep, ahead of each pass.
+ *
  *   UPS_FORM                     the ups_vector_form's initialiser
  *   UPS_THREADS, UPS_HAS_WGMMA   and what filter.cuh lists
  */
@@ -52,9 +54,16 @@ UPS_INLINE float ups_sum_of_lanes(float mine)
     return mine;
 }
 
-/* Writes sketch number `index` to tiles of that many. It is finite, and never subnormal. */
+/* A sketch is finite, and never subnormal. */
+UPS_INLINE ups_f16 ups_sketch_of(float x)
+{
+    return ups_to_f16(fabsf(x) >= 0x1p-14F && fabsf(x) < 65000 ? x : 0);
+}
+
+/* Writes sketch number `index` to tiles of that many, unless it is not kept. */
 UPS_INLINE ups_sketch_sums ups_sketch(void *tiles, uint32_t tile, uint32_t index, ups_vector vector,
-                                      const float *centre, float scale, bool is_centred)
+                                      const float *centre, float scale, bool is_centred,
+                                      bool is_kept)
 {
     ups_f16 *first = (ups_f16 *)tiles + (size_t)(index - index % tile) * ups_form.depth;
     ups_sketch_sums sums = {};
@@ -65,8 +74,9 @@ UPS_INLINE ups_sketch_sums ups_sketch(void *tiles, uint32_t tile, uint32_t index
         const float given =
             is_real ? ups_coordinate(&ups_form, vector.elements, vector.factor, c) : 0;
         const float x = (is_centred ? given - middle : given) * scale;
-        const ups_f16 half = ups_to_f16(fabsf(x) >= 0x1p-14F && fabsf(x) < 65000 ? x : 0);
-        first[(c / 8 * tile + index % tile) * 8 + c % 8] = half;
+        const ups_f16 half = ups_sketch_of(x);
+        if (is_kept)
+            first[(c / 8 * tile + index % tile) * 8 + c % 8] = half;
         sums.square += x * x;
         sums.error += (x - ups_from_f16(half)) * (x - ups_from_f16(half));
         sums.shift += is_centred ? 0 : x * middle;
@@ -95,8 +105,9 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, 4)
     } else if (own.kind == UPS_CHORE_SKETCH) {
         const ups_vector vector = {elements, item < own.count ? shelf->factors[item] : NAN};
         const uint32_t place = ups_place_of(item, own.count);
-        const ups_sketch_sums sums = ups_sketch(shelf->sketches, UPS_TILE_POINTS, place, vector,
-                                                shelf->centre, shelf->frame->scale, true);
+        const ups_sketch_sums sums =
+            ups_sketch(shelf->sketches, UPS_TILE_POINTS, place, vector, shelf->centre,
+                       shelf->frame->scale, true, !UPS_REDRAWS || place < shelf->kept);
         if (ups_lane() < 2)
             (ups_lane() ? shelf->lows : shelf->highs)[place] =
                 ups_bias(&ups_form, sums, vector.factor, ups_lane() ? -1 : 1);
@@ -121,7 +132,7 @@ UPS_BATCH_KERNEL(ups_probe_kernel, UPS_THREADS, 1)
         const float scale = is_product ? ups_scale_for((float)sqrt(square)) : frame_scale;
         ups_gauge(&probe, &ups_form,
                   ups_sketch(own.sketches, UPS_TEAM_QUERIES, query, {elements, probe.factor},
-                             own.shelf.centre, scale, !is_product),
+                             own.shelf.centre, scale, !is_product, true),
                   scale, frame_scale);
         if (probe.slack < INFINITY)
             probe.cut = ups_cut_for(&probe, (float)own.quest.reach);
@@ -130,6 +141,8 @@ UPS_BATCH_KERNEL(ups_probe_kernel, UPS_THREADS, 1)
         own.probes[query] = probe;
     if (ups_lane() == 0 && query == 0)
         own.stragglers[0] = 0;
+    if (UPS_REDRAWS && ups_lane() == 0 && query == 0)
+        *own.last_wanted = 0;
 }
 
 UPS_BATCH_KERNEL(ups_plain_kernel, UPS_THREADS, 2)
@@ -169,5 +182,60 @@ UPS_BATCH_KERNEL(ups_settle_kernel, UPS_THREADS, 4)
 {
     ups_follow_previous_kernel();
     ups_settle(launch.fault, &own);
+}
+#endif
+
+#if UPS_REDRAWS
+/* Eight coordinates from `first` on, exactly as ups_sketch had them when it found their biases. */
+UPS_INLINE uint4 ups_redraw_eight(const ups_shelf *shelf, uint32_t id, uint32_t first)
+{
+    const uint32_t size = ups_element_bytes(ups_form.element);
+    const void *elements =
+        (const char *)ups_vector_at(&ups_form, shelf->vectors, id) + first * size;
+    const float factor = shelf->factors[id];
+    union {
+        ups_f16 f16[8];
+        ups_bf16 bf16[8];
+    } held;
+    if (ups_form.dimensions % 8 == 0) {
+        const uint2 two = size == 1 ? *(const uint2 *)elements : uint2{};
+        const uint4 four = size == 1 ? uint4{two.x, two.y} : *(const uint4 *)elements;
+        memcpy(&held, &four, sizeof held);
+        elements = &held;
+    }
+    ups_f16 halves[8] = {};
+#pragma unroll
+    for (uint32_t c = 0; c < 8; c++)
+        if (ups_form.dimensions % 8 == 0 || first + c < ups_form.dimensions) {
+            const float given = ups_coordinate(&ups_form, elements, factor, c);
+            halves[c] = ups_sketch_of((given - shelf->centre[first + c]) * shelf->frame->scale);
+        }
+    uint4 eight;
+    memcpy(&eight, halves, sizeof eight);
+    return isnan(factor) ? uint4{} : eight;
+}
+
+/* A warp takes 32 coordinates of 8 places, so that it reads and writes whole sectors. */
+UPS_BATCH_KERNEL(ups_redraw_kernel, UPS_THREADS, 6)
+{
+    ups_follow_previous_kernel();
+    if (own.retry > *own.last_wanted)
+        return;
+    const uint32_t count = own.quest.tree.count;
+    const uint32_t across = (ups_form.depth + 31) / 32;
+    const uint32_t pieces = (own.tiles - own.first_tile) * (UPS_TILE_POINTS / 8) * across;
+    for (uint32_t piece = blockIdx.x * UPS_WARPS + ups_warp(); piece < pieces;
+         piece += gridDim.x * UPS_WARPS) {
+        const uint32_t first = piece % across * 32 + ups_lane() / 8 * 8;
+        const uint32_t tile = piece / across / (UPS_TILE_POINTS / 8);
+        const uint32_t row = piece / across * 8 % UPS_TILE_POINTS + ups_lane() % 8;
+        const uint32_t id =
+            ups_id_at((own.first_tile + tile) * own.stride * UPS_TILE_POINTS + row, count);
+        const uint32_t at = (tile * ups_form.depth + first) / 8 * UPS_TILE_POINTS + row;
+        if (first < ups_form.depth)
+            ((uint4 *)own.shelf.sketches)[at] = id < count && first < ups_form.dimensions
+                                                    ? ups_redraw_eight(&own.shelf, id, first)
+                                                    : uint4{};
+    }
 }
 #endif

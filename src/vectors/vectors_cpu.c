@@ -67,6 +67,7 @@ typedef struct job {
     ups_seeker *seekers;
     float *rows, *spare_rows;
     int8_t *sketches;
+    uint8_t *spare_tiles;
     uint64_t *keys, *spare_keys;
 } job;
 
@@ -112,6 +113,12 @@ static void divide(job *it, const ups_points *set, ups_batch *batch)
     }
 }
 
+static size_t spare_tile_bytes(const job *it)
+{
+    const bool redraws = it->batch->shelf.kept < it->batch->quest.limit;
+    return redraws ? (size_t)UPS_CPU_TILE * it->plan->cpu.form.depth : 0;
+}
+
 static char *allocate(job *it)
 {
     const ups_cpu_form *cpu = &it->plan->cpu;
@@ -122,6 +129,7 @@ static char *allocate(job *it)
     const size_t spare_rows =
         ups_allot(&end, it->threads * UPS_CPU_ROWS * cpu->width, sizeof(float));
     const size_t sketches = ups_allot(&end, count, cpu->form.depth);
+    const size_t spare_tiles = ups_allot(&end, it->threads * spare_tile_bytes(it), 1);
     const size_t keys = ups_allot(&end, it->key_count, sizeof(uint64_t));
     const size_t spare_keys = ups_allot(&end, it->threads * it->longest, sizeof(uint64_t));
     char *memory = ups_host_alloc(end);
@@ -130,6 +138,7 @@ static char *allocate(job *it)
         it->rows = (float *)(memory + rows);
         it->spare_rows = (float *)(memory + spare_rows);
         it->sketches = (int8_t *)(memory + sketches);
+        it->spare_tiles = (uint8_t *)(memory + spare_tiles);
         it->keys = (uint64_t *)(memory + keys);
         it->spare_keys = (uint64_t *)(memory + spare_keys);
     }
@@ -170,17 +179,26 @@ static void search_unit(const job *it, size_t number, size_t thread)
                          .seekers = it->seekers + part * batch->count + query,
                          .rows = it->rows + query * cpu->width,
                          .sketches = it->sketches + query * cpu->form.depth,
-                         .spare_rows = spare_rows_of(it, thread)};
+                         .spare_rows = spare_rows_of(it, thread),
+                         .spare_tile = it->spare_tiles + thread * spare_tile_bytes(it)};
     size_t first = SIZE_MAX;
     size_t end = 0;
     for (size_t i = 0; i < unit.count; i++) {
         first = ups_min(first, unit.seekers[i].probe.first_id / UPS_CPU_TILE);
         end = ups_max(end, unit.seekers[i].probe.end_id);
     }
-    const size_t tiles = ups_divide_up(end, UPS_CPU_TILE) - first;
-    unit.first_id = (uint32_t)((first + tiles * part / it->parts) * UPS_CPU_TILE);
-    unit.end_id = (uint32_t)ups_min((first + tiles * (part + 1) / it->parts) * UPS_CPU_TILE, end);
-    it->plan->loops->search(cpu, &unit);
+    /* Tiles without sketches take longer, so each part has its share of both kinds. */
+    const size_t last = ups_divide_up(end, UPS_CPU_TILE);
+    const size_t kept = ups_max(first, ups_min(batch->shelf.kept / UPS_CPU_TILE, last));
+    const size_t edges[] = {first, kept, last};
+    for (size_t kind = 0; kind < 2; kind++) {
+        const size_t tiles = edges[kind + 1] - edges[kind];
+        const size_t next = edges[kind] + tiles * (part + 1) / it->parts;
+        unit.first_id = (uint32_t)((edges[kind] + tiles * part / it->parts) * UPS_CPU_TILE);
+        unit.end_id = (uint32_t)ups_min(next * UPS_CPU_TILE, end);
+        if (unit.first_id < unit.end_id)
+            it->plan->loops->search(cpu, &unit);
+    }
 }
 
 static ups_fault deliver(const job *it, size_t query, uint64_t *spare_keys)

@@ -13,14 +13,19 @@ enum {
     MOST_POOL_KEYS = 1 << 25,
     AMPLE_POOL_KEYS = 1 << 21, /* What a few queries may take without need. */
     AMPLE_ROOM = 1 << 13,
+    MOST_STRETCH_BYTES = 64 << 20, /* Of the sketches that are redrawn at a time. */
+    FEWEST_STRETCHES = 4,          /* So that the scratch of a smaller set is no whole copy. */
+    SHORTEST_STRETCH = 16,         /* In tiles. */
+    REDRAWING_BLOCKS = 6,          /* For each processor. */
     RETRIES = 2,
     TILES_PER_START = 3, /* What a block's start costs. */
 };
 
 typedef struct cuda_vectors {
     ups_vectors vectors;
-    ups_kernel chore, probe, plain, deliver, sample, cut, filter, settle;
+    ups_kernel chore, probe, plain, deliver, sample, cut, filter, settle, redraw;
     size_t teams, ring_bytes;
+    bool redraws;
 } cuda_vectors;
 
 static ups_status chore(ups_points_call *call, const ups_chore *chore)
@@ -48,11 +53,22 @@ static size_t points_to_filter(const ups_quest *quest)
     return ups_round_up(quest->limit, unit_at_limit(quest));
 }
 
+/* The tiles whose sketches are redrawn at a time, or all if the set keeps them. */
+static size_t stretch_for(const cuda_vectors *plan, const ups_quest *quest)
+{
+    const size_t tiles = points_to_filter(quest) / UPS_TILE_POINTS;
+    if (!plan->redraws)
+        return tiles;
+    const size_t tile_bytes = sizeof(uint16_t) * UPS_TILE_POINTS * plan->vectors.form.depth;
+    const size_t share = ups_max(tiles / FEWEST_STRETCHES + 1, SHORTEST_STRETCH);
+    return ups_min(ups_min(share, tiles), MOST_STRETCH_BYTES / tile_bytes);
+}
+
 /* How a quest is cut into batches, and where a batch has its arrays in the scratch. */
 typedef struct shape {
     bool is_filtered;
-    size_t queries, stride, room, pool_keys;
-    size_t probes, stragglers, sketches, pool, end;
+    size_t queries, stride, room, pool_keys, stretch;
+    size_t probes, stragglers, sketches, pool, last_wanted, redrawn, end;
 } shape;
 
 /*
@@ -78,6 +94,10 @@ static shape shape_for(const ups_points *set, const ups_quest *quest)
         const size_t needed = (3 * ups_max(it.stride, 2) * k + 512) * (1 + depth / 2048);
         const size_t ample = is_nearest ? AMPLE_POOL_KEYS / 2 / quest->count : AMPLE_ROOM;
         it.room = ups_min(ups_max(needed, ups_min(ample, AMPLE_ROOM)), points_to_filter(quest));
+        it.stretch = stretch_for(plan, quest);
+        /* No group of the sample spans two stretches. */
+        const size_t stretches = ups_divide_up(tiles_to_sample(quest), it.stride * it.stretch);
+        it.room = ups_max(it.room, stretches * UPS_TILE_GROUPS);
         keys = ups_max(keys, 2 * it.room);
     }
 
@@ -96,6 +116,10 @@ static shape shape_for(const ups_points *set, const ups_quest *quest)
     it.stragglers = ups_allot(&it.end, it.queries + 1, sizeof(uint32_t));
     it.sketches = ups_allot(&it.end, sketched * depth, sizeof(uint16_t));
     it.pool = ups_allot(&it.end, it.pool_keys, sizeof(uint64_t));
+    if (plan->redraws) {
+        it.last_wanted = ups_allot(&it.end, 1, sizeof(uint32_t));
+        it.redrawn = ups_allot(&it.end, it.stretch * UPS_TILE_POINTS * depth, sizeof(uint16_t));
+    }
     return it;
 }
 
@@ -125,40 +149,67 @@ static size_t span_for(size_t tiles, size_t across, size_t processors)
     return best;
 }
 
-static ups_status run_pass(ups_points_call *call, const ups_kernel *kernel, const ups_batch *batch)
+/*
+ * Scores the pass's tiles from `first` to `end`, in spans of whole runs. Their sketches are drawn
+ * first if there is a place to have them `redrawn`.
+ */
+static ups_status run_stretch(ups_points_call *call, const ups_kernel *kernel, ups_batch batch,
+                              size_t first, size_t end, void *redrawn)
 {
     const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
-    return ups_run_launch(call->own, kernel,
-                          blocks_across(plan, batch) * ups_divide_up(batch->tiles, batch->span),
-                          plan->ring_bytes, batch);
+    const size_t processors = (size_t)call->set->base.device->processors;
+    const size_t across = blocks_across(plan, &batch);
+    batch.first_tile = (uint32_t)first;
+    batch.tiles = (uint32_t)end;
+    batch.span = (uint32_t)ups_round_up(span_for(end - first, across, processors), batch.run);
+    if (redrawn) {
+        batch.shelf.sketches = redrawn;
+        UPS_TRY(ups_run_launch(call->own, &plan->redraw, REDRAWING_BLOCKS * processors, 0, &batch));
+    }
+    return ups_run_launch(call->own, kernel, across * ups_divide_up(end - first, batch.span),
+                          plan->ring_bytes, &batch);
 }
 
-static ups_status sample(ups_points_call *call, ups_batch *batch, size_t stride)
+/* Takes the tiles whose sketches are `kept` at once, and the others stretch by stretch. */
+static ups_status run_pass(ups_points_call *call, const ups_kernel *kernel, const ups_batch *batch,
+                           const shape *it, size_t kept)
+{
+    const size_t step = it->stretch - it->stretch % batch->run;
+    if (kept > 0)
+        UPS_TRY(run_stretch(call, kernel, *batch, 0, ups_min(kept, batch->tiles), NULL));
+    for (size_t first = kept; first < batch->tiles; first += step)
+        UPS_TRY(run_stretch(call, kernel, *batch, first, ups_min(first + step, batch->tiles),
+                            (char *)batch->quest.lists + it->redrawn));
+    return UPS_OK;
+}
+
+/* A set that redraws any sketches redraws all of the sample's, which then lie side by side. */
+static ups_status sample(ups_points_call *call, ups_batch *batch, const shape *it)
 {
     const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
-    const size_t tiles = ups_divide_up(tiles_to_sample(&batch->quest), stride);
-    const size_t span =
-        span_for(tiles, blocks_across(plan, batch), (size_t)call->set->base.device->processors);
+    const size_t tiles = ups_divide_up(tiles_to_sample(&batch->quest), it->stride);
+    const size_t span = span_for(ups_min(tiles, it->stretch), blocks_across(plan, batch),
+                                 (size_t)call->set->base.device->processors);
     const size_t runs = ups_max(batch->quest.k / 2, 8); /* For 8 groups a neighbour. */
     const size_t shortest = ups_divide_up(tiles, batch->room / UPS_TILE_GROUPS);
     const size_t runs_in_span = ups_divide_up(span, ups_max(tiles / runs, 1));
     batch->tiles = (uint32_t)tiles;
-    batch->stride = (uint32_t)stride;
+    batch->stride = (uint32_t)it->stride;
     batch->run = (uint32_t)ups_max(ups_divide_up(span, runs_in_span), shortest);
-    batch->span = (uint32_t)ups_round_up(span, batch->run);
-    UPS_TRY(run_pass(call, &plan->sample, batch));
+    UPS_TRY(run_pass(call, &plan->sample, batch, it, plan->redraws ? 0 : tiles));
     return ups_run_launch(call->own, &plan->cut, batch->count, 0, batch);
 }
 
-static ups_status filter(ups_points_call *call, ups_batch *batch, bool may_retry)
+static ups_status filter(ups_points_call *call, ups_batch *batch, const shape *it, bool may_retry)
 {
     const cuda_vectors *plan = (const cuda_vectors *)call->set->vectors;
     batch->tiles = (uint32_t)(points_to_filter(&batch->quest) / UPS_TILE_POINTS);
-    batch->span = (uint32_t)span_for(batch->tiles, blocks_across(plan, batch),
-                                     (size_t)call->set->base.device->processors);
+    batch->stride = batch->run = 1;
     batch->may_retry = may_retry;
-    UPS_TRY(run_pass(call, &plan->filter, batch));
-    return ups_run_launch(call->own, &plan->settle, batch->count, 0, batch);
+    UPS_TRY(run_pass(call, &plan->filter, batch, it, batch->shelf.kept / UPS_TILE_POINTS));
+    UPS_TRY(ups_run_launch(call->own, &plan->settle, batch->count, 0, batch));
+    batch->retry++;
+    return UPS_OK;
 }
 
 /* The host never learns what the filter has left, so kernels with nothing to do return at once. */
@@ -176,17 +227,19 @@ static ups_status search(ups_points_call *call, ups_batch *batch)
     batch->pool = (uint64_t *)(scratch + it.pool);
     batch->pool_keys = it.pool_keys;
     batch->room = (uint32_t)it.room;
+    batch->last_wanted = (uint32_t *)(scratch + it.last_wanted);
+    batch->retry = 0;
 
     const size_t probed = ups_round_up(batch->count, it.is_filtered ? UPS_TEAM_QUERIES : 1);
     UPS_TRY(ups_run_launch(call->own, &plan->probe, ups_divide_up(probed, THREADS / UPS_WARP), 0,
                            batch));
     if (it.is_filtered && quest->aim == UPS_AIM_NEAREST) {
-        UPS_TRY(sample(call, batch, it.stride));
+        UPS_TRY(sample(call, batch, &it));
         for (int turn = 0; turn < RETRIES && it.room < points_to_filter(quest); turn++)
-            UPS_TRY(filter(call, batch, true));
+            UPS_TRY(filter(call, batch, &it, true));
     }
     if (it.is_filtered)
-        UPS_TRY(filter(call, batch, false));
+        UPS_TRY(filter(call, batch, &it, false));
     const size_t blocks = 2 * (size_t)call->set->base.device->processors;
     UPS_TRY(ups_run_launch(call->own, &plan->plain, blocks, 0, batch));
     return quest->aim == UPS_AIM_DISTANCES
@@ -242,6 +295,8 @@ static ups_status init(ups_points *set, bool may_sketch)
     ups_text_print(&program.definitions,
                    "#define UPS_FORM {%u, %u, (ups_element)%d, (ups_likeness)%d, 0x1p-12F}\n",
                    form->dimensions, form->depth, (int)form->element, (int)form->likeness);
+    plan->redraws = may_sketch && form->element != UPS_ELEMENT_F32;
+    ups_program_define(&program, "UPS_REDRAWS", plan->redraws);
     ups_program_define(&program, "UPS_THREADS", THREADS);
     UPS_TRY(ups_kernel_load(&plan->chore, base, &program, "ups_chore_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->probe, &plan->chore, base, "ups_probe_kernel"));
@@ -251,6 +306,8 @@ static ups_status init(ups_points *set, bool may_sketch)
         return UPS_OK;
     UPS_TRY(ups_kernel_beside(&plan->cut, &plan->chore, base, "ups_cut_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->settle, &plan->chore, base, "ups_settle_kernel"));
+    if (plan->redraws)
+        UPS_TRY(ups_kernel_beside(&plan->redraw, &plan->chore, base, "ups_redraw_kernel"));
     UPS_TRY(load_pass(&plan->sample, set, "ups_sample_kernel"));
     return load_pass(&plan->filter, set, "ups_filter_kernel");
 }

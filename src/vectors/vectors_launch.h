@@ -44,7 +44,7 @@ typedef struct ups_frame {
     float sampled[UPS_FRAME_SAMPLES]; /* Lengths about the centre. */
 } ups_frame;
 
-/* A set's arrays. The last four go by place, and fill whole tiles. */
+/* A set's arrays. Those from `sketches` on go by place, and fill whole tiles. */
 typedef struct ups_shelf {
     void *vectors;  /* As they were given. */
     float *factors; /* 1, or what gives a cosine's vector the length 1. NaN if it is absent. */
@@ -52,9 +52,10 @@ typedef struct ups_shelf {
     float *centre;
     uint32_t *removed;
     void *sketches;
-    float *highs; /* Added to a product of sketches, these give a score that is not too low, */
-    float *lows;  /* and these one that is not too high. Only on a GPU. */
-    float *steps; /* What 1 stands for in a sketch. Only on the CPU. */
+    float *highs;  /* Added to a product of sketches, these give a score that is not too low, */
+    float *lows;   /* and these one that is not too high. Only on a GPU. */
+    float *steps;  /* What 1 stands for in a sketch. Only on the CPU. */
+    uint32_t kept; /* Places in `sketches`, in whole tiles. A search redraws those of the rest. */
 } ups_shelf;
 
 /* See generic/vector_steps.h. The last two take a whole vector, and are each back end's own. */
@@ -106,6 +107,11 @@ typedef struct ups_batch {
     uint32_t stride, run; /* A sample takes one tile in `stride`, and `run` of them form groups. */
     bool may_retry;
     uint32_t *stragglers; /* Their number, and then the queries that the filter failed. */
+
+    /* Where sketches are redrawn, a pass takes a stretch of its tiles at a time, up to `tiles`. */
+    uint32_t first_tile;   /* The one that the shelf's `sketches` then start with. */
+    uint32_t retry;        /* 0 in the first pass of the filter. */
+    uint32_t *last_wanted; /* The last retry that any query needs. */
 
     ups_shelf shelf;
     ups_quest quest;

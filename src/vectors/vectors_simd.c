@@ -12,6 +12,7 @@
 #include "runtime/numbers.h"
 
 enum { MOST_SPARSE_HITS = 16, MOST_PREFETCHED = 1024 };
+enum { FEWEST_TO_REDRAW = 2 }; /* Queries. Fewer measure a tile sooner than it is sketched. */
 
 static ups_fault do_chores(const ups_cpu_form *cpu, const ups_chore *chore, float *spare,
                            uint32_t first, uint32_t end)
@@ -183,6 +184,25 @@ static void measure_blocks(const ups_cpu_form *cpu, const ups_cpu_unit *unit,
     }
 }
 
+/* Sets each query's mask of the points that it must measure, in the tile from `first` on. */
+static void sift_tile(const ups_cpu_form *cpu, const ups_cpu_unit *unit, uint64_t *masks,
+                      uint32_t first, uint32_t points)
+{
+    const ups_shelf *shelf = &unit->batch->shelf;
+    if (unit->batch->is_filtered && first < shelf->kept) {
+        cpu->sieve(masks, shelf, first / UPS_CPU_TILE, cpu->form.depth, unit->seekers,
+                   unit->sketches, unit->count);
+    } else if (unit->batch->is_filtered && unit->count >= FEWEST_TO_REDRAW) {
+        const ups_shelf redrawn = {.sketches = unit->spare_tile,
+                                   .highs = shelf->highs + first,
+                                   .steps = shelf->steps + first};
+        redraw_tile(cpu, shelf, unit->spare_tile, unit->spare_rows, first, points);
+        cpu->sieve(masks, &redrawn, 0, cpu->form.depth, unit->seekers, unit->sketches, unit->count);
+    } else {
+        memset(masks, 0xff, unit->count * sizeof *masks);
+    }
+}
+
 static void search(const ups_cpu_form *cpu, const ups_cpu_unit *unit)
 {
     const int most_sparse = MOST_SPARSE_HITS >> (is_short(cpu) && unit->count > BLOCK_QUERIES);
@@ -191,11 +211,7 @@ static void search(const ups_cpu_form *cpu, const ups_cpu_unit *unit)
         const uint32_t points = (uint32_t)ups_min(UPS_CPU_TILE, unit->end_id - first);
         const uint64_t all = UINT64_MAX >> (UPS_CPU_TILE - points);
         uint64_t masks[UPS_CPU_UNIT_QUERIES];
-        if (unit->batch->is_filtered)
-            cpu->sieve(masks, &unit->batch->shelf, first / UPS_CPU_TILE, cpu->form.depth,
-                       unit->seekers, unit->sketches, unit->count);
-        else
-            memset(masks, 0xff, unit->count * sizeof *masks);
+        sift_tile(cpu, unit, masks, first, points);
 
         uint32_t dense[UPS_CPU_UNIT_QUERIES];
         size_t count = 0;

@@ -44,7 +44,8 @@ typedef struct ups_cpu_unit {
     ups_seeker *seekers;
     const float *rows;
     const int8_t *sketches;
-    float *spare_rows; /* UPS_CPU_ROWS of them. */
+    float *spare_rows;   /* UPS_CPU_ROWS of them. */
+    uint8_t *spare_tile; /* For sketches that the set does not keep. */
 } ups_cpu_unit;
 
 #define UPS_CPU_UNIT_QUERIES 384U

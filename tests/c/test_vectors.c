@@ -97,6 +97,31 @@ TEST(vectors_give_any_k_and_any_list)
     assert_finds(&it, (ups_query){queries, 2, 7, &(double){36}});
 }
 
+/* Most sketches are redrawn, on a GPU in several stretches, and growth makes room for more. */
+static void check_stretches(ups_points_desc desc)
+{
+    enum { COUNT = 4 * 4096 + 777, EARLY = 9000, QUERIES = 8 };
+    library it = new_library(desc, COUNT);
+    const float *vectors = new_vectors(&it, VECTORS_EVEN, COUNT);
+    const float *queries = new_vectors(&it, VECTORS_EVEN, QUERIES);
+    shelve(&it, vectors, EARLY);
+    discard(&it, 500);
+    assert_ok(ups_points_reserve(it.set, COUNT, NULL));
+    assert_finds(&it, (ups_query){queries, QUERIES, 20});
+    shelve(&it, vectors + (size_t)EARLY * desc.dimensions, COUNT - EARLY);
+    discard(&it, 500);
+    assert_finds(&it, (ups_query){queries, QUERIES, 300});
+    assert_finds(&it, (ups_query){queries, 1, 20, .limit = &(size_t){14000}});
+    const double radius = vector_distance(&it, queries, COUNT - 1);
+    assert_finds(&it, (ups_query){queries, 2, 20, isnan(radius) ? NULL : &radius});
+}
+
+TEST(vectors_are_searched_in_stretches)
+{
+    check_stretches((ups_points_desc){UPS_U8, 40, UPS_COSINE});
+    check_stretches((ups_points_desc){UPS_F16, 24, UPS_INNER_PRODUCT});
+}
+
 /* A GPU samples every other 4,096, so its first pass lets more through than its list holds. */
 TEST(vectors_in_an_unlucky_order)
 {

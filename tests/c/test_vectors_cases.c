@@ -127,10 +127,17 @@ TEST(vectors_write_no_list_that_does_not_fit)
 
 TEST(vectors_take_at_most_half_as_much_again)
 {
-    enum { COUNT = 4096 };
-    const size_t empty = describe(points_plan(of_floats)).scratch_bytes;
-    const ups_plan set = points_plan((ups_points_desc){UPS_F32, 128, .capacity = COUNT});
-    assert_in_range(describe(set).scratch_bytes - empty, COUNT * 512, COUNT * (768 + 13));
+    enum { COUNT = 1 << 14 };
+    static const ups_points_desc descs[] = {
+        {UPS_F32, 128}, {UPS_F16, 150, UPS_SQUARED}, {UPS_BF16, 768, UPS_COSINE}, {UPS_U8, 33}};
+    for (size_t i = 0; i < COUNT_OF(descs); i++) {
+        const size_t size = descs[i].dimensions * ups_type_size(descs[i].type);
+        const ups_plan set = points_plan(descs[i]);
+        const size_t empty = describe(set).scratch_bytes;
+        assert_ok(ups_points_reserve(set, COUNT, NULL));
+        assert_in_range(describe(set).scratch_bytes - empty, COUNT * size,
+                        COUNT * (size + size / 2 + 13));
+    }
 }
 
 static ups_status stop_at_once(void *context, size_t done)
@@ -158,13 +165,14 @@ TEST(vectors_report_progress_and_stop)
         assert_int_equal(ids[i], i);
 }
 
-TEST(vectors_are_searched_in_a_graph)
+static void check_graph(ups_points_desc desc)
 {
-    enum { COUNT = 6000, QUERIES = 70, K = 4, BYTES = 128 * sizeof(float) };
-    skip_unless(on_gpu());
-    library it = new_library((ups_points_desc){UPS_F32, 128, .capacity = COUNT}, COUNT);
+    enum { COUNT = 6000, QUERIES = 70, K = 4 };
+    const size_t bytes = ups_type_size(desc.type) * desc.dimensions * COUNT;
+    desc.capacity = COUNT;
+    library it = new_library(desc, COUNT);
     ups_stream stream = new_stream();
-    void *vectors = on_device(NULL, (size_t)COUNT * BYTES);
+    void *vectors = on_device(NULL, bytes);
     void *replayed = on_device(NULL, sizeof(int32_t[QUERIES][K]));
     void *direct = on_device(NULL, sizeof(int32_t[QUERIES][K]));
     size_t nodes;
@@ -177,7 +185,7 @@ TEST(vectors_are_searched_in_a_graph)
     for (vector_kind kind = 0; kind < VECTOR_KINDS; kind++) {
         it.vectors = new_vectors(&it, kind, COUNT);
         it.count = COUNT;
-        assert_ok(ups_upload(device, vectors, it.vectors, (size_t)COUNT * BYTES, stream));
+        assert_ok(ups_upload(device, vectors, encoded(&it, it.vectors, COUNT), bytes, stream));
         replay(graph, stream);
         assert_ok(ups_points_nearest(it.set, &(ups_result_block){.ids = direct}, vectors, QUERIES,
                                      K, stream));
@@ -186,4 +194,11 @@ TEST(vectors_are_searched_in_a_graph)
         assert_finds(&it, (ups_query){it.vectors, 2, K});
     }
     destroy_graph(graph);
+}
+
+TEST(vectors_are_searched_in_a_graph)
+{
+    skip_unless(on_gpu());
+    check_graph(of_floats);
+    check_graph(of_bytes);
 }

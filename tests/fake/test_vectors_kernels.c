@@ -14,6 +14,10 @@ static void make_plans(void)
     ups_plan plan;
     assert_ok(ups_plan_points(&plan, device, &desc));
     hold_plan(plan);
+    if (chip == 90) { /* Redrawn sketches with wgmma. */
+        assert_ok(ups_plan_points(&plan, device, &(ups_points_desc){UPS_U8, 128}));
+        hold_plan(plan);
+    }
 }
 
 TEST(vector_sets_compile)
