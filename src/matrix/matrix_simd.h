@@ -6,8 +6,9 @@
 #include "matrix/matrix.h"
 
 #define UPS_ROWS_AT_ONCE 8
+#define UPS_PACKED_ROWS  128 /* A whole number of packed steps at every level. */
 
-/* A part of a product. Its factors are accumulators, but along rows f64 sums can also take f32. */
+/* A part of a product. Its factors are accumulators, but f64 sums along or packed also take f32. */
 typedef struct ups_product_piece {
     ups_panel panel;
     const void *factors; /* Along rows, zeros follow them up to a whole vector. */
@@ -20,6 +21,7 @@ typedef void ups_product_loop(void *sums, const ups_product_piece *piece);
 
 typedef struct ups_product_loops {
     ups_product_loop *along, *down;
+    size_t packed_pitch; /* Up to this pitch, `down` packs each whole UPS_PACKED_ROWS of rows. */
 } ups_product_loops;
 
 typedef struct ups_matrix_loops {

@@ -27,7 +27,7 @@ typedef struct cpu_product {
     ups_value_type item;
     ups_type sum_type;
     size_t sum_size;
-    bool converts, is_far;
+    bool converts, packs, is_far;
     size_t backward_share; /* If not 0, each so many parts are taken from the last to the first. */
     size_t tile, tiles;    /* Outputs in a part, and the parts of one stretch. */
 } cpu_product;
@@ -42,19 +42,24 @@ static void add_converted(const cpu_product *work, char *sums, const ups_product
     const ups_panel panel = whole->panel;
     const bool down = work->job->transpose;
     const size_t size = work->sum_size;
+    /* Short rows with no padding are converted as one run, as many as fit. */
+    const bool is_run = panel.pitch == panel.columns && panel.columns <= CONVERTED;
+    const size_t pitch = is_run ? panel.pitch : CONVERTED;
+    const size_t most_rows = CHUNK / pitch / UPS_ROWS_AT_ONCE * UPS_ROWS_AT_ONCE;
     chunk items;
-    for (size_t row = 0; row < panel.rows; row += UPS_ROWS_AT_ONCE) {
+    for (size_t row = 0; row < panel.rows; row += most_rows) {
         for (size_t column = 0; column < panel.columns; column += CONVERTED) {
             const ups_product_piece piece = {
-                .panel = {&items, ups_min(UPS_ROWS_AT_ONCE, panel.rows - row),
-                          ups_min(CONVERTED, panel.columns - column), CONVERTED},
+                .panel = {&items, ups_min(most_rows, panel.rows - row),
+                          ups_min(CONVERTED, panel.columns - column), pitch},
                 .factors = (const char *)whole->factors + (down ? row : column) * size,
                 .wide_factors = whole->wide_factors};
-            for (size_t k = 0; k < piece.panel.rows; k++)
+            const size_t together = is_run ? piece.panel.rows : 1;
+            for (size_t k = 0; k < piece.panel.rows; k += together)
                 work->level->convert(ups_rows_of(piece.panel, k, 1, size).items, work->sum_type,
                                      (char *)panel.items +
                                          ((row + k) * panel.pitch + column) * work->item.size,
-                                     work->item.type, piece.panel.columns);
+                                     work->item.type, together * piece.panel.columns);
             work->loop(sums + (down ? column : row) * size, &piece);
         }
     }
@@ -69,10 +74,11 @@ static size_t add_terms(const cpu_product *work, void *sums, size_t first, size_
     const size_t place = job->transpose ? at * pitch + first : first * pitch + at;
     ups_product_piece piece = {.factors = (const char *)job->x + at * (job->wide ? 8 : 4),
                                .wide_factors = job->wide};
-    /* Long rows stream best unbroken, so their factors are read where they lie. */
-    const bool is_direct = !job->transpose && !work->converts && end - at > CHUNK &&
-                           (work->sum_type == UPS_F64 || !job->wide);
-    const size_t terms = is_direct ? (end - at) / 16 * 16 : ups_min(CHUNK, end - at);
+    /* Long or packed rows stream best unbroken, so their factors are read where they lie. */
+    const bool is_direct = (!job->transpose || work->packs) && !work->converts &&
+                           end - at > CHUNK && (work->sum_type == UPS_F64 || !job->wide);
+    const size_t step = job->transpose ? UPS_PACKED_ROWS : 16;
+    const size_t terms = is_direct ? (end - at) / step * step : ups_min(CHUNK, end - at);
     chunk factors;
     if (!is_direct) {
         work->level->convert(&factors, work->sum_type, piece.factors, job->wide ? UPS_F64 : UPS_F32,
@@ -178,7 +184,8 @@ ups_status ups_multiply_on_cpu(ups_matrix *matrix, ups_product *job, const ups_m
                         .item = matrix->item,
                         .sum_type = sum_type,
                         .sum_size = ups_type_size(sum_type),
-                        .converts = !widens && matrix->item.type != sum_type};
+                        .converts = !widens && matrix->item.type != sum_type,
+                        .packs = job->matrix.pitch <= pair->packed_pitch};
     job->alpha = ups_factor(args->alpha, job->wide, job->alpha);
     job->beta = ups_factor(args->beta, job->wide, job->beta);
 

@@ -123,10 +123,49 @@ UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows,
     }
 }
 
+enum { UPS_V(packed_pitch) = UPS_WIDTH / 2 };
+
+/*
+ * Rows much narrower than a vector would leave most lanes idle. But a vector's width of them is
+ * `columns` whole vectors, and a shuffle gives each lane its row's factor. Returns the rows taken.
+ */
+static size_t UPS_V(packed_down)(UPS_T *sums, ups_product_piece piece)
+{
+    const size_t columns = piece.panel.columns, step = UPS_ROWS_AT_ONCE * UPS_WIDTH;
+    UPS_V(vector) totals[UPS_V(packed_pitch)] = {{0}};
+    UPS_V(mask) row_of_lane[UPS_V(packed_pitch)];
+    for (size_t i = 0; i < columns * UPS_WIDTH; i++)
+        row_of_lane[i / UPS_WIDTH][i % UPS_WIDTH] = (uint8_t)i / (uint8_t)columns;
+    size_t row = 0;
+    for (; row + step <= piece.panel.rows; row += step) {
+        const UPS_IN_T *items = (const UPS_IN_T *)piece.panel.items + row * columns;
+        for (size_t at = 0; piece.ahead && at < step * columns * sizeof *items; at += 64)
+            __builtin_prefetch((const void *)((uintptr_t)items + piece.ahead + at));
+        UPS_V(vector) factors[UPS_ROWS_AT_ONCE];
+#pragma GCC unroll 8
+        for (size_t k = 0; k < UPS_ROWS_AT_ONCE; k++)
+            factors[k] = UPS_V(load)(piece.factors, row + k * UPS_WIDTH, piece.wide_factors);
+        for (size_t i = 0; i < columns; i++, items += UPS_WIDTH) {
+            UPS_V(vector) total = {0};
+#pragma GCC unroll 8
+            for (size_t k = 0; k < UPS_ROWS_AT_ONCE; k++)
+                total = UPS_V(add_product)(total, UPS_V(items)(items + k * UPS_WIDTH * columns),
+                                           UPS_PICK_LANES(factors[k], row_of_lane[i]));
+            totals[i] += total;
+        }
+    }
+    for (size_t column = 0; column < columns; column++)
+        for (size_t i = column; i < columns * UPS_WIDTH; i += columns)
+            sums[column] += totals[i / UPS_WIDTH][i % UPS_WIDTH];
+    return row;
+}
+
 static void UPS_V(down)(void *sums, const ups_product_piece *given)
 {
     const ups_product_piece piece = *given;
-    size_t row = 0;
+    const bool packs =
+        piece.panel.pitch <= UPS_V(packed_pitch) && piece.panel.rows >= UPS_PACKED_ROWS;
+    size_t row = packs ? UPS_V(packed_down)(sums, piece) : 0;
     for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
         UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, piece);
     for (; row < piece.panel.rows; row++)

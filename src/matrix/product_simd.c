@@ -3,6 +3,13 @@
 
 #include "matrix/reals.h"
 
+/* Unlike those of UPS_SHUFFLE, these lanes need not be constants. */
+#ifdef __clang__
+#define UPS_PICK_LANES __builtin_shufflevector
+#else
+#define UPS_PICK_LANES __builtin_shuffle
+#endif
+
 /* Once for each cache line of a row. */
 UPS_INLINE void prefetch_rows(ups_product_piece piece, const void *items, size_t column,
                               size_t rows, size_t size)
@@ -54,4 +61,7 @@ static void update(const ups_product *job, size_t first, const void *sums, bool 
 }
 
 const ups_matrix_loops UPS_THIS_LEVEL(ups_matrix_loops) = {
-    {along_f32, down_f32}, {along_f64, down_f64}, {along_f32_in_f64, down_f32_in_f64}, update};
+    {along_f32, down_f32, packed_pitch_f32},
+    {along_f64, down_f64, packed_pitch_f64},
+    {along_f32_in_f64, down_f32_in_f64, packed_pitch_f32_in_f64},
+    update};

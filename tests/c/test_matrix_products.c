@@ -70,6 +70,17 @@ TEST(matrix_products_of_square_tall_and_wide_shapes)
     }
 }
 
+TEST(matrix_products_of_narrow_rows)
+{
+    static const ups_type types[] = {UPS_F32, UPS_F64, UPS_I16};
+    for (size_t round = 0; round < 54; round++) {
+        ups_matrix_desc desc =
+            random_matrix(types[round / 9 % 3], 256 + random_below(3000), 1 + round % 9);
+        desc.accumulator = round < 27 ? UPS_DEFAULT : UPS_F32;
+        check_both_ways(desc);
+    }
+}
+
 TEST(matrix_product_leaves_out_terms_with_a_factor_of_zero)
 {
     const ups_plan matrix = matrix_plan((ups_matrix_desc){UPS_F32, 1, 1, &(float){2}});
@@ -106,7 +117,7 @@ TEST(matrix_product_of_f32_sums_in_f64)
 
 TEST(matrix_product_repeats_with_any_thread_count)
 {
-    static const size_t shapes[][2] = {{1030, 301}, {9, 50001}, {40001, 9}, {70, 4500}};
+    static const size_t shapes[][2] = {{1030, 301}, {9, 50001}, {40001, 9}, {50001, 3}, {70, 4500}};
     const void *x = on_device(random_numbers(UPS_F64, 50001), 8 * 50001);
     for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
         const ups_plan matrix =
