@@ -73,6 +73,7 @@ UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t row
         /* What follows a row may be the next, and not finite. */
         const UPS_V(mask) wanted = (UPS_V(mask)){UPS_PASTE(UPS_LANES_, UPS_WIDTH)(0, 1)} <
                                    (UPS_PASTE(ups_mask_, UPS_SIZE))(columns - at);
+        prefetch_rows(piece, items + at, at, rows, sizeof *items);
         const UPS_V(vector) factors = UPS_V(load)(piece.factors, at, wide);
 #pragma GCC unroll 8
         for (size_t k = 0; k < rows; k++) {
