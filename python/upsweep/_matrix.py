@@ -14,7 +14,7 @@ from ._op import Op
 from ._plans import recipe_for
 from ._recipes import Recipe, request_for
 from ._segments import COLUMNS, ROWS
-from ._types import NAMES, ItemType, item_type
+from ._types import F32, F64, NAMES, ItemType, item_type
 
 _TEXTURE_LAYOUT = "u8, u8, i4, i4, f4, f4, f4"
 
@@ -41,6 +41,13 @@ def _shape_of(shape: tuple[int, ...]) -> tuple[int, int]:
     return operator.index(shape[0]), operator.index(shape[1])
 
 
+def _check_range(values: Any, dtype: str) -> None:
+    limits = np.iinfo(dtype)
+    fits = (values > limits.min - 1) & (values < limits.max + 1)
+    if not fits.all():
+        raise ValueError(f"`items` has {values[~fits][0]:.17g}, which {dtype} cannot hold")
+
+
 class Matrix:
     """A dense matrix, to sample and to multiply vectors by. It copies its items.
 
@@ -50,7 +57,8 @@ class Matrix:
         items: Of two dimensions: float32, float64, or 8- to 32-bit integers. Other numbers become
             the float that NumPy would compute with them in. Without items it holds zeros.
         shape: For a matrix without `items`.
-        dtype: The type to hold. By default that of `items`, or float64.
+        dtype: The type to hold. By default that of `items`, or float64. Items are cast to it, and
+            on the host those beyond an integer's range are refused.
         like: An array of the device to live on, and of the library for `read`, `scan` and `reduce`.
             By default `items`, which may otherwise be on the host.
         accumulator: What products are summed in: float64, or float32 where that is too slow.
@@ -94,6 +102,8 @@ class Matrix:
         stored_type(library, array.type)
         if array.gpu not in (CPU, token.gpu):
             raise ValueError("`items` is neither on the host nor on the matrix's device")
+        if array.gpu == CPU and array.type != token.type and token.type not in (F32, F64):
+            _check_range(np.asarray(converted(library, array, F64).owner), NAMES[token.type])
         return converted(library, array, token.type)
 
     def _stream(self, items: Array | None) -> int:
@@ -233,10 +243,14 @@ class Matrix:
         library, token = take(self._token)
         if not -2 <= operator.index(axis) < 2:
             raise np.exceptions.AxisError(axis, 2)
-        if out is not None:
-            dtype = (
-                self.dtype if out is self else NAMES[take(out)[1].type] if dtype is None else dtype
-            )
+        if isinstance(out, Matrix):
+            if out is not self or kind == "reduce":
+                raise TypeError("`out` must be an array, or for a scan the matrix itself")
+            if dtype is not None and item_type(dtype).number != storage.type:
+                raise TypeError(f"a scan in place writes {self.dtype}; see `accumulator`")
+            dtype = self.dtype
+        elif out is not None and dtype is None:
+            dtype = NAMES[take(out)[1].type]
         cut = (ROWS if axis % 2 else COLUMNS, 0)
         accumulator, exclusive, reverse = settings
         request = request_for(
@@ -251,7 +265,7 @@ class Matrix:
         result = None
         if out is None:
             result = library.new(token, shape + recipe.tail, recipe.dtype)
-        elif out is not self or kind == "reduce":
+        elif out is not self:
             result = _calls.given_out(out, library, token, op, shape, dtype)[0]
         if result is None or result.size:
             address = result.address if result else 0
