@@ -1,7 +1,7 @@
 """terrain.py [HEIGHTS]: resamples a height map, and draws it in terrain.png.
 
-The file is a grey image, such as a PGM, PNG or TIFF of any depth, or a NumPy .npy file. Without
-one it makes up a terrain. It needs Matplotlib.
+The file is a grey image, such as a PGM, PNG or TIFF of any depth, or a NumPy .npy file. A
+GeoTIFF's no-data value leaves gaps. Without a file it makes up a terrain. It needs Matplotlib.
 """
 
 import sys
@@ -14,6 +14,7 @@ from PIL import Image
 
 SIDE = 600  # Of each view, in samples.
 CLOSE_UP = 24  # Items across the enlarged views.
+NO_DATA_TAG = 42113  # Where GDAL names the value of a TIFF's gaps.
 
 
 def read_heights(path):
@@ -22,14 +23,17 @@ def read_heights(path):
     with Image.open(path) as image:
         if len(image.getbands()) > 1 or image.mode == "P":
             colours = np.asarray(image.convert("RGB"))
-            if np.ptp(colours, axis=2).any():
+            if image.format == "PPM" or np.ptp(colours, axis=2).any():
                 raise ValueError("it has colours; save the heights as a grey image")
             return colours[:, :, 0]
         decoder, _, _, settings = image.tile[0]
         if decoder.startswith("ppm") and image.mode != "1":  # Pillow stretches a PGM's range.
             highest = settings[-1]
             return np.rint(np.asarray(image) * (highest / (255 if highest < 256 else 65535)))
-        return np.asarray(image)
+        heights = np.asarray(image)
+        if image.format == "TIFF" and NO_DATA_TAG in image.tag_v2:
+            return np.where(heights == float(image.tag_v2[NO_DATA_TAG]), np.nan, heights)
+        return heights
 
 
 def make_up_heights():
@@ -71,7 +75,7 @@ def main():
         terrain = ups.Matrix(heights)
         if not np.isfinite(heights).any():
             raise ValueError("it holds no height")
-    except (OSError, EOFError, TypeError, ValueError) as error:
+    except (OSError, EOFError, TypeError, ValueError, Image.DecompressionBombError) as error:
         sys.exit(f"{sys.argv[1]}: {error}")
 
     known = np.where(np.isfinite(heights), heights, np.nan)

@@ -38,8 +38,21 @@ def test_heights_keep_their_values(terrain, tmp_path, saved):
     assert terrain["read_heights"](str(tmp_path / "a.pgm")).tolist() == [[7, 1000]]
 
 
+@pytest.mark.parametrize(("dtype", "gap"), [("float32", "-3.4028235e38"), ("int32", "-32768")])
+def test_a_tiffs_gaps_are_not_heights(terrain, tmp_path, dtype, gap):
+    image = terrain["Image"].fromarray(np.array([[7, float(gap)]], dtype))
+    image.save(tmp_path / "a.tif", tiffinfo={42113: gap})
+    np.testing.assert_equal(terrain["read_heights"](str(tmp_path / "a.tif")), [[7, np.nan]])
+
+
 @pytest.mark.parametrize(
-    ("saved", "words"), [(b"P6 1 1 255\nabc", "colours"), (b"x,y\n", "cannot identify")]
+    ("saved", "words"),
+    [
+        (b"P6 1 1 255\nabc", "colours"),
+        (b"P6 1 1 100\naaa", "grey image"),
+        (b"P5 20000 20000 255\n", "exceeds limit"),
+        (b"x,y\n", "cannot identify"),
+    ],
 )
 def test_other_files_are_refused(terrain, tmp_path, monkeypatch, saved, words):
     (tmp_path / "a").write_bytes(saved)
