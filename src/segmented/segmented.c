@@ -202,7 +202,7 @@ static ups_status run(ups_plan_base *base, const void *given)
 
     ups_segmented_call call = {
         .items = {args->in, args->other, args->count, args->count_at, args->initial, args->params,
-                  args->stream, &args->workspace, 0},
+                  args->stream, .workspace = &args->workspace},
         .grid = args->grid,
         .marks = args->marks,
         .segments = args->segments || plan->by == UPS_OFFSETS ? args->segments : args->count,

@@ -30,10 +30,10 @@ def test_parts_on_any_device_are_the_whole(place, draw, law):
 def test_distributions(dtype):
     stats = pytest.importorskip("scipy.stats")
     normal = ups.random_normal(200000, 1, 3, 2, dtype=dtype)
-    assert stats.kstest(normal, "norm", (3, 2)).pvalue > 0.01
+    assert stats.kstest(normal, stats.norm(3, 2).cdf).pvalue > 0.01
     assert abs(np.corrcoef(normal[::2], normal[1::2])[0, 1]) < 0.01
     uniform = ups.random_uniform(200000, 1, 3, 5, dtype=dtype)
-    assert stats.kstest(uniform, "uniform", (3, 2)).pvalue > 0.01
+    assert stats.kstest(uniform, stats.uniform(3, 2).cdf).pvalue > 0.01
     dice = np.bincount(ups.random_integers(60000, 1, 0, 6, dtype=dtype.replace("f", "i")))
     assert len(dice) == 6
     assert stats.chisquare(dice).pvalue > 0.01
