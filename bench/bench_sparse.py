@@ -33,7 +33,7 @@ def matrices(paths: list[str]) -> Iterator[tuple[str, Any]]:
 
 def report(label: str, calls: dict[str, str], names: dict[str, Any], device: str) -> None:
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
-    times = {who: microseconds(call, names, wait) for who, call in calls.items()}
+    times = {who: microseconds(call, [names], wait) for who, call in calls.items()}
     print(label.ljust(48), " | ".join(f"{who} {us:.2f}" for who, us in times.items()))
 
 

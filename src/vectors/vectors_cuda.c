@@ -82,7 +82,9 @@ static shape shape_for(const ups_points *set, const ups_quest *quest)
     const bool is_nearest = quest->aim == UPS_AIM_NEAREST;
     const size_t k = (size_t)quest->k + 1;
     const size_t groups = tiles_to_sample(quest) * UPS_TILE_GROUPS;
-    shape it = {.is_filtered = depth > 0 && !quest->cloud_offsets &&
+    /* One query reads narrow vectors sooner than their sketches can be redrawn. */
+    const bool is_lone = quest->count == 1 && plan->vectors.shelf.kept < quest->limit;
+    shape it = {.is_filtered = depth > 0 && !is_lone && !quest->cloud_offsets &&
                                quest->aim != UPS_AIM_DISTANCES && quest->limit > 0 &&
                                (!is_nearest || (quest->k > 0 && groups > k + k / 4))};
     const bool is_few = quest->count <= UPS_TEAM_QUERIES; /* Their hits cost next to nothing. */

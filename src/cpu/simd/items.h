@@ -29,13 +29,22 @@ static void UPS_NAME(scan_pairs)(ups_scan_step step, const ups_block *block)
     __m512d carry = _mm512_set1_pd(UPS_IDENTITY);
     if (step.carries)
         carry = _mm512_permutexvar_pd(in_lower, _mm512_maskz_loadu_pd(lower, step.carry));
-    __mmask8 present = both;
+    const __m256 absent = _mm256_set1_ps(-0.0F);
+    const __mmask8 single = both ^ second;
+    __m256 next = _mm256_mask_loadu_ps(absent,
+                                       block->count > 1 ? both
+                                       : block->count   ? single
+                                                        : 0,
+                                       in + at);
     for (ptrdiff_t left = (ptrdiff_t)block->count; left > 0; left -= 2, at += stride) {
-        if (__builtin_expect(left == 1, false))
-            present = both ^ second;
+        __mmask8 present = both, coming = both;
+        if (__builtin_expect(left < 4, false)) {
+            present = left > 1 ? both : single;
+            coming = left == 3 ? single : 0;
+        }
         __builtin_prefetch(step.upcoming + at * (ptrdiff_t)sizeof *in, 0, 2);
-        const __m512d values =
-            _mm512_cvtps_pd(_mm256_mask_loadu_ps(_mm256_set1_ps(-0.0F), present, in + at));
+        const __m512d values = _mm512_cvtps_pd(next);
+        next = _mm256_mask_loadu_ps(absent, coming, in + at + stride); /* As in scan_items. */
         const __m512d firsts = _mm512_permutexvar_pd(in_first, values);
         const __m512d before = _mm512_mask_add_pd(carry, second, carry, firsts);
         const __m512d after = UPS_NAME(add_up)(before, values);
