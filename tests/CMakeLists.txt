@@ -60,6 +60,7 @@ if(UPSWEEP_CUDA_INCLUDES)
   target_link_options(upsweep_host_tests PRIVATE
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
   add_suite(fake_gpu COMMAND upsweep_host_tests cpu)
+  set_tests_properties(fake_gpu PROPERTIES COST 100) # The longest, so it starts first.
 endif()
 
 add_subdirectory(cudpp)
