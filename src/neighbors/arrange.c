@@ -20,9 +20,9 @@ static layout layout_for(const ups_points *set, size_t count)
     size_t sort_bytes = 0;
     ups_plan_workspace_size(set->sort, count + pieces, &sort_bytes);
     layout at = {0};
-    at.splits = ups_place_part(&at.end, pieces * sizeof(ups_split));
-    at.offsets = ups_place_part(&at.end, (pieces + 1) * sizeof(uint32_t));
-    at.sort = ups_place_part(&at.end, sort_bytes);
+    at.splits = ups_allot(&at.end, pieces, sizeof(ups_split));
+    at.offsets = ups_allot(&at.end, pieces + 1, sizeof(uint32_t));
+    at.sort = ups_allot(&at.end, sort_bytes, 1);
     return at;
 }
 

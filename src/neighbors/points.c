@@ -101,11 +101,11 @@ static ups_status allocate_tree(const ups_points *set, ups_tree *tree, size_t ca
         nodes += nodes_for(capacity, level);
     }
     *bytes = 0;
-    ups_place_part(bytes, capacity * set->point_size);
-    const size_t leaves = ups_place_part(bytes, capacity * set->point_size);
-    const size_t ids = ups_place_part(bytes, capacity * sizeof(uint32_t));
-    const size_t boxes = ups_place_part(bytes, nodes * UPS_FAN * 2 * set->point_size);
-    const size_t least = ups_place_part(bytes, nodes * UPS_FAN * sizeof(uint32_t));
+    ups_allot(bytes, capacity, set->point_size);
+    const size_t leaves = ups_allot(bytes, capacity, set->point_size);
+    const size_t ids = ups_allot(bytes, capacity, sizeof(uint32_t));
+    const size_t boxes = ups_allot(bytes, nodes * UPS_FAN * 2, set->point_size);
+    const size_t least = ups_allot(bytes, nodes * UPS_FAN, sizeof(uint32_t));
     UPS_TRY(ups_alloc(set->base.device, &tree->points, *bytes));
     char *memory = tree->points;
     tree->leaves = memory + leaves;

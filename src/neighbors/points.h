@@ -73,14 +73,6 @@ static inline const ups_points_class *ups_points_class_of(const ups_points *set)
     return (const ups_points_class *)set->base.class;
 }
 
-/* Places the next part of a layout, and returns its offset. */
-static inline size_t ups_place_part(size_t *used, size_t bytes)
-{
-    const size_t at = *used;
-    *used += (bytes + 127) / 128 * 128;
-    return at;
-}
-
 /* points.c */
 ups_status ups_points_enter(ups_plan points, const char *range, ups_points_call call,
                             ups_points_body *body, const void *given);

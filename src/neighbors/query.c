@@ -258,14 +258,14 @@ static layout layout_for(const ups_points *set, const ups_quest *quest, array *a
                              copied >= class->fewest_arranged};
     for (array *it = arrays; it < arrays + QUERIES; it++)
         if (it->is_away)
-            it->staged = ups_place_part(&at.end, it->given.bytes);
-    at.queries = ups_place_part(&at.end, copied * set->point_size);
-    at.order = ups_place_part(&at.end, copied * sizeof(uint32_t));
-    at.keys = ups_place_part(&at.end, at.arranges ? copied * sizeof(float) : 0);
+            it->staged = ups_allot(&at.end, it->given.bytes, 1);
+    at.queries = ups_allot(&at.end, copied, set->point_size);
+    at.order = ups_allot(&at.end, copied, sizeof(uint32_t));
+    at.keys = ups_allot(&at.end, at.arranges ? copied * sizeof(float) : 0, 1);
     const size_t finalists =
         quest->parts > 1 ? ups_round_up(quest->k, UPS_FAN) * quest->count * quest->parts : 0;
-    at.finalists = ups_place_part(&at.end, finalists * set->real_size);
-    at.finalist_ids = ups_place_part(&at.end, finalists * sizeof(uint32_t));
+    at.finalists = ups_allot(&at.end, finalists, set->real_size);
+    at.finalist_ids = ups_allot(&at.end, finalists, sizeof(uint32_t));
     size_t rest = 0;
     if (arrays[OFFSETS].at)
         ups_plan_workspace_size(set->scan, quest->count, &rest);
@@ -274,7 +274,7 @@ static layout layout_for(const ups_points *set, const ups_quest *quest, array *a
     else if (quest->aim == UPS_AIM_NEAREST && class->list_bytes)
         rest = class->list_bytes(set, quest);
     at.rest =
-        ups_place_part(&at.end, ups_max(rest, at.arranges ? ups_arranging_bytes(set, copied) : 0));
+        ups_allot(&at.end, ups_max(rest, at.arranges ? ups_arranging_bytes(set, copied) : 0), 1);
     return at;
 }
 

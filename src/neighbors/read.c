@@ -26,7 +26,7 @@ ups_status ups_points_look_up(ups_points_call *call, const ups_id_call *given, u
         spans[i].bytes = count * sizes[i];
         for (size_t j = 0; j < i; j++)
             UPS_TRY(ups_check_apart(spans[j], spans[i]));
-        staged[i] = ups_place_part(&end, is_away[i] ? spans[i].bytes : 0);
+        staged[i] = ups_allot(&end, is_away[i] ? spans[i].bytes : 0, 1);
     }
     UPS_TRY(class->claim(call, ups_max(end, bytes), scratch));
     void *at[ARRAYS];

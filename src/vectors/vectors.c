@@ -128,13 +128,13 @@ ups_status ups_vectors_reserve(ups_points_call *call, size_t capacity)
     size_arrays(room, set, capacity, kept);
     size_arrays(used, set, set->tree.count, was_kept);
     for (size_t i = 0; i < ARRAYS; i++)
-        ups_place_part(&bytes, room[i]);
+        ups_allot(&bytes, room[i], 1);
     char *memory;
     UPS_TRY(ups_alloc(set->base.device, (void **)&memory, bytes));
 
     void *at[ARRAYS];
     for (size_t i = 0, end = 0; i < ARRAYS; i++) {
-        at[i] = room[i] ? memory + ups_place_part(&end, room[i]) : NULL;
+        at[i] = room[i] ? memory + ups_allot(&end, room[i], 1) : NULL;
         const ups_status status = ups_copy(set->base.device, at[i], old[i], used[i], call->stream);
         if (status != UPS_OK) {
             ups_free(set->base.device, memory);
