@@ -9,10 +9,7 @@
 #include "runtime/numbers.h"
 #include "sort/pass_cpu.h"
 
-#include <string.h>
-
 enum {
-    LINE = 64,
     BUCKET_KEYS = 2048,
     MOST_QUICK_KEYS = 1 << 19,
     /* Dealing past the caches costs time on a core and saves it in memory, which threads share. */
@@ -42,6 +39,7 @@ static void survey_share(const ups_pass *work, size_t thread, size_t first, size
         &work->job->format, ups_keys_at(work, first), end - first, work->exact);
 }
 
+/* Leaves `falls` to ups_keep_if_sorted. */
 static ups_extent survey(ups_pass *work, bool exact)
 {
     work->exact = exact;
@@ -49,9 +47,10 @@ static ups_extent survey(ups_pass *work, bool exact)
     ups_extent all = *(ups_extent *)ups_arena_of(work, 0);
     for (size_t t = 1; t < work->team.threads; t++) {
         const ups_extent *part = ups_arena_of(work, t);
-        all = (ups_extent){ups_min(all.low, part->low), ups_max(all.high, part->high),
-                           ups_min(all.clear_below, part->clear_below),
-                           ups_min(all.clear_above, part->clear_above), true};
+        all.low = ups_min(all.low, part->low);
+        all.high = ups_max(all.high, part->high);
+        all.clear_below = ups_min(all.clear_below, part->clear_below);
+        all.clear_above = ups_min(all.clear_above, part->clear_above);
     }
     return all;
 }
