@@ -86,7 +86,7 @@ static void add(ups_plan table, const bench_job *job, size_t first, size_t end, 
         end - first,
         job->stream,
         replaces,
-        .workspace = {bench_on_gpu() ? NULL : job->spare, .bytes = 2 * BENCH_LARGEST_BYTES},
+        .workspace = {bench_on_gpu() ? NULL : job->spare, .bytes = bench_room()},
     };
     bench_check(ups_hash_insert_with(table, &batch));
 }
@@ -158,8 +158,8 @@ BENCH_FAMILY(time_hash)
     const size_t counts[] = {5003, 100003, 1000003, 10000019, bench_on_gpu() ? 1 << 26 : 1 << 24};
     for (current.work = works; current.work < works + COUNT_OF(works); current.work++) {
         for (size_t i = 0; i < COUNT_OF(counts); i++)
-            time_row(DISTINCT, counts[i]);
+            time_row(DISTINCT, bench_scaled(counts[i]));
         for (spread keys = SEQUENTIAL; current.work->has_spreads && keys < SPREADS; keys++)
-            time_row(keys, 10000019);
+            time_row(keys, bench_scaled(10000019));
     }
 }

@@ -14,7 +14,7 @@ static ups_list_args args_for(const bench_job *job)
         .next = job->other,
         .count = job->count,
         .stream = job->stream,
-        .workspace = {bench_on_gpu() ? NULL : job->spare, .bytes = 2 * BENCH_LARGEST_BYTES}};
+        .workspace = {bench_on_gpu() ? NULL : job->spare, .bytes = bench_room()}};
 }
 
 static ups_status rank(ups_plan plan, const bench_job *job)
@@ -63,7 +63,7 @@ BENCH_FAMILY(time_lists)
             .run = has_values ? put_in_order : rank,
         };
         for (size_t i = 0; i < COUNT_OF(counts); i++) {
-            row.count = counts[i];
+            row.count = bench_scaled(counts[i]);
             bench_row(row);
         }
         row.variant.name = "sorted";

@@ -69,11 +69,12 @@ BENCH_FAMILY(time_matrix)
         };
         present.what = what;
         for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-            present.rows = shapes[i][0];
-            present.columns = shapes[i][1];
+            const bool is_wide = shapes[i][1] > shapes[i][0];
+            present.rows = is_wide ? shapes[i][0] : bench_scaled(shapes[i][0]);
+            present.columns = is_wide ? bench_scaled(shapes[i][1]) : shapes[i][1];
             row.count = present.rows * present.columns;
             snprintf(shape, sizeof shape, "%zu x %zu", present.rows, present.columns);
-            if (row.count * row.item_size <= BENCH_LARGEST_BYTES)
+            if (shapes[i][0] * shapes[i][1] * row.item_size <= BENCH_USUAL_BYTES)
                 bench_row(row);
         }
         if (what == works)

@@ -44,11 +44,11 @@ static void time_sort(const work *what, bench_variant variant, size_t count)
     const ups_merge_desc *desc = &what->desc;
     const bool is_struct = desc->type == UPS_STRUCT;
     const size_t size = is_struct ? desc->code->type.size : ups_type_size(desc->type);
-    const size_t most = BENCH_LARGEST_BYTES / size;
+    const size_t most = BENCH_USUAL_BYTES / size;
     const bench_case row = {
         .work = what->name,
         .variant = variant,
-        .count = count < most ? count : most,
+        .count = bench_scaled(count < most ? count : most),
         .type = is_struct ? UPS_U32 : desc->type,
         .components = is_struct ? size / sizeof(uint32_t) : 1,
         .inputs = 1,
@@ -136,7 +136,7 @@ static void time_merge(const work *what, const char *variant, size_t odds, size_
     bench_row((bench_case){
         .work = what->name,
         .variant = {.name = variant},
-        .count = count,
+        .count = bench_scaled(count),
         .type = what->desc.type,
         .components = 1,
         .desc = &what->desc,

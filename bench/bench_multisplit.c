@@ -55,7 +55,7 @@ BENCH_FAMILY(time_multisplits)
             bench_row((bench_case){
                 .work = what->name,
                 .variant = {.name = ""},
-                .count = counts[i],
+                .count = bench_scaled(counts[i]),
                 .type = UPS_U32,
                 .components = 1,
                 .inputs = 1,

@@ -110,7 +110,7 @@ BENCH_FAMILY(time_points)
             .run = current->run,
         };
         for (size_t i = 0; i < COUNT_OF(current->counts) && current->counts[i]; i++) {
-            row.count = current->counts[i];
+            row.count = bench_scaled(current->counts[i]);
             const size_t rows = current->queries ? current->queries : row.count;
             row.results = rows * (current->run == run_nearest ? current->k : 1) / dimensions;
             /* A GPU waits for each of a planner's queries, so long loops would take it minutes. */
@@ -118,7 +118,7 @@ BENCH_FAMILY(time_points)
                 bench_row(row);
         }
         if (current == works) {
-            row.count = current->counts[1];
+            row.count = bench_scaled(current->counts[1]);
             row.results = row.count * current->k / dimensions;
             row.variant = (bench_variant){"normal", .data = BENCH_NORMAL};
             bench_row(row);

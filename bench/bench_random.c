@@ -26,7 +26,7 @@ BENCH_FAMILY(time_random)
 {
     for (const struct work *what = works; what < works + COUNT_OF(works); what++) {
         const size_t counts[] = {5002, 400010, 10000018,
-                                 BENCH_LARGEST_BYTES / ups_type_size(what->desc.type)};
+                                 BENCH_USUAL_BYTES / ups_type_size(what->desc.type)};
         bench_case row = {
             .work = what->name,
             .variant = {.name = ""},
@@ -37,7 +37,7 @@ BENCH_FAMILY(time_random)
             .run = run,
         };
         for (size_t i = 0; i < COUNT_OF(counts); i++) {
-            row.count = counts[i];
+            row.count = bench_scaled(counts[i] / 2) * 2;
             bench_row(row);
         }
         row.variant = (bench_variant){"misaligned", .shift = 1};

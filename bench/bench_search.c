@@ -18,7 +18,7 @@ static void time_counts(bench_case row, bench_variant variant)
     static const size_t counts[] = {5003, 400009, 3000017};
     row.variant = variant;
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        row.count = counts[i];
+        row.count = bench_scaled(counts[i]);
         bench_row(row);
     }
 }

@@ -4,7 +4,7 @@
 /* Counts go to the end of the spare array, past the rest of a partition. */
 static uint64_t *count_of(const bench_job *job)
 {
-    return (uint64_t *)((char *)job->spare + BENCH_LARGEST_BYTES);
+    return (uint64_t *)((char *)job->spare + bench_room());
 }
 
 typedef struct work {

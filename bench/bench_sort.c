@@ -75,7 +75,7 @@ static void time_at(const work *what, bench_variant variant, const void *shape, 
     const bench_case row = {
         .work = what->name,
         .variant = variant,
-        .count = count,
+        .count = variant.values ? count : bench_scaled(count),
         .type = desc->type,
         .components = 1,
         .inputs = 1,

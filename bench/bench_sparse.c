@@ -13,7 +13,7 @@ enum { LONGEST_ROW = 4000000, MOST_ROWS = 1 << 24 };
 /* Gives a row's length, and writes its rising columns unless that is NULL. */
 typedef size_t row_maker(int32_t *columns, size_t row, size_t rows, size_t size);
 
-static size_t stencil(int32_t *columns, size_t row, size_t side, int reach)
+static size_t stencil(int32_t *columns, size_t row, size_t rows, size_t side, int reach)
 {
     size_t length = 0;
     for (int k = 0; k < 27; k++) {
@@ -21,7 +21,7 @@ static size_t stencil(int32_t *columns, size_t row, size_t side, int reach)
         const int y = k / 3 % 3 - 1;
         const int x = k % 3 - 1;
         if (abs(x) + abs(y) + abs(z) > reach || row % side + x >= side ||
-            row / side % side + y >= side || row / side / side + z >= side)
+            row / side % side + y >= side || row / side / side + z >= rows / side / side)
             continue;
         if (columns)
             columns[length] = (int32_t)(row + (z * side + y) * side + x);
@@ -32,14 +32,12 @@ static size_t stencil(int32_t *columns, size_t row, size_t side, int reach)
 
 static size_t cube(int32_t *columns, size_t row, size_t rows, size_t side)
 {
-    (void)rows;
-    return stencil(columns, row, side, 3);
+    return stencil(columns, row, rows, side, 3);
 }
 
 static size_t star(int32_t *columns, size_t row, size_t rows, size_t side)
 {
-    (void)rows;
-    return stencil(columns, row, side, 1);
+    return stencil(columns, row, rows, side, 1);
 }
 
 /* A column at random from each of `length` equal parts of a range. */
@@ -116,14 +114,14 @@ static void make_matrix(bench_case *row, void *other)
     int32_t *offsets = other;
     offsets[0] = 0;
 #pragma omp parallel for
-    for (size_t r = 0; r < shape->rows; r++)
-        offsets[r + 1] = (int32_t)shape->make_row(NULL, r, shape->rows, shape->size);
-    for (size_t r = 0; r < shape->rows; r++)
+    for (size_t r = 0; r < row->count; r++)
+        offsets[r + 1] = (int32_t)shape->make_row(NULL, r, row->count, shape->size);
+    for (size_t r = 0; r < row->count; r++)
         offsets[r + 1] += offsets[r];
-    const bench_csr matrix = adopt(row, other, (size_t)offsets[shape->rows]);
+    const bench_csr matrix = adopt(row, other, (size_t)offsets[row->count]);
 #pragma omp parallel for schedule(dynamic, 1024)
-    for (size_t r = 0; r < shape->rows; r++)
-        shape->make_row(matrix.indices + offsets[r], r, shape->rows, shape->size);
+    for (size_t r = 0; r < row->count; r++)
+        shape->make_row(matrix.indices + offsets[r], r, row->count, shape->size);
 }
 
 /* Each place is its row times 2^32 plus its column. */
@@ -237,7 +235,9 @@ BENCH_FAMILY(time_sparse)
         };
         for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
             row.variant.name = shape->name;
-            row.count = shape->rows;
+            const size_t layer =
+                shape->make_row == cube || shape->make_row == star ? shape->size * shape->size : 1;
+            row.count = bench_scaled(shape->rows / layer) * layer;
             row.shape = shape;
             if (!what->sets_values || shape->rows > 2000000)
                 bench_row(row);

@@ -209,6 +209,7 @@ static void time_text(const char *name, size_t count, source from)
         {"string sort, words", plan_string_sort, string_sort, false, WORDS, LISTED},
         {"string sort, lines", plan_string_sort, string_sort, false, LINES, RANDOM},
     };
+    count = bench_scaled(count) < count ? bench_scaled(count) : count; /* A text cannot grow. */
     for (size_t i = 0; count > 0 && i < COUNT_OF(works); i++)
         if (from <= works[i].last && (bench_on_gpu() || works[i].run != bwt_with_transfers))
             bench_row((bench_case){

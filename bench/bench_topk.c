@@ -33,6 +33,8 @@ static ups_status run(ups_plan plan, const bench_job *job)
 static void time_at(const work *what, bench_variant variant, size_t count)
 {
     timed = what;
+    const size_t unit = what->columns ? what->columns : 1;
+    count = bench_scaled(count / unit) * unit;
     const bench_case row = {
         .work = what->name,
         .variant = variant,

@@ -39,9 +39,10 @@ static void make_diagonals(bench_case *row, void *other)
     const struct shape *shape = row->shape;
     const bool interleaved = ((const ups_tridiagonal_desc *)row->desc)->interleaved;
     const size_t padded = bench_padded(row->count);
+    const size_t systems = row->count / shape->size;
 #pragma omp parallel for
     for (size_t at = 0; at < row->count; at++) {
-        const size_t i = interleaved ? at / shape->systems : at % shape->size;
+        const size_t i = interleaved ? at / systems : at % shape->size;
         for (size_t which = 0; which < 3; which++) {
             const size_t place = which * padded + at;
             const double value =
@@ -91,7 +92,7 @@ BENCH_FAMILY(time_tridiagonal)
         for (const struct shape *shape = shapes; shape < shapes + COUNT_OF(shapes); shape++) {
             snprintf(variant, sizeof variant, "%s of %zu",
                      shape->needs_pivots ? "pivoted" : "systems", shape->size);
-            row.count = shape->size * shape->systems;
+            row.count = shape->size * bench_scaled(shape->systems);
             row.shape = shape;
             if (shape->systems > 1 || !what->desc.interleaved)
                 bench_row(row);

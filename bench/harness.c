@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <ftw.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,11 +13,10 @@
 #include <time.h>
 
 enum { MOST_PEERS = 6, BATCHES = 7, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
-#define SCRATCH_BYTES ((size_t)8 << 30) /* For CUB, whose histograms take that much. */
+enum { MOST_GROWTH = 4, SLACK_BYTES = 4096, LEAST_FILL_BYTES = 16 << 20 };
 
 #define BATCH_SECONDS 0.004
 #define SLOW_SECONDS  0.2
-#define ARRAY_BYTES   (BENCH_LARGEST_BYTES + 4096)
 
 /* One that is timed: Upsweep if it has a plan, a peer if it has a work, else the copy. */
 typedef struct contender {
@@ -35,7 +35,8 @@ typedef struct arrays {
 static struct {
     ups_device *device, *cpu; /* The CPU back end gives the results that all are compared with. */
     const char *device_name, *pattern;
-    bool on_gpu;
+    bool on_gpu, only_checks;
+    double scale;
     ups_stream stream;
     const bench_peer *peers[MOST_PEERS];
     size_t peer_count;
@@ -61,6 +62,22 @@ bool bench_on_gpu(void)
     return bench.on_gpu;
 }
 
+size_t bench_scaled(size_t count)
+{
+    return (size_t)ceil((double)count * bench.scale);
+}
+
+size_t bench_room(void)
+{
+    return 2 * BENCH_USUAL_BYTES * (size_t)fmin(ceil(bench.scale), MOST_GROWTH);
+}
+
+/* CUB's histograms take 8 GiB, and its sorts a copy of their keys and values. */
+static size_t scratch_room(void)
+{
+    return bench_room() + 6 * BENCH_USUAL_BYTES;
+}
+
 static double now(void)
 {
     struct timespec time;
@@ -82,13 +99,20 @@ static double median(double *values, size_t count)
 static char *new_array(ups_device *device)
 {
     void *array;
-    bench_check(ups_alloc(device, &array, 2 * ARRAY_BYTES));
+    bench_check(ups_alloc(device, &array, bench_room() + SLACK_BYTES));
     return array;
 }
 
 void bench_start(const char *device_name, const char *pattern, const char *json_path)
 {
     ups_device_info info;
+    const char *scale = getenv("BENCH_SCALE");
+    bench.scale = scale ? strtod(scale, NULL) : 1;
+    if (!(bench.scale >= 0.1 && bench.scale <= 100)) {
+        fputs("BENCH_SCALE is a number from 0.1 to 100\n", stderr);
+        exit(1);
+    }
+    bench.only_checks = getenv("BENCH_CHECK_ONLY");
     bench.device_name = device_name;
     bench.pattern = pattern;
     bench_check(ups_device_open(&bench.device, device_name));
@@ -104,7 +128,7 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
         bench.checking.in = new_array(bench.cpu);
         bench.checking.other = new_array(bench.cpu);
         bench.checking.spare = new_array(bench.cpu);
-        bench_check(ups_alloc(bench.device, &bench.scratch, SCRATCH_BYTES));
+        bench_check(ups_alloc(bench.device, &bench.scratch, scratch_room()));
     }
 
     bench.json = fopen(json_path, "w");
@@ -114,8 +138,9 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
     }
     fprintf(bench.json,
             "{\"interface\": \"C\", \"gpu\": %s, \"model\": \"%s\", \"path\": \"%s\", "
-            "\"processors\": %d, \"rows\": [",
-            bench.on_gpu ? "true" : "false", info.model, info.code_path, info.processors);
+            "\"processors\": %d, \"scale\": %g, \"rows\": [",
+            bench.on_gpu ? "true" : "false", info.model, info.code_path, info.processors,
+            bench.scale);
     printf("%s, %s, %d processors; times in microseconds\n", info.model, info.code_path,
            info.processors);
 }
@@ -156,22 +181,39 @@ static bool begin_row(const char *work, const char *variant, size_t count)
     return true;
 }
 
+static size_t in_bytes(const bench_case *row)
+{
+    return row->count * row->components * ups_type_size(row->type);
+}
+
+/* A second input follows the first. Some rows read a table or queries beyond their count. */
+static size_t in_stride(const bench_case *row)
+{
+    return (in_bytes(row) / LEAST_FILL_BYTES + 1) * LEAST_FILL_BYTES;
+}
+
+static size_t in_span(const bench_case *row)
+{
+    return row->inputs > 1 ? 2 * in_stride(row) : in_bytes(row) + SLACK_BYTES;
+}
+
 static void fill_input(const bench_case *row)
 {
     const bench_variant *variant = &row->variant;
-    const size_t size = ups_type_size(row->type);
-    const size_t wanted = row->count * size;
-    const size_t bytes = variant->values || wanted > ARRAY_BYTES ? wanted : ARRAY_BYTES;
+    const bool is_ramp = variant->data == BENCH_SORTED || variant->data == BENCH_REVERSED;
+    const size_t bytes = variant->values || (is_ramp && row->inputs == 1)
+                             ? in_bytes(row)
+                             : (size_t)fmax((double)in_span(row), LEAST_FILL_BYTES);
     if (variant->values)
         memcpy(bench.checking.in, variant->values, bytes);
     else if (bench.filled_type == row->type && bench.filled_data == variant->data &&
              bench.filled_bytes >= bytes)
         return;
     else
-        bench_fill(bench.checking.in, row->type, bytes / size, variant->data);
+        bench_fill(bench.checking.in, row->type, bytes / ups_type_size(row->type), variant->data);
     bench.filled_type = row->type;
     bench.filled_data = variant->data;
-    bench.filled_bytes = variant->values ? 0 : bytes;
+    bench.filled_bytes = variant->values || is_ramp ? 0 : bytes;
     if (bench.on_gpu)
         bench_check(
             ups_upload(bench.device, bench.timed.in, bench.checking.in, bytes, bench.stream));
@@ -180,7 +222,7 @@ static void fill_input(const bench_case *row)
 static void prepare_other(bench_case *row)
 {
     row->prepare(row, bench.checking.other);
-    const size_t bytes = row->extra_bytes < ARRAY_BYTES ? row->extra_bytes : ARRAY_BYTES;
+    const size_t bytes = row->extra_bytes < bench_room() ? row->extra_bytes : bench_room();
     if (bench.on_gpu)
         bench_check(
             ups_upload(bench.device, bench.timed.other, bench.checking.other, bytes, bench.stream));
@@ -189,7 +231,7 @@ static void prepare_other(bench_case *row)
 static bench_job job_on(const bench_case *row, ups_type out_type, arrays memory)
 {
     const char *in = memory.in + row->variant.shift * ups_type_size(row->type);
-    const char *second = row->inputs > 1 ? in + ARRAY_BYTES / 2 : NULL;
+    const char *second = row->inputs > 1 ? in + in_stride(row) : NULL;
     return (bench_job){
         .out = memory.out + row->variant.shift * ups_type_size(out_type),
         .in = in,
@@ -200,7 +242,7 @@ static bench_job job_on(const bench_case *row, ups_type out_type, arrays memory)
         .stream = bench.stream,
         .result_bytes = out_values(row) * ups_type_size(out_type),
         .scratch = bench.scratch,
-        .scratch_room = SCRATCH_BYTES,
+        .scratch_room = scratch_room(),
     };
 }
 
@@ -289,7 +331,7 @@ static void report(const contender *field, size_t count)
             best_peer = fmin(best_peer, who->seconds);
     }
     fputs("}}", bench.json);
-    if (isfinite(best_peer))
+    if (isfinite(best_peer) && best_peer > 0)
         printf(" ratio %.2f", best_peer / field->seconds);
     putchar('\n');
     fflush(stdout);
@@ -325,11 +367,10 @@ static void time_row(const bench_case *row)
 
     /* A copy reads and writes, so half the bytes make the same traffic. */
     const size_t traffic =
-        row->count * row->components * ups_type_size(row->type) * (size_t)row->inputs +
-        job.result_bytes + row->extra_bytes;
-    const size_t copies = traffic / 2 / ARRAY_BYTES + 1;
+        in_bytes(row) * (size_t)row->inputs + job.result_bytes + row->extra_bytes;
+    const size_t copies = traffic / 2 / (bench_room() / 2 + SLACK_BYTES) + 1;
     field[count++] = (contender){.name = "copy", .copy_bytes = traffic / copies / 32 * 16};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && !bench.only_checks; i++)
         field[i].seconds = seconds_per_call(row, &field[i], &job);
     field[count - 1].seconds *= (double)copies;
     report(field, count);
@@ -339,7 +380,11 @@ static void time_row(const bench_case *row)
 
 void bench_row(bench_case row)
 {
-    if (!begin_row(row.work, row.variant.name, row.count))
+    /* Peers count in `int`. */
+    const bool fits = row.count <= INT_MAX && in_span(&row) <= bench_room() + SLACK_BYTES &&
+                      row.count * row.item_size <= bench_room() &&
+                      row.results * row.components * ups_type_size(row.type) <= bench_room();
+    if (!fits || !begin_row(row.work, row.variant.name, row.count))
         return;
     fill_input(&row);
     if (row.prepare)
@@ -365,7 +410,7 @@ static double seconds_to_plan(const bench_case *row, ups_device *device)
 
 void bench_planning(const bench_case *row)
 {
-    if (!begin_row(row->work, "plan", 0))
+    if (bench.scale != 1 || bench.only_checks || !begin_row(row->work, "plan", 0))
         return;
     char cache[] = "/tmp/upsweep-bench-XXXXXX";
     const char *setting = getenv("UPSWEEP_CACHE_DIR");

@@ -11,7 +11,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-#define BENCH_LARGEST_BYTES ((size_t)1 << 30) /* Of a sweep. A single row may have twice that. */
+#define BENCH_USUAL_BYTES ((size_t)1 << 30) /* Of the largest input, before scaling. */
 
 typedef enum bench_data {
     BENCH_RANDOM,
@@ -57,6 +57,12 @@ typedef struct bench_case {
     ups_status (*plan)(ups_plan *plan, ups_device *device, const void *desc);
     ups_status (*run)(ups_plan plan, const bench_job *job);
 } bench_case;
+
+/* A count times BENCH_SCALE, so that no row need be timed only where it was tuned. */
+size_t bench_scaled(size_t count);
+
+/* The bytes in each of a job's arrays. A row whose input or output needs more is left out. */
+size_t bench_room(void);
 
 void bench_row(bench_case row);
 

@@ -5,8 +5,8 @@ static void time_counts(bench_case row, bench_variant variant, const size_t *cou
 {
     row.variant = variant;
     for (size_t i = 0; i < length; i++) {
-        row.count = counts[i];
-        if (row.count * row.item_size <= BENCH_LARGEST_BYTES)
+        row.count = bench_scaled(counts[i]);
+        if (counts[i] * row.item_size <= BENCH_USUAL_BYTES)
             bench_row(row);
     }
 }
@@ -15,7 +15,6 @@ void bench_sweep(bench_case row, unsigned coverage)
 {
     static const size_t all[] = {1 << 10, 5003,    1 << 14, 50021,    1 << 17, 400009, 1 << 20,
                                  3000017, 1 << 22, 1 << 24, 40000003, 1 << 26, 1 << 28};
-    static const size_t untuned[] = {77773, 9000011, 150000001};
     static const size_t few[] = {5003, 400009, 3000017, 40000003};
     static const size_t to_host[] = {1 << 10, 1 << 17, 1 << 24};
     const bench_variant plain = {.name = ""};
@@ -26,8 +25,6 @@ void bench_sweep(bench_case row, unsigned coverage)
         time_counts(row, plain, all, COUNT_OF(all));
     else
         time_counts(row, plain, few, COUNT_OF(few));
-    if (coverage & BENCH_ALL_COUNTS)
-        time_counts(row, plain, untuned, COUNT_OF(untuned));
     if (coverage & BENCH_MISALIGNED)
         time_counts(row, (bench_variant){"misaligned", .shift = 1}, few, COUNT_OF(few));
     if (coverage & BENCH_TO_HOST)
