@@ -36,11 +36,13 @@ TEST(floats_repeat_on_any_run_and_thread_count)
     const void *in = on_device(random_fractions(count, 40), count * sizeof(float));
     void *out = on_device(NULL, count * sizeof(double));
     void *elsewhere = on_device(NULL, count * sizeof(float));
+    const ups_plan ragged = segmented_scan_plan((ups_segmented_desc){UPS_F32, .out_type = UPS_F64});
+    const void *offsets = ARRAY(int64_t, 0, 7, 7, 100003, 100004, (int64_t)count);
     ups_stream busy = new_stream();
 
-    uint64_t first[3];
+    uint64_t first[4];
     for (int run = 0; run < runs; run++) {
-        uint64_t bits[3];
+        uint64_t bits[4];
         assert_ok(ups_device_set_threads(device, (int[]){1, 3, 16}[run % 3]));
         assert_ok(ups_scan(narrow, elsewhere, in, count >> run % 4, busy));
         assert_ok(ups_scan(scan, out, in, count, NULL));
@@ -48,6 +50,8 @@ TEST(floats_repeat_on_any_run_and_thread_count)
         assert_ok(ups_scan(narrow, out, in, count, NULL));
         bits[1] = checksum(out, count);
         assert_ok(ups_reduce(sum, &bits[2], in, count, NULL));
+        assert_ok(ups_segmented(ragged, out, in, count, offsets, 5, NULL));
+        bits[3] = checksum(out, 2 * count);
         if (run == 0)
             memcpy(first, bits, sizeof first);
         assert_memory_equal(bits, first, sizeof first);
