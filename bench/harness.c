@@ -15,7 +15,7 @@
 enum { MOST_PEERS = 6, BATCHES = 7, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
 enum { MOST_GROWTH = 4, SLACK_BYTES = 4096, LEAST_FILL_BYTES = 16 << 20 };
 
-#define BATCH_SECONDS 0.004
+#define BATCH_SECONDS 0.003
 #define SLOW_SECONDS  0.2
 
 /* One that is timed: Upsweep if it has a plan, a peer if it has a work, else the copy. */
@@ -128,7 +128,6 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
         bench.checking.in = new_array(bench.cpu);
         bench.checking.other = new_array(bench.cpu);
         bench.checking.spare = new_array(bench.cpu);
-        bench_check(ups_alloc(bench.device, &bench.scratch, scratch_room()));
     }
 
     bench.json = fopen(json_path, "w");
@@ -154,8 +153,11 @@ void bench_add_peer(const char *library_path)
         fprintf(stderr, "cannot add %s: %s\n", library_path, describe ? "too many" : dlerror());
         exit(1);
     }
-    if (describe()->on_gpu == bench.on_gpu)
-        bench.peers[bench.peer_count++] = describe();
+    if (describe()->on_gpu != bench.on_gpu)
+        return;
+    bench.peers[bench.peer_count++] = describe();
+    if (bench.on_gpu && !bench.scratch)
+        bench_check(ups_alloc(bench.device, &bench.scratch, scratch_room()));
 }
 
 void bench_finish(void)
@@ -298,7 +300,7 @@ static double seconds_per_call(const bench_case *row, const contender *who, benc
     do
         time_calls(row, who, job, calls);
     while (now() < warm);
-    while (time_calls(row, who, job, calls) < BATCH_SECONDS || (bench.on_gpu && calls < 8))
+    while (time_calls(row, who, job, calls) < BATCH_SECONDS)
         calls *= 2;
     double batches[BATCHES];
     size_t count = 0;
