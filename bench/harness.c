@@ -69,7 +69,8 @@ size_t bench_scaled(size_t count)
 
 size_t bench_room(void)
 {
-    return 2 * BENCH_USUAL_BYTES * (size_t)fmin(ceil(bench.scale), MOST_GROWTH);
+    const double quarters = ceil(4 * fmin(bench.scale, MOST_GROWTH));
+    return 2 * BENCH_USUAL_BYTES / 4 * (size_t)quarters;
 }
 
 /* CUB's histograms take 8 GiB, and its sorts a copy of their keys and values. */
