@@ -35,7 +35,7 @@ set(objects $<TARGET_OBJECTS:upsweep_core>)
 add_level(baseline)
 if(UPSWEEP_AVX AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_definitions(UPS_HAVE_AVX=1)
-  add_level(avx2 -mavx2)
+  add_level(avx2 -mavx2 -mf16c)
   add_level(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
 

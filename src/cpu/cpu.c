@@ -6,6 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#if UPS_HAVE_AVX
+#include <cpuid.h>
+#endif
+
 /* Narrowest first. The flags are those that CMakeLists.txt builds each level with. */
 static const struct {
     const char *name;
@@ -13,7 +17,7 @@ static const struct {
 } levels[] = {
     {"baseline", {NULL}},
 #if UPS_HAVE_AVX
-    {"avx2", {"-mavx2", NULL}},
+    {"avx2", {"-mavx2", "-mf16c", NULL}},
     {"avx512", {"-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", NULL}},
 #endif
 };
@@ -24,7 +28,9 @@ static size_t widest_level(void)
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         return 2;
-    if (__builtin_cpu_supports("avx2"))
+    unsigned a, b, features = 0, d;
+    __get_cpuid(1, &a, &b, &features, &d);
+    if (__builtin_cpu_supports("avx2") && features & bit_F16C)
         return 1;
 #endif
     return 0;

@@ -79,19 +79,22 @@ ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call,
     };
 }
 
-/* Converts the block into the buffers, unless a transform has filled them. */
-static ups_block buffered(const ups_pipeline *pipeline, ups_block block, ups_buffer *buffers)
+/* Converts the block into the buffers from byte `at` on, unless a transform has filled them. */
+static ups_block buffered(const ups_pipeline *pipeline, ups_block block, ups_buffer *buffers,
+                          size_t at)
 {
     const ups_operator *op = pipeline->op;
     if (op->transforms)
         block.other = NULL;
     else
-        ups_pipeline_convert(pipeline, buffers[0].bytes, op->acc, block.in, op->in, block.count);
-    block.in = buffers[0].bytes;
+        ups_pipeline_convert(pipeline, buffers[0].bytes + at, op->acc, block.in, op->in,
+                             block.count);
+    block.in = buffers[0].bytes + at;
     block.from_memory = false;
     if (block.other) {
-        ups_pipeline_convert(pipeline, buffers[1].bytes, op->acc, block.other, op->in, block.count);
-        block.other = buffers[1].bytes;
+        ups_pipeline_convert(pipeline, buffers[1].bytes + at, op->acc, block.other, op->in,
+                             block.count);
+        block.other = buffers[1].bytes + at;
     }
     return block;
 }
@@ -102,15 +105,16 @@ ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call
     const ups_block input = ups_pipeline_input(pipeline, call, first, count);
     if (pipeline->op->transforms)
         pipeline->transform(buffers[0].bytes, &input, call->first_index + first);
-    return buffered(pipeline, input, buffers);
+    return buffered(pipeline, input, buffers, 0);
 }
 
 ups_block ups_pipeline_buffer_row(const ups_pipeline *pipeline, ups_block input, size_t row,
-                                  size_t first_column, ups_buffer *buffers)
+                                  size_t first_column, ups_buffer *buffers, size_t place)
 {
+    const size_t at = place * pipeline->op->acc_size;
     if (pipeline->op->transforms)
-        pipeline->transform_row(buffers[0].bytes, &input, row, first_column);
-    return buffered(pipeline, input, buffers);
+        pipeline->transform_row(buffers[0].bytes + at, &input, row, first_column);
+    return buffered(pipeline, input, buffers, at);
 }
 
 ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, size_t first,

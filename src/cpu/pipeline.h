@@ -48,9 +48,9 @@ ups_block ups_pipeline_input(const ups_pipeline *pipeline, const ups_call *call,
 ups_block ups_pipeline_buffer(const ups_pipeline *pipeline, const ups_call *call, size_t first,
                               size_t count, ups_buffer *buffers);
 
-/* The same for a block of the input that is part of one row of a matrix. */
+/* The same for a block of the input that is part of one row, from item `place` of the buffers. */
 ups_block ups_pipeline_buffer_row(const ups_pipeline *pipeline, ups_block input, size_t row,
-                                  size_t first_column, ups_buffer *buffers);
+                                  size_t first_column, ups_buffer *buffers, size_t place);
 
 /* Whichever of the first two the pipeline uses, and the loops that read it. */
 ups_block ups_pipeline_read(const ups_pipeline *pipeline, const ups_call *call, size_t first,

@@ -34,12 +34,20 @@ UPS_INLINE float ups_float_of(uint32_t bits)
     return pun.value;
 }
 
-/* Rounds an inexact value to the odd neighbour, after which a second rounding is still right. */
+/*
+ * Rounds an inexact value to its odd neighbour of 13 bits, after which a second rounding to 11 or
+ * fewer is still right. A float holds that exactly, even among the subnormals of bf16.
+ */
 UPS_INLINE uint32_t ups_round_to_odd(double value)
 {
-    const float nearest = (float)value;
-    const uint32_t toward_zero = ups_bits_of(nearest) - (fabs((double)nearest) > fabs(value));
-    return toward_zero | ((double)nearest != value);
+    const uint64_t dropped = ((uint64_t)1 << 40) - 1;
+    union {
+        uint64_t bits;
+        double value;
+    } pun;
+    pun.value = value;
+    pun.bits = (pun.bits | ((pun.bits & dropped) + dropped)) & ~dropped;
+    return ups_bits_of((float)pun.value);
 }
 
 UPS_INLINE float ups_from_f16(ups_f16 half)

@@ -66,23 +66,57 @@ static void adopt(const job *work, strip *at, const void *totals, const void *hi
     at->any = true;
 }
 
-/* Goes through one row by way of buffers. `out` is NULL, or where its outputs go. */
-static void walk_row(const job *work, strip *at, const ups_block *input, size_t row, char *out)
+static ups_block input_of(const job *work, const strip *at, size_t row, size_t count)
+{
+    const ups_grid *grid = &work->call->grid;
+    return ups_pipeline_input(&work->plan->pipeline, &work->call->items,
+                              (at->layer * grid->rows + row) * grid->in_pitch + at->column, count);
+}
+
+static char *output_of(const job *work, const strip *at, size_t row)
+{
+    const ups_grid *grid = &work->call->grid;
+    const size_t place = (at->layer * grid->rows + row) * grid->out_pitch + at->column;
+    return (char *)work->call->out + place * work->plan->segmented.op.out_size;
+}
+
+/* Goes through `count` rows from `low` on by way of buffers. Rows without gaps convert as one. */
+static void walk_rows(const job *work, strip *at, size_t low, size_t count, bool writes)
 {
     const ups_pipeline *pipeline = &work->plan->pipeline;
     const ups_operator *op = pipeline->op;
+    const ups_grid *grid = &work->call->grid;
+    const size_t width = at->width;
     ups_buffer buffers[2];
-    const ups_block block = ups_pipeline_buffer_row(
-        pipeline, *input, at->layer * work->call->grid.rows + row, at->column, buffers);
-    if (at->any) {
-        const ups_rows one = {.out = out ? buffers[0].bytes : NULL, .count = 1};
-        absorb(work, at, pipeline->on_accumulators, one, &block, row);
-        absorb_highs(work, at, one, &block);
-    } else {
-        adopt(work, at, block.in, block.in, row);
+    ups_block block = {0};
+    size_t step = width == grid->in_pitch && !op->transforms ? count : 1;
+    for (size_t k = 0; k < count; k += step) {
+        const ups_block some = ups_pipeline_buffer_row(
+            pipeline, input_of(work, at, low + k, step * width), at->layer * grid->rows + low + k,
+            at->column, buffers, k * width);
+        block = k == 0 ? some : block;
     }
-    if (out)
-        ups_pipeline_convert(pipeline, out, op->out, buffers[0].bytes, op->acc, at->width);
+    block.count = width;
+
+    if (at->any) {
+        const bool reverse = work->plan->segmented.reverse;
+        char *first = buffers[0].bytes + (reverse ? (count - 1) * width * op->acc_size : 0);
+        const ptrdiff_t stride = reverse ? -(ptrdiff_t)width : (ptrdiff_t)width;
+        const ups_rows rows = {.out = writes ? first : NULL,
+                               .count = (ptrdiff_t)count,
+                               .in_stride = stride,
+                               .out_stride = stride};
+        block.in = first;
+        absorb(work, at, pipeline->on_accumulators, rows, &block, low);
+        absorb_highs(work, at, rows, &block);
+    } else {
+        adopt(work, at, block.in, block.in, low);
+    }
+
+    step = width == grid->out_pitch ? count : 1;
+    for (size_t k = 0; writes && k < count; k += step)
+        ups_pipeline_convert(pipeline, output_of(work, at, low + k), op->out,
+                             buffers[0].bytes + k * width * op->acc_size, op->acc, step * width);
 }
 
 /* Scans rows into a buffer, as many at once as are neighbours, and writes that past the caches. */
@@ -121,31 +155,31 @@ static void walk_band(const job *work, strip *at, size_t band, bool writes)
     const bool is_direct = writes ? plan->scanner.reads_input && plan->scanner.writes_output
                                   : plan->pipeline.on_input != NULL;
     const size_t end = ups_min((band + 1) * work->band_rows, grid->rows);
-    for (size_t done = band * work->band_rows; done < end; done++) {
-        const size_t row = plan->segmented.reverse ? grid->rows - 1 - done : done;
-        const size_t line = at->layer * grid->rows + row;
-        const ups_block input = ups_pipeline_input(&plan->pipeline, &work->call->items,
-                                                   line * grid->in_pitch + at->column, at->width);
-        char *out =
-            writes ? (char *)work->call->out + (line * grid->out_pitch + at->column) * op->out_size
-                   : NULL;
-        if (!is_direct || !at->any) {
-            walk_row(work, at, &input, row, out);
-            continue;
-        }
-        const ups_rows rest = {.out = out,
-                               .count = (ptrdiff_t)(end - done),
-                               .in_stride = way * (ptrdiff_t)grid->in_pitch,
-                               .out_stride = way * (ptrdiff_t)grid->out_pitch};
-        const bool is_long =
-            at->width * op->out_size >= LEAST_STREAMED_BYTES || at->width == grid->out_pitch;
-        if (writes && input.from_memory && is_long && out != input.in)
-            stream_rows(work, at, rest, input);
-        else
-            absorb(work, at, plan->pipeline.on_input, rest, &input, row);
-        absorb_highs(work, at, rest, &input);
-        return;
+    const size_t most = UPS_BLOCK_BYTES / (at->width * op->acc_size);
+    size_t done = band * work->band_rows;
+    while (done < end && !(is_direct && at->any)) {
+        const size_t count = at->any ? ups_min(most, end - done) : 1;
+        walk_rows(work, at, plan->segmented.reverse ? grid->rows - done - count : done, count,
+                  writes);
+        done += count;
     }
+    if (done == end)
+        return;
+
+    const size_t row = plan->segmented.reverse ? grid->rows - 1 - done : done;
+    const ups_block input = input_of(work, at, row, at->width);
+    char *out = writes ? output_of(work, at, row) : NULL;
+    const ups_rows rest = {.out = out,
+                           .count = (ptrdiff_t)(end - done),
+                           .in_stride = way * (ptrdiff_t)grid->in_pitch,
+                           .out_stride = way * (ptrdiff_t)grid->out_pitch};
+    const bool is_long =
+        at->width * op->out_size >= LEAST_STREAMED_BYTES || at->width == grid->out_pitch;
+    if (writes && input.from_memory && is_long && out != input.in)
+        stream_rows(work, at, rest, input);
+    else
+        absorb(work, at, plan->pipeline.on_input, rest, &input, row);
+    absorb_highs(work, at, rest, &input);
 }
 
 static size_t place_of(const job *work, const strip *at, size_t band)

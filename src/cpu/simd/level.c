@@ -9,6 +9,10 @@
 
 #include <stdlib.h>
 
+#ifdef UPS_X86
+#include "cpu/simd/halves.h"
+#endif
+
 UPS_INLINE bool any_bit_set(const void *vector)
 {
 #ifdef __AVX512F__
@@ -178,6 +182,10 @@ static const ups_loops *loops(ups_op fold, ups_type in, ups_type acc)
 
 static void convert(void *to, ups_type to_type, const void *from, ups_type from_type, size_t count)
 {
+#ifdef UPS_X86
+    if (convert_halves(to, to_type, from, from_type, count))
+        return;
+#endif
     types[from_type].convert(to, to_type, from, count);
 }
 
