@@ -36,7 +36,7 @@ add_level(baseline)
 if(UPSWEEP_AVX AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_compile_definitions(UPS_HAVE_AVX=1)
   add_level(avx2 -mavx2 -mf16c)
-  add_level(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  add_level(avx512 -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 endif()
 
 add_library(upsweep_core OBJECT ${sources} embedded.c)

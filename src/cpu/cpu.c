@@ -18,7 +18,7 @@ static const struct {
     {"baseline", {NULL}},
 #if UPS_HAVE_AVX
     {"avx2", {"-mavx2", "-mf16c", NULL}},
-    {"avx512", {"-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", NULL}},
+    {"avx512", {"-mf16c", "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", NULL}},
 #endif
 };
 

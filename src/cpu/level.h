@@ -20,7 +20,7 @@
 typedef struct ups_level {
     /*
      * The loops that read `in` and combine in `acc`, or NULL. Every type that can accumulate has
-     * them for itself. Those that widen write scans as `acc` for integers, and as `in` for floats.
+     * them for itself. Those that widen write scans as `acc`, except that f32 stays f32.
      */
     const ups_loops *(*loops)(ups_op fold, ups_type in, ups_type acc);
     /* Converts values between any two built-in types, except from a float to an integer. */

@@ -78,8 +78,8 @@ static void UPS_NAME(conclude)(void *total, UPS_V(vector) * totals, const ups_bl
         UPS_IN_T last[LANES];
         UPS_IN_T other_last[LANES];
         for (size_t lane = 0; lane < LANES; lane++) {
-            last[lane] = UPS_IDENTITY;
-            other_last[lane] = 1;
+            last[lane] = UPS_INPUT_OF(UPS_IDENTITY);
+            other_last[lane] = UPS_INPUT_OF(1);
         }
         memcpy(last, in + first, (values - first) * sizeof *in);
         if (other)

@@ -28,6 +28,28 @@ UPS_INLINE floats read_floats(const void *from, ups_type type)
     return (floats)UPS_X86(slli_epi32)(UPS_X86(cvtepu16_epi32)(bits), 16);
 }
 
+/* These read as many as make a vector of doubles. */
+UPS_INLINE ups_half_floats read_few_f16(const void *from)
+{
+#ifdef __AVX512F__
+    return _mm256_cvtph_ps(_mm_loadu_si128(from));
+#else
+    return _mm_cvtph_ps(_mm_loadl_epi64(from));
+#endif
+}
+
+UPS_INLINE ups_half_floats read_few_bf16(const void *from)
+{
+#ifdef __AVX512F__
+    /* Each 16-byte lane has all eight, and picks its four without crossing to the other. */
+    const __m256i picks = _mm256_setr_epi32(0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
+                                            0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff);
+    return (__m256)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(from)), picks);
+#else
+    return (__m128)_mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadl_epi64(from));
+#endif
+}
+
 UPS_INLINE void write_floats(void *to, ups_type type, floats values)
 {
     if (type == UPS_F64) {

@@ -142,6 +142,27 @@ UPS_INLINE bool any_bit_set(const void *vector)
 #include "cpu/simd/convert.h"
 #undef UPS_T
 
+#ifdef UPS_X86
+#define UPS_T     double
+#define UPS_OUT_T double
+
+#define UPS_IN_T  ups_f16
+#define UPS_HALF  f16
+#define UPS_WIDEN cvtps_pd
+#include "cpu/simd/widening.h"
+
+#define UPS_IN_T  ups_bf16
+#define UPS_HALF  bf16
+#define UPS_WIDEN cvtps_pd
+#include "cpu/simd/widening.h"
+
+#undef UPS_T
+#undef UPS_OUT_T
+#define UPS_IF_X86(loops) loops
+#else
+#define UPS_IF_X86(loops) NULL
+#endif
+
 #define UPS_T          double
 #define UPS_OUT_T      float
 #define UPS_NARROW     cvtpd_ps
@@ -164,8 +185,8 @@ static const struct {
     [UPS_U32] = {convert_uint32_t, operators_uint32_t, NULL, &loops_widening_uint32_t},
     [UPS_I64] = {convert_int64_t, operators_int64_t, operators_uint64_t, NULL},
     [UPS_U64] = {convert_uint64_t, operators_uint64_t, NULL, NULL},
-    [UPS_F16] = {convert_ups_f16, NULL, NULL, NULL},
-    [UPS_BF16] = {convert_ups_bf16, NULL, NULL, NULL},
+    [UPS_F16] = {convert_ups_f16, NULL, NULL, UPS_IF_X86(&loops_widening_ups_f16)},
+    [UPS_BF16] = {convert_ups_bf16, NULL, NULL, UPS_IF_X86(&loops_widening_ups_bf16)},
     [UPS_F32] = {convert_float, operators_float, NULL, &loops_widening_float},
     [UPS_F64] = {convert_double, operators_double, NULL, NULL},
 };

@@ -5,6 +5,7 @@
  *   UPS_IN_T, UPS_OUT_T             what is read, and what a scan writes
  *   UPS_WIDEN, UPS_WIDEN_FROM       where UPS_IN_T is narrower: the x86 intrinsic and its operand
  *   UPS_NARROW                      where UPS_OUT_T is narrower: the x86 intrinsic
+ *   UPS_HALF                        where UPS_IN_T is a 16-bit float: f16 or bf16
  *
  * And for this instance alone:
  *
@@ -22,6 +23,14 @@
 #define UPS_APPLY(a, b) ((a) | (b))
 #elif UPS_OP == UPS_OP_XOR
 #define UPS_APPLY(a, b) ((a) ^ (b))
+#endif
+
+#ifdef UPS_HALF
+#define UPS_VALUE_OF(input) ((UPS_T)UPS_PASTE(ups_from_, UPS_HALF)(input))
+#define UPS_INPUT_OF(value) UPS_PASTE(ups_to_, UPS_HALF)(value)
+#else
+#define UPS_VALUE_OF(input) ((UPS_T)(input))
+#define UPS_INPUT_OF(value) (value)
 #endif
 
 #include "cpu/simd/fold.h"
@@ -53,6 +62,8 @@ static const ups_loops UPS_NAME(loops) = {
 };
 
 #undef UPS_APPLY
+#undef UPS_VALUE_OF
+#undef UPS_INPUT_OF
 #undef UPS_SCAN_LANES
 #undef UPS_OP
 #undef UPS_IDENTITY

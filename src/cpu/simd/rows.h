@@ -40,7 +40,7 @@ UPS_INLINE void UPS_NAME(join_tall)(ups_rows rows, const UPS_IN_T *in, UPS_OUT_T
         UPS_T sum = carries[i];
         for (int row = 0; row < tall; row++) {
             const UPS_T before = sum;
-            sum = UPS_NAME(join_values)(sum, (UPS_T)(in + row * rows.in_stride)[i], NULL);
+            sum = UPS_NAME(join_values)(sum, UPS_VALUE_OF((in + row * rows.in_stride)[i]), NULL);
             if (writes)
                 (out + row * rows.out_stride)[i] = (UPS_OUT_T)(rows.exclusive ? before : sum);
         }
@@ -57,7 +57,8 @@ static void UPS_NAME(join_rows)(const ups_rows *given, const ups_block *block)
     const size_t bytes = rest.count * sizeof(UPS_IN_T);
     const bool is_strip = (size_t)labs(rows.in_stride) > rest.count;
     const size_t longest = rest.from_memory ? 128 : rows.out ? 1024 : SIZE_MAX;
-    const bool pays = !rest.other && (is_strip || bytes <= longest);
+    const bool is_half = UPS_IS_FLOAT && sizeof(UPS_IN_T) == 2; /* Only vectors convert it well. */
+    const bool pays = !rest.other && (is_strip || is_half || bytes <= longest);
     const int tall = rows.out ? UPS_SCANNED_ROWS : UPS_FOLDED_ROWS;
     for (; pays && rows.count >= tall; rows.count -= tall) {
         ups_prefetch_ahead(rest.in, rest.from_memory && !is_strip ? (size_t)tall * bytes : 0);

@@ -165,7 +165,7 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
         UPS_IN_T last_in[LANES];
         UPS_OUT_T last_out[LANES];
         for (size_t lane = 0; lane < LANES; lane++)
-            last_in[lane] = UPS_IDENTITY;
+            last_in[lane] = UPS_INPUT_OF(UPS_IDENTITY);
         memcpy(last_in + first_lane, in + at, rest * sizeof *in);
         carry =
             step.heads
@@ -177,7 +177,7 @@ static void UPS_NAME(scan_scalars)(ups_scan_step step, const UPS_IN_T *in, size_
     *(UPS_T *)step.carry = carry[0];
 }
 
-#if !defined(UPS_WIDEN) || UPS_IS_FLOAT
+#if !defined(UPS_WIDEN) || defined(UPS_NARROW)
 #include "cpu/simd/items.h"
 #endif
 
@@ -189,7 +189,7 @@ static void UPS_NAME(scan)(const ups_scan_step *step, const ups_block *block)
         return;
     }
 #endif
-#if !defined(UPS_WIDEN) || UPS_IS_FLOAT
+#if !defined(UPS_WIDEN) || defined(UPS_NARROW)
     if (block->components > 1) {
         UPS_NAME(scan_items)(*step, block);
         return;

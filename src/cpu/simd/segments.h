@@ -6,7 +6,8 @@
 
 UPS_INLINE UPS_T UPS_NAME(value_at)(const UPS_IN_T *in, const UPS_IN_T *other, size_t at)
 {
-    return other ? (UPS_T)(1U * (UPS_T)in[at] * (UPS_T)other[at]) : (UPS_T)in[at];
+    return other ? (UPS_T)(1U * UPS_VALUE_OF(in[at]) * UPS_VALUE_OF(other[at]))
+                 : UPS_VALUE_OF(in[at]);
 }
 
 UPS_INLINE UPS_T UPS_NAME(join_values)(UPS_T a, UPS_T b, const void *params)

@@ -16,7 +16,9 @@ UPS_INLINE UPS_V(vector) UPS_V(splat)(UPS_T value)
 
 UPS_INLINE UPS_V(vector) UPS_V(load)(const UPS_IN_T *from)
 {
-#if defined(UPS_WIDEN) && defined(UPS_X86) && UPS_LANES * UPS_SIZE < UPS_VECTOR_BYTES
+#if defined(UPS_HALF)
+    return UPS_X86(cvtps_pd)(UPS_PASTE(read_few_, UPS_HALF)(from));
+#elif defined(UPS_WIDEN) && defined(UPS_X86) && UPS_LANES * UPS_SIZE < UPS_VECTOR_BYTES
     return _mm256_cvtps_pd(_mm_loadu_ps(from)); /* Only floats widen into half a vector. */
 #elif defined(UPS_WIDEN) && defined(UPS_X86)
     UPS_WIDEN_FROM narrow = {0};

@@ -14,3 +14,4 @@
 #undef UPS_IN_T
 #undef UPS_WIDEN
 #undef UPS_WIDEN_FROM
+#undef UPS_HALF
