@@ -1,32 +1,20 @@
 #include "harness.h"
 
+#include "results.h"
 #include "values.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
-#include <ftw.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-enum { MOST_PEERS = 6, BATCHES = 7, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
+enum { MOST_PEERS = 6, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
 enum { MOST_GROWTH = 4, SLACK_BYTES = 4096, LEAST_FILL_BYTES = 16 << 20 };
 
 #define BATCH_SECONDS 0.003
 #define SLOW_SECONDS  0.2
-
-/* One that is timed: Upsweep if it has a plan, a peer if it has a work, else the copy. */
-typedef struct contender {
-    const char *name;
-    ups_plan plan;
-    const bench_work *work;
-    size_t copy_bytes;
-    size_t scratch_bytes;
-    double error, seconds;
-} contender;
 
 typedef struct arrays {
     char *in, *other, *out, *spare;
@@ -34,14 +22,11 @@ typedef struct arrays {
 
 static struct {
     ups_device *device, *cpu; /* The CPU back end gives the results that all are compared with. */
-    const char *device_name, *pattern;
     bool on_gpu, only_checks;
     double scale;
     ups_stream stream;
     const bench_peer *peers[MOST_PEERS];
     size_t peer_count;
-    FILE *json;
-    size_t rows;
     arrays timed, checking; /* On the device, and on the CPU. */
     void *scratch;
     ups_type filled_type;
@@ -79,24 +64,6 @@ static size_t scratch_room(void)
     return bench_room() + 6 * BENCH_USUAL_BYTES;
 }
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[count / 2];
-}
-
 static char *new_array(ups_device *device)
 {
     void *array;
@@ -114,8 +81,6 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
         exit(1);
     }
     bench.only_checks = getenv("BENCH_CHECK_ONLY");
-    bench.device_name = device_name;
-    bench.pattern = pattern;
     bench_check(ups_device_open(&bench.device, device_name));
     bench_check(ups_device_open(&bench.cpu, "cpu"));
     bench_check(ups_device_describe(bench.device, &info));
@@ -130,19 +95,9 @@ void bench_start(const char *device_name, const char *pattern, const char *json_
         bench.checking.other = new_array(bench.cpu);
         bench.checking.spare = new_array(bench.cpu);
     }
-
-    bench.json = fopen(json_path, "w");
-    if (!bench.json) {
-        perror(json_path);
-        exit(1);
-    }
-    fprintf(bench.json,
-            "{\"interface\": \"C\", \"gpu\": %s, \"model\": \"%s\", \"path\": \"%s\", "
-            "\"processors\": %d, \"scale\": %g, \"rows\": [",
-            bench.on_gpu ? "true" : "false", info.model, info.code_path, info.processors,
-            bench.scale);
-    printf("%s, %s, %d processors; times in microseconds\n", info.model, info.code_path,
-           info.processors);
+    results_open(json_path, pattern, &info, bench.scale);
+    if (bench.scale == 1 && !bench.only_checks)
+        bench_time_planning_on(device_name);
 }
 
 void bench_add_peer(const char *library_path)
@@ -161,27 +116,9 @@ void bench_add_peer(const char *library_path)
         bench_check(ups_alloc(bench.device, &bench.scratch, scratch_room()));
 }
 
-void bench_finish(void)
-{
-    fputs("\n]}\n", bench.json);
-    fclose(bench.json);
-}
-
 static size_t out_values(const bench_case *row)
 {
     return (row->results ? row->results : row->count) * row->components;
-}
-
-static bool begin_row(const char *work, const char *variant, size_t count)
-{
-    char label[128];
-    snprintf(label, sizeof label, "%s/%s/%zu", work, variant, count);
-    if (fnmatch(bench.pattern, label, FNM_EXTMATCH) != 0)
-        return false;
-    printf("%-46s", label);
-    fprintf(bench.json, "%s\n{\"work\": \"%s\", \"variant\": \"%s\", \"count\": %zu",
-            bench.rows++ ? "," : "", work, variant, count);
-    return true;
 }
 
 static size_t in_bytes(const bench_case *row)
@@ -251,7 +188,7 @@ static bench_job job_on(const bench_case *row, ups_type out_type, arrays memory)
 
 static double time_calls(const bench_case *row, const contender *who, bench_job *job, size_t calls)
 {
-    const double start = now();
+    const double start = bench_now();
     for (size_t i = 0; i < calls; i++) {
         if (who->plan)
             bench_check(row->run(who->plan, job));
@@ -262,7 +199,7 @@ static double time_calls(const bench_case *row, const contender *who, bench_job 
                                  bench.stream));
     }
     bench_check(ups_stream_wait(bench.device, bench.stream));
-    return now() - start;
+    return bench_now() - start;
 }
 
 /* Compares windows spread over the output, from its first value to its last. */
@@ -297,10 +234,10 @@ static double seconds_per_call(const bench_case *row, const contender *who, benc
 {
     size_t calls = 1;
     /* On the CPU, the last thread pool gets time to fall asleep, and this one to spread out. */
-    const double warm = now() + (bench.on_gpu ? 0 : 0.12);
+    const double warm = bench_now() + (bench.on_gpu ? 0 : 0.12);
     do
         time_calls(row, who, job, calls);
-    while (now() < warm);
+    while (bench_now() < warm);
     while (time_calls(row, who, job, calls) < BATCH_SECONDS)
         calls *= 2;
     double batches[BATCHES];
@@ -308,7 +245,7 @@ static double seconds_per_call(const bench_case *row, const contender *who, benc
     do
         batches[count++] = time_calls(row, who, job, calls) / (double)calls;
     while (count < (batches[0] > SLOW_SECONDS ? FEW_BATCHES : BATCHES));
-    return median(batches, count);
+    return bench_median(batches, count);
 }
 
 static size_t add_peers(contender *field, const char *work)
@@ -319,25 +256,6 @@ static size_t add_peers(contender *field, const char *work)
             if (strcmp(offered->name, work) == 0)
                 field[count++] = (contender){.name = bench.peers[p]->name, .work = offered};
     return count;
-}
-
-static void report(const contender *field, size_t count)
-{
-    double best_peer = INFINITY;
-    fputs(", \"times\": {", bench.json);
-    for (const contender *who = field; who < field + count; who++) {
-        fprintf(bench.json, "%s\"%s\": {\"us\": %.3f, \"scratch\": %zu, \"error\": %.2g}",
-                who == field ? "" : ", ", who->name, who->seconds * 1e6, who->scratch_bytes,
-                fmin(who->error, 1));
-        printf(" %s %.2f%s |", who->name, who->seconds * 1e6, who->error > 1e-2 ? " (wrong)" : "");
-        if (who->work)
-            best_peer = fmin(best_peer, who->seconds);
-    }
-    fputs("}}", bench.json);
-    if (isfinite(best_peer) && best_peer > 0)
-        printf(" ratio %.2f", best_peer / field->seconds);
-    putchar('\n');
-    fflush(stdout);
 }
 
 static void time_row(const bench_case *row)
@@ -376,7 +294,7 @@ static void time_row(const bench_case *row)
     for (size_t i = 0; i < count && !bench.only_checks; i++)
         field[i].seconds = seconds_per_call(row, &field[i], &job);
     field[count - 1].seconds *= (double)copies;
-    report(field, count);
+    results_end_row(field, count);
     bench_check(ups_plan_destroy(checker));
     bench_check(ups_plan_destroy(field[0].plan));
 }
@@ -387,54 +305,10 @@ void bench_row(bench_case row)
     const bool fits = row.count <= INT_MAX && in_span(&row) <= bench_room() + SLACK_BYTES &&
                       row.count * row.item_size <= bench_room() &&
                       row.results * row.components * ups_type_size(row.type) <= bench_room();
-    if (!fits || !begin_row(row.work, row.variant.name, row.count))
+    if (!fits || !results_begin_row(row.work, row.variant.name, row.count))
         return;
     fill_input(&row);
     if (row.prepare)
         prepare_other(&row);
     time_row(&row);
-}
-
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
-{
-    (void)about, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static double seconds_to_plan(const bench_case *row, ups_device *device)
-{
-    ups_plan plan;
-    const double start = now();
-    bench_check(row->plan(&plan, device, row->desc));
-    const double seconds = now() - start;
-    bench_check(ups_plan_destroy(plan));
-    return seconds;
-}
-
-void bench_planning(const bench_case *row)
-{
-    if (bench.scale != 1 || bench.only_checks || !begin_row(row->work, "plan", 0))
-        return;
-    char cache[] = "/tmp/upsweep-bench-XXXXXX";
-    const char *setting = getenv("UPSWEEP_CACHE_DIR");
-    char *usual = strdup(setting ? setting : "");
-    setenv("UPSWEEP_CACHE_DIR", mkdtemp(cache), 1);
-
-    double fresh[1 + BATCHES];
-    double loaded[1 + BATCHES];
-    for (int i = 0; i <= BATCHES; i++) {
-        ups_device *device;
-        bench_check(ups_device_open(&device, bench.device_name));
-        fresh[i] = seconds_to_plan(row, device);
-        loaded[i] = seconds_to_plan(row, device);
-        bench_check(ups_device_close(device));
-    }
-    nftw(cache, remove_entry, 4, FTW_DEPTH);
-    setenv("UPSWEEP_CACHE_DIR", usual, 1);
-    free(usual);
-
-    const contender field[] = {{"cold", .seconds = fresh[0]},
-                               {"disk", .seconds = median(fresh + 1, BATCHES)},
-                               {"loaded", .seconds = median(loaded + 1, BATCHES)}};
-    report(field, COUNT_OF(field));
 }

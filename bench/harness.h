@@ -68,6 +68,8 @@ void bench_row(bench_case row);
 
 /* Times making the plan with an empty cache, from the disk cache, and with its code loaded. */
 void bench_planning(const bench_case *row);
+/* Until this is called, the above does nothing. */
+void bench_time_planning_on(const char *device_name);
 
 enum {
     BENCH_ALL_COUNTS = 1, /* Else a few odd ones. */
@@ -82,7 +84,6 @@ void bench_sweep(bench_case row, unsigned coverage);
 
 void bench_start(const char *device_name, const char *pattern, const char *json_path);
 void bench_add_peer(const char *library_path);
-void bench_finish(void);
 
 void bench_check(ups_status status);
 bool bench_on_gpu(void);

@@ -1,6 +1,6 @@
 /* upsweep_bench DEVICE OUT.json PATTERN [PEER.so ...], where PATTERN matches "work/variant/count".
  */
-#include "harness.h"
+#include "results.h"
 
 #include <stdio.h>
 
@@ -23,6 +23,6 @@ int main(int argc, char **argv)
         bench_add_peer(argv[i]);
     for (size_t i = 0; i < family_count; i++)
         families[i]();
-    bench_finish();
+    results_close();
     return 0;
 }
