@@ -8,9 +8,11 @@ endif()
 
 find_program(UPSWEEP_NVCC nvcc)
 cmake_path(GET UPSWEEP_NVCC PARENT_PATH nvcc_directory)
+# `make test` installs the wheels, so that a machine without a toolkit still tests the GPU code.
+file(GLOB wheels ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages)
 set(search
     HINTS ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT ENV CUDA_HOME ENV CUDA_PATH
-    PATHS "${nvcc_directory}/.." /usr/local/cuda /opt/cuda ENV CONDA_PREFIX
+    PATHS "${nvcc_directory}/.." /usr/local/cuda /opt/cuda ENV CONDA_PREFIX ${wheels}
     PATH_SUFFIXES include nvidia/cu13/include targets/x86_64-linux/include
                   targets/sbsa-linux/include)
 find_path(UPSWEEP_CUDA_INCLUDE cudaTypedefs.h ${search})
