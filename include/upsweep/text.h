@@ -31,13 +31,18 @@ typedef struct ups_string_sort_desc {
     ups_type index_type;  /**< Likewise. */
     bool descending;
     ups_string_end end;
-    int terminator;  /**< A byte, which compares by its own value. */
-    size_t capacity; /**< Strings that a GPU reserves scratch for. Default: 32,768. */
+    int terminator;     /**< A character, which compares by its own value. */
+    size_t capacity;    /**< Strings that a GPU reserves scratch for. Default: 32,768. */
+    size_t value_bytes; /**< Of the value that moves with each string: 4 or 8; 0 for none. */
+    /** 1, 2 or 4. Characters compare as unsigned numbers, and offsets count them. Default: 1. */
+    size_t character_bytes;
+    uint32_t terminator_mask; /**< The bits that must match `terminator`. Default: all. */
     uint64_t reserved[8];
 } ups_string_sort_desc;
 
 typedef struct ups_string_sort_args {
-    void *indices; /**< Receives the strings' numbers, in sorted order. */
+    /** Receives the strings' numbers, in sorted order. Optional beside sorted values or starts. */
+    void *indices;
     const void *data;
     size_t bytes;        /**< Of `data`. */
     const void *offsets; /**< One for each string, and for UPS_END_AT_NEXT one more. */
@@ -46,7 +51,13 @@ typedef struct ups_string_sort_args {
     const void *ends; /**< For UPS_END_GIVEN. */
     /** Optional, for UPS_END_AT_NEXT: room for `bytes`, which receives the sorted strings. */
     void *out;
-    void *out_offsets; /**< With `out`: receives their `count + 1` offsets, from 0. */
+    /**
+     * With `out`: receives their `count + 1` offsets, from 0, and needs `indices`. For the other
+     * ends it is optional, receives the `count` starts in sorted order, and may be `offsets`.
+     */
+    void *out_offsets;
+    void *values_out; /**< May be `values`. */
+    const void *values;
     ups_workspace workspace;
     uint64_t reserved[8];
 } ups_string_sort_args;
@@ -63,7 +74,7 @@ UPS_API ups_status ups_plan_string_sort(ups_plan *plan, ups_device *device,
 UPS_API ups_status ups_string_sort(ups_plan plan, void *indices, const void *data, size_t bytes,
                                    const void *offsets, size_t count, ups_stream stream);
 
-/** The same, with the sorted strings, and everything else that a run can be given. */
+/** The same, with sorted strings or values, and everything else that a run can be given. */
 UPS_API ups_status ups_string_sort_with(ups_plan plan, const ups_string_sort_args *args);
 
 typedef struct ups_suffix_array_desc {

@@ -29,11 +29,16 @@ UPS_INLINE uint32_t ups_slot_at(const ups_round *round, size_t at)
     return round->list.slots ? round->list.slots[at] : 2 * (uint32_t)at + (at == 0);
 }
 
+/* Clears all but the leading `count` bytes. */
+UPS_INLINE uint64_t ups_first_bytes(uint64_t word, uint64_t count)
+{
+    return count >= 8 ? word : word & ~(UINT64_MAX >> 8 * count);
+}
+
 /* Up to 8 bytes as a number that orders them, filled up with zeros. `size` bytes can be read. */
 UPS_INLINE uint64_t ups_leading_bytes(const uint8_t *data, uint64_t size, uint64_t at, uint64_t end)
 {
-    const uint64_t word = ups_swap_bytes(ups_load_8(data, size, at));
-    return end - at >= 8 ? word : word & ~(UINT64_MAX >> 8 * (end - at));
+    return ups_first_bytes(ups_swap_bytes(ups_load_8(data, size, at)), end - at);
 }
 
 /* The first item is a head by its slot, whatever lies before the keys. */
@@ -121,6 +126,7 @@ UPS_INLINE void ups_close_round(const ups_round *round, size_t unit)
     if (unit == 0 && UPS_LEADS) {
         round->next.tally->items = items;
         round->next.tally->rows = (items + UPS_ROW - 1) / UPS_ROW;
+        round->next.tally->swept_rows = round->next.tally->rows * round->sweeps;
         round->next.tally->groups = groups;
     }
     const uint64_t empty = round->segments + 1 - groups;

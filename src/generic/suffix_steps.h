@@ -45,9 +45,13 @@ UPS_INLINE uint32_t ups_reranked(const ups_round *round, size_t row)
     return marks.fresh | (followers & ~(followers + (marks.fresh << 1 | continues)));
 }
 
-UPS_INLINE void ups_regroup_suffixes(const ups_suffix_step *step, size_t row)
+/* A unit is a row in one sweep, which ranks its own range of suffixes. The last does the rest. */
+UPS_INLINE void ups_regroup_suffixes(const ups_suffix_step *step, size_t unit)
 {
     const ups_round *round = &step->round;
+    const uint32_t rows = (uint32_t)((ups_listed(round) + UPS_ROW - 1) / UPS_ROW);
+    const uint32_t sweep = round->sweeps > 1 ? (uint32_t)unit / rows : 0;
+    const size_t row = unit - sweep * rows;
     const size_t first = row * UPS_ROW;
     const ups_marks marks = round->marks[row];
     const uint32_t *items = round->list.items + first;
@@ -59,8 +63,11 @@ UPS_INLINE void ups_regroup_suffixes(const ups_suffix_step *step, size_t row)
     UPS_EACH_IN (lane, ups_reranked(round, row)) {
         const uint64_t heads = (uint64_t)marks.heads << (63 - lane);
         const uint32_t distance = heads ? ups_leading_zeros(heads) : before + lane;
-        step->ranks[items[lane]] = ups_slot_at(round, first + lane) / 2 - distance;
+        if (items[lane] - sweep * round->swept_items < round->swept_items)
+            step->ranks[items[lane]] = ups_slot_at(round, first + lane) / 2 - distance;
     }
+    if (sweep + 1 < round->sweeps)
+        return;
     UPS_EACH_IN (lane, marks.heads & ~marks.kept) {
         const uint32_t place = ups_slot_at(round, first + lane) / 2;
         const uint32_t start = items[lane];

@@ -119,7 +119,7 @@ static ups_status run(ups_plan_base *base, const void *given)
     const bool is_inverse = ((const bwt_plan *)base)->byte_sort;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     ups_request request = ups_transform_request(is_inverse ? inverse : forward, args);
-    request.allows_in_place = is_inverse;
+    request.may_coincide[0] = is_inverse;
     *(is_inverse ? &request.given : &request.result) =
         (ups_array_use){{"index", args->index, sizeof *args->index}, sizeof *args->index};
     return ups_run_request(base, &request);

@@ -65,6 +65,13 @@ size_t ups_child_sort_room(ups_plan sort, bool on_cpu, size_t count)
     return ups_round_up(bytes + for_team, 128);
 }
 
+static bool is_in_place(const ups_request *request, size_t output, size_t input)
+{
+    return output < request->outputs && input >= request->outputs && input < UPS_MOST_ARRAYS &&
+           request->may_coincide[output] && request->may_coincide[input] &&
+           request->arrays[output].span.start == request->arrays[input].span.start;
+}
+
 ups_status ups_run_request(ups_plan_base *plan, const ups_request *request)
 {
     UPS_TRY(check_length("the input's length", request->count));
@@ -78,10 +85,9 @@ ups_status ups_run_request(ups_plan_base *plan, const ups_request *request)
         spans[i] = uses[i].span;
         UPS_TRY(ups_check_present(spans[i], ups_max(uses[i].alignment, 1)));
     }
-    const bool is_in_place = request->allows_in_place && spans[1].start == spans[2].start;
     for (size_t output = 0; output <= request->outputs; output++)
         for (size_t other = output + 1; other < UPS_COUNT_OF(spans); other++)
-            if (!(is_in_place && output == 1 && other == 2))
+            if (output == 0 || !is_in_place(request, output - 1, other - 1))
                 UPS_TRY(ups_check_apart(spans[output], spans[other]));
     UPS_TRY(ups_check_workspace(request->workspace, spans, UPS_COUNT_OF(spans)));
     ups_text_plan *own = (ups_text_plan *)plan;

@@ -16,7 +16,8 @@ typedef struct ups_job_runner ups_job_runner;
 typedef struct ups_text_plan {
     ups_plan_base base;
     const ups_job_runner *runner;
-    void *kernels; /* The back end's own. */
+    void *kernels;      /* The back end's own. */
+    size_t cache_bytes; /* Of a GPU's L2 cache; 0 on the CPU. */
 } ups_text_plan;
 
 /* A run that has its scratch. */
@@ -36,7 +37,7 @@ typedef struct ups_array_use {
     size_t alignment;
 } ups_array_use;
 
-enum { UPS_MOST_ARRAYS = 6 };
+enum { UPS_MOST_ARRAYS = 8 };
 
 /* A run as the caller asks for it. */
 typedef struct ups_request {
@@ -47,8 +48,8 @@ typedef struct ups_request {
     const ups_workspace *workspace;
     ups_array_use arrays[UPS_MOST_ARRAYS]; /* The outputs come first. */
     size_t outputs;
-    bool allows_in_place;        /* The first array may be the second. */
-    ups_array_use result, given; /* Scalars on either side; required if they have bytes. */
+    bool may_coincide[UPS_MOST_ARRAYS]; /* Such an output may be such an input. */
+    ups_array_use result, given;        /* Scalars on either side; required if they have bytes. */
 } ups_request;
 
 struct ups_job_runner {

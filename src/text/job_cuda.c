@@ -59,6 +59,10 @@ static ups_status init(ups_text_plan *plan)
     kernels *own = plan->kernels = calloc(1, sizeof *own);
     if (!own)
         return ups_fail_memory();
+    int cache_bytes = 0;
+    UPS_TRY(UPS_CU(DeviceGetAttribute, &cache_bytes, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE,
+                   ((const ups_gpu *)plan->base.device)->handle));
+    plan->cache_bytes = (size_t)cache_bytes;
     ups_program program = {.main_file = "text/steps.cu"};
     ups_program_define(&program, "UPS_THREADS", THREADS);
     UPS_TRY(ups_kernel_load(&own->steps[0], &plan->base, &program, names[0], THREADS, 0));

@@ -47,6 +47,8 @@ static layout lay_out(const ups_refiner *refiner, size_t count)
         ups_max(ups_child_room(refiner->sum_scan, rows), ups_child_room(refiner->head_scan, rows));
     layout at = {.array_bytes = array};
     at.room_bytes = ups_max(ups_max(first, 3 * array) - array, ups_max(later, scans));
+    if (refiner->key_bytes == sizeof(uint64_t))
+        at.room_bytes = ups_max(at.room_bytes, 3 * array);
     at.end = 2 * array + at.room_bytes;
     at.tallies = ups_allot(&at.end, 3, sizeof(ups_tally));
     at.keys = ups_allot(&at.end, 2, array);
@@ -69,7 +71,7 @@ static ups_tied list_for(const ups_refinement *work, size_t number)
                       &work->tallies[number % 2]};
 }
 
-static ups_workspace children_room(const ups_refinement *work)
+ups_workspace ups_idle_room(const ups_refinement *work)
 {
     const size_t start = work->number % 2 ? 0 : work->number ? 2 : 1;
     return (ups_workspace){work->job->scratch + start * work->array_bytes,
@@ -87,6 +89,7 @@ ups_refinement ups_begin_refining(const ups_refiner *refiner, ups_job *job, ups_
         .count = count,
         .keys = scratch + at.keys,
         .has_wide_keys = true,
+        .sweeps = 1,
         .marks = (ups_marks *)(scratch + at.marks),
         .sums = (uint64_t *)(scratch + at.sums),
         .last_heads = (uint32_t *)(scratch + at.last_heads),
@@ -110,7 +113,7 @@ static ups_status sort_groups(const ups_refinement *work)
         .offsets = tally ? round->offsets : NULL,
         .segments = round->segments,
         .count_at = tally ? &tally->items : NULL,
-        .workspace = children_room(work),
+        .workspace = ups_idle_room(work),
     };
     return ups_sort_with(tally ? work->refiner->group_sort : work->refiner->first_sort, &args);
 }
@@ -125,7 +128,7 @@ static ups_status scan_rows(const ups_refinement *work, ups_plan scan, void *row
         .stream = work->job->stream,
         .total = total,
         .count_at = tally ? &tally->rows : NULL,
-        .workspace = children_room(work),
+        .workspace = ups_idle_room(work),
     };
     return ups_scan_with(scan, &args);
 }
@@ -148,7 +151,9 @@ ups_status ups_refine(ups_refinement *work, ups_text_step key, ups_text_step reg
     UPS_TRY(scan_rows(work, refiner->sum_scan, round->sums, round->total));
     if (refiner->head_scan)
         UPS_TRY(scan_rows(work, refiner->head_scan, round->last_heads, NULL));
-    UPS_TRY(take_listed(work, regroup));
+    UPS_TRY(ups_take(work->job, regroup, round,
+                     ups_divide_up(round->count, UPS_ROW) * round->sweeps,
+                     round->list.tally ? &round->list.tally->swept_rows : NULL, UPS_ROW_COST));
 
     round->segments = refiner->pads_groups ? round->count / 2 : *round->total >> 32;
     const size_t units = refiner->pads_groups ? round->segments / UPS_PAD_UNIT + 1 : 1;

@@ -41,6 +41,9 @@ ups_refinement ups_begin_refining(const ups_refiner *refiner, ups_job *job, ups_
 /* Takes one round, with the caller's two steps. */
 ups_status ups_refine(ups_refinement *work, ups_text_step key, ups_text_step regroup);
 
+/* Scratch that is idle between rounds. With wide keys it holds a key and an item for each item. */
+ups_workspace ups_idle_room(const ups_refinement *work);
+
 /* Whether the host can see that no ties are left. */
 bool ups_is_refined(const ups_refinement *work);
 

@@ -63,6 +63,7 @@ typedef struct ups_marks {
 
 typedef struct ups_tally {
     uint64_t items, rows, groups;
+    uint64_t swept_rows; /* The rows, once for each sweep. */
 } ups_tally;
 
 /* The items that are still tied, group after group. */
@@ -85,6 +86,7 @@ typedef struct ups_round {
     uint64_t *total;
     uint32_t *offsets; /* Of the list's groups, and then as many empty ones as make `segments`. */
     uint64_t segments;
+    uint32_t sweeps, swept_items; /* Regrouping goes over the list once for each range of items. */
 } ups_round;
 
 typedef struct ups_suffix_step {
@@ -115,27 +117,46 @@ typedef struct ups_valley_step {
 #define UPS_PEEKED_BYTES 5
 #define UPS_PEEKED_MASK  7
 
-/* The part of a string that is not yet compared. */
+/* The part of a string that is not yet compared, in bytes. It has whole characters. */
 typedef struct ups_rest {
     _Alignas(16) uint64_t at;
     uint64_t end;
 } ups_rest;
 
+typedef struct ups_runs {
+    uint32_t *strings;
+    uint64_t *glances; /* At their rests. The first pass is given none. */
+} ups_runs;
+
+/* Words that follow the strings to their places, by way of a copy, since `out` may be `in`. */
+typedef struct ups_carried {
+    void *out; /* Or else NULL. */
+    const void *in;
+    void *copy;
+    uint32_t bytes, stride; /* The copies are interleaved, so one miss fetches a string's words. */
+} ups_carried;
+
 typedef struct ups_string_step {
     ups_round round;
     const uint8_t *data;
     uint64_t bytes;
+    uint32_t shift; /* From characters to bytes. */
     const void *offsets, *ends;
     uint32_t offset_bytes, index_bytes;
     uint64_t highest_offset;
-    uint8_t terminator; /* If there are no `ends`. */
-    uint64_t reversal;  /* Of keys. */
+    /* If there are no `ends`. Each of these repeats a character: the third is 1. */
+    uint64_t terminators, terminator_masks, ones;
+    uint64_t reversal; /* Of keys. */
     ups_rest *rests;
-    uint32_t *groups;        /* Of the list's items. */
-    uint32_t number;         /* Of the round. */
-    uint32_t *runs, *merged; /* A merging pass's input, in sorted runs of `width`, and output. */
-    uint32_t width, stretch; /* One lane writes a stretch, which lies within a pair of runs. */
+    uint32_t *groups; /* Of the list's items. */
+    uint32_t number;  /* Of the round. */
+
+    ups_runs runs, merged; /* A merging pass makes one run of every `ways`, each `width` long. */
+    uint64_t width;
+    uint32_t ways;
+
     void *indices, *out_offsets;
+    ups_carried starts, values;
     uint8_t *out;
     uint64_t *fault;
 } ups_string_step;

@@ -1,5 +1,7 @@
 #include "text/suffixes.h"
 
+enum { MOST_SWEEPS = 8 };
+
 ups_status ups_suffix_sorter_init(ups_suffix_sorter *sorter, ups_text_plan *plan)
 {
     const bool induces = plan->base.device->kind == UPS_DEVICE_CPU;
@@ -14,6 +16,14 @@ size_t ups_suffix_sorter_room(const ups_suffix_sorter *sorter, size_t count)
                            : ups_refiner_room(&sorter->doubler, count);
 }
 
+/* Ranks are scattered much faster within the cache, which repays a few more reads of the list. */
+static uint32_t sweeps_for(const ups_text_plan *plan, size_t count)
+{
+    const size_t window = plan->cache_bytes / 3 / sizeof(uint32_t);
+    return count > window && count <= MOST_SWEEPS * window ? (uint32_t)ups_divide_up(count, window)
+                                                           : 1;
+}
+
 /*
  * Suffixes that share `span` symbols are in the order of the suffixes that start `span` later,
  * whose ranks so far thus order twice as many.
@@ -23,6 +33,8 @@ ups_status ups_double_prefixes(const ups_refiner *refiner, ups_job *job, ups_tex
 {
     ups_refinement work = ups_begin_refining(refiner, job, &step->round, count);
     step->ranks = (uint32_t *)((char *)step->round.keys + work.array_bytes);
+    step->round.sweeps = sweeps_for(job->plan, count);
+    step->round.swept_items = (uint32_t)ups_divide_up(count, step->round.sweeps);
     if (count == 0)
         return UPS_OK;
     UPS_TRY(ups_refine(&work, start, UPS_STEP_regroup_suffixes));

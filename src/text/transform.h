@@ -17,7 +17,7 @@ static inline ups_request ups_transform_request(ups_status (*work)(ups_job *, co
         .workspace = &args->workspace,
         .arrays = {{{"out", args->out, args->count}, 1}, {{"in", args->in, args->count}, 1}},
         .outputs = 1,
-        .allows_in_place = true,
+        .may_coincide = {true, true},
     };
 }
 

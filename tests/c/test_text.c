@@ -136,6 +136,31 @@ TEST(text_long_suffix_arrays_match_a_loop)
     }
 }
 
+/* A GPU ranks these in several sweeps. Each suffix must follow the last by its byte and its rest.
+ */
+TEST(text_suffix_arrays_beyond_the_cache_are_in_order)
+{
+    skip_unless(on_gpu());
+    const ups_plan plan = suffix_array_plan((ups_suffix_array_desc){0});
+    for (size_t count = 1500007; count < 1 << 24; count *= 3) {
+        const uint8_t *text = make_text(REPEATS, count);
+        const ups_suffix_array_args args = {on_device(NULL, 4 * count), on_device(text, count),
+                                            count, .ranks = on_device(NULL, 4 * count)};
+        assert_ok(ups_suffix_array_with(plan, &args));
+        const uint32_t *starts = fetch(args.out);
+        const uint32_t *ranks = fetch(args.ranks);
+        uint64_t last = 0;
+        for (size_t i = 0; i < count; i++) {
+            const size_t at = starts[i];
+            assert_true(at < count && ranks[at] == i);
+            const uint64_t key =
+                (uint64_t)text[at] << 32 | (at + 1 < count ? ranks[at + 1] + 1 : 0);
+            assert_true(i == 0 || key > last);
+            last = key;
+        }
+    }
+}
+
 TEST(text_small_bwt_matches_a_loop_and_is_undone)
 {
     const ups_plan plans[] = {bwt_plan((ups_transform_desc){0}),
