@@ -141,20 +141,26 @@ static int split_by_default(job *j, action what)
     return split(j, what, CUDPP_DEFAULT_BUCKET_MAPPER, BUCKETS);
 }
 
-/* The native call gives the strings' numbers, and not their offsets. */
+/* Both sides sort the starts in place, and any keys with them. */
 static int sort_strings(job *j, action what, bool aligned)
 {
     const size_t bytes = j->count * STRING_BYTES;
+    const size_t character = aligned ? sizeof(uint32_t) : 1;
+    void *keys = aligned ? j->spare : NULL;
     if (what == PLAN) {
         REWRITE(j->other, 2 * j->count, i % 2 ? (x | 0x101) & 0xffff00 : x | 0x01010101);
-        REWRITE(j->in, 2 * j->count, i < j->count ? i * (aligned ? 2 : 8) : (i - j->count) * 8);
+        REWRITE(j->in, j->count, i * STRING_BYTES / character);
         return NATIVE(ups_plan_string_sort, ups_string_sort_desc, .offset_type = UPS_U32,
-                      .index_type = UPS_U32, .end = UPS_END_AT_TERMINATOR) ||
+                      .index_type = UPS_U32, .end = UPS_END_AT_TERMINATOR,
+                      .value_bytes = aligned ? 4 : 0, .character_bytes = character,
+                      .terminator_mask = UINT8_MAX) ||
                plan(j, CUDPP_SORT_STRING, CUDPP_UINT, 0);
     }
-    RUNS(ups_string_sort(j->native, j->spare, j->other, bytes, (uint32_t *)j->in + j->count,
-                         j->count, NULL),
-         aligned ? cudppStringSortAligned(j->plan, j->spare, j->out, j->other, j->count, bytes / 4)
+    RUNS(ups_string_sort_with(j->native,
+                              &(ups_string_sort_args){NULL, j->other, bytes, j->out, j->count,
+                                                      .out_offsets = j->out, .values_out = keys,
+                                                      .values = keys}),
+         aligned ? cudppStringSortAligned(j->plan, keys, j->out, j->other, j->count, bytes / 4)
                  : cudppStringSort(j->plan, j->other, j->out, 0, j->count, bytes));
 }
 

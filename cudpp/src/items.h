@@ -61,19 +61,6 @@ CUDPP_INLINE uint32_t cudpp_rotate(uint32_t word, uint32_t bits)
     return word << bits | word >> (32 - bits);
 }
 
-CUDPP_INLINE uint32_t cudpp_swap_bytes(uint32_t word)
-{
-    return (cudpp_rotate(word, 8) & 0x00ff00ff) | (cudpp_rotate(word, 24) & 0xff00ff00);
-}
-
-/* The offset after an aligned string's last word. */
-CUDPP_INLINE uint64_t cudpp_string_end(uint64_t word, cudpp_array pool)
-{
-    while (word < pool.count && (CUDPP_ITEM(uint32_t, pool, word) & 0xff) != 0)
-        word++;
-    return word < pool.count ? word + 1 : word;
-}
-
 #define CUDPP_GROUP_WORDS 4
 #define CUDPP_BLOCK       128 /* CUDPP hashed a thread's number, its block's, and the block's size. */
 

@@ -14,8 +14,8 @@
 #define CUDPP_PLAN     "CUDPP plan"
 #define CUDPP_TABLE    "CUDPP hash table"
 
-/* A string plan has the most: a sort for each terminator, the aligned one, and its three steps. */
-enum { CUDPP_MOST_PARTS = 256 + 1 + 3 };
+/* A string plan has the most: a sort for each terminator, and the aligned one. */
+enum { CUDPP_MOST_PARTS = 256 + 1 };
 
 typedef struct cudpp_object {
     ups_device *device;

@@ -23,9 +23,6 @@
     X(custom_label_8, uint8_t, uint32_t, CUDPPLabelling, CUDPP_CUSTOM)                             \
     X(custom_label_16, uint16_t, uint32_t, CUDPPLabelling, CUDPP_CUSTOM)                           \
     X(custom_label_32, uint32_t, uint32_t, CUDPPLabelling, CUDPP_CUSTOM)                           \
-    X(swapped_words, uint32_t, uint32_t, cudpp_array, cudpp_swap_bytes(x))                         \
-    X(string_starts, uint64_t, uint32_t, cudpp_array, (uint64_t)x * 4)                             \
-    X(string_ends, uint64_t, uint32_t, cudpp_array, cudpp_string_end(x, by) * 4)                   \
     X(random_groups, cudpp_group, cudpp_group, cudpp_drawing, cudpp_draw(i, by))                   \
     X(random_words, uint32_t, uint32_t, cudpp_drawing, cudpp_draw(0, by).words[i])
 

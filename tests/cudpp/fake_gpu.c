@@ -85,7 +85,6 @@ TEST(a_lack_of_memory_is_returned_and_leaks_nothing)
     assert_true(passes_in_child(survives_each_shortage, NULL));
 }
 
-/* An aligned sort makes its maps while it holds its native sort, which they must not displace. */
 static bool sorts_by_every_terminator(void *context)
 {
     (void)context;

@@ -77,6 +77,14 @@ static void check_kinds_of_split(unsigned stride)
 
 TEST_CASES(splits_by_mapper_option_and_buckets, check_kinds_of_split, 18)
 
+TEST(splits_by_labels_of_each_width)
+{
+    const CUDPPHandle plan = split_plan(CUDPP_DEFAULT_BUCKET_MAPPER, 0, 999, 70001);
+    check_split(plan, CUDPP_DEFAULT_BUCKET_MAPPER, false, 999, 3);
+    check_split(plan, CUDPP_DEFAULT_BUCKET_MAPPER, false, 999, 257);
+    check_split(plan, CUDPP_DEFAULT_BUCKET_MAPPER, false, 999, 70001);
+}
+
 TEST(splits_into_any_number_of_buckets_on_one_plan)
 {
     skip_unless(!on_gpu());
