@@ -532,7 +532,8 @@ module upsweep
     integer(c_int) :: offset_type = 0, index_type = 0
     logical(c_bool) :: descending = .false.
     integer(c_int) :: end = 0, terminator = 0
-    integer(c_size_t) :: capacity = 0
+    integer(c_size_t) :: capacity = 0, value_bytes = 0, character_bytes = 0
+    integer(c_int32_t) :: terminator_mask = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
@@ -542,6 +543,7 @@ module upsweep
     type(c_ptr) :: offsets = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr, ends = c_null_ptr, out = c_null_ptr, out_offsets = c_null_ptr
+    type(c_ptr) :: values_out = c_null_ptr, values = c_null_ptr
     type(ups_workspace) :: workspace
     integer(c_int64_t) :: reserved(8) = 0
   end type
