@@ -1,17 +1,18 @@
 /*
- * Elimination in tridiagonal systems without pivoting, on numbers or on vectors of them.
+ * Elimination in tridiagonal systems, on numbers or on vectors of them.
  *
- * A stretch of consecutive equations is summed up by two that leave out its inner unknowns.
- * Stretches merge associatively, and each merge leaves a link, which gives the unknown that it
- * removed once those on both sides are known. So a system is solved by one sweep up any tree and
- * one down.
+ * Without pivoting, a stretch of consecutive equations is summed up by two that leave out its inner
+ * unknowns. Stretches merge associatively, and each merge leaves a link, which gives the unknown
+ * that it removed once those on both sides are known. So a system is solved by one sweep up any
+ * tree and one down. Pivoting takes the equations in order.
  *
  *   UPS_MOST_GROWTH, UPS_LEAST_LEFT  the range of factors by which a step may change a diagonal
  *   UPS_T        the type
  *   UPS_NAME(f)  this instance's name for f. These must be defined already:
  *                less(a, b, c) = a - b c; inverse(a); magnitude(a); larger(a, b);
- *                number(a), which turns a NaN into infinity; and unless_above(a, b, c), which is
- *                NaN if b > c and otherwise a
+ *                number(a), which turns a NaN into infinity; unless_above(a, b, c), which is NaN if
+ *                b > c and otherwise a; mask, the type of a comparison; either(mask, a, b); and
+ *                counterweight(a), the power of two that brings a to between 2 and 4, or else 0
  */
 
 typedef struct {
@@ -130,6 +131,64 @@ UPS_INLINE void UPS_NAME(examine)(UPS_NAME(health) * health, UPS_NAME(equation) 
     const UPS_NAME(health) found = {UPS_NAME(number)(UPS_NAME(magnitude)(residual)),
                                     UPS_NAME(magnitude)(own), UPS_NAME(magnitude)(rhs)};
     UPS_NAME(pool)(health, found);
+}
+
+/* An infinite coefficient, which might have given a finite answer, becomes NaN. */
+UPS_INLINE UPS_NAME(equation) UPS_NAME(balanced)(UPS_NAME(equation) it)
+{
+    const UPS_T factor = UPS_NAME(counterweight)(UPS_NAME(scale_of)(it));
+    const UPS_NAME(equation)
+        balanced = {it.lower * factor, it.diagonal * factor, it.upper * factor, it.rhs * factor};
+    return balanced;
+}
+
+UPS_INLINE void UPS_NAME(weigh)(UPS_NAME(health) * health, UPS_NAME(equation) it)
+{
+    health->rhs =
+        UPS_NAME(larger)(health->rhs, UPS_NAME(magnitude)(it.rhs) / UPS_NAME(scale_of)(it));
+}
+
+UPS_INLINE UPS_NAME(equation)
+    UPS_NAME(pick)(UPS_NAME(mask) first, UPS_NAME(equation) a, UPS_NAME(equation) b)
+{
+    const UPS_NAME(equation) picked = {
+        UPS_NAME(either)(first, a.lower, b.lower), UPS_NAME(either)(first, a.diagonal, b.diagonal),
+        UPS_NAME(either)(first, a.upper, b.upper), UPS_NAME(either)(first, a.rhs, b.rhs)};
+    return picked;
+}
+
+/* The equation that pivoting carries forward. It has no `lower`. */
+typedef struct {
+    UPS_T diagonal, upper, rhs;
+} UPS_NAME(carried);
+
+/* Returns the pivot's equation, which is in the carried one's first unknown and the next two. */
+UPS_INLINE UPS_NAME(equation) UPS_NAME(pivot)(UPS_NAME(carried) * carried, UPS_NAME(equation) next)
+{
+    const UPS_T zero = {0};
+    const UPS_NAME(equation) old = {carried->diagonal, carried->upper, zero, carried->rhs};
+    /* A small pivot that causes no growth stays, since it may only be its unknown's scale. */
+    const UPS_NAME(mask) swaps =
+        (UPS_NAME(magnitude)(next.lower) > UPS_NAME(magnitude)(old.lower)) &
+        (UPS_NAME(magnitude)(next.lower * old.diagonal) >=
+         UPS_NAME(magnitude)(old.lower * next.diagonal));
+    const UPS_NAME(equation) pivot = UPS_NAME(pick)(swaps, next, old);
+    const UPS_NAME(equation) other = UPS_NAME(pick)(swaps, old, next);
+    const UPS_T factor = other.lower / pivot.lower;
+    carried->diagonal = UPS_NAME(less)(other.diagonal, factor, pivot.diagonal);
+    carried->upper = UPS_NAME(less)(other.upper, factor, pivot.upper);
+    carried->rhs = UPS_NAME(less)(other.rhs, factor, pivot.rhs);
+    return pivot;
+}
+
+/* The first unknown of a pivot's equation, given the other two. */
+UPS_INLINE UPS_T UPS_NAME(substitute)(UPS_NAME(health) * health, UPS_NAME(equation) pivot,
+                                      UPS_T next, UPS_T beyond)
+{
+    const UPS_T rest = UPS_NAME(less)(pivot.rhs, pivot.upper, beyond);
+    const UPS_T own = UPS_NAME(less)(rest, pivot.diagonal, next) / pivot.lower;
+    health->answer = UPS_NAME(larger)(health->answer, UPS_NAME(number)(UPS_NAME(magnitude)(own)));
+    return own;
 }
 
 #undef UPS_T

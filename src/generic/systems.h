@@ -68,6 +68,23 @@ UPS_INLINE ups_real ups_unless_above(ups_real a, ups_real b, ups_real c)
     return b > c ? NAN : a;
 }
 
+typedef bool ups_mask;
+
+UPS_INLINE ups_real ups_either(bool first, ups_real a, ups_real b)
+{
+    return first ? a : b;
+}
+
+UPS_INLINE ups_real ups_counterweight(ups_real a)
+{
+    const ups_real_bits least_normal = UPS_EXPONENT & -UPS_EXPONENT;
+    ups_real_bits bits;
+    memcpy(&bits, &a, sizeof bits);
+    bits = UPS_EXPONENT - (bits < least_normal ? least_normal : bits & UPS_EXPONENT);
+    memcpy(&a, &bits, sizeof a);
+    return a;
+}
+
 #define UPS_T       ups_real
 #define UPS_NAME(f) ups_##f
 #include "generic/elimination.h"
@@ -149,51 +166,6 @@ UPS_INLINE void ups_examine_tile(ups_health *health, ups_system system, const up
                     tile->last, end < system.size ? system.x[end * system.step] : 0);
 }
 
-/*
- * Equation `i`, times the power of two that puts its largest coefficient between 2 and 4. An
- * infinite one, which might have given a finite answer, gets the factor 0 and becomes NaN.
- */
-UPS_INLINE ups_equation ups_balanced_at(ups_system system, uint64_t i)
-{
-    const ups_equation it = ups_equation_at(system, i);
-    const ups_real_bits least_normal = UPS_EXPONENT & -UPS_EXPONENT;
-    ups_real factor = ups_scale_of(it);
-    ups_real_bits bits;
-    memcpy(&bits, &factor, sizeof bits);
-    bits = UPS_EXPONENT - (bits < least_normal ? least_normal : bits & UPS_EXPONENT);
-    memcpy(&factor, &bits, sizeof factor);
-    const ups_equation balanced = {it.lower * factor, it.diagonal * factor, it.upper * factor,
-                                   it.rhs * factor};
-    return balanced;
-}
-
-/* The equation that pivoting carries forward. It has no `lower`. */
-typedef struct ups_carried {
-    ups_real diagonal, upper, rhs;
-} ups_carried;
-
-/* Returns the pivot's equation, which is in the carried one's first unknown and the next two. */
-UPS_INLINE ups_equation ups_pivot(ups_carried *carried, ups_equation next)
-{
-    const ups_equation old = {carried->diagonal, carried->upper, 0, carried->rhs};
-    /* A small pivot that causes no growth stays, since it may only be its unknown's scale. */
-    const bool swaps =
-        ups_magnitude(next.lower) > ups_magnitude(old.lower) &&
-        ups_magnitude(next.lower * old.diagonal) >= ups_magnitude(old.lower * next.diagonal);
-    const ups_equation pivot = swaps ? next : old;
-    const ups_equation other = swaps ? old : next;
-    const ups_real factor = other.lower / pivot.lower;
-    carried->diagonal = ups_less(other.diagonal, factor, pivot.diagonal);
-    carried->upper = ups_less(other.upper, factor, pivot.upper);
-    carried->rhs = ups_less(other.rhs, factor, pivot.rhs);
-    return pivot;
-}
-
-UPS_INLINE void ups_weigh(ups_health *health, ups_equation it)
-{
-    health->rhs = ups_larger(health->rhs, ups_magnitude(it.rhs) / ups_scale_of(it));
-}
-
 #define UPS_PIVOTED_RUN 8
 
 /*
@@ -202,7 +174,7 @@ UPS_INLINE void ups_weigh(ups_health *health, ups_equation it)
  */
 UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
 {
-    const ups_equation top = ups_balanced_at(system, 0);
+    const ups_equation top = ups_balanced(ups_equation_at(system, 0));
     ups_carried carried = {top.diagonal, top.upper, top.rhs};
     const uint64_t step = system.step;
     uint64_t first = 0;
@@ -212,7 +184,7 @@ UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
         x[step] = carried.upper;
         x[2 * step] = carried.rhs;
         for (int i = 0; i < UPS_PIVOTED_RUN; i++)
-            ups_pivot(&carried, ups_balanced_at(system, first + i + 1));
+            ups_pivot(&carried, ups_balanced(ups_equation_at(system, first + i + 1)));
     }
 
     ups_health health = {0, 0, 0};
@@ -222,18 +194,15 @@ UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
     for (;; first -= UPS_PIVOTED_RUN) {
         ups_equation pivots[UPS_PIVOTED_RUN];
         for (int i = 0; i < UPS_PIVOTED_RUN; i++) {
-            const ups_equation it = ups_balanced_at(system, first + i + 1);
+            const ups_equation it = ups_balanced(ups_equation_at(system, first + i + 1));
             ups_weigh(&health, it);
             pivots[i] = ups_pivot(&carried, it);
         }
         for (int i = UPS_PIVOTED_RUN - 1; i >= 0; i--) {
             if (first + i >= system.size)
                 continue;
-            const ups_equation it = pivots[i];
-            const ups_real own =
-                ups_less(ups_less(it.rhs, it.upper, beyond), it.diagonal, next) / it.lower;
+            const ups_real own = ups_substitute(&health, pivots[i], next, beyond);
             system.x[(first + i) * step] = own;
-            health.answer = ups_larger(health.answer, ups_number(ups_magnitude(own)));
             beyond = next;
             next = own;
         }
@@ -245,10 +214,15 @@ UPS_INLINE ups_health ups_solve_with_pivots(ups_system system)
     }
 }
 
+UPS_INLINE bool ups_needs_pivots(ups_health health)
+{
+    return !(health.residual <= 32 * UPS_EPSILON * health.answer && health.residual < INFINITY);
+}
+
 /* Takes a system's health, solves it again if need be, and tells whether that is a fault. */
 UPS_INLINE bool ups_conclude(ups_batch batch, uint64_t index, ups_health health)
 {
-    if (!(health.residual <= 32 * UPS_EPSILON * health.answer && health.residual < INFINITY))
+    if (ups_needs_pivots(health))
         health = ups_solve_with_pivots(ups_system_at(batch, index));
     const bool is_sound = health.answer < INFINITY && 4 * UPS_EPSILON * health.answer <= health.rhs;
     if (batch.singular)

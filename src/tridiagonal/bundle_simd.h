@@ -68,6 +68,18 @@ UPS_INLINE vector vector_unless_above(vector a, vector b, vector c)
     return (vector)((vector_mask)a | (b > c));
 }
 
+UPS_INLINE vector vector_either(vector_mask first, vector a, vector b)
+{
+    return (vector)(((vector_mask)a & first) | ((vector_mask)b & ~first));
+}
+
+UPS_INLINE vector vector_counterweight(vector a)
+{
+    const vector_mask exponent = (vector_mask)a & UPS_EXPONENT;
+    const vector_mask of_subnormals = (exponent == 0) & (UPS_EXPONENT & -UPS_EXPONENT);
+    return (vector)(UPS_EXPONENT - (exponent | of_subnormals));
+}
+
 #define UPS_T       vector
 #define UPS_NAME(f) vector_##f
 #include "generic/elimination.h"

@@ -95,6 +95,48 @@ static vector_health solve(const ups_solver_job *job, const bundle *it, vector *
     return health;
 }
 
+static ups_health health_of(const vector_health *all, size_t lane)
+{
+    return (ups_health){all->residual[lane], all->answer[lane], all->rhs[lane]};
+}
+
+/* As ups_solve_with_pivots, for the whole systems that need it. It uses the equations up. */
+static void solve_again(const ups_solver_job *job, const bundle *it, vector *x,
+                        vector_equation *equations, vector_health *all)
+{
+    vector_mask failed = {0};
+    bool any = false;
+    for (size_t lane = 0; lane < it->lanes; lane++) {
+        failed[lane] = ups_needs_pivots(health_of(all, lane)) ? -1 : 0;
+        any |= failed[lane];
+    }
+    if (!any)
+        return;
+    const size_t count = job->tile_size;
+    vector_health health = {{0}, {0}, {0}};
+    const vector_equation top = vector_balanced(equations[0]);
+    vector_carried carried = {top.diagonal, top.upper, top.rhs};
+    vector_weigh(&health, top);
+    for (size_t row = 1; row < count; row++) {
+        const vector_equation next = vector_balanced(equations[row]);
+        vector_weigh(&health, next);
+        equations[row - 1] = vector_pivot(&carried, next);
+    }
+    equations[count - 1] = (vector_equation){carried.diagonal, carried.upper, {0}, carried.rhs};
+
+    vector next = {0};
+    vector beyond = {0};
+    for (size_t row = count; row-- > 0;) {
+        const vector own = vector_substitute(&health, equations[row], next, beyond);
+        x[row] = vector_either(failed, own, x[row]);
+        beyond = next;
+        next = own;
+    }
+    all->residual = vector_either(failed, health.residual, all->residual);
+    all->answer = vector_either(failed, health.answer, all->answer);
+    all->rhs = vector_either(failed, health.rhs, all->rhs);
+}
+
 static void solve_bundles(ups_solver_job *job, size_t first, size_t end)
 {
     const bool is_tiled = job->tiles > 1;
@@ -111,10 +153,12 @@ static void solve_bundles(ups_solver_job *job, size_t first, size_t end)
             before[lane] = it.tile[lane] > 0 ? tile[-1].last : 0;
             last[lane] = tile->last;
         }
-        const vector_health all = solve(job, &it, x, equations, before, is_tiled ? &last : NULL);
+        vector_health all = solve(job, &it, x, equations, before, is_tiled ? &last : NULL);
+        if (!is_tiled)
+            solve_again(job, &it, x, equations, &all);
         write_bundle(job, &it, x);
         for (size_t lane = 0; lane < it.lanes; lane++) {
-            const ups_health health = {all.residual[lane], all.answer[lane], all.rhs[lane]};
+            const ups_health health = health_of(&all, lane);
             if (is_tiled)
                 tiles_of(job, it.system[lane])[it.tile[lane]].health = health;
             else
