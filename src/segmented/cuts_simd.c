@@ -1,6 +1,6 @@
 #include "segmented/cuts_simd.h"
 
-#include "cpu/simd/target.h"
+#include "cpu/simd/marks.h"
 #include "generic/cuts.h"
 #include "generic/equality.h"
 
@@ -37,23 +37,6 @@ static void list_offsets(uint16_t *restrict cuts, const void *offsets, size_t si
         cuts[k] = (uint16_t)(ups_offset_at(offsets, size, k) - origin);
 }
 
-/* A bit for each of 64 bytes, which are 0 or 1. */
-UPS_INLINE uint64_t bits_of(const uint8_t *set)
-{
-#if defined(__AVX512F__)
-    const __m512i bytes = _mm512_loadu_si512(set);
-    return _mm512_test_epi8_mask(bytes, bytes);
-#else
-    uint64_t bits = 0;
-    for (int part = 0; part < 8; part++) {
-        uint64_t ones;
-        memcpy(&ones, set + 8 * part, sizeof ones);
-        bits |= ones * 0x0102040810204080 >> 56 << 8 * part;
-    }
-    return bits;
-#endif
-}
-
 /* Many cuts are marked as bytes first, since changes to one word would wait for each other. */
 UPS_INLINE void mark_one_way(uint64_t *heads, size_t items, const uint16_t *cuts, size_t count,
                              size_t origin, bool reverse)
@@ -72,7 +55,7 @@ UPS_INLINE void mark_one_way(uint64_t *heads, size_t items, const uint16_t *cuts
     for (size_t k = 0; k < count; k++)
         set[reverse ? origin - cuts[k] : cuts[k] - origin] = 1;
     for (size_t word = 0; word < words; word++)
-        heads[word] = bits_of(set + word * WORD_BITS);
+        heads[word] = ups_marks_of(set + word * WORD_BITS);
 }
 
 static void mark_heads(uint64_t *heads, size_t items, const uint16_t *cuts, size_t count,
@@ -87,7 +70,7 @@ static void mark_heads(uint64_t *heads, size_t items, const uint16_t *cuts, size
 /* Lists the places, from `first` on, of the 64 bytes that are not zero. */
 UPS_INLINE uint16_t *list_set(uint16_t *cuts, const uint8_t *set, size_t first)
 {
-    uint64_t bits = bits_of(set);
+    uint64_t bits = ups_marks_of(set);
 #if defined(__AVX512F__)
     typedef int32_t lanes __attribute__((vector_size(64)));
     __m512i places =

@@ -3,6 +3,7 @@
  * lengths. They then take equal shares of a path that has a step for every run and for every item
  * written, so neither long runs nor empty ones hold one up.
  */
+#include "cpu/parts.h"
 #include "runtime/numbers.h"
 #include "select/decode.h"
 #include "select/outlet.h"
@@ -12,7 +13,7 @@ enum { MOST_PARTS = 1024, BATCH_RUNS = 512, WIDEST_BUFFERED = 256 };
 typedef struct job {
     const ups_decode_plan *plan;
     const ups_decode_args *args;
-    const ups_select_loops *loops;
+    const ups_decode_loops *loops;
     const ups_level *streamer;
     size_t count, room;
     uint64_t longest;
@@ -38,8 +39,9 @@ static uint64_t sum_of(const job *work, size_t first, size_t count)
     return sum;
 }
 
-static void sum_part(job *work, size_t part)
+static void sum_part(void *given, size_t part)
 {
+    job *work = given;
     const size_t first = part * work->part_runs;
     work->starts[part + 1] = sum_of(work, first, ups_min(work->part_runs, work->count - first));
 }
@@ -108,14 +110,7 @@ static void find_starts(job *work, const ups_cpu *cpu, int threads)
 {
     work->part_runs = ups_round_up(ups_divide_up(work->count + 1, MOST_PARTS), BATCH_RUNS);
     work->parts = ups_divide_up(work->count, work->part_runs);
-    if (threads > 1) {
-#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static)
-        for (size_t part = 0; part < work->parts; part++)
-            sum_part(work, part);
-    } else {
-        for (size_t part = 0; part < work->parts; part++)
-            sum_part(work, part);
-    }
+    ups_share_parts(cpu, (size_t)threads, work->parts, false, sum_part, work);
     work->starts[0] = 0;
     for (size_t part = 0; part < work->parts; part++)
         work->starts[part + 1] += work->starts[part];
@@ -144,7 +139,7 @@ static ups_status run(ups_decode_plan *plan, const ups_decode_args *args, size_t
     job work; /* Clearing its starts would take as long as a small run. */
     work.plan = plan;
     work.args = args;
-    work.loops = UPS_AT_LEVEL(cpu, ups_select_loops);
+    work.loops = UPS_AT_LEVEL(cpu, ups_decode_loops);
     work.room = room;
     work.longest = ups_longest_run(plan, room);
     UPS_TRY(ups_cpu_count(&work.count, args->count, args->count_at));

@@ -1,31 +1,12 @@
-/* Each loop is written once for a `size` that is a constant where it is inlined. */
+/* Marks items, and moves the marked ones. */
 #include "select/select_simd.h"
 
-#include "cpu/simd/target.h"
+#include "cpu/simd/marks.h"
 #include "generic/equality.h"
 #include "runtime/numbers.h"
-
-#define FOR_NARROW_SIZE(size, loop, ...)                                                           \
-    ((size) == 1   ? loop(__VA_ARGS__, 1)                                                          \
-     : (size) == 2 ? loop(__VA_ARGS__, 2)                                                          \
-     : (size) == 4 ? loop(__VA_ARGS__, 4)                                                          \
-                   : loop(__VA_ARGS__, 8))
+#include "select/sized.h"
 
 enum { WORD = UPS_MARKS_IN_WORD };
-
-UPS_INLINE uint64_t value_at(const void *values, size_t i, size_t size)
-{
-    uint8_t byte;
-    uint16_t half;
-    uint32_t word;
-    uint64_t wide;
-    memcpy(size == 1   ? (void *)&byte
-           : size == 2 ? (void *)&half
-           : size == 4 ? (void *)&word
-                       : &wide,
-           (const char *)values + i * size, size);
-    return size == 1 ? byte : size == 2 ? half : size == 4 ? word : wide;
-}
 
 /* Baseline x86 has no instruction for it, and this is quicker than the library's call. */
 UPS_INLINE size_t ones_in(uint64_t word)
@@ -36,36 +17,6 @@ UPS_INLINE size_t ones_in(uint64_t word)
     return ((word + (word >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
 #else
     return (size_t)__builtin_popcountll(word);
-#endif
-}
-
-/* A bit for each of 64 bytes that is not 0. */
-UPS_INLINE uint64_t marks_of(const void *bytes)
-{
-#if defined(__AVX512F__)
-    const __m512i all = _mm512_loadu_si512(bytes);
-    return _mm512_test_epi8_mask(all, all);
-#else
-    uint64_t zeros = 0;
-#if defined(__AVX2__)
-    for (int k = 0; k < 2; k++) {
-        const __m256i some = _mm256_loadu_si256((const __m256i *)bytes + k);
-        zeros |= (uint64_t)(uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(some, (__m256i){0}))
-                 << 32 * k;
-    }
-#elif defined(__x86_64__)
-    for (int k = 0; k < 4; k++) {
-        const __m128i some = _mm_loadu_si128((const __m128i *)bytes + k);
-        zeros |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(some, (__m128i){0})) << 16 * k;
-    }
-#else
-    for (size_t k = 0; k < 8; k++) {
-        const uint64_t some = value_at(bytes, k, 8);
-        const uint64_t low = 0x7f7f7f7f7f7f7f7f;
-        zeros |= (~(((some & low) + low) | some | low) * 0x0002040810204081 >> 56) << 8 * k;
-    }
-#endif
-    return ~zeros;
 #endif
 }
 
@@ -99,7 +50,7 @@ UPS_INLINE size_t mark(uint64_t *marks, const char *items, size_t count, test as
             ups_prefetch_ahead(items, word_bytes);
         for (size_t i = 0; i < WORD; i++)
             passed[i] = passes(items, i, asked, size);
-        marks[w] = marks_of(size == 1 && !asked.heads ? (const void *)items : passed);
+        marks[w] = ups_marks_of(size == 1 && !asked.heads ? (const void *)items : passed);
         marked += ones_in(marks[w]);
     }
     if (count % WORD == 0)
@@ -254,26 +205,6 @@ static void list(uint16_t *places, const uint64_t *marks, size_t count, size_t m
     list_few(places, marks, count, ups_min(usual + usual / 4 + 2, WORD));
 }
 
-/* With no call, in pieces of which the last may overlap; unless `piece` is 0. */
-UPS_INLINE void copy_item(char *to, const char *from, size_t size, size_t piece)
-{
-    memcpy(to, from, piece ? piece : size);
-    if (piece == 16 && size > 32)
-        memcpy(to + 16, from + 16, 16);
-    if (piece == 16 && size > 48)
-        memcpy(to + 32, from + 32, 16);
-    if (piece && size > piece)
-        memcpy(to + size - piece, from + size - piece, piece);
-}
-
-#define FOR_ANY_SIZE(size, loop, ...)                                                              \
-    ((size) > 64    ? loop(__VA_ARGS__, size, 0)                                                   \
-     : (size) >= 16 ? loop(__VA_ARGS__, size, 16)                                                  \
-     : (size) >= 8  ? loop(__VA_ARGS__, size, 8)                                                   \
-     : (size) >= 4  ? loop(__VA_ARGS__, size, 4)                                                   \
-     : (size) >= 2  ? loop(__VA_ARGS__, size, 2)                                                   \
-                    : loop(__VA_ARGS__, 1, 1))
-
 /* The processor finds the middle of a wide item by itself. */
 UPS_INLINE void prefetch_item(const char *item, size_t size)
 {
@@ -332,95 +263,5 @@ static void subtract(void *restrict to, const uint16_t *places, size_t count, si
         ((uint64_t *)to)[i] = (uint16_t)(places[i + 1] - places[i]);
 }
 
-UPS_INLINE uint64_t sum_lengths(const void *lengths, size_t count, uint64_t longest, size_t size)
-{
-    uint64_t total = 0;
-    uint64_t signs = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t length = value_at(lengths, i, size);
-        total += length;
-        signs |= length | (longest - length);
-    }
-    return signs >> 63 ? UINT64_MAX : total;
-}
-
-static uint64_t sum(const void *lengths, size_t count, size_t size, uint64_t longest)
-{
-    return size == 4 ? sum_lengths(lengths, count, longest, 4)
-                     : sum_lengths(lengths, count, longest, 8);
-}
-
-#define VECTOR_OF(type) type __attribute__((vector_size(UPS_VECTOR_BYTES < 32 ? 16 : 32)))
-typedef VECTOR_OF(uint64_t) vector;
-
-UPS_INLINE vector splat(uint64_t bits, size_t size)
-{
-    return size == 1   ? (vector)((VECTOR_OF(uint8_t)){0} + (uint8_t)bits)
-           : size == 2 ? (vector)((VECTOR_OF(uint16_t)){0} + (uint16_t)bits)
-           : size == 4 ? (vector)((VECTOR_OF(uint32_t)){0} + (uint32_t)bits)
-                       : (vector){0} + bits;
-}
-
-/* Narrow items go `stride` bytes at a time, which for most runs is once. Others have no stride. */
-UPS_INLINE void fill(char *to, const char *value, size_t count, size_t stride, size_t size,
-                     size_t piece)
-{
-    if (stride == 0) {
-        for (size_t i = 0; i < count; i++)
-            copy_item(to + i * size, value, size, piece);
-        return;
-    }
-    const vector values = splat(value_at(value, 0, size), size);
-    const char *end = to + count * size;
-    do {
-        for (size_t at = 0; at < stride; at += sizeof values)
-            memcpy(to + at, &values, sizeof values);
-        to += stride;
-    } while (__builtin_expect(to < end, false));
-}
-
-UPS_INLINE void repeat_items(char *to, ups_repeats *runs, size_t count, size_t length_size,
-                             size_t stride, size_t size, size_t piece)
-{
-    const char *value = runs->values;
-    const char *lengths = runs->lengths;
-    uint64_t left = value_at(lengths, 0, length_size) - runs->done;
-    while (left < count) {
-        fill(to, value, left, stride, size, piece);
-        to += left * size;
-        count -= left;
-        value += size;
-        lengths += length_size;
-        left = value_at(lengths, 0, length_size);
-    }
-    fill(to, value, count, stride, size, piece);
-    runs->values = value;
-    runs->lengths = lengths;
-    runs->done = value_at(lengths, 0, length_size) - (left - count);
-}
-
-UPS_INLINE void repeat_narrow(char *to, ups_repeats *runs, size_t count, size_t length_size,
-                              size_t size)
-{
-    if (runs->usual_bytes <= 16)
-        repeat_items(to, runs, count, length_size, 32, size, size);
-    else if (runs->usual_bytes <= 32 || size == 1)
-        repeat_items(to, runs, count, length_size, 64, size, size);
-    else
-        repeat_items(to, runs, count, length_size, UPS_SPILL_BYTES, size, size);
-}
-
-static void repeat(char *to, ups_repeats *runs, size_t count)
-{
-    const size_t size = runs->size;
-    if (!ups_is_narrow(size))
-        FOR_ANY_SIZE(size, repeat_items, to, runs, count, runs->length_size == 4 ? 4 : 8, 0);
-    else if (runs->length_size == 4)
-        FOR_NARROW_SIZE(size, repeat_narrow, to, runs, count, 4);
-    else
-        FOR_NARROW_SIZE(size, repeat_narrow, to, runs, count, 8);
-}
-
 const ups_select_loops UPS_THIS_LEVEL(ups_select_loops) = {
-    mark_flagged, mark_heads, count_marks, compress, list,  gather,
-    reverse,      add,        subtract,    sum,      repeat};
+    mark_flagged, mark_heads, count_marks, compress, list, gather, reverse, add, subtract};

@@ -39,17 +39,20 @@ typedef struct ups_select_loops {
     /* These write integers of 4 or 8 bytes: first + places[i], and places[i + 1] - places[i]. */
     void (*add)(void *to, const uint16_t *places, size_t count, size_t size, uint64_t first);
     void (*subtract)(void *to, const uint16_t *places, size_t count, size_t size);
+} ups_select_loops;
+
+typedef struct ups_decode_loops {
     /* The sum of up to 2^23 unsigned lengths of 4 or 8 bytes, or UINT64_MAX if one is too long. */
     uint64_t (*sum)(const void *lengths, size_t count, size_t size, uint64_t longest);
-    /* Writes the next `count` items, of any size, which the runs must have. Only narrow ones spill.
-     */
+    /* Writes the next `count` items, of any size, which the runs must have. Narrow ones spill. */
     void (*repeat)(char *to, ups_repeats *runs, size_t count);
-} ups_select_loops;
+} ups_decode_loops;
 
 #define UPS_MOST_PLACES  4096
 #define UPS_GATHER_AHEAD 32
 
 UPS_DECLARE_LEVELS(ups_select_loops, ups_select_loops);
+UPS_DECLARE_LEVELS(ups_decode_loops, ups_decode_loops);
 
 static inline bool ups_is_narrow(size_t size)
 {
