@@ -53,9 +53,22 @@ UPS_INLINE ups_reals ups_if_below(ups_reals a, ups_reals b, ups_reals then, ups_
 UPS_INLINE ups_reals ups_if_equal(ups_reals a, ups_reals b, ups_reals then, ups_reals otherwise)
 {
 #if UPS_VECTOR_BYTES == 64
-    return _mm512_mask_mov_pd(otherwise, _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ), then);
+    /* This way round, the mask can join the instruction that makes `otherwise`. */
+    return _mm512_mask_mov_pd(then, _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ), otherwise);
 #else
     return ups_choose(a == b, then, otherwise);
+#endif
+}
+
+/* A bit for each lane in which a < b. */
+UPS_INLINE unsigned ups_lanes_below(ups_reals a, ups_reals b)
+{
+#if UPS_VECTOR_BYTES == 64
+    return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+#elif UPS_VECTOR_BYTES == 32
+    return (unsigned)_mm256_movemask_pd((ups_reals)(a < b));
+#else
+    return (unsigned)(a[0] < b[0]) | (unsigned)(a[1] < b[1]) << 1;
 #endif
 }
 

@@ -59,8 +59,10 @@ static number sample_at(ups_matrix_desc desc, const ups_sample_args *args, long 
 static void *random_coordinates(ups_type type, size_t length, size_t count)
 {
     void *values = on_host(8 * count + 1);
+    bool strays = false;
     for (size_t i = 0; i < count; i++) {
-        const long reach = random_below(3) ? 0 : 3 * (long)length;
+        strays = i % 32 ? strays : random_below(2); /* Some whole vectors stay inside. */
+        const long reach = strays && random_below(2) ? 3 * (long)length : 0;
         const long whole = (long)random_below(length + 2 * (size_t)reach) - reach;
         const double part = random_below(4) ? (double)(2 * random_below(32) + 1) / 64 : 0;
         number at = real_number((double)whole + part * (type == UPS_F64 ? 0.9999999 : 1));
@@ -115,6 +117,24 @@ TEST(matrix_samples_and_fetches_with_every_type_and_edge)
         args.coordinate_type = random_below(2) ? UPS_I32 : UPS_I64;
         check_lookup(matrix, desc, args);
         release_all();
+    }
+}
+
+/* The CPU has loops of its own for these, and for a matrix that is larger than its cache. */
+TEST(matrix_samples_all_in_f32)
+{
+    for (size_t side = 37; side < 1000; side *= 20) {
+        const ups_matrix_desc desc = random_matrix(UPS_F32, side, side + 2);
+        const ups_plan matrix = matrix_plan(desc);
+        for (int round = 0; round < 32; round++)
+            check_lookup(matrix, desc,
+                         (ups_sample_args){.count = 601,
+                                           .filter = round / 16 ? UPS_NEAREST : UPS_BILINEAR,
+                                           .row_edge = round % 4,
+                                           .column_edge = round / 4 % 4,
+                                           .border = 7,
+                                           .coordinate_type = UPS_F32,
+                                           .out_type = UPS_F32});
     }
 }
 
