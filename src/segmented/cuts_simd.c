@@ -6,22 +6,27 @@
 
 enum { WORD_BITS = 64, FEWEST_APART = 24 };
 
-UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end)
+UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end,
+                                  bool needs_items)
 {
     const uint32_t *narrow = offsets;
     const uint64_t *wide = offsets;
     uint32_t falls = 0;
     uint32_t repeats = 0;
-    for (size_t k = first; k < end; k++) {
-        falls |= size == 4 ? narrow[k] > narrow[k + 1] : wide[k] > wide[k + 1];
+    /* A maximum and a difference take fewer instructions than a comparison's mask does. */
+    for (size_t k = first; k < end; k++)
+        falls |= size == 4 ? (narrow[k] > narrow[k + 1] ? narrow[k] : narrow[k + 1]) ^ narrow[k + 1]
+                           : wide[k] > wide[k + 1];
+    for (size_t k = first; needs_items && k < end; k++)
         repeats |= size == 4 ? narrow[k] == narrow[k + 1] : wide[k] == wide[k + 1];
-    }
     return falls ? UPS_FAULT_OFFSETS : repeats ? UPS_FAULT_EMPTY : UPS_FAULT_NONE;
 }
 
-static ups_fault survey(const void *offsets, size_t size, size_t first, size_t end)
+static ups_fault survey(const void *offsets, size_t size, size_t first, size_t end,
+                        bool needs_items)
 {
-    return size == 4 ? survey_sized(offsets, 4, first, end) : survey_sized(offsets, 8, first, end);
+    return size == 4 ? survey_sized(offsets, 4, first, end, needs_items)
+                     : survey_sized(offsets, 8, first, end, needs_items);
 }
 
 static void list_offsets(uint16_t *restrict cuts, const void *offsets, size_t size, size_t count,

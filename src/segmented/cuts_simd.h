@@ -12,8 +12,9 @@
 #define UPS_MOST_STEPS 16384 /* In a chunk. */
 
 typedef struct ups_cut_loops {
-    /* The worst fault among the segments from `first` to below `end`; an empty one is a fault. */
-    ups_fault (*survey)(const void *offsets, size_t size, size_t first, size_t end);
+    /* The worst fault among the segments from `first` to below `end`. */
+    ups_fault (*survey)(const void *offsets, size_t size, size_t first, size_t end,
+                        bool needs_items);
     /* Lists `count` offsets, less `origin`. */
     void (*list_offsets)(uint16_t *cuts, const void *offsets, size_t size, size_t count,
                          size_t origin);

@@ -3,35 +3,46 @@
  * chunk's cuts, and posts their number with the total of the items after the last. What can do
  * without goes to shares.c or short_rows.c.
  */
+#include "cpu/parts.h"
 #include "cpu/relay.h"
 #include "generic/cuts.h"
 #include "segmented/chunk.h"
 
-/* It takes all the run's threads or one, since OpenMP ends those that a smaller team leaves out. */
-static ups_status survey(const ups_segments_job *job, size_t threads)
+#include <stdatomic.h>
+
+typedef struct surveying {
+    const ups_segments_job *job;
+    bool needs_items;
+    atomic_uint faults; /* A bit for each. */
+} surveying;
+
+static void survey_part(void *given, size_t part)
+{
+    surveying *work = given;
+    const ups_segments_job *job = work->job;
+    const size_t first = part * UPS_MOST_STEPS;
+    const ups_fault fault =
+        job->loops->survey(job->call->marks, job->plan->segmented.mark.size, first,
+                           ups_min(first + UPS_MOST_STEPS, job->segments), work->needs_items);
+    if (fault != UPS_FAULT_NONE)
+        work->faults |= 1U << fault;
+}
+
+static ups_status survey(const ups_segments_job *job)
 {
     const ups_segmented_plan *plan = &job->plan->segmented;
-    const void *offsets = job->call->marks;
+    const ups_cpu *cpu = job->plan->pipeline.cpu;
     const size_t size = plan->mark.size;
-    if (ups_offset_at(offsets, size, job->segments) >
+    if (ups_offset_at(job->call->marks, size, job->segments) >
         ups_min(job->items, ups_type_highest(plan->mark.type)))
         return ups_fail_fault(UPS_FAULT_OFFSETS);
 
-    unsigned faults = 0;
-    if (threads > 1 && ups_cpu_threads_for(job->plan->pipeline.cpu, job->segments * size) > 1) {
-#pragma omp parallel for num_threads(ups_cpu_team(job->plan->pipeline.cpu)) reduction(|            \
-                                                                                      : faults)    \
-    schedule(static)
-        for (size_t first = 0; first < job->segments; first += UPS_MOST_STEPS)
-            faults |= 1U << job->loops->survey(offsets, size, first,
-                                               ups_min(first + UPS_MOST_STEPS, job->segments));
-    } else {
-        faults = 1U << job->loops->survey(offsets, size, 0, job->segments);
-    }
-    if (faults >> UPS_FAULT_OFFSETS & 1)
+    surveying work = {job, plan->reduces && !plan->op.has_identity && !job->starts, 0};
+    ups_share_parts(cpu, (size_t)ups_cpu_threads_for(cpu, job->segments * size),
+                    ups_divide_up(job->segments, UPS_MOST_STEPS), false, survey_part, &work);
+    if (work.faults >> UPS_FAULT_OFFSETS & 1)
         return ups_fail_fault(UPS_FAULT_OFFSETS);
-    const bool needs_items = plan->reduces && !plan->op.has_identity && !job->starts;
-    return needs_items && faults >> UPS_FAULT_EMPTY & 1 ? ups_fail_fault(UPS_FAULT_EMPTY) : UPS_OK;
+    return work.faults ? ups_fail_fault(UPS_FAULT_EMPTY) : UPS_OK;
 }
 
 /* The loops prefetch what lies ahead of them, but not their start. */
@@ -120,7 +131,7 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     const size_t threads =
         ups_min((size_t)ups_cpu_threads_for(cpu, job.steps * step_bytes), job.chunks);
     if (segmented->by == UPS_OFFSETS)
-        UPS_TRY(survey(&job, threads));
+        UPS_TRY(survey(&job));
     if (ups_takes_shares(segmented))
         ups_reduce_in_shares(&job, threads);
     else if (ups_has_short_rows(&job))
