@@ -78,8 +78,9 @@ typedef struct ups_loops {
     /* For min and max: also notes the number, from `first` on, of each row that takes the lead. */
     void (*find_rows)(const ups_rows *rows, const ups_block *block, int64_t *winners,
                       int64_t first);
-    /* Optional: scans along each row of scalars, from the one value at `carry` if there is any. */
+    /* Scans along each row of scalars, from the one value at `carry` if there is any. */
     void (*scan_rows)(const ups_rows *rows, const ups_block *block);
+    size_t longest_row; /* That is worth `scan_rows`, and 0 without it. Eight must fit a buffer. */
 } ups_loops;
 
 /* Goes before a loop whose output is an input or apart from them all. */

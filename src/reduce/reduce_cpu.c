@@ -174,7 +174,9 @@ static ups_status init(ups_reduce_plan *reduce, const ups_code *code)
     const ups_operator *op = &reduce->op;
     UPS_TRY(ups_pipeline_init(&plan->pipeline, &reduce->base, op, code));
     plan->highs = ups_pipeline_of_maxima(&plan->pipeline);
-    plan->smallest_part = ups_round_up(SMALLEST_PART_BYTES / op->in_size, 64);
+    /* The part with the winner is read twice. */
+    const size_t part_bytes = SMALLEST_PART_BYTES / (ups_gives_index(op->op) ? 2 : 1);
+    plan->smallest_part = ups_round_up(part_bytes / op->in_size, 64);
     plan->most_parts = ups_min(MOST_PARTS, SUMS_BYTES / op->acc_size);
     ups_plan_summarize(&reduce->base, "; %s, up to %zu parts of %zu items or more%s",
                        reduce->base.device->code_path, plan->most_parts, plan->smallest_part,

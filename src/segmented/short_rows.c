@@ -1,4 +1,4 @@
-/* Scans of short rows on the CPU, where the operator has a loop that takes several abreast. */
+/* Scans of short rows on the CPU, where the operator has a loop for them. */
 #include "cpu/parts.h"
 #include "segmented/chunk.h"
 
@@ -16,9 +16,8 @@ bool ups_has_short_rows(const ups_segments_job *job)
     const size_t columns = job->call->grid.columns;
     const bool fills_tiles = 4 * columns >= 3 * ups_round_up(columns, ABREAST);
     return plan->segmented.by == UPS_ROWS && !plan->segmented.reduces && op->components == 1 &&
-           plan->scanner.reads_input && plan->pipeline.on_input->scan_rows &&
-           job->segments >= ABREAST && columns > 0 && fills_tiles &&
-           ABREAST * columns * op->out_size <= UPS_BLOCK_BYTES;
+           plan->scanner.reads_input && plan->scanner.writes_output && job->segments >= ABREAST &&
+           columns > 0 && fills_tiles && columns <= plan->pipeline.on_input->longest_row;
 }
 
 static void scan_share(void *given, size_t share)

@@ -144,13 +144,22 @@ TEST(segments_in_tall_wide_and_flat_matrices)
     }
 }
 
-TEST(segments_in_short_float_rows_scan_every_way)
+TEST(segments_in_short_rows_scan_every_way)
 {
     static const ups_grid grids[] = {
         {8, 8}, {15, 6}, {1001, 13, .in_pitch = 14, .out_pitch = 17}, {309, 256}, {333, 23, 3}};
-    for (int variant = 0; variant < 4; variant++) {
-        const ups_segmented_desc desc = {UPS_F32, UPS_ROWS, .exclusive = variant & 1,
-                                         .reverse = variant & 2};
+    /* The CPU has loops of their own for these. */
+    static const ups_segmented_desc descs[] = {
+        {.type = UPS_F32},
+        {.type = UPS_F64},
+        {.type = UPS_I64},
+        {UPS_I16, .out_type = UPS_I64},
+        {UPS_I32, .out_type = UPS_I32, .accumulator = UPS_I64}};
+    for (size_t variant = 0; variant < 4 * (on_gpu() ? 1 : COUNT_OF(descs)); variant++) {
+        ups_segmented_desc desc = descs[variant / 4];
+        desc.by = UPS_ROWS;
+        desc.exclusive = variant & 1;
+        desc.reverse = variant & 2;
         const ups_plan plan = segmented_scan_plan(desc);
         for (size_t g = 0; g < COUNT_OF(grids); g++)
             check_segmented_scan(plan, desc, grid_layout(UPS_ROWS, grids[g]));

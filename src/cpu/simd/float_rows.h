@@ -3,6 +3,8 @@
  * a lane, which takes fewer steps than a scan within the vector, and no masks of heads.
  */
 
+#define UPS_LONGEST_ROW 256
+
 enum { UPS_TILE_SIDE = 8 };
 
 /* Each vector holds two lines of the tile. */
@@ -83,7 +85,7 @@ UPS_INLINE void scan_float_rows_one_way(ups_rows rows, ups_block block, bool rev
     }
 }
 
-static void scan_float_rows(const ups_rows *rows, const ups_block *block)
+static void UPS_NAME(scan_rows)(const ups_rows *rows, const ups_block *block)
 {
     if (rows->reverse)
         scan_float_rows_one_way(*rows, *block, true);

@@ -116,16 +116,29 @@ static void UPS_NAME(fold)(void *total, const ups_block *block)
     const UPS_IN_T *other = UPS_OP == UPS_OP_SUM ? block->other : NULL;
     UPS_V(vector) totals[UPS_MAX_COMPONENTS + 1];
     UPS_NAME(clear)(totals, columns);
-    size_t done;
+    size_t done = 0;
     if (columns == 1) {
+        const UPS_IN_T *in = block->in;
         UPS_V(vector) sum = totals[0]; /* It can stay in a register. */
-        done = other ? UPS_NAME(absorb)(&sum, 1, block->in, other, values)
-                     : UPS_NAME(absorb)(&sum, 1, block->in, NULL, values);
+#if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
+        /* Values may be taken twice, so the loads can go on from the start of a cache line. */
+        if (values >= UPS_VECTOR_BYTES / UPS_SIZE) {
+            sum = UPS_V(load)(in);
+            done = -(uintptr_t)in % UPS_VECTOR_BYTES / UPS_SIZE;
+        }
+#endif
+        done += other ? UPS_NAME(absorb)(&sum, 1, in, other, values)
+                      : UPS_NAME(absorb)(&sum, 1, in + done, NULL, values - done);
         totals[0] = sum;
     } else {
         done = UPS_NAME(absorb)(totals, columns, block->in, other, values);
     }
     UPS_NAME(conclude)(total, totals, block, done);
+#if (UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX) && UPS_IS_FLOAT
+    /* A NaN picks up bits from the values that it meets, and which those are follows the address. */
+    if (columns == 1 && isnan(*(UPS_T *)total))
+        *(UPS_T *)total = NAN;
+#endif
 }
 
 #if UPS_OP == UPS_OP_MIN
@@ -154,27 +167,55 @@ static void UPS_NAME(fold_extremes)(void *low, void *high, const ups_block *bloc
 #endif
 
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
+UPS_INLINE UPS_V(mask) UPS_NAME(matches)(UPS_V(vector) values, UPS_T target)
+{
+    return UPS_IS_FLOAT && isnan((double)target) ? ~(values <= UPS_HIGHEST) : values == target;
+}
+
+/* A bit for the first byte of each match, among up to a vector of values. */
+UPS_INLINE uint64_t UPS_NAME(mark_matches)(const UPS_T *in, size_t count, UPS_T target)
+{
+    const uint64_t present = UINT64_MAX >> (64 - count * UPS_SIZE);
+#ifdef __AVX512F__
+    const UPS_V(vector) values = (UPS_V(vector))_mm512_maskz_loadu_epi8(present, in);
+#else
+    UPS_V(vector) values = {0};
+    if (count * UPS_SIZE == sizeof values)
+        values = UPS_V(load)(in);
+    else
+        memcpy(&values, in, count * UPS_SIZE);
+#endif
+    const UPS_V(mask) hits = UPS_NAME(matches)(values, target);
+    return ups_vector_marks(&hits) & present & UINT64_MAX / ((1U << UPS_SIZE) - 1);
+}
+
 static size_t UPS_NAME(find)(const ups_block *block, size_t c, const void *value)
 {
     enum { LANES = UPS_VECTOR_BYTES / UPS_SIZE, STEP = 4 * LANES };
     const UPS_T *in = block->in;
     const UPS_T target = *(const UPS_T *)value;
-    const bool nan = UPS_IS_FLOAT && isnan((double)target);
-    const size_t values = block->count * block->components;
+    const size_t components = block->components;
+    const size_t values = block->count * components;
 
     for (size_t i = 0; i < values; i += STEP) {
         if (i + STEP <= values) {
             UPS_V(mask) hits = {0};
-            for (size_t at = i; at < i + STEP; at += LANES) {
-                const UPS_V(vector) read = UPS_V(load)(in + at);
-                hits |= nan ? ~(read <= UPS_HIGHEST) : read == target;
-            }
-            if (!any_bit_set(&hits))
+            for (size_t at = i; at < i + STEP; at += LANES)
+                hits |= UPS_NAME(matches)(UPS_V(load)(in + at), target);
+            if (!ups_vector_marks(&hits))
                 continue;
         }
-        for (size_t at = i; at < i + STEP && at < values; at++)
-            if ((nan ? isnan((double)in[at]) : in[at] == target) && at % block->components == c)
-                return at / block->components;
+        for (size_t at = i; at < i + STEP && at < values; at += LANES) {
+            const size_t count = values - at < LANES ? values - at : LANES;
+            for (uint64_t marks = UPS_NAME(mark_matches)(in + at, count, target); marks;
+                 marks &= marks - 1) {
+                const size_t found = at + (size_t)__builtin_ctzll(marks) / UPS_SIZE;
+                if (components == 1)
+                    return found;
+                if (found % components == c)
+                    return found / components;
+            }
+        }
     }
     return block->count;
 }

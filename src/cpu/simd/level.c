@@ -2,6 +2,7 @@
 #include "cpu/level.h"
 
 #include "cpu/simd/heads.h"
+#include "cpu/simd/marks.h"
 #include "cpu/simd/target.h"
 #include "generic/codes.h"
 #include "generic/half.h"
@@ -12,21 +13,6 @@
 #ifdef UPS_X86
 #include "cpu/simd/halves.h"
 #endif
-
-UPS_INLINE bool any_bit_set(const void *vector)
-{
-#ifdef __AVX512F__
-    const __m512i all = _mm512_loadu_si512(vector);
-    return _mm512_test_epi32_mask(all, all) != 0;
-#else
-    uint64_t words[UPS_VECTOR_BYTES / 8];
-    uint64_t bits = 0;
-    memcpy(words, vector, sizeof words);
-    for (size_t i = 0; i < UPS_VECTOR_BYTES / 8; i++)
-        bits |= words[i];
-    return bits != 0;
-#endif
-}
 
 #define UPS_IS_FLOAT    0
 #define UPS_IS_UNSIGNED 1

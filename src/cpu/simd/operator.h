@@ -42,6 +42,8 @@
 
 #if defined(__AVX512F__) && defined(UPS_NARROW)
 #include "cpu/simd/float_rows.h"
+#elif UPS_SIZE == 8 && UPS_OP == UPS_OP_SUM && !defined(UPS_HALF)
+#include "cpu/simd/wide_rows.h"
 #endif
 
 static const ups_loops UPS_NAME(loops) = {
@@ -49,12 +51,13 @@ static const ups_loops UPS_NAME(loops) = {
     .scan = UPS_NAME(scan),
     .fold_segments = UPS_NAME(fold_segments),
     .join_rows = UPS_NAME(join_rows),
+#ifdef UPS_LONGEST_ROW
+    .scan_rows = UPS_NAME(scan_rows),
+    .longest_row = UPS_LONGEST_ROW,
+#endif
 #if UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX
     .find = UPS_NAME(find),
     .find_rows = UPS_NAME(find_rows),
-#endif
-#if defined(__AVX512F__) && defined(UPS_NARROW)
-    .scan_rows = scan_float_rows,
 #endif
 #if UPS_OP == UPS_OP_MIN
     .fold_extremes = UPS_NAME(fold_extremes),
@@ -62,6 +65,7 @@ static const ups_loops UPS_NAME(loops) = {
 };
 
 #undef UPS_APPLY
+#undef UPS_LONGEST_ROW
 #undef UPS_VALUE_OF
 #undef UPS_INPUT_OF
 #undef UPS_SCAN_LANES

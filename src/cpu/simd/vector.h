@@ -64,7 +64,14 @@ UPS_INLINE UPS_V(vector) UPS_V(combine)(UPS_V(vector) a, UPS_V(vector) b)
     typedef UPS_V(mask) mask;
     /* If neither wins their bits are ORed, which keeps a NaN, and picks -0; max flips the signs. */
     const mask flip = (mask)UPS_V(splat)(UPS_OP == UPS_OP_MIN ? 0.0 : -0.0);
-    return (UPS_V(vector))(((UPS_V(pick)(a, b) ^ flip) | (UPS_V(pick)(b, a) ^ flip)) ^ flip);
+    const mask first = UPS_V(pick)(a, b), second = UPS_V(pick)(b, a);
+#if defined(__AVX512F__) && UPS_LANES * UPS_SIZE == UPS_VECTOR_BYTES
+    enum { MAJORITY = 0xe8 }; /* Compilers do not see that one instruction does it. */
+    return (UPS_V(vector))_mm512_ternarylogic_epi32((__m512i)first, (__m512i)second, (__m512i)~flip,
+                                                    MAJORITY);
+#else
+    return (UPS_V(vector))(((first ^ flip) | (second ^ flip)) ^ flip);
+#endif
 #else
     return (UPS_V(vector))UPS_V(pick)(a, b);
 #endif
