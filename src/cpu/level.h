@@ -14,7 +14,7 @@
 #define UPS_AT_LEVEL(cpu, name)                                                                    \
     ((cpu)->rank == 2 ? &name##_avx512 : (cpu)->rank == 1 ? &name##_avx2 : &name##_baseline)
 #else
-#define UPS_AT_LEVEL(cpu, name) (&name##_baseline)
+#define UPS_AT_LEVEL(cpu, name) ((void)(cpu), &name##_baseline)
 #endif
 
 typedef struct ups_level {
