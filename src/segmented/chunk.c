@@ -5,12 +5,31 @@
 
 #include <string.h>
 
-static void cut_by_offsets(const ups_segments_job *job, size_t first, size_t end, ups_chunk *chunk)
+/* As ups_cuts_before, given that there are `least`. It keeps to the offsets near those. */
+static size_t cuts_from(const ups_segments_job *job, size_t least, size_t steps)
+{
+    const void *offsets = job->call->marks;
+    const size_t size = job->plan->segmented.mark.size;
+    size_t stride = 1;
+    for (bool grows = true; stride > 0; stride = grows ? 2 * stride : stride / 2) {
+        const size_t last = least + stride - 1;
+        if (last <= job->segments && ups_offset_at(offsets, size, last) + last < steps)
+            least += stride;
+        else
+            grows = false;
+    }
+    return least;
+}
+
+static void cut_by_offsets(const ups_segments_job *job, size_t first, size_t end, bool follows,
+                           ups_chunk *chunk)
 {
     const char *offsets = job->call->marks;
     const size_t size = job->plan->segmented.mark.size;
-    const size_t low = ups_cuts_before(offsets, size, job->segments + 1, job->items, first);
-    const size_t high = ups_cuts_before(offsets, size, job->segments + 1, job->items, end);
+    const size_t low = follows
+                           ? chunk->first_cut + chunk->count
+                           : ups_cuts_before(offsets, size, job->segments + 1, job->items, first);
+    const size_t high = cuts_from(job, low, end);
     chunk->first_cut = low;
     chunk->count = high - low;
     chunk->items = (ups_range){first - low, end - first - chunk->count};
@@ -48,7 +67,7 @@ static void cut_by_marks(const ups_segments_job *job, bool has_last_cut, ups_chu
         chunk->cuts[chunk->count++] = (uint16_t)items.count;
 }
 
-void ups_find_cuts(const ups_segments_job *job, size_t index, ups_chunk *chunk)
+void ups_find_cuts(const ups_segments_job *job, size_t index, bool follows, ups_chunk *chunk)
 {
     const ups_cut by = job->plan->segmented.by;
     const size_t first = index * job->chunk_steps;
@@ -56,7 +75,7 @@ void ups_find_cuts(const ups_segments_job *job, size_t index, ups_chunk *chunk)
     chunk->items.first = ups_min(first, job->items);
     chunk->items.count = ups_min(end, job->items) - chunk->items.first;
     if (by == UPS_OFFSETS)
-        cut_by_offsets(job, first, end, chunk);
+        cut_by_offsets(job, first, end, follows, chunk);
     else if (by == UPS_ROWS)
         cut_by_rows(job->call->grid.columns, first, end, chunk);
     else

@@ -55,7 +55,8 @@ static inline bool ups_reads_in_place(const ups_segments_job *job)
 
 /* chunk.c */
 
-void ups_find_cuts(const ups_segments_job *job, size_t index, ups_chunk *chunk);
+/* If it `follows`, the chunk still holds the one before, which saves a search. */
+void ups_find_cuts(const ups_segments_job *job, size_t index, bool follows, ups_chunk *chunk);
 
 /* The call as it would be without padding, for up to a block of items. */
 ups_call ups_packed_call(const ups_segments_job *job, ups_range items, ups_buffer packed[2]);

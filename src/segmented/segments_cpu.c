@@ -83,7 +83,7 @@ static void run_chunks(void *given, const ups_relay *relay)
     before.cuts = 0;
     ups_begin_segment(job, &before, 0);
     for (size_t turn = relay->thread; turn < job->chunks; turn += relay->threads) {
-        ups_find_cuts(job, plan->reverse ? job->chunks - 1 - turn : turn, &chunk);
+        ups_find_cuts(job, plan->reverse ? job->chunks - 1 - turn : turn, false, &chunk);
         if (turn + 1 < job->chunks) {
             ups_partial total;
             total_chunk(job, &chunk, &total);

@@ -35,9 +35,9 @@ static void reduce_share(void *given, size_t share)
     ups_partial sum;
     sum.cuts = sum.start = 0;
     sum.any = false;
-    for (size_t index = share * job->chunks / shares; index < (share + 1) * job->chunks / shares;
-         index++) {
-        ups_find_cuts(job, index, &chunk);
+    const size_t first = share * job->chunks / shares;
+    for (size_t index = first; index < (share + 1) * job->chunks / shares; index++) {
+        ups_find_cuts(job, index, index > first, &chunk);
         size_t rest = 0;
         if (chunk.count > 0) {
             const size_t cut = chunk.items.first + chunk.cuts[0];
