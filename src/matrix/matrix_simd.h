@@ -6,6 +6,7 @@
 #include "matrix/matrix.h"
 
 #define UPS_ROWS_AT_ONCE 8
+#define UPS_FEW_STREAMS  4
 #define UPS_PACKED_ROWS  128 /* A whole number of packed steps at every level. */
 
 /* A part of a product. Its factors are accumulators, but f64 sums along or packed also take f32. */
@@ -13,6 +14,11 @@ typedef struct ups_product_piece {
     ups_panel panel;
     const void *factors; /* Along rows, zeros follow them up to a whole vector. */
     bool wide_factors;
+    /*
+     * 0, UPS_FEW_STREAMS or UPS_ROWS_AT_ONCE. The rows are cut into that many bands, and one row of
+     * each goes at once, so that each band is read as one long stream. It reorders the sums down.
+     */
+    size_t streams;
     size_t ahead; /* Bytes to prefetch at, or 0. */
 } ups_product_piece;
 

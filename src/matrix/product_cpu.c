@@ -12,11 +12,15 @@ enum {
     CHUNK = 2048,    /* Sums or factors that stay in the first cache. */
     WIDEST = 16384,  /* Sums of a part. Memory streams best in long runs. */
     CONVERTED = 256, /* Columns that are converted at once. */
-    ADDED = 512,     /* Outputs whose stretches one thread adds up. */
-    PAGE_BYTES = 4096,
+    ADDED = 128,     /* Outputs whose stretches one thread adds up. */
     ENOUGH_PARTS = 64,
     LEAST_PART_BYTES = 128 << 10,
+    NEAR_BYTES = 2 << 20,
     CACHED_BYTES = 16 << 20,
+    LONG_ROW_BYTES = 256,
+    AHEAD_IN_STREAMS = 768,
+    AHEAD_ALONE = 8192,
+    PARTIAL_SLOWNESS = 8, /* Partial sums come from other cores, slower than a copy's bytes. */
 };
 
 typedef struct cpu_product {
@@ -28,6 +32,7 @@ typedef struct cpu_product {
     ups_type sum_type;
     size_t sum_size;
     bool converts, packs, is_far;
+    size_t streams, ahead; /* As in ups_product_piece. */
     size_t backward_share; /* If not 0, each so many parts are taken from the last to the first. */
     size_t tile, tiles;    /* Outputs in a part, and the parts of one stretch. */
 } cpu_product;
@@ -73,7 +78,9 @@ static size_t add_terms(const cpu_product *work, void *sums, size_t first, size_
     const size_t pitch = job->matrix.pitch;
     const size_t place = job->transpose ? at * pitch + first : first * pitch + at;
     ups_product_piece piece = {.factors = (const char *)job->x + at * (job->wide ? 8 : 4),
-                               .wide_factors = job->wide};
+                               .wide_factors = job->wide,
+                               .streams = work->streams,
+                               .ahead = work->ahead};
     /* Long or packed rows stream best unbroken, so their factors are read where they lie. */
     const bool is_direct = (!job->transpose || work->packs) && !work->converts &&
                            end - at > CHUNK && (work->sum_type == UPS_F64 || !job->wide);
@@ -90,10 +97,6 @@ static size_t add_terms(const cpu_product *work, void *sums, size_t first, size_
     piece.panel =
         (ups_panel){(char *)job->matrix.items + place * work->item.size,
                     job->transpose ? terms : outputs, job->transpose ? outputs : terms, pitch};
-    /* The processor's own prefetcher follows one stream in a page, and so only long rows. */
-    const size_t row_bytes = pitch * work->item.size;
-    if (work->is_far && row_bytes < PAGE_BYTES)
-        piece.ahead = ups_max(UPS_ROWS_AT_ONCE * row_bytes, 2 * PAGE_BYTES);
     if (work->converts)
         add_converted(work, sums, &piece);
     else
@@ -136,30 +139,47 @@ static void add_stretches(void *given, size_t part)
     work->loops->update(job, first, sums, true, count);
 }
 
+/* Memory keeps up best with many streams, and the caches with few. Short rows make just one. */
+static void choose_streams(cpu_product *work, size_t bytes)
+{
+    const bool has_long_rows = work->job->matrix.pitch * work->item.size >= LONG_ROW_BYTES;
+    if (has_long_rows && bytes > NEAR_BYTES)
+        work->streams = work->is_far ? UPS_ROWS_AT_ONCE : UPS_FEW_STREAMS;
+    if (work->is_far)
+        work->ahead = has_long_rows ? AHEAD_IN_STREAMS : AHEAD_ALONE;
+}
+
 /* Parts would like this many outputs: enough rows to repay converting x, or whole pages of one. */
 static size_t usual_tile(const cpu_product *work)
 {
     return !work->job->transpose ? 64 : work->is_far ? WIDEST : CHUNK;
 }
 
+/* Adding up short stretches pays only where it spares the threads narrow strips of a large matrix.
+ */
 static void cut_sums(ups_product *job, size_t tile, size_t bytes)
 {
-    const size_t least_stretch = job->transpose ? 512 : CHUNK;
+    const size_t least_stretch = !job->transpose ? CHUNK : bytes > CACHED_BYTES / 2 ? 128 : 512;
     const size_t parts = ups_min(ENOUGH_PARTS, bytes / LEAST_PART_BYTES);
-    const size_t splits =
-        ups_min(parts / ups_divide_up(job->outputs, tile), job->depth / least_stretch);
+    size_t splits = ups_min(parts / ups_divide_up(job->outputs, tile), job->depth / least_stretch);
+    while (splits & (splits - 1))
+        splits &= splits - 1; /* A power of two is shared out evenly, more often than not. */
     job->splits = 1;
     job->stretch = job->depth;
     if (splits > 1) {
-        job->stretch = ups_round_up(ups_divide_up(job->depth, splits), 64);
+        job->stretch =
+            ups_round_up(ups_divide_up(job->depth, splits), job->transpose ? UPS_ROWS_AT_ONCE : 64);
         job->splits = ups_divide_up(job->depth, job->stretch);
     }
 }
 
 /* The same number of parts for each thread, where the outputs allow it. */
-static size_t tile_for(const ups_product *job, size_t most, size_t threads)
+static size_t tile_for(const cpu_product *work, size_t threads)
 {
-    while (most < CHUNK && most * job->depth < LEAST_PART_BYTES / 2)
+    const ups_product *job = work->job;
+    const size_t least_items = work->is_far ? 512 << 10 : 64 << 10;
+    size_t most = usual_tile(work);
+    while (most < CHUNK && most * job->depth < least_items)
         most *= 2;
     if (job->outputs <= UPS_ROWS_AT_ONCE || (threads == 1 && job->outputs <= most))
         return job->outputs;
@@ -192,8 +212,9 @@ ups_status ups_multiply_on_cpu(ups_matrix *matrix, ups_product *job, const ups_m
     const size_t bytes = job->outputs * job->depth * ups_max(matrix->item.size, sizeof(float));
     const size_t threads = (size_t)ups_cpu_threads_for(cpu, bytes);
     work.is_far = bytes > CACHED_BYTES;
+    choose_streams(&work, bytes);
     cut_sums(job, usual_tile(&work), bytes);
-    work.tile = tile_for(job, usual_tile(&work), threads);
+    work.tile = tile_for(&work, threads);
     work.tiles = ups_divide_up(job->outputs, work.tile);
 
     /* Every other product goes backward, so that it starts with what the caches still hold. */
@@ -208,7 +229,7 @@ ups_status ups_multiply_on_cpu(ups_matrix *matrix, ups_product *job, const ups_m
     }
     ups_share_parts(cpu, threads, parts, bytes >= threads * UPS_HELPED_BYTES, run_part, &work);
     if (job->splits > 1)
-        ups_share_parts(cpu, (size_t)ups_cpu_threads_for(cpu, partial_bytes),
+        ups_share_parts(cpu, (size_t)ups_cpu_threads_for(cpu, PARTIAL_SLOWNESS * partial_bytes),
                         ups_divide_up(job->outputs, ADDED), false, add_stretches, &work);
     return UPS_OK;
 }

@@ -54,26 +54,39 @@ UPS_INLINE void UPS_V(add_lanes)(UPS_V(vector) * vectors, size_t count)
     }
 }
 
-UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t rows,
+enum { UPS_V(line) = LINE_BYTES / sizeof(UPS_IN_T) };
+
+UPS_INLINE void UPS_V(step_along)(UPS_V(vector) * totals, const UPS_IN_T *items, size_t rows,
+                                  size_t pitch, ups_product_piece piece, size_t at)
+{
+    const UPS_V(vector) factors = UPS_V(load)(piece.factors, at, piece.wide_factors);
+#pragma GCC unroll 8
+    for (size_t k = 0; k < rows; k++)
+        totals[k] = UPS_V(add_product)(totals[k], UPS_V(items)(items + k * pitch + at), factors);
+}
+
+UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, size_t row, size_t rows, size_t apart,
                                   ups_product_piece piece)
 {
-    const size_t columns = piece.panel.columns, pitch = piece.panel.pitch;
+    const size_t columns = piece.panel.columns, pitch = apart * piece.panel.pitch;
+    const UPS_IN_T *items = (const UPS_IN_T *)piece.panel.items + row * piece.panel.pitch;
     const bool wide = piece.wide_factors;
     UPS_V(vector) totals[UPS_ROWS_AT_ONCE] = {{0}};
     size_t at = 0;
-    for (; at + UPS_WIDTH <= columns; at += UPS_WIDTH) {
-        const UPS_V(vector) factors = UPS_V(load)(piece.factors, at, wide);
-        prefetch_rows(piece, items + at, at, rows, sizeof *items);
-#pragma GCC unroll 8
-        for (size_t k = 0; k < rows; k++)
-            totals[k] =
-                UPS_V(add_product)(totals[k], UPS_V(items)(items + k * pitch + at), factors);
+    for (; at + UPS_V(line) <= columns; at += UPS_V(line)) {
+        prefetch_rows(piece.ahead, items + at, rows, pitch * sizeof *items);
+#pragma GCC unroll 2
+        for (size_t lane = 0; lane < UPS_V(line); lane += UPS_WIDTH)
+            UPS_V(step_along)(totals, items, rows, pitch, piece, at + lane);
     }
+    if (at < columns)
+        prefetch_rows(piece.ahead, items + at, rows, pitch * sizeof *items);
+    for (; at + UPS_WIDTH <= columns; at += UPS_WIDTH)
+        UPS_V(step_along)(totals, items, rows, pitch, piece, at);
     if (at < columns) {
         /* What follows a row may be the next, and not finite. */
         const UPS_V(mask) wanted = (UPS_V(mask)){UPS_PASTE(UPS_LANES_, UPS_WIDTH)(0, 1)} <
                                    (UPS_PASTE(ups_mask_, UPS_SIZE))(columns - at);
-        prefetch_rows(piece, items + at, at, rows, sizeof *items);
         const UPS_V(vector) factors = UPS_V(load)(piece.factors, at, wide);
 #pragma GCC unroll 8
         for (size_t k = 0; k < rows; k++) {
@@ -82,40 +95,72 @@ UPS_INLINE void UPS_V(rows_along)(UPS_T *sums, const UPS_IN_T *items, size_t row
         }
     }
     UPS_V(add_lanes)(totals, rows);
-    if (rows >= UPS_WIDTH) {
+    if (rows >= UPS_WIDTH && apart == 1) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < rows / UPS_WIDTH; i++)
-            ((UPS_V(vector) *)sums)[i] += totals[i];
+            ((UPS_V(vector) *)(sums + row))[i] += totals[i];
     } else {
+#pragma GCC unroll 8
         for (size_t k = 0; k < rows; k++)
-            sums[k] += totals[0][k];
+            sums[row + k * apart] += totals[k / UPS_WIDTH][k % UPS_WIDTH];
+    }
+}
+
+/* Told the length of such short rows, the compiler gives each row a lane. */
+UPS_INLINE void UPS_V(packed_along)(UPS_T *restrict sums, ups_product_piece piece, size_t columns)
+{
+    const UPS_IN_T *items = piece.panel.items;
+    const UPS_T *factors = piece.factors;
+    for (size_t row = 0; row < piece.panel.rows; row++) {
+        UPS_T sum = 0;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < columns; k++)
+            sum += items[row * columns + k] * factors[k];
+        sums[row] += sum;
     }
 }
 
 static void UPS_V(along)(void *sums, const ups_product_piece *given)
 {
     const ups_product_piece piece = *given;
-    const UPS_IN_T *items = piece.panel.items;
-    size_t row = 0;
-    for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
-        UPS_V(rows_along)
-    ((UPS_T *)sums + row, items + row * piece.panel.pitch, UPS_ROWS_AT_ONCE, piece);
-    for (; row < piece.panel.rows; row++)
-        UPS_V(rows_along)((UPS_T *)sums + row, items + row * piece.panel.pitch, 1, piece);
+    const size_t pitch = piece.panel.pitch;
+    if (pitch == 1) {
+        UPS_V(packed_along)(sums, piece, 1);
+    } else if (pitch == 2) {
+        UPS_V(packed_along)(sums, piece, 2);
+    } else if (pitch == 3) {
+        UPS_V(packed_along)(sums, piece, 3);
+    } else if (pitch == 4) {
+        UPS_V(packed_along)(sums, piece, 4);
+    } else {
+        const size_t apart = piece.streams ? piece.panel.rows / piece.streams : 0;
+        for (size_t row = 0; row < apart; row++) {
+            if (piece.streams == UPS_FEW_STREAMS)
+                UPS_V(rows_along)(sums, row, UPS_FEW_STREAMS, apart, piece);
+            else
+                UPS_V(rows_along)(sums, row, UPS_ROWS_AT_ONCE, apart, piece);
+        }
+        size_t row = apart * piece.streams;
+        for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
+            UPS_V(rows_along)(sums, row, UPS_ROWS_AT_ONCE, 1, piece);
+        for (; row < piece.panel.rows; row++)
+            UPS_V(rows_along)(sums, row, 1, 1, piece);
+    }
 }
 
 /* The rows' products are added up first, so that narrow rows do not all wait for one sum. */
-UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows,
+UPS_INLINE void UPS_V(rows_down)(UPS_V(vector) * sums, size_t row, size_t rows, size_t apart,
                                  ups_product_piece piece)
 {
-    const size_t pitch = piece.panel.pitch;
-    const UPS_IN_T *items = (const UPS_IN_T *)piece.panel.items + row * pitch;
+    const size_t pitch = apart * piece.panel.pitch;
+    const UPS_IN_T *items = (const UPS_IN_T *)piece.panel.items + row * piece.panel.pitch;
     UPS_V(vector) factors[UPS_ROWS_AT_ONCE];
 #pragma GCC unroll 8
     for (size_t k = 0; k < rows; k++)
-        factors[k] = ((const UPS_T *)piece.factors)[row + k] - (UPS_V(vector)){0};
+        factors[k] = ((const UPS_T *)piece.factors)[row + k * apart] - (UPS_V(vector)){0};
     for (size_t at = 0; at < piece.panel.columns; at += UPS_WIDTH, sums++) {
-        prefetch_rows(piece, items + at, at, rows, sizeof *items);
+        if (at % UPS_V(line) == 0)
+            prefetch_rows(piece.ahead, items + at, rows, pitch * sizeof *items);
         UPS_V(vector) total = UPS_V(items)(items + at) * factors[0];
 #pragma GCC unroll 8
         for (size_t k = 1; k < rows; k++)
@@ -166,11 +211,18 @@ static void UPS_V(down)(void *sums, const ups_product_piece *given)
     const ups_product_piece piece = *given;
     const bool packs =
         piece.panel.pitch <= UPS_V(packed_pitch) && piece.panel.rows >= UPS_PACKED_ROWS;
-    size_t row = packs ? UPS_V(packed_down)(sums, piece) : 0;
+    const size_t apart = piece.streams ? piece.panel.rows / piece.streams : 0;
+    for (size_t row = 0; row < apart; row++) {
+        if (piece.streams == UPS_FEW_STREAMS)
+            UPS_V(rows_down)(sums, row, UPS_FEW_STREAMS, apart, piece);
+        else
+            UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, apart, piece);
+    }
+    size_t row = packs ? UPS_V(packed_down)(sums, piece) : apart * piece.streams;
     for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
-        UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, piece);
+        UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, 1, piece);
     for (; row < piece.panel.rows; row++)
-        UPS_V(rows_down)(sums, row, 1, piece);
+        UPS_V(rows_down)(sums, row, 1, 1, piece);
 }
 
 #undef UPS_IN_T

@@ -10,16 +10,15 @@
 #define UPS_PICK_LANES __builtin_shuffle
 #endif
 
-/* Once for each cache line of a row. */
-UPS_INLINE void prefetch_rows(ups_product_piece piece, const void *items, size_t column,
-                              size_t rows, size_t size)
+enum { LINE_BYTES = 64 };
+
+UPS_INLINE void prefetch_rows(size_t ahead, const void *items, size_t rows, size_t bytes_apart)
 {
-    if (piece.ahead == 0 || column * size % 64 != 0)
+    if (ahead == 0)
         return;
-    const uintptr_t first = (uintptr_t)items + piece.ahead;
 #pragma GCC unroll 8
     for (size_t k = 0; k < rows; k++)
-        __builtin_prefetch((const void *)(first + k * piece.panel.pitch * size));
+        __builtin_prefetch((const void *)((uintptr_t)items + ahead + k * bytes_apart));
 }
 
 #define UPS_IN_T  float

@@ -70,6 +70,11 @@ TEST(matrix_products_of_square_tall_and_wide_shapes)
     }
 }
 
+TEST(matrix_products_beyond_the_caches)
+{
+    check_both_ways(random_matrix(UPS_F64, 1451, 1453));
+}
+
 TEST(matrix_products_of_narrow_rows)
 {
     static const ups_type types[] = {UPS_F32, UPS_F64, UPS_I16};
@@ -117,7 +122,7 @@ TEST(matrix_product_of_f32_sums_in_f64)
 
 TEST(matrix_product_repeats_with_any_thread_count)
 {
-    static const size_t shapes[][2] = {{1030, 301}, {9, 50001}, {40001, 9}, {50001, 3}, {70, 4500}};
+    static const size_t shapes[][2] = {{1030, 601}, {9, 50001}, {40001, 9}, {50001, 3}, {70, 4500}};
     const void *x = on_device(random_numbers(UPS_F64, 50001), 8 * 50001);
     for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
         const ups_plan matrix =
