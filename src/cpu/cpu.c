@@ -49,6 +49,17 @@ static ups_status choose_level(size_t *level)
                     wanted, levels[widest].name);
 }
 
+/* Only Intel's are quicker than plain loads, and microcode slows those of its older chips. */
+static bool prefers_gathers(void)
+{
+    const char *usual = "0";
+#if UPS_HAVE_AVX
+    if (__builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16"))
+        usual = "1";
+#endif
+    return strcmp(ups_setting("UPSWEEP_CPU_GATHERS", usual), "0") != 0;
+}
+
 static ups_status cpu_alloc(ups_device *device, void **memory, size_t bytes)
 {
     (void)device;
@@ -102,6 +113,7 @@ ups_status ups_cpu_open(ups_device **opened)
     cpu->rank = level;
     cpu->level = UPS_AT_LEVEL(cpu, ups_level);
     cpu->level_flags = levels[level].flags;
+    cpu->gathers = level == 2 && prefers_gathers();
     cpu->cache_bytes = ups_host_cache_bytes();
     ups_cpu_describe_toolchain(cpu);
     return ups_text_status(&device->toolchain);

@@ -11,6 +11,7 @@ typedef struct ups_cpu {
     const ups_level *level;
     const char *const *level_flags; /* What the C compiler needs for that level; ends with NULL. */
     size_t cache_bytes;             /* Outputs larger than this are written past the caches. */
+    bool gathers;                   /* Its gather instructions beat plain loads. */
 } ups_cpu;
 
 /* Gives the count that a run really has, as ups_run_count does on a GPU. */

@@ -1,7 +1,7 @@
 /*
- * Samples a batch in three stages: vectors find the places, plain loads fetch the items, and
- * vectors blend them. Such loads take a sample's two items of a row at once, and nothing in them
- * waits for another, so many are in flight.
+ * Samples a batch in three stages: vectors find the places, loads fetch the items, and vectors
+ * blend them. A load takes a sample's two items of a row at once, and none waits for another, so
+ * many are in flight.
  */
 #include "matrix/matrix_simd.h"
 
@@ -22,7 +22,7 @@ typedef struct sampler {
     ups_sampling job;
     ups_value_type item;
     const ups_level *level;
-    bool is_far;
+    bool is_far, gathers;
 } sampler;
 
 typedef union places {
@@ -126,6 +126,28 @@ UPS_INLINE void wrap_pairs(char *pairs, const sampler *it, const spot *found, si
     }
 }
 
+/* The bottom pairs lie `further` items beyond their places. */
+UPS_INLINE void load_pairs(char *to, const sampler *it, const places *top, const places *bottom,
+                           size_t further, size_t size)
+{
+    const char *items = it->job.matrix.items;
+    const char *below = items + further * size;
+#ifdef __AVX512F__
+    if (size == 4 && it->gathers) {
+        _mm512_store_pd(to, _mm512_i64gather_pd((__m512i)top->all, items, 4));
+        _mm512_store_pd(to + 64, _mm512_i64gather_pd((__m512i)bottom->all, below, 4));
+        return;
+    }
+#endif
+#pragma GCC unroll 8
+    for (size_t k = 0; k < LANES; k++) {
+        const int64_t above = top->each[k] * (int64_t)size;
+        const int64_t under = bottom->each[k] * (int64_t)size;
+        copy_plainly(to + 2 * k * size, items + above, 2 * size);
+        copy_plainly(to + 2 * (LANES + k) * size, below + under, 2 * size);
+    }
+}
+
 UPS_INLINE void load_sized(char *to, const sampler *it, const spot *found, bool meets_edge,
                            size_t size)
 {
@@ -136,14 +158,10 @@ UPS_INLINE void load_sized(char *to, const sampler *it, const spot *found, bool 
             copy_plainly(to + k * size, items + found->top.each[k] * (int64_t)size, size);
         return;
     }
-    const char *below = meets_edge ? items : items + it->job.matrix.pitch * size;
-#pragma GCC unroll 8
-    for (size_t k = 0; k < LANES; k++) {
-        const int64_t top = found->top.each[k];
-        const int64_t bottom = meets_edge ? found->bottom.each[k] : top;
-        copy_plainly(to + 2 * k * size, items + top * (int64_t)size, 2 * size);
-        copy_plainly(to + 2 * (LANES + k) * size, below + bottom * (int64_t)size, 2 * size);
-    }
+    if (meets_edge)
+        load_pairs(to, it, &found->top, &found->bottom, 0, size);
+    else
+        load_pairs(to, it, &found->top, &found->top, it->job.matrix.pitch, size);
     if (meets_edge && it->job.across.edge == UPS_EDGE_WRAP)
         wrap_pairs(to, it, found, size);
 }
@@ -223,11 +241,12 @@ UPS_INLINE void finish(const sampler *it, const batch *found, size_t first, size
 UPS_INLINE void finish_floats(const sampler *it, batch *found, size_t first, size_t vectors,
                               size_t size)
 {
-    for (size_t i = 0; i < vectors + LAG; i++) {
+    const size_t lag = it->gathers ? LAG / 2 : LAG;
+    for (size_t i = 0; i < vectors + lag; i++) {
         if (i < vectors)
             load(found->items, it, found, i, size);
-        if (i >= LAG)
-            finish(it, found, first, i - LAG, size == sizeof(double));
+        if (i >= lag)
+            finish(it, found, first, i - lag, size == sizeof(double));
     }
 }
 
@@ -303,8 +322,9 @@ UPS_INLINE void sample_filtered(const sampler *it, size_t first, size_t end, boo
 static __attribute__((noinline)) void
 sample_vectors(const ups_matrix *matrix, const ups_sampling *job, size_t first, size_t count)
 {
-    sampler it = {*job, matrix->item, ((const ups_cpu *)matrix->base.device)->level,
-                  matrix->storage.bytes > CACHED_BYTES};
+    const ups_cpu *cpu = (const ups_cpu *)matrix->base.device;
+    sampler it = {*job, matrix->item, cpu->level, matrix->storage.bytes > CACHED_BYTES,
+                  cpu->gathers};
     if (it.item.type == UPS_F32 && !it.job.wide_coordinates && !it.job.wide_out) {
         it.item.size = sizeof(float);
         sample_filtered(&it, first, first + count, true);

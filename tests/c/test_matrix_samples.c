@@ -120,21 +120,40 @@ TEST(matrix_samples_and_fetches_with_every_type_and_edge)
     }
 }
 
+static void check_all_edges_in_f32(ups_device *own, ups_matrix_desc desc)
+{
+    ups_plan matrix;
+    assert_ok(ups_plan_matrix(&matrix, own, &desc));
+    for (int round = 0; round < 32; round++)
+        check_lookup(matrix, desc,
+                     (ups_sample_args){.count = 601,
+                                       .filter = round / 16 ? UPS_NEAREST : UPS_BILINEAR,
+                                       .row_edge = round % 4,
+                                       .column_edge = round / 4 % 4,
+                                       .border = 7,
+                                       .coordinate_type = UPS_F32,
+                                       .out_type = UPS_F32});
+    assert_ok(ups_plan_destroy(matrix));
+}
+
 /* The CPU has loops of its own for these, and for a matrix that is larger than its cache. */
 TEST(matrix_samples_all_in_f32)
 {
-    for (size_t side = 37; side < 1000; side *= 20) {
-        const ups_matrix_desc desc = random_matrix(UPS_F32, side, side + 2);
-        const ups_plan matrix = matrix_plan(desc);
-        for (int round = 0; round < 32; round++)
-            check_lookup(matrix, desc,
-                         (ups_sample_args){.count = 601,
-                                           .filter = round / 16 ? UPS_NEAREST : UPS_BILINEAR,
-                                           .row_edge = round % 4,
-                                           .column_edge = round / 4 % 4,
-                                           .border = 7,
-                                           .coordinate_type = UPS_F32,
-                                           .out_type = UPS_F32});
+    check_all_edges_in_f32(device, random_matrix(UPS_F32, 37, 39));
+    check_all_edges_in_f32(device, random_matrix(UPS_F32, 740, 742));
+}
+
+TEST(matrix_samples_with_and_without_gathers)
+{
+    if (on_gpu())
+        skip();
+    for (int gathers = 0; gathers < 2; gathers++) {
+        ups_device *own;
+        set_setting("UPSWEEP_CPU_GATHERS", gathers ? "1" : "0");
+        assert_ok(ups_device_open(&own, "cpu"));
+        check_all_edges_in_f32(own, random_matrix(UPS_F32, 37, 39));
+        check_all_edges_in_f32(own, random_matrix(UPS_I32, 37, 39));
+        assert_ok(ups_device_close(own));
     }
 }
 
