@@ -28,8 +28,9 @@ static size_t widest_level(void)
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         return 2;
-    unsigned a, b, features = 0, d;
-    __get_cpuid(1, &a, &b, &features, &d);
+    unsigned other;
+    unsigned features = 0;
+    __get_cpuid(1, &other, &other, &features, &other);
     if (__builtin_cpu_supports("avx2") && features & bit_F16C)
         return 1;
 #endif

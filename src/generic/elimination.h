@@ -168,10 +168,11 @@ UPS_INLINE UPS_NAME(equation) UPS_NAME(pivot)(UPS_NAME(carried) * carried, UPS_N
     const UPS_T zero = {0};
     const UPS_NAME(equation) old = {carried->diagonal, carried->upper, zero, carried->rhs};
     /* A small pivot that causes no growth stays, since it may only be its unknown's scale. */
-    const UPS_NAME(mask) swaps =
-        (UPS_NAME(magnitude)(next.lower) > UPS_NAME(magnitude)(old.lower)) &
-        (UPS_NAME(magnitude)(next.lower * old.diagonal) >=
-         UPS_NAME(magnitude)(old.lower * next.diagonal));
+    const UPS_NAME(mask) is_small =
+        UPS_NAME(magnitude)(next.lower) > UPS_NAME(magnitude)(old.lower);
+    const UPS_NAME(mask) grows = UPS_NAME(magnitude)(next.lower * old.diagonal) >=
+                                 UPS_NAME(magnitude)(old.lower * next.diagonal);
+    const UPS_NAME(mask) swaps = is_small & grows;
     const UPS_NAME(equation) pivot = UPS_NAME(pick)(swaps, next, old);
     const UPS_NAME(equation) other = UPS_NAME(pick)(swaps, old, next);
     const UPS_T factor = other.lower / pivot.lower;

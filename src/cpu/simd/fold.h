@@ -135,7 +135,7 @@ static void UPS_NAME(fold)(void *total, const ups_block *block)
     }
     UPS_NAME(conclude)(total, totals, block, done);
 #if (UPS_OP == UPS_OP_MIN || UPS_OP == UPS_OP_MAX) && UPS_IS_FLOAT
-    /* A NaN picks up bits from the values that it meets, and which those are follows the address. */
+    /* A NaN picks up bits from the values that it meets, which depend on the address. */
     if (columns == 1 && isnan(*(UPS_T *)total))
         *(UPS_T *)total = NAN;
 #endif
