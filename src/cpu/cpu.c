@@ -28,8 +28,9 @@ static size_t widest_level(void)
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
         return 2;
-    unsigned a, b, features = 0, d;
-    __get_cpuid(1, &a, &b, &features, &d);
+    unsigned other;
+    unsigned features = 0;
+    __get_cpuid(1, &other, &other, &features, &other);
     if (__builtin_cpu_supports("avx2") && features & bit_F16C)
         return 1;
 #endif
@@ -47,6 +48,17 @@ static ups_status choose_level(size_t *level)
                     "UPSWEEP_CPU_PATH is \"%s\"; of baseline, avx2 and avx512, this processor runs "
                     "up to %s",
                     wanted, levels[widest].name);
+}
+
+/* Only Intel's are quicker than plain loads, and microcode slows those of its older chips. */
+static bool prefers_gathers(void)
+{
+    const char *usual = "0";
+#if UPS_HAVE_AVX
+    if (__builtin_cpu_is("intel") && __builtin_cpu_supports("avx512bf16"))
+        usual = "1";
+#endif
+    return strcmp(ups_setting("UPSWEEP_CPU_GATHERS", usual), "0") != 0;
 }
 
 static ups_status cpu_alloc(ups_device *device, void **memory, size_t bytes)
@@ -102,6 +114,7 @@ ups_status ups_cpu_open(ups_device **opened)
     cpu->rank = level;
     cpu->level = UPS_AT_LEVEL(cpu, ups_level);
     cpu->level_flags = levels[level].flags;
+    cpu->gathers = level == 2 && prefers_gathers();
     cpu->cache_bytes = ups_host_cache_bytes();
     ups_cpu_describe_toolchain(cpu);
     return ups_text_status(&device->toolchain);

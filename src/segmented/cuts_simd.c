@@ -1,27 +1,32 @@
 #include "segmented/cuts_simd.h"
 
-#include "cpu/simd/target.h"
+#include "cpu/simd/marks.h"
 #include "generic/cuts.h"
 #include "generic/equality.h"
 
 enum { WORD_BITS = 64, FEWEST_APART = 24 };
 
-UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end)
+UPS_INLINE ups_fault survey_sized(const void *offsets, size_t size, size_t first, size_t end,
+                                  bool needs_items)
 {
     const uint32_t *narrow = offsets;
     const uint64_t *wide = offsets;
     uint32_t falls = 0;
     uint32_t repeats = 0;
-    for (size_t k = first; k < end; k++) {
-        falls |= size == 4 ? narrow[k] > narrow[k + 1] : wide[k] > wide[k + 1];
+    /* A maximum and a difference take fewer instructions than a comparison's mask does. */
+    for (size_t k = first; k < end; k++)
+        falls |= size == 4 ? (narrow[k] > narrow[k + 1] ? narrow[k] : narrow[k + 1]) ^ narrow[k + 1]
+                           : wide[k] > wide[k + 1];
+    for (size_t k = first; needs_items && k < end; k++)
         repeats |= size == 4 ? narrow[k] == narrow[k + 1] : wide[k] == wide[k + 1];
-    }
     return falls ? UPS_FAULT_OFFSETS : repeats ? UPS_FAULT_EMPTY : UPS_FAULT_NONE;
 }
 
-static ups_fault survey(const void *offsets, size_t size, size_t first, size_t end)
+static ups_fault survey(const void *offsets, size_t size, size_t first, size_t end,
+                        bool needs_items)
 {
-    return size == 4 ? survey_sized(offsets, 4, first, end) : survey_sized(offsets, 8, first, end);
+    return size == 4 ? survey_sized(offsets, 4, first, end, needs_items)
+                     : survey_sized(offsets, 8, first, end, needs_items);
 }
 
 static void list_offsets(uint16_t *restrict cuts, const void *offsets, size_t size, size_t count,
@@ -35,23 +40,6 @@ static void list_offsets(uint16_t *restrict cuts, const void *offsets, size_t si
     }
     for (; k < count; k++)
         cuts[k] = (uint16_t)(ups_offset_at(offsets, size, k) - origin);
-}
-
-/* A bit for each of 64 bytes, which are 0 or 1. */
-UPS_INLINE uint64_t bits_of(const uint8_t *set)
-{
-#if defined(__AVX512F__)
-    const __m512i bytes = _mm512_loadu_si512(set);
-    return _mm512_test_epi8_mask(bytes, bytes);
-#else
-    uint64_t bits = 0;
-    for (int part = 0; part < 8; part++) {
-        uint64_t ones;
-        memcpy(&ones, set + 8 * part, sizeof ones);
-        bits |= ones * 0x0102040810204080 >> 56 << 8 * part;
-    }
-    return bits;
-#endif
 }
 
 /* Many cuts are marked as bytes first, since changes to one word would wait for each other. */
@@ -72,7 +60,7 @@ UPS_INLINE void mark_one_way(uint64_t *heads, size_t items, const uint16_t *cuts
     for (size_t k = 0; k < count; k++)
         set[reverse ? origin - cuts[k] : cuts[k] - origin] = 1;
     for (size_t word = 0; word < words; word++)
-        heads[word] = bits_of(set + word * WORD_BITS);
+        heads[word] = ups_marks_of(set + word * WORD_BITS);
 }
 
 static void mark_heads(uint64_t *heads, size_t items, const uint16_t *cuts, size_t count,
@@ -87,7 +75,7 @@ static void mark_heads(uint64_t *heads, size_t items, const uint16_t *cuts, size
 /* Lists the places, from `first` on, of the 64 bytes that are not zero. */
 UPS_INLINE uint16_t *list_set(uint16_t *cuts, const uint8_t *set, size_t first)
 {
-    uint64_t bits = bits_of(set);
+    uint64_t bits = ups_marks_of(set);
 #if defined(__AVX512F__)
     typedef int32_t lanes __attribute__((vector_size(64)));
     __m512i places =
