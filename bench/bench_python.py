@@ -1,41 +1,47 @@
 """bench_python.py DEVICE OUT.json PATTERN: Python calls beside their PyTorch and NumPy twins.
 
 Every call allocates its result, as users' calls do. The smallest take many inputs in turn, since a
-processor learns every branch that one of them causes.
+processor learns every branch that one of them causes. BENCH_SCALE multiplies the other counts.
 """
 
 import fnmatch
 import functools
 import json
+import os
 import statistics
 import sys
 import time
 import timeit
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # noqa: F401
 import torch
 import upsweep as ups
 
 COUNTS = (1000, 30_011, 1 << 20, 5_000_011, 1 << 24, 1 << 28)
 FEW_COUNTS = (1000, 30_011, 5_000_011)
+MILLION_COUNTS = (1000, 1_000_003)
+SCALE = float(os.environ.get("BENCH_SCALE", 1))
 BATCH_SECONDS = 0.004
-SMALL_INPUTS = 128
+SMALL_INPUTS = {"cpu": 128, "cuda": 8}
 
 
 class Work(NamedTuple):
-    """Our call on `x` and perhaps `y`, and its twins in PyTorch and NumPy."""
+    """Our call on `x` and perhaps `y`, and its twins in PyTorch and in NumPy or SciPy."""
 
     ours: str
-    in_torch: str
-    in_numpy: str
+    in_torch: str | None
+    in_numpy: str | None
     y: str = "None"  # Made with PyTorch from `x`, of `n` items.
     shape: str = "n"
     dtype: torch.dtype = torch.float32
     counts: tuple[int, ...] = COUNTS
     is_random: bool = False  # Then only the mean and the spread can be compared.
+    made: tuple[str, str, str] = ("None",) * 3  # For each call, an `m` that is made beforehand.
 
 
 def power_law_offsets(count: int) -> torch.Tensor:
@@ -51,15 +57,31 @@ def numpy_topk(x: Any, k: int) -> tuple[Any, Any]:
     return np.take_along_axis(x, indices, -1), indices
 
 
-@functools.lru_cache(1)
-def table_of(count: int, device: str) -> ups.HashTable:
-    """Of the even keys from 0, each with its place among them."""
-    places = torch.arange(count, device=device)
-    return ups.HashTable(2 * places, places)
+def numpy_runs(x: Any) -> tuple[Any, Any]:
+    starts = np.flatnonzero(np.concatenate(([True], x[1:] != x[:-1], [True])))
+    return x[starts[:-1]], np.diff(starts)
+
+
+def numpy_scatter(x: Any, indices: Any) -> Any:
+    result = np.zeros_like(x)
+    result[indices] = x
+    return result
+
+
+def bands(x: Any, columns: Any) -> tuple[Any, Any, Any]:
+    """The CSR arrays of a square matrix with a row for each row of `columns`."""
+    library = np if isinstance(x, np.ndarray) else torch
+    offsets = library.arange(len(x) + 1, dtype=columns.dtype, device=x.device) * columns.shape[1]
+    return x[columns.ravel()], columns.ravel(), offsets
+
+
+def torch_sample(image: Any, grid: Any) -> Any:
+    return torch.nn.functional.grid_sample(image, grid, align_corners=True)
 
 
 PHILOX = np.random.Generator(np.random.Philox(1))
 few = functools.partial(Work, counts=FEW_COUNTS)
+more = functools.partial(Work, counts=MILLION_COUNTS)
 SCAN = ("ups.scan(x)", "torch.cumsum(x, 0)", "np.cumsum(x)")
 WORKS = {
     "sum f32": Work("ups.reduce(x)", "torch.sum(x)", "np.sum(x)"),
@@ -80,6 +102,12 @@ WORKS = {
     "select half f32": few("ups.select(x, y)", "x[y]", "np.compress(y, x)", "x < 0.5"),
     "gather f32": few(
         "ups.gather(x, y)", "torch.index_select(x, 0, y)", "x.take(y)", "torch.randint(n, (n,))"
+    ),
+    "gather f32, unchecked": few(
+        "ups.gather(x, y, check=False)",
+        "torch.index_select(x, 0, y)",
+        None,
+        "torch.randint(n, (n,))",
     ),
     "sort f32": few("ups.sort(x)", "torch.sort(x)[0]", "np.sort(x)"),
     "argsort f32": few(
@@ -116,10 +144,11 @@ WORKS = {
         "torch.rand(n).sort()[0]",
     ),
     "hash find i64, beside a search": few(
-        "table_of(len(x), str(x.device)).find(y[0])[1]",
-        "torch.searchsorted(y[1], y[0])",
-        "y[1].searchsorted(y[0])",
-        "2 * torch.stack([torch.randperm(n), torch.arange(n)])",
+        "m.find(y)[1]",
+        "torch.searchsorted(m, y)",
+        "m.searchsorted(y)",
+        "2 * torch.randperm(n)",
+        made=("ups.HashTable(y, y // 2)", "y.sort()[0]", "np.sort(y)"),
     ),
     "random uniform f32": few(
         "ups.random_uniform(None, 1, dtype=x.dtype, like=x)",
@@ -146,6 +175,91 @@ WORKS = {
         "np.add.reduceat(x, y[:-1])",
         "power_law_offsets(n)",
     ),
+    "scan f32 into out": more(
+        "ups.scan(x, out=y)", "torch.cumsum(x, 0, out=y)", "np.cumsum(x, out=y)", "x.clone()"
+    ),
+    "scatter f32": more(
+        "ups.scatter(x, y)",
+        "torch.zeros_like(x).scatter_(0, y, x)",
+        "numpy_scatter(x, y)",
+        "torch.randperm(n)",
+    ),
+    "partition f32": more(
+        "ups.partition(x, y)[0]",
+        "torch.cat((x[y], x[~y]))",
+        "np.concatenate((np.compress(y, x), np.compress(~y, x)))",
+        "x < 0.5",
+    ),
+    "run lengths i64": more(
+        "ups.run_length_encode(y)[1]",
+        "torch.unique_consecutive(y, return_counts=True)[1]",
+        "numpy_runs(y)",
+        "(x < 0.25).cumsum(0)",
+    ),
+    "repeat f32": more(
+        "ups.run_length_decode(x, y)",
+        "torch.repeat_interleave(x, y)",
+        "x.repeat(y)",
+        "torch.randint(4, (n,))",
+    ),
+    "sort f32 with values": more(
+        "ups.sort(x, values=y)[1]",
+        "y[torch.sort(x, stable=True)[1]]",
+        "y.take(np.argsort(x, kind='stable'))",
+        "torch.rand(n)",
+    ),
+    "random integers i64": more(
+        "ups.random_integers(None, 1, 0, 1000, like=x)",
+        "torch.randint_like(x, 1000, dtype=torch.int64)",
+        "PHILOX.integers(1000, size=len(x))",
+        is_random=True,
+    ),
+    "square matrix times vector f32": more(
+        "m @ y",
+        "torch.mv(x, y)",
+        "x @ y",
+        "torch.rand(len(x))",
+        shape="(round(n**0.5),) * 2",
+        made=("ups.Matrix(x)", "None", "None"),
+    ),
+    "bilinear samples f32": more(
+        "m.sample(x, y)",
+        "torch_sample(*m)",
+        "scipy.ndimage.map_coordinates(*m, order=1)",
+        "torch.rand(n)",
+        made=(
+            "ups.Matrix(x[:4].reshape(2, 2))",
+            "x[:4].reshape(1, 1, 2, 2), torch.stack((y, x), 1)[None, None] * 2 - 1",
+            "x[:4].reshape(2, 2), np.stack((x, y))",
+        ),
+    ),
+    "sparse matrix times vector f32, 10 in a row": more(
+        "m @ x",
+        "torch.mv(m, x)",
+        "m @ x",
+        "torch.randint(len(x), (len(x), 10), dtype=torch.int32).sort()[0]",
+        shape="n // 10",
+        made=(
+            "ups.SparseMatrix(bands(x, y), (len(x),) * 2)",
+            "torch.sparse_csr_tensor(*bands(x, y)[::-1], (len(x),) * 2)",
+            "scipy.sparse.csr_array(bands(x, y), (len(x),) * 2)",
+        ),
+    ),
+    "tridiagonal f32": more(
+        "ups.tridiagonal(x, y, x, x)",
+        None,
+        "scipy.linalg.lapack.sgtsv(x[1:], y, x[:-1], x)[3]",
+        "torch.rand(n) + 2",
+    ),
+    "8 nearest among 1,000 points": Work(
+        "m.nearest(x, 8)[0]",
+        "torch.cdist(x, y).topk(8, largest=False)[0]",
+        "m.query(x, 8)",
+        "torch.rand(1000, 3)",
+        shape="n, 3",
+        counts=(1, 1000, 30_011),
+        made=("ups.PointSet(y)", "None", "scipy.spatial.KDTree(y)"),
+    ),
 } | {
     f"{name} f32 along {lines}": few(
         f"ups.{ours}(x, axis={axis})", f"x.{twin}({axis})", f"x.{twin}({axis})", shape=shape
@@ -170,21 +284,34 @@ def microseconds(call: str, inputs: list[dict[str, Any]], wait: Callable[[], Non
         return time.perf_counter() - start
 
     calls = 1
-    batch(calls)
+    for _ in range(2):  # The second call of a kind is traced.
+        batch(calls)
     while (seconds := batch(calls)) < BATCH_SECONDS:
         calls *= 2
     batches = [batch(calls) for _ in range(7 if seconds < 0.1 else 2)]
     return statistics.median([seconds, *batches]) / calls / len(turns) * 1e6
 
 
+def with_made(making: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    made = eval(making, {**globals(), **arrays})
+    return arrays if made is None else {**arrays, "m": made}
+
+
+def as_numpy(tensors: dict[str, Any]) -> dict[str, Any]:
+    return {name: it.numpy() for name, it in tensors.items()}
+
+
 def check(work: Work, arrays: dict[str, Any]) -> None:
-    """Against PyTorch in 64 bits, at up to a thousand places and the last."""
+    """Against PyTorch in 64 bits, or else NumPy, at up to a thousand places and the last."""
     wide = {name: it.double() if it.is_floating_point() else it for name, it in arrays.items()}
-    got = eval(work.ours, {**globals(), **arrays})
-    wanted = eval(work.in_torch, {"torch": torch, **wide})
+    got = eval(work.ours, {**globals(), **with_made(work.made[0], arrays)})
+    if work.in_torch:
+        wanted = eval(work.in_torch, {**globals(), **with_made(work.made[1], wide)})
+    else:
+        wanted = torch.from_numpy(eval(str(work.in_numpy), {**globals(), **as_numpy(arrays)}))
     if work.is_random:
-        moments = torch.std_mean(got.double()), torch.std_mean(wanted)
-        torch.testing.assert_close(*moments, atol=6 / got.numel() ** 0.5, rtol=0)
+        moments = torch.std_mean(got.double()), torch.std_mean(wanted.double())
+        torch.testing.assert_close(*moments, atol=10 * moments[1][0] / got.numel() ** 0.5, rtol=0)
         return
     wanted = torch.stack(tuple(wanted)) if isinstance(wanted, tuple) else wanted
     for places in (slice(None, None, got.numel() // 1000 + 1), slice(-1, None)):
@@ -192,41 +319,53 @@ def check(work: Work, arrays: dict[str, Any]) -> None:
 
 
 def inputs(work: Work, count: int, device: str) -> dict[str, Any]:
-    x = torch.empty(eval(work.shape, {"n": count}), dtype=work.dtype, device=device)
-    x.uniform_() if x.is_floating_point() else x.random_(1000)
-    y = eval(work.y, {**globals(), "x": x, "n": count})
-    return {"x": x} if y is None else {"x": x, "y": y.to(device)}
+    with torch.device(device):
+        x = torch.empty(eval(work.shape, {"n": count}), dtype=work.dtype)
+        x.uniform_() if x.is_floating_point() else x.random_(1000)
+        y = eval(work.y, {**globals(), "x": x, "n": count})
+    return {"x": x} if y is None else {"x": x, "y": y}
 
 
 def time_row(name: str, count: int, device: str) -> list[dict[str, Any]]:
     work = WORKS[name]
-    tensors = [inputs(work, count, device) for _ in range(SMALL_INPUTS if count <= 1000 else 1)]
+    if device == "cuda" and not work.in_torch:
+        return []
+    turns = SMALL_INPUTS[device] if count <= 1000 else 1
+    tensors = [inputs(work, count, device) for _ in range(turns)]
     check(work, tensors[0])
 
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
-    peers = [("PyTorch", tensors, work.in_torch)]
-    if device == "cpu":
-        views = [{key: it.numpy() for key, it in turn.items()} for turn in tensors]
-        peers.append(("NumPy", views, work.in_numpy))
+    peers = [("PyTorch", tensors, work.in_torch, work.made[1])] if work.in_torch else []
+    if device == "cpu" and work.in_numpy:
+        peers.append(("NumPy", [*map(as_numpy, tensors)], work.in_numpy, work.made[2]))
     rows = []
-    for peer, arrays, twin in peers:
-        mine, theirs = (microseconds(call, arrays, wait) for call in (work.ours, twin))
-        print(
-            f"{name}/{peer}/{count}".ljust(52), f"{mine:.2f} | {theirs:.2f} | {theirs / mine:.2f}"
+    for library, arrays, twin, making in peers:
+        mine, theirs = (
+            microseconds(call, [with_made(made, turn) for turn in arrays], wait)
+            for call, made in ((work.ours, work.made[0]), (twin, making))
         )
+        row = f"{name}/{library} arrays/{count}"
+        print(f"{row:68} {mine:.2f} | {theirs:.2f} | {theirs / mine:.2f}", flush=True)
+        peer = "SciPy" if "scipy" in twin + making else library
         times = {"Upsweep": {"us": round(mine, 3)}, peer: {"us": round(theirs, 3)}}
-        rows.append({"work": name, "variant": f"{peer} arrays", "count": count, "times": times})
+        rows.append({"work": name, "variant": f"{library} arrays", "count": count, "times": times})
     return rows
+
+
+def scaled(count: int) -> int:
+    """No count passes the largest, whose check takes 6 GB."""
+    return count if count <= 1000 else min(max(round(count * SCALE), 1001), COUNTS[-1])
 
 
 def main() -> None:
     device, path, pattern = sys.argv[1:]
+    warnings.filterwarnings("ignore", "Sparse")  # PyTorch calls its CSR tensors a beta.
     info = ups.devices()[device == "cuda"]
     torch.set_num_threads(ups.devices()[0].processors)
     rows = [
         row
         for name, work in WORKS.items()
-        for count in work.counts
+        for count in dict.fromkeys(map(scaled, work.counts))
         if fnmatch.fnmatch(f"{name}//{count}", pattern)
         for row in time_row(name, count, device)
     ]

@@ -43,6 +43,9 @@ module upsweep
     enumerator :: UPS_DEVICE_CPU = 1, UPS_DEVICE_CUDA
   end enum
 
+  integer, parameter :: UPS_MAX_COMPONENTS = 16, UPS_MAX_STRUCT_BYTES = 256
+  integer(c_int64_t), parameter :: UPS_MAX_BYTES = 2_c_int64_t**40, UPS_MAX_TEXT = 2_c_int64_t**31
+
   ! The kind of a plan's handle.
   integer, parameter :: ups_plan = c_int64_t
 

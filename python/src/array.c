@@ -15,12 +15,28 @@ const DLDataType dlpack_types[TYPE_BOOL + 1] = {
     [TYPE_BOOL] = {kDLBool, 8, 1},
 };
 
-static int type_of(DLDataType wanted)
+int type_of(DLDataType wanted)
 {
     for (int type = UPS_I8; type <= TYPE_BOOL && wanted.lanes == 1; type++)
         if (memcmp(&dlpack_types[type], &wanted, sizeof wanted) == 0)
             return type;
     return 0;
+}
+
+int gpu_of(DLDevice device)
+{
+    const int place = device.device_type;
+    if (place == kDLCUDA || place == kDLCUDAManaged)
+        return device.device_id;
+    return place == kDLCPU || place == kDLCUDAHost ? ON_CPU : ELSEWHERE;
+}
+
+bool is_compact(int ndim, const int64_t *shape, const int64_t *strides, int64_t step)
+{
+    for (int axis = ndim - 1; strides && axis >= 0; step *= shape[axis--])
+        if (shape[axis] > 1 && strides[axis] != step)
+            return false;
+    return true;
 }
 
 static Array *new_array(PyObject *owner)
@@ -55,18 +71,13 @@ static PyObject *discard(Array *self)
     return NULL;
 }
 
-/* Completes an array that has its address and type. Strides, if any, count `unit` bytes each. */
+/* Completes an array that has its address and type. An item is `step` in its strides. */
 static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const int64_t *strides,
-                             Py_ssize_t unit)
+                             int64_t step)
 {
-    bool compact = true;
-    self->ndim = ndim;
-    self->length = ndim > 0 ? shape[0] : 0;
     self->size = 1;
     self->shape = PyTuple_New(ndim);
     for (int axis = ndim - 1; axis >= 0 && self->shape; axis--) {
-        if (strides && shape[axis] > 1 && strides[axis] * unit != self->size * self->itemsize)
-            compact = false;
         self->size *= shape[axis];
         PyObject *length = PyLong_FromLongLong(shape[axis]);
         if (!length || PyTuple_SetItem(self->shape, axis, length) != 0)
@@ -77,8 +88,9 @@ static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const 
     if (self->size == 0)
         self->address = NULL;
     const uintptr_t alignment = self->type == UPS_STRUCT ? 1 : (uintptr_t)self->itemsize;
-    self->plain = (char)(self->type != 0 && (compact || self->size == 0) &&
-                         (uintptr_t)self->address % alignment == 0);
+    self->plain =
+        (char)(self->type != 0 && (self->size == 0 || is_compact(ndim, shape, strides, step)) &&
+               (uintptr_t)self->address % alignment == 0);
     return (PyObject *)self;
 }
 
@@ -109,19 +121,17 @@ PyObject *array_from_buffer(PyObject *module, PyObject *owner)
     self->itemsize = buffer->itemsize;
     self->type = type_of_format(buffer->format ? buffer->format : "B", buffer->itemsize);
     self->writable = (char)!buffer->readonly;
-    return with_layout(self, buffer->ndim, buffer->shape, buffer->strides, 1);
+    return with_layout(self, buffer->ndim, buffer->shape, buffer->strides, self->itemsize);
 }
 
 static PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags)
 {
-    const int place = tensor->device.device_type;
-    if (place == kDLCUDA || place == kDLCUDAManaged) {
-        self->gpu = tensor->device.device_id;
-    } else if (place != kDLCPU && place != kDLCUDAHost) {
+    self->gpu = gpu_of(tensor->device);
+    if (self->gpu == ELSEWHERE) {
         PyErr_Format(PyExc_TypeError,
                      "the array is on DLPack device type %d; Upsweep runs on the "
                      "CPU and on CUDA GPUs",
-                     place);
+                     tensor->device.device_type);
         return discard(self);
     }
     self->address = (void *)((uintptr_t)tensor->data + tensor->byte_offset);
@@ -129,7 +139,7 @@ static PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags
     self->itemsize = tensor->dtype.bits / 8;
     self->writable =
         (char)!(flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED));
-    return with_layout(self, tensor->ndim, tensor->shape, tensor->strides, self->itemsize);
+    return with_layout(self, tensor->ndim, tensor->shape, tensor->strides, 1);
 }
 
 static PyObject *with_versioned(Array *self)
@@ -173,16 +183,12 @@ const DLPackExchangeAPI *exchange_api(PyObject *capsule)
     return api;
 }
 
-PyObject *array_exchanged(PyObject *owner, const DLPackExchangeAPI *api, bool borrows)
+static PyObject *array_exchanged(PyObject *owner, const DLPackExchangeAPI *api)
 {
-    DLTensor borrowed;
     Array *self = new_array(owner);
-    borrows = borrows && api->dltensor_from_py_object_no_sync;
-    if (!self ||
-        (borrows ? api->dltensor_from_py_object_no_sync(owner, &borrowed)
-                 : api->managed_tensor_from_py_object_no_sync(owner, &self->versioned)) != 0)
+    if (!self || api->managed_tensor_from_py_object_no_sync(owner, &self->versioned) != 0)
         return discard(self);
-    if (!(borrows ? with_tensor(self, &borrowed, 0) : with_versioned(self)))
+    if (!with_versioned(self))
         return NULL;
     void *stream = NULL;
     if (self->gpu != ON_CPU && api->current_work_stream(kDLCUDA, self->gpu, &stream) != 0)
@@ -200,14 +206,15 @@ PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_
     const DLPackExchangeAPI *api = exchange_api(args[1]);
     if (!api)
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-    return array_exchanged(args[0], api, false);
+    return array_exchanged(args[0], api);
 }
 
-int read_shape(PyObject *shape, int64_t *lengths, int most)
+/* Gives the number of dimensions in a tuple, or -1 with an exception. */
+static int read_shape(PyObject *shape, int64_t *lengths)
 {
     const Py_ssize_t ndim = PyTuple_Size(shape);
-    if (ndim > most)
-        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", most);
+    if (ndim > MOST_DIMENSIONS)
+        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", MOST_DIMENSIONS);
     for (Py_ssize_t axis = 0; axis < ndim && !PyErr_Occurred(); axis++)
         lengths[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
     return PyErr_Occurred() ? -1 : (int)ndim;
@@ -224,7 +231,7 @@ static PyObject *cast(PyObject *object, PyObject *args)
     int64_t lengths[MOST_DIMENSIONS];
     if (!PyArg_ParseTuple(args, "inO!O", &type, &itemsize, &PyTuple_Type, &shape, &owner))
         return NULL;
-    const int ndim = read_shape(shape, lengths, MOST_DIMENSIONS);
+    const int ndim = read_shape(shape, lengths);
     Array *other = ndim >= 0 ? new_array(owner) : NULL;
     if (!other)
         return NULL;
@@ -290,7 +297,7 @@ PyObject *array_allocate(PyObject *device, PyObject *args)
     ups_device_describe(made->device, &info);
     DLTensor *tensor = &made->managed.dl_tensor;
     *tensor = (DLTensor){.device = {info.kind == UPS_DEVICE_CUDA ? kDLCUDA : kDLCPU, info.ordinal},
-                         .ndim = read_shape(shape, made->shape, MOST_DIMENSIONS),
+                         .ndim = read_shape(shape, made->shape),
                          .dtype = dlpack_types[type],
                          .shape = made->shape};
     size_t bytes = tensor->dtype.bits / 8;

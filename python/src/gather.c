@@ -43,69 +43,46 @@ static PyObject *plan_clear(PyObject *module, PyObject *object)
     return new_plan(plan, status);
 }
 
-ups_status clear_bytes(ups_plan plan, void *memory, size_t bytes, ups_stream stream)
-{
-    const void *zero[] = {&(uint8_t){0}};
-    return ups_map(plan, memory, zero, bytes, stream);
-}
-
 enum { OUT, IN, INDICES, PLACES, COUNT_AT, WORKSPACE };
 
-static PyObject *gather(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status gather(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_gather_args call = {.out = run.at[OUT],
-                                  .in = run.at[IN],
-                                  .in_count = run.size[PLACES],
-                                  .indices = run.at[INDICES],
-                                  .count = run.size[INDICES],
-                                  .stream = run.stream,
-                                  .count_at = run.at[COUNT_AT]};
-    ups_status status;
-    WITHOUT_GIL(status, ups_gather_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_gather_args call = {.out = run->at[OUT],
+                                  .in = run->at[IN],
+                                  .in_count = run->size[PLACES],
+                                  .indices = run->at[INDICES],
+                                  .count = run->size[INDICES],
+                                  .stream = run->stream,
+                                  .count_at = run->at[COUNT_AT]};
+    return ups_gather_with(run->plan, &call);
 }
 
-static PyObject *scatter(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status scatter(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_scatter_args call = {.out = run.at[OUT],
-                                   .out_count = run.size[PLACES],
-                                   .in = run.at[IN],
-                                   .indices = run.at[INDICES],
-                                   .count = run.size[INDICES],
-                                   .stream = run.stream,
-                                   .count_at = run.at[COUNT_AT],
-                                   .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_scatter_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_scatter_args call = {.out = run->at[OUT],
+                                   .out_count = run->size[PLACES],
+                                   .in = run->at[IN],
+                                   .indices = run->at[INDICES],
+                                   .count = run->size[INDICES],
+                                   .stream = run->stream,
+                                   .count_at = run->at[COUNT_AT],
+                                   .workspace = workspace_at(run, WORKSPACE)};
+    return ups_scatter_with(run->plan, &call);
 }
 
-static PyObject *clear(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status clear(run_args *run)
 {
-    (void)module;
     enum { BYTES = OUT + 1 };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    ups_status status;
-    WITHOUT_GIL(status, clear_bytes(run.plan, run.at[OUT], run.size[BYTES], run.stream));
-    return none_or_raise(status);
+    const void *zero[] = {&(uint8_t){0}};
+    return ups_map(run->plan, run->at[OUT], zero, run->size[BYTES], run->stream);
 }
 
-PyMethodDef gather_functions[] = {
+function gather_functions[] = {
     FUNCTION(plan_gather, METH_VARARGS),
     FUNCTION(plan_scatter, METH_VARARGS),
     FUNCTION(plan_clear, METH_O),
-    FUNCTION(gather, METH_FASTCALL),
-    FUNCTION(scatter, METH_FASTCALL),
-    FUNCTION(clear, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(gather),
+    RUN(scatter),
+    RUN(clear),
+    NO_MORE,
 };

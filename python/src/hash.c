@@ -20,19 +20,7 @@ static PyObject *plan_hash(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-typedef ups_status table_call(const run_args *run);
-
-static PyObject *call_table(table_call *call, PyObject *const *args, Py_ssize_t given)
-{
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    ups_status status;
-    WITHOUT_GIL(status, call(&run));
-    return none_or_raise(status);
-}
-
-static ups_status insert(const run_args *run)
+static ups_status hash_insert(run_args *run)
 {
     enum { REPLACES, OVERWRITES, KEYS, VALUES, COUNT_AT, WORKSPACE };
     return ups_hash_insert_with(run->plan,
@@ -46,67 +34,59 @@ static ups_status insert(const run_args *run)
                                                   .workspace = workspace_at(run, WORKSPACE)});
 }
 
-static ups_status find(const run_args *run)
+static ups_status hash_find(run_args *run)
 {
-    enum { KEYS, FOUND, VALUES, MISSING, COUNT_AT };
+    enum { KEYS, FOUND, VALUES, MISSING, COUNT_AT, HIDDEN };
     return ups_hash_find_with(run->plan, &(ups_hash_query){.found = run->at[FOUND],
                                                            .values = run->at[VALUES],
                                                            .keys = run->at[KEYS],
                                                            .count = run->size[KEYS],
                                                            .stream = run->stream,
                                                            .missing = run->at[MISSING],
-                                                           .count_at = run->at[COUNT_AT]});
+                                                           .count_at = run->at[COUNT_AT],
+                                                           .hidden = run->at[HIDDEN]});
 }
 
-static ups_status erase(const run_args *run)
+static ups_status hash_erase(run_args *run)
 {
     return ups_hash_erase(run->plan, run->at[0], run->size[0], run->stream);
 }
 
-static ups_status reserve(const run_args *run)
+static ups_status hash_reserve(run_args *run)
 {
     return ups_hash_reserve(run->plan, run->size[0], run->stream);
 }
 
-static ups_status items(const run_args *run)
+static ups_status hash_items(run_args *run)
 {
     return ups_hash_items(run->plan, run->at[0], run->at[1], run->size[0], run->stream);
 }
 
-#define TABLE_FUNCTION(name)                                                                       \
-    static PyObject *hash_##name(PyObject *module, PyObject *const *args, Py_ssize_t given)        \
-    {                                                                                              \
-        (void)module;                                                                              \
-        return call_table(name, args, given);                                                      \
-    }
-
-TABLE_FUNCTION(insert)
-TABLE_FUNCTION(find)
-TABLE_FUNCTION(erase)
-TABLE_FUNCTION(reserve)
-TABLE_FUNCTION(items)
-
-/* Gives the keys, the capacity or a multi-value table's pairs, as it is asked with 0, 1 or 2. */
-static PyObject *hash_size(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status hash_size(run_args *run)
 {
-    (void)module;
-    enum { KEYS, CAPACITY, PAIRS, SIZES };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const size_t asked = run.size[0] % SIZES;
-    size_t sizes[SIZES];
-    const void *values;
-    ups_status status;
-    WITHOUT_GIL(status, asked == PAIRS
-                            ? ups_hash_values(run.plan, &values, &sizes[PAIRS])
-                            : ups_hash_size(run.plan, &sizes[KEYS], &sizes[CAPACITY], run.stream));
-    return status == UPS_OK ? PyLong_FromSize_t(sizes[asked]) : none_or_raise(status);
+    return ups_hash_size(run->plan, &run->answer, NULL, run->stream);
 }
 
-PyMethodDef hash_functions[] = {
-    FUNCTION(plan_hash, METH_VARARGS),     FUNCTION(hash_insert, METH_FASTCALL),
-    FUNCTION(hash_find, METH_FASTCALL),    FUNCTION(hash_erase, METH_FASTCALL),
-    FUNCTION(hash_reserve, METH_FASTCALL), FUNCTION(hash_items, METH_FASTCALL),
-    FUNCTION(hash_size, METH_FASTCALL),    {NULL, NULL, 0, NULL},
+static ups_status hash_capacity(run_args *run)
+{
+    return ups_hash_size(run->plan, NULL, &run->answer, run->stream);
+}
+
+static ups_status hash_pairs(run_args *run)
+{
+    const void *values;
+    return ups_hash_values(run->plan, &values, &run->answer);
+}
+
+function hash_functions[] = {
+    FUNCTION(plan_hash, METH_VARARGS),
+    RUN(hash_insert),
+    RUN(hash_find),
+    RUN(hash_erase),
+    RUN(hash_reserve),
+    RUN(hash_items),
+    RUN(hash_size),
+    RUN(hash_capacity),
+    RUN(hash_pairs),
+    NO_MORE,
 };

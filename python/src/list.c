@@ -20,29 +20,23 @@ static PyObject *plan_list_rank(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-static PyObject *list_rank(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status list_rank(run_args *run)
 {
-    (void)module;
     enum { NEXT, HEAD, WORKSPACE, VALUES, RANKS, ORDER, VALUES_OUT };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_list_args call = {.ranks = run.at[RANKS],
-                                .next = run.at[NEXT],
-                                .head = run.size[HEAD],
-                                .count = run.size[NEXT],
-                                .stream = run.stream,
-                                .values_out = run.at[VALUES_OUT],
-                                .values = run.at[VALUES],
-                                .order = run.at[ORDER],
-                                .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_list_rank_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_list_args call = {.ranks = run->at[RANKS],
+                                .next = run->at[NEXT],
+                                .head = run->size[HEAD],
+                                .count = run->size[NEXT],
+                                .stream = run->stream,
+                                .values_out = run->at[VALUES_OUT],
+                                .values = run->at[VALUES],
+                                .order = run->at[ORDER],
+                                .workspace = workspace_at(run, WORKSPACE)};
+    return ups_list_rank_with(run->plan, &call);
 }
 
-PyMethodDef list_functions[] = {
+function list_functions[] = {
     FUNCTION(plan_list_rank, METH_VARARGS),
-    FUNCTION(list_rank, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(list_rank),
+    NO_MORE,
 };

@@ -27,25 +27,19 @@ static PyObject *plan_map(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-static PyObject *map(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status map(run_args *run)
 {
-    (void)module;
     enum { COUNT, OUT, COUNT_AT, OPERANDS };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_map_args call = {.out = run.at[OUT],
-                               .operands = (const void *const *)run.at + OPERANDS,
-                               .count = run.size[COUNT],
-                               .stream = run.stream,
-                               .count_at = run.at[COUNT_AT]};
-    ups_status status;
-    WITHOUT_GIL(status, ups_map_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_map_args call = {.out = run->at[OUT],
+                               .operands = (const void *const *)run->at + OPERANDS,
+                               .count = run->size[COUNT],
+                               .stream = run->stream,
+                               .count_at = run->at[COUNT_AT]};
+    return ups_map_with(run->plan, &call);
 }
 
-PyMethodDef map_functions[] = {
+function map_functions[] = {
     FUNCTION(plan_map, METH_VARARGS),
-    FUNCTION(map, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(map),
+    NO_MORE,
 };

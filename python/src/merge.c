@@ -25,53 +25,41 @@ static PyObject *plan_merge(PyObject *module, PyObject *args)
 /* Each input comes as its keys, its values and its count in memory. */
 enum { OUT, VALUES_OUT, PARAMS, WORKSPACE, A, A_VALUES, A_COUNT_AT, B, B_VALUES, B_COUNT_AT };
 
-static PyObject *merge(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status merge(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_merge_args call = {.out = run.at[OUT],
-                                 .a = run.at[A],
-                                 .a_count = run.size[A],
-                                 .b = run.at[B],
-                                 .b_count = run.size[B],
-                                 .stream = run.stream,
-                                 .values_out = run.at[VALUES_OUT],
-                                 .a_values = run.at[A_VALUES],
-                                 .b_values = run.at[B_VALUES],
-                                 .a_count_at = run.at[A_COUNT_AT],
-                                 .b_count_at = run.at[B_COUNT_AT],
-                                 .params = run.at[PARAMS],
-                                 .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_merge_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_merge_args call = {.out = run->at[OUT],
+                                 .a = run->at[A],
+                                 .a_count = run->size[A],
+                                 .b = run->at[B],
+                                 .b_count = run->size[B],
+                                 .stream = run->stream,
+                                 .values_out = run->at[VALUES_OUT],
+                                 .a_values = run->at[A_VALUES],
+                                 .b_values = run->at[B_VALUES],
+                                 .a_count_at = run->at[A_COUNT_AT],
+                                 .b_count_at = run->at[B_COUNT_AT],
+                                 .params = run->at[PARAMS],
+                                 .workspace = workspace_at(run, WORKSPACE)};
+    return ups_merge_with(run->plan, &call);
 }
 
-static PyObject *merge_sort(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status merge_sort(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_merge_sort_args call = {.out = run.at[OUT],
-                                      .in = run.at[A],
-                                      .count = run.size[A],
-                                      .stream = run.stream,
-                                      .values_out = run.at[VALUES_OUT],
-                                      .values = run.at[A_VALUES],
-                                      .count_at = run.at[A_COUNT_AT],
-                                      .params = run.at[PARAMS],
-                                      .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_merge_sort_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_merge_sort_args call = {.out = run->at[OUT],
+                                      .in = run->at[A],
+                                      .count = run->size[A],
+                                      .stream = run->stream,
+                                      .values_out = run->at[VALUES_OUT],
+                                      .values = run->at[A_VALUES],
+                                      .count_at = run->at[A_COUNT_AT],
+                                      .params = run->at[PARAMS],
+                                      .workspace = workspace_at(run, WORKSPACE)};
+    return ups_merge_sort_with(run->plan, &call);
 }
 
-PyMethodDef merge_functions[] = {
+function merge_functions[] = {
     FUNCTION(plan_merge, METH_VARARGS),
-    FUNCTION(merge, METH_FASTCALL),
-    FUNCTION(merge_sort, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(merge),
+    RUN(merge_sort),
+    NO_MORE,
 };

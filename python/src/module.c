@@ -1,4 +1,4 @@
-#include "core.h"
+#include "shortcut.h"
 
 PyTypeObject *array_type, *device_type, *plan_type;
 static PyTypeObject *shortcut_type;
@@ -53,6 +53,7 @@ static PyMethodDef functions[] = {
     {"from_buffer", array_from_buffer, METH_O, NULL},
     {"from_capsule", array_from_capsule, METH_VARARGS, NULL},
     {"from_exchange", (PyCFunction)(void (*)(void))array_from_exchange, METH_FASTCALL, NULL},
+    {"prepare_shortcuts", prepare_shortcuts, METH_VARARGS, NULL},
     {"gpu_count", gpu_count, METH_NOARGS, NULL},
     {"add_nvrtc_directory", add_nvrtc_directory, METH_O, NULL},
     {"live_plans", live_plans, METH_NOARGS, NULL},
@@ -72,17 +73,41 @@ static bool add_error(PyObject *module, PyObject **kind, const char *name, const
     return *kind && PyModule_AddType(module, (PyTypeObject *)*kind) == 0;
 }
 
+static bool add_function(PyObject *module, function *listed)
+{
+    PyObject *entry = PyCapsule_New(listed, NULL, NULL);
+    PyObject *made = entry ? PyCFunction_NewEx(&listed->method, entry, NULL) : NULL;
+    const bool added = PyModule_AddObjectRef(module, listed->method.ml_name, made) == 0;
+    Py_XDECREF(entry);
+    Py_XDECREF(made);
+    return added;
+}
+
 static bool add_families(PyObject *module)
 {
-    PyMethodDef *families[] = {scan_reduce_functions, map_functions,    histogram_functions,
-                               gather_functions,      search_functions, select_functions,
-                               sort_functions,        topk_functions,   merge_functions,
-                               multisplit_functions,  points_functions, sparse_functions,
-                               hash_functions,        list_functions,   random_functions,
-                               text_functions,        matrix_functions, NULL};
-    for (PyMethodDef **family = families; *family; family++)
-        if (PyModule_AddFunctions(module, *family) != 0)
-            return false;
+    function *families[] = {plan_functions,
+                            scan_reduce_functions,
+                            map_functions,
+                            histogram_functions,
+                            gather_functions,
+                            search_functions,
+                            select_functions,
+                            sort_functions,
+                            topk_functions,
+                            merge_functions,
+                            multisplit_functions,
+                            points_functions,
+                            sparse_functions,
+                            hash_functions,
+                            list_functions,
+                            random_functions,
+                            text_functions,
+                            matrix_functions,
+                            NULL};
+    for (function **family = families; *family; family++)
+        for (function *listed = *family; listed->method.ml_name; listed++)
+            if (!add_function(module, listed))
+                return false;
     return true;
 }
 

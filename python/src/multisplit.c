@@ -24,31 +24,25 @@ static PyObject *plan_multisplit(PyObject *module, PyObject *args, PyObject *key
     return new_plan(plan, status);
 }
 
-static PyObject *multisplit(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status multisplit(run_args *run)
 {
-    (void)module;
     enum { COUNT, OUT, IN, VALUES_OUT, VALUES, OFFSETS, NUMBERS, COUNT_AT, PARAMS, WORKSPACE };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_multisplit_args call = {.out = run.at[OUT],
-                                      .offsets = run.at[OFFSETS],
-                                      .in = run.at[IN],
-                                      .numbers = run.at[NUMBERS],
-                                      .count = run.size[COUNT],
-                                      .stream = run.stream,
-                                      .values_out = run.at[VALUES_OUT],
-                                      .values = run.at[VALUES],
-                                      .count_at = run.at[COUNT_AT],
-                                      .params = run.at[PARAMS],
-                                      .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_multisplit_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_multisplit_args call = {.out = run->at[OUT],
+                                      .offsets = run->at[OFFSETS],
+                                      .in = run->at[IN],
+                                      .numbers = run->at[NUMBERS],
+                                      .count = run->size[COUNT],
+                                      .stream = run->stream,
+                                      .values_out = run->at[VALUES_OUT],
+                                      .values = run->at[VALUES],
+                                      .count_at = run->at[COUNT_AT],
+                                      .params = run->at[PARAMS],
+                                      .workspace = workspace_at(run, WORKSPACE)};
+    return ups_multisplit_with(run->plan, &call);
 }
 
-PyMethodDef multisplit_functions[] = {
+function multisplit_functions[] = {
     FUNCTION(plan_multisplit, METH_VARARGS | METH_KEYWORDS),
-    FUNCTION(multisplit, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(multisplit),
+    NO_MORE,
 };

@@ -21,45 +21,73 @@ PyObject *new_plan(ups_plan plan, ups_status status)
     return (PyObject *)self;
 }
 
+enum { PLAN, STREAM, FIRST };
+
 bool parse_run(PyObject *const *args, Py_ssize_t given, run_args *run)
 {
-    enum { PLAN, STREAM, FIRST };
     if (given < FIRST || given > FIRST + MOST_RUN_ARGS || Py_TYPE(args[PLAN]) != plan_type) {
         PyErr_SetString(PyExc_TypeError, "a run takes a Plan, a stream and its arguments");
         return false;
     }
-    *run = (run_args){.plan = plan_of(args[PLAN]), .stream = PyLong_AsVoidPtr(args[STREAM])};
-    for (Py_ssize_t i = 0; FIRST + i < given; i++) {
+    *run = (run_args){plan_of(args[PLAN]), PyLong_AsVoidPtr(args[STREAM]),
+                      .given = (int)(given - FIRST)};
+    for (int i = 0; i < run->given; i++) {
         PyObject *argument = args[FIRST + i];
+        if (argument == Py_None)
+            continue;
         if (Py_TYPE(argument) == array_type) {
             run->at[i] = ((const Array *)argument)->address;
             run->size[i] = (size_t)((const Array *)argument)->size;
-        } else if (argument != Py_None) {
+        } else if (Py_TYPE(argument) == plan_type) {
+            run->size[i] = plan_of(argument);
+        } else if (PyCallable_Check(argument)) {
+            run->at[i] = argument;
+        } else {
             run->size[i] = PyLong_AsSize_t(argument);
         }
     }
     return !PyErr_Occurred();
 }
 
-static PyObject *check(PyObject *self, PyObject *handle)
+bool perform(runner *call, run_args *run)
 {
-    ups_stream stream = PyLong_AsVoidPtr(handle);
-    if (PyErr_Occurred())
-        return NULL;
     ups_status status;
-    WITHOUT_GIL(status, ups_plan_check(plan_of(self), stream));
-    return none_or_raise(status);
+    WITHOUT_GIL(status, call(run));
+    if (status != UPS_OK && !PyErr_Occurred())
+        none_or_raise(status);
+    return status == UPS_OK;
 }
 
-static PyObject *workspace_size(PyObject *self, PyObject *number)
+/* While a shortcut learns a call, the stream is its Tape. */
+static PyObject *record(PyObject *entry, PyObject *const *args, Py_ssize_t given)
 {
-    const size_t count = PyLong_AsSize_t(number);
-    if (PyErr_Occurred())
-        return NULL;
-    size_t bytes;
-    const ups_status status = ups_plan_workspace_size(plan_of(self), count, &bytes);
-    return status == UPS_OK ? PyLong_FromSize_t(bytes) : none_or_raise(status);
+    PyObject *rest = PyTuple_New(given - FIRST);
+    for (Py_ssize_t i = FIRST; rest && i < given; i++)
+        PyTuple_SetItem(rest, i - FIRST, Py_NewRef(args[i]));
+    return PyObject_CallMethod(args[STREAM], "run", "OON", entry, args[PLAN], rest);
 }
+
+PyObject *call_run(PyObject *entry, PyObject *const *args, Py_ssize_t given)
+{
+    if (given >= FIRST && !PyLong_CheckExact(args[STREAM]))
+        return record(entry, args, given);
+    const function *listed = PyCapsule_GetPointer(entry, NULL);
+    run_args run;
+    const bool succeeded = parse_run(args, given, &run) && perform(listed->run, &run);
+    return succeeded ? PyLong_FromSize_t(run.answer) : NULL;
+}
+
+static ups_status check(run_args *run)
+{
+    return ups_plan_check(run->plan, run->stream);
+}
+
+static ups_status workspace_size(run_args *run)
+{
+    return ups_plan_workspace_size(run->plan, run->size[0], &run->answer);
+}
+
+function plan_functions[] = {RUN(check), RUN(workspace_size), NO_MORE};
 
 static PyObject *describe(PyObject *self, PyObject *unused)
 {
@@ -73,8 +101,6 @@ static PyObject *describe(PyObject *self, PyObject *unused)
 }
 
 static PyMethodDef methods[] = {
-    {"check", check, METH_O, NULL},
-    {"workspace_size", workspace_size, METH_O, NULL},
     {"describe", describe, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

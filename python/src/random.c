@@ -5,7 +5,9 @@ static PyObject *plan_random(PyObject *module, PyObject *args)
     (void)module;
     ups_device *device;
     ups_random_desc desc = {0};
-    if (!PyArg_ParseTuple(args, "O&ii", parse_device, &device, &desc.type, &desc.distribution))
+    Py_ssize_t capacity; /* There is no scratch to keep small. */
+    if (!PyArg_ParseTuple(args, "O&iin", parse_device, &device, &desc.type, &desc.distribution,
+                          &capacity))
         return NULL;
     ups_plan plan;
     ups_status status;
@@ -13,28 +15,22 @@ static PyObject *plan_random(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-static PyObject *random_fill(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status random_fill(run_args *run)
 {
-    (void)module;
     enum { OUT, PARAMS, SEED, FIRST, SEQUENCE };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_random_args call = {.out = run.at[OUT],
-                                  .count = run.size[OUT],
-                                  .seed = run.size[SEED],
-                                  .first = run.size[FIRST],
-                                  .stream = run.stream,
-                                  .params = run.at[PARAMS],
-                                  .sequence = run.at[SEQUENCE] ? 0 : run.size[SEQUENCE],
-                                  .sequence_at = run.at[SEQUENCE]};
-    ups_status status;
-    WITHOUT_GIL(status, ups_random_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_random_args call = {.out = run->at[OUT],
+                                  .count = run->size[OUT],
+                                  .seed = run->size[SEED],
+                                  .first = run->size[FIRST],
+                                  .stream = run->stream,
+                                  .params = run->at[PARAMS],
+                                  .sequence = run->at[SEQUENCE] ? 0 : run->size[SEQUENCE],
+                                  .sequence_at = run->at[SEQUENCE]};
+    return ups_random_with(run->plan, &call);
 }
 
-PyMethodDef random_functions[] = {
+function random_functions[] = {
     FUNCTION(plan_random, METH_VARARGS),
-    FUNCTION(random_fill, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(random_fill),
+    NO_MORE,
 };

@@ -59,84 +59,70 @@ static PyObject *plan_fold(PyObject *module, PyObject *args, PyObject *keywords)
     return new_plan(plan, status);
 }
 
-enum { COUNT, IN, OUT, WORKSPACE, INITIAL, COUNT_AT, PARAMS, SECOND_RESULT, OTHER };
+enum { COUNT, IN, OUT, WORKSPACE, INITIAL, COUNT_AT, PARAMS, FIRST_INDEX, SECOND_RESULT, OTHER };
 
-static PyObject *scan(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status scan(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_scan_args call = {.out = run.at[OUT],
-                                .total = run.at[SECOND_RESULT],
-                                .in = run.at[IN],
-                                .count = run.size[COUNT],
-                                .stream = run.stream,
-                                .initial = run.at[INITIAL],
-                                .count_at = run.at[COUNT_AT],
-                                .params = run.at[PARAMS],
-                                .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_scan_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_scan_args call = {.out = run->at[OUT],
+                                .total = run->at[SECOND_RESULT],
+                                .in = run->at[IN],
+                                .count = run->size[COUNT],
+                                .stream = run->stream,
+                                .initial = run->at[INITIAL],
+                                .count_at = run->at[COUNT_AT],
+                                .params = run->at[PARAMS],
+                                .workspace = workspace_at(run, WORKSPACE),
+                                .first_index = run->size[FIRST_INDEX]};
+    return ups_scan_with(run->plan, &call);
 }
 
-static PyObject *reduce(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status reduce(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_reduce_args call = {.result = run.at[OUT],
-                                  .value = run.at[SECOND_RESULT],
-                                  .other = run.at[OTHER],
-                                  .in = run.at[IN],
-                                  .count = run.size[COUNT],
-                                  .stream = run.stream,
-                                  .initial = run.at[INITIAL],
-                                  .count_at = run.at[COUNT_AT],
-                                  .params = run.at[PARAMS],
-                                  .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_reduce_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_reduce_args call = {.result = run->at[OUT],
+                                  .value = run->at[SECOND_RESULT],
+                                  .other = run->at[OTHER],
+                                  .in = run->at[IN],
+                                  .count = run->size[COUNT],
+                                  .stream = run->stream,
+                                  .initial = run->at[INITIAL],
+                                  .count_at = run->at[COUNT_AT],
+                                  .params = run->at[PARAMS],
+                                  .workspace = workspace_at(run, WORKSPACE),
+                                  .first_index = run->size[FIRST_INDEX]};
+    return ups_reduce_with(run->plan, &call);
 }
 
-/* Gives the number of segments found, if FOUND is 1 and not an Array. */
-static PyObject *segmented(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status segmented(run_args *run)
 {
-    (void)module;
-    enum { MARKS = PARAMS + 1, SEGMENTS, ROWS, COLUMNS, LAYERS, VALUES, FACTORS, KEYS, FOUND };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    uint64_t found = 0;
+    enum { MARKS = PARAMS + 1, SEGMENTS, ROWS, COLUMNS, LAYERS, SEGMENTS_AT };
+    enum { VALUES = SEGMENTS_AT + 1, FACTORS, KEYS, FOUND };
     const ups_segmented_args call = {
-        .out = run.at[OUT],
-        .in = run.at[IN],
-        .count = run.size[COUNT],
-        .marks = run.at[MARKS],
-        .segments = run.size[SEGMENTS],
-        .stream = run.stream,
-        .grid = {.rows = run.size[ROWS], .columns = run.size[COLUMNS], .layers = run.size[LAYERS]},
-        .other = run.at[FACTORS],
-        .values = run.at[VALUES],
-        .keys = run.at[KEYS],
-        .found = run.at[FOUND] || !run.size[FOUND] ? run.at[FOUND] : &found,
-        .initial = run.at[INITIAL],
-        .count_at = run.at[COUNT_AT],
-        .params = run.at[PARAMS],
-        .workspace = workspace_at(&run, WORKSPACE),
+        .out = run->at[OUT],
+        .in = run->at[IN],
+        .count = run->size[COUNT],
+        .marks = run->at[MARKS],
+        .segments = run->size[SEGMENTS],
+        .stream = run->stream,
+        .grid = {.rows = run->size[ROWS],
+                 .columns = run->size[COLUMNS],
+                 .layers = run->size[LAYERS]},
+        .other = run->at[FACTORS],
+        .values = run->at[VALUES],
+        .keys = run->at[KEYS],
+        .found = number_at(run, FOUND),
+        .initial = run->at[INITIAL],
+        .count_at = run->at[COUNT_AT],
+        .segments_at = run->at[SEGMENTS_AT],
+        .params = run->at[PARAMS],
+        .workspace = workspace_at(run, WORKSPACE),
     };
-    ups_status status;
-    WITHOUT_GIL(status, ups_segmented_with(run.plan, &call));
-    return status == UPS_OK ? PyLong_FromUnsignedLongLong(found) : none_or_raise(status);
+    return ups_segmented_with(run->plan, &call);
 }
 
-PyMethodDef scan_reduce_functions[] = {
+function scan_reduce_functions[] = {
     FUNCTION(plan_fold, METH_VARARGS | METH_KEYWORDS),
-    FUNCTION(segmented, METH_FASTCALL),
-    FUNCTION(scan, METH_FASTCALL),
-    FUNCTION(reduce, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(segmented),
+    RUN(scan),
+    RUN(reduce),
+    NO_MORE,
 };

@@ -46,118 +46,90 @@ static PyObject *plan_runs(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-/*
- * All five runs take these. SECOND is the flags, or the lengths to decode. FOUND is an Array, None,
- * or True for a run that waits and returns the number; other runs return 0.
- */
+/* All five runs take these. SECOND is the flags, or the lengths to decode. */
 enum { COUNT, IN, SECOND, WORKSPACE, COUNT_AT, PARAMS, FOUND, ROOM, OUT, LENGTHS };
 
-static uint64_t *found_at(const run_args *run, uint64_t *on_host)
+static ups_select_args select_args(run_args *run, size_t room)
 {
-    return run->at[FOUND] || !run->size[FOUND] ? run->at[FOUND] : on_host;
+    return (ups_select_args){.out = run->at[OUT],
+                             .in = run->at[IN],
+                             .flags = run->at[SECOND],
+                             .count = run->size[COUNT],
+                             .stream = run->stream,
+                             .kept = number_at(run, FOUND),
+                             .room = room,
+                             .count_at = run->at[COUNT_AT],
+                             .params = run->at[PARAMS],
+                             .workspace = workspace_at(run, WORKSPACE)};
 }
 
-static PyObject *number_or_raise(ups_status status, uint64_t number)
+static ups_runs_args runs_args(run_args *run)
 {
-    return status == UPS_OK ? PyLong_FromUnsignedLongLong(number) : none_or_raise(status);
+    return (ups_runs_args){.out = run->at[OUT],
+                           .lengths = run->at[LENGTHS],
+                           .in = run->at[IN],
+                           .count = run->size[COUNT],
+                           .stream = run->stream,
+                           .runs = number_at(run, FOUND),
+                           .room = run->size[ROOM],
+                           .count_at = run->at[COUNT_AT],
+                           .workspace = workspace_at(run, WORKSPACE)};
 }
 
-static PyObject *run_select(PyObject *const *args, Py_ssize_t given, bool partitions)
+/* It is to fill results whose length was found to be 0. */
+static bool is_idle(run_args *run)
 {
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    uint64_t found = 0;
-    const ups_select_args call = {.out = run.at[OUT],
-                                  .in = run.at[IN],
-                                  .flags = run.at[SECOND],
-                                  .count = run.size[COUNT],
-                                  .stream = run.stream,
-                                  .kept = found_at(&run, &found),
-                                  .room = partitions ? 0 : run.size[ROOM],
-                                  .count_at = run.at[COUNT_AT],
-                                  .params = run.at[PARAMS],
-                                  .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, (partitions ? ups_partition_with : ups_select_with)(run.plan, &call));
-    return number_or_raise(status, found);
-}
-
-static PyObject *run_runs(PyObject *const *args, Py_ssize_t given, bool encodes)
-{
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    uint64_t found = 0;
-    const ups_runs_args call = {.out = run.at[OUT],
-                                .lengths = run.at[LENGTHS],
-                                .in = run.at[IN],
-                                .count = run.size[COUNT],
-                                .stream = run.stream,
-                                .runs = found_at(&run, &found),
-                                .room = run.size[ROOM],
-                                .count_at = run.at[COUNT_AT],
-                                .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, (encodes ? ups_run_length_encode_with : ups_unique_with)(run.plan, &call));
-    return number_or_raise(status, found);
+    return !run->at[OUT] && !number_at(run, FOUND);
 }
 
 /* The C library has the name `select`. */
-static PyObject *select_items(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status select_items(run_args *run)
 {
-    (void)module;
-    return run_select(args, given, false);
+    const ups_select_args call = select_args(run, run->size[ROOM]);
+    return is_idle(run) ? UPS_OK : ups_select_with(run->plan, &call);
 }
 
-static PyObject *partition(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status partition(run_args *run)
 {
-    (void)module;
-    return run_select(args, given, true);
+    const ups_select_args call = select_args(run, 0);
+    return ups_partition_with(run->plan, &call);
 }
 
-static PyObject *unique(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status unique(run_args *run)
 {
-    (void)module;
-    return run_runs(args, given, false);
+    const ups_runs_args call = runs_args(run);
+    return is_idle(run) ? UPS_OK : ups_unique_with(run->plan, &call);
 }
 
-static PyObject *run_length_encode(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status run_length_encode(run_args *run)
 {
-    (void)module;
-    return run_runs(args, given, true);
+    const ups_runs_args call = runs_args(run);
+    return is_idle(run) ? UPS_OK : ups_run_length_encode_with(run->plan, &call);
 }
 
-static PyObject *run_length_decode(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status run_length_decode(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    uint64_t found = 0;
     /* An empty Array has no address, and with none the lengths would only be added up. */
-    const bool is_empty = given > 2 + OUT && run.size[ROOM] == 0;
-    const ups_decode_args call = {.out = is_empty ? &found : run.at[OUT],
-                                  .room = run.size[ROOM],
-                                  .in = run.at[IN],
-                                  .lengths = run.at[SECOND],
-                                  .count = run.size[COUNT],
-                                  .stream = run.stream,
-                                  .total = found_at(&run, &found),
-                                  .count_at = run.at[COUNT_AT],
-                                  .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_run_length_decode_with(run.plan, &call));
-    return number_or_raise(status, found);
+    const bool is_empty = run->given > OUT && run->size[ROOM] == 0;
+    const ups_decode_args call = {.out = is_empty ? &run->answer : run->at[OUT],
+                                  .room = run->size[ROOM],
+                                  .in = run->at[IN],
+                                  .lengths = run->at[SECOND],
+                                  .count = run->size[COUNT],
+                                  .stream = run->stream,
+                                  .total = number_at(run, FOUND),
+                                  .count_at = run->at[COUNT_AT],
+                                  .workspace = workspace_at(run, WORKSPACE)};
+    return is_idle(run) ? UPS_OK : ups_run_length_decode_with(run->plan, &call);
 }
 
-PyMethodDef select_functions[] = {
+function select_functions[] = {
     FUNCTION(plan_select, METH_VARARGS | METH_KEYWORDS),
     FUNCTION(plan_runs, METH_VARARGS),
-    FUNCTION(select_items, METH_FASTCALL),
-    FUNCTION(partition, METH_FASTCALL),
-    FUNCTION(unique, METH_FASTCALL),
-    FUNCTION(run_length_encode, METH_FASTCALL),
-    FUNCTION(run_length_decode, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(select_items),
+    RUN(partition),
+    RUN(unique),
+    RUN(run_length_encode),
+    RUN(run_length_decode),
+    NO_MORE,
 };

@@ -1,7 +1,5 @@
-/* The object that stands in for a function, and the routes that it has learned. */
+/* The object that stands in for a function or a method, and finds each call's route. */
 #include "shortcut.h"
-
-#include <stdlib.h>
 
 enum { MOST_ROUTES = 64 };
 
@@ -9,100 +7,107 @@ typedef struct Shortcut {
     PyObject base;
     PyObject *dict;
     PyObject *function, *learn;
-    PyObject *routes; /* For each key, a capsule of its route, or None. */
+    PyObject *routes; /* A list of capsules; or for a method, the name of its object's list. */
     signature takes;
+    Py_ssize_t latest; /* The place of the route that served last. */
 } Shortcut;
 
-/* It wraps a module's function for the life of the process, so it has no need of tp_dealloc. */
+/* It wraps a function for the life of the process, so it has no need of tp_dealloc. */
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
     (void)keywords;
     Shortcut *self = (Shortcut *)PyType_GenericAlloc(type, 0);
-    if (!self)
-        return NULL;
-    signature *takes = &self->takes;
-    takes->requires_grad = PyUnicode_InternFromString("requires_grad");
-    takes->is_neg = PyUnicode_InternFromString("is_neg");
-    if (!takes->requires_grad || !takes->is_neg ||
-        !PyArg_ParseTuple(args, "OOO!O!O!O!", &self->function, &self->learn, &PyDict_Type,
-                          &self->routes, &PyDict_Type, &takes->readers, &PyTuple_Type,
-                          &takes->positional, &PyFrozenSet_Type, &takes->settings)) {
-        Py_DECREF((PyObject *)self);
+    if (!self || !PyArg_ParseTuple(args, "OOOO!O!", &self->function, &self->learn, &self->routes,
+                                   &PyTuple_Type, &self->takes.positional, &PyFrozenSet_Type,
+                                   &self->takes.fixed)) {
+        Py_XDECREF((PyObject *)self);
         return NULL;
     }
+    self->takes.skipped = PyUnicode_CheckExact(self->routes);
     Py_INCREF(args); /* It keeps them all. */
     return (PyObject *)self;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a route for indices has none of its own.
-static bool parse_route(PyObject *learned, route *way)
+static bool has_key(const route *way, const reading *read)
 {
-    const char *name;
-    PyObject *plan;
-    PyObject *clearing;
-    PyObject *recipe;
-    PyObject *shape;
-    PyObject *indices;
-    if (!PyArg_ParseTuple(learned, "sO!O&nniO!OO(nnn)pOOnO", &name, plan_type, &plan, parse_device,
-                          &way->device, &way->components, &way->capacity, &way->type, &PyTuple_Type,
-                          &shape, &way->make, &way->dtype, &way->grid.rows, &way->grid.columns,
-                          &way->grid.layers, &way->checks, &clearing, &recipe, &way->k, &indices))
-        return false;
-    way->run = job_named(name);
-    way->plan = plan_of(plan);
-    way->clearing = Py_TYPE(clearing) == plan_type ? plan_of(clearing) : 0;
-    way->shape.ndim = read_shape(shape, way->shape.lengths, MOST_AXES);
-    way->indices = indices == Py_None ? NULL : way + 1;
-    return !PyErr_Occurred() && (!way->indices || parse_route(indices, way->indices));
-}
-
-static void delete_route(PyObject *capsule)
-{
-    Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
-    free(PyCapsule_GetPointer(capsule, NULL));
-}
-
-static PyObject *learn_route(const Shortcut *self, PyObject *args, PyObject *keywords)
-{
-    PyObject *learned = PyObject_Call(self->learn, args, keywords);
-    if (!learned || learned == Py_None)
-        return learned;
-    route *way = calloc(2, sizeof *way);
-    PyObject *capsule =
-        way && parse_route(learned, way) ? PyCapsule_New(way, NULL, delete_route) : NULL;
-    if (capsule) {
-        PyCapsule_SetContext(capsule, learned);
-    } else {
-        free(way);
-        Py_DECREF(learned);
+    bool same = way->hash == read->hash && way->part_count == read->part_count;
+    for (int i = 0; same && i < way->part_count; i++) {
+        const key_part known = way->parts[i];
+        const key_part given = read->parts[i];
+        same = known.number == given.number &&
+               (known.object == given.object ||
+                (known.number == BY_VALUE && known.object && given.object &&
+                 PyObject_RichCompareBool(known.object, given.object, Py_EQ) == 1));
     }
-    return capsule;
+    return same;
 }
 
-static PyObject *route_for(const Shortcut *self, PyObject *key, PyObject *args, PyObject *keywords)
+static bool passes_guards(const route *way, const reading *read)
 {
-    PyObject *known = PyDict_GetItemWithError(self->routes, key);
-    if (known || PyErr_Occurred())
-        return Py_XNewRef(known);
-    PyObject *learned = learn_route(self, args, keywords);
-    if (PyDict_Size(self->routes) >= MOST_ROUTES)
-        PyDict_Clear(self->routes);
-    if (learned && PyDict_SetItem(self->routes, key, learned) != 0)
-        Py_CLEAR(learned);
-    return learned;
+    int64_t margin;
+    for (int i = 0; i < way->guard_count; i++)
+        if (!evaluate(&way->guards[i], read->slots, &margin) || margin < 0)
+            return false;
+    return true;
+}
+
+/* Comparing a key may run Python, during which another thread may change the list. */
+static PyObject *find_route(Shortcut *self, PyObject *routes, const reading *read, bool *is_seen)
+{
+    Py_ssize_t place = self->latest;
+    for (Py_ssize_t tried = 0, count; tried < (count = PyList_Size(routes)); tried++, place++) {
+        place = place < count ? place : 0;
+        PyObject *capsule = Py_NewRef(PyList_GetItem(routes, place));
+        const route *way = PyCapsule_GetPointer(capsule, NULL);
+        if (has_key(way, read)) {
+            *is_seen = true;
+            if (way->learned && passes_guards(way, read)) {
+                self->latest = place;
+                return capsule;
+            }
+        }
+        Py_DECREF(capsule);
+        if (PyErr_Occurred())
+            break;
+    }
+    return NULL;
+}
+
+/* A trace takes as long as many calls, so a key is first only noted. */
+static PyObject *route_for(Shortcut *self, PyObject *routes, const reading *read, PyObject *args,
+                           PyObject *keywords)
+{
+    bool is_seen = false;
+    PyObject *capsule = find_route(self, routes, read, &is_seen);
+    if (capsule || PyErr_Occurred())
+        return capsule;
+    PyObject *learned = is_seen ? PyObject_Call(self->learn, args, keywords) : NULL;
+    capsule = !is_seen || (learned && learned != Py_None) ? new_route(read, learned) : NULL;
+    Py_XDECREF(learned);
+    if (capsule && PyList_Size(routes) >= MOST_ROUTES)
+        PyList_SetSlice(routes, 0, MOST_ROUTES / 2, NULL);
+    if (capsule && (PyList_Append(routes, capsule) != 0 ||
+                    !passes_guards(PyCapsule_GetPointer(capsule, NULL), read)))
+        Py_CLEAR(capsule);
+    return capsule;
 }
 
 static PyObject *call(PyObject *object, PyObject *args, PyObject *keywords)
 {
     Shortcut *self = (Shortcut *)object;
     reading read;
-    PyObject *key = read_call(&read, &self->takes, args, keywords);
-    PyObject *way = key ? route_for(self, key, args, keywords) : NULL;
-    bool declined = !way || way == Py_None;
-    PyObject *result = declined ? NULL : follow(PyCapsule_GetPointer(way, NULL), &read, &declined);
-    Py_XDECREF(way);
-    Py_XDECREF(key);
-    release_reading(&read);
+    PyObject *result = NULL;
+    bool declined = true;
+    if (read_call(&read, object, &self->takes, args, keywords)) {
+        PyObject *routes = self->takes.skipped
+                               ? PyObject_GetAttr(PyTuple_GetItem(args, 0), self->routes)
+                               : Py_NewRef(self->routes);
+        PyObject *capsule = routes ? route_for(self, routes, &read, args, keywords) : NULL;
+        if (capsule)
+            result = follow(PyCapsule_GetPointer(capsule, NULL), &read, &declined);
+        Py_XDECREF(capsule);
+        Py_XDECREF(routes);
+    }
     if (!declined || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)))
         return result;
     PyErr_Clear(); /* The function meets the same problem, and words it. */
@@ -116,11 +121,16 @@ static PyObject *name_of(PyObject *self, PyObject *unused)
     return PyObject_GetAttrString(self, "__qualname__");
 }
 
-/* With this, help() and inspect take it for a function. */
-static PyObject *unbound(PyObject *self, PyObject *instance, PyObject *owner)
+/* It binds as a function does. With this, help() and inspect take it for one. */
+static PyObject *bind(PyObject *self, PyObject *instance, PyObject *owner)
 {
-    (void)instance, (void)owner;
-    return Py_NewRef(self);
+    (void)owner;
+    if (!instance)
+        return Py_NewRef(self);
+    PyObject *types = PyImport_ImportModule("types");
+    PyObject *bound = types ? PyObject_CallMethod(types, "MethodType", "OO", self, instance) : NULL;
+    Py_XDECREF(types);
+    return bound;
 }
 
 static PyMethodDef methods[] = {{"__reduce__", name_of, METH_NOARGS, NULL}, {NULL, NULL, 0, NULL}};
@@ -129,9 +139,9 @@ static PyMemberDef members[] = {
     {"__dictoffset__", T_PYSSIZET, offsetof(Shortcut, dict), READONLY, NULL},
     {NULL, 0, 0, 0, NULL}};
 
-static PyType_Slot slots[] = {{Py_tp_new, create},        {Py_tp_call, call},
-                              {Py_tp_descr_get, unbound}, {Py_tp_methods, methods},
-                              {Py_tp_members, members},   {0, NULL}};
+static PyType_Slot slots[] = {{Py_tp_new, create},      {Py_tp_call, call},
+                              {Py_tp_descr_get, bind},  {Py_tp_methods, methods},
+                              {Py_tp_members, members}, {0, NULL}};
 
-PyType_Spec shortcut_spec = {"upsweep._core.Shortcut", sizeof(Shortcut), 0, Py_TPFLAGS_DEFAULT,
-                             slots};
+PyType_Spec shortcut_spec = {"upsweep._core.Shortcut", sizeof(Shortcut), 0,
+                             Py_TPFLAGS_DEFAULT | Py_TPFLAGS_METHOD_DESCRIPTOR, slots};

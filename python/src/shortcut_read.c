@@ -1,24 +1,80 @@
-/* Reads a call into its operands, and a key of all that its route may depend on. */
+/* Reads a call into its operands and its key. _shortcuts.py takes the same ones for operands. */
 #include "shortcut.h"
 
 #include <string.h>
+
+enum { MOST_ITEMS = 4 }; /* In a tuple or list. A longer one is data. */
+
+const numpy_api *numpy;
+static PyObject *readers, *requires_grad, *is_neg;
+
+PyObject *prepare_shortcuts(PyObject *module, PyObject *args)
+{
+    (void)module;
+    PyObject *capsule;
+    if (!PyArg_ParseTuple(args, "O!O", &PyDict_Type, &readers, &capsule))
+        return NULL;
+    Py_INCREF(readers);
+    const numpy_api *api = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, NULL);
+    numpy = api && api->version() >> 24 <= NUMPY_NEWEST_ABI ? api : NULL;
+    requires_grad = PyUnicode_InternFromString("requires_grad");
+    is_neg = PyUnicode_InternFromString("is_neg");
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
 
 static PyObject *class_of(PyObject *object)
 {
     return (PyObject *)Py_TYPE(object);
 }
 
-static PyObject *reader_for(const signature *of, PyObject *object)
+/* Here and below, false means that the call is unusual. */
+static bool add_part(reading *read, PyObject *object, int64_t number)
 {
-    return PyDict_GetItemWithError(of->readers, class_of(object));
+    if (read->part_count == MOST_KEY_PARTS)
+        return false;
+    read->parts[read->part_count++] = (key_part){object, number};
+    read->hash = 31 * read->hash + (number == BY_VALUE ? 0 : (uintptr_t)object + (uint64_t)number);
+    return true;
 }
 
-Array *read_array(PyObject *array, PyObject *reader)
+static slot *add_operand(reading *read, slot operand)
 {
-    if (reader == Py_None)
-        return (Array *)array_from_buffer(NULL, array);
-    const DLPackExchangeAPI *api = exchange_api(reader);
-    return api ? (Array *)array_exchanged(array, api, true) : NULL;
+    if (read->operand_count == MOST_SLOTS)
+        return NULL;
+    read->slots[read->operand_count] = operand;
+    return &read->slots[read->operand_count++];
+}
+
+/* The key has all about a compact array but its address and its first length. */
+static bool add_array(reading *read, PyObject *array, void *address, int type, int gpu,
+                      bool writable, int ndim, const int64_t *shape)
+{
+    const int64_t traits = (((int64_t)gpu * 256 + ndim) * 256 + type) * 2 + writable;
+    const uintptr_t itemsize = dlpack_types[type].bits / 8;
+    bool usual = type && ndim <= MOST_AXES && !((uintptr_t)address & (itemsize - 1)) &&
+                 add_part(read, class_of(array), traits);
+    const int64_t length = ndim ? shape[0] : 1;
+    size_t size = (size_t)length;
+    for (int axis = 1; usual && axis < ndim; axis++) {
+        size *= (size_t)shape[axis];
+        usual = add_part(read, NULL, shape[axis]);
+    }
+    read->has_array = true;
+    return usual && add_operand(read, (slot){array, size ? address : NULL, size, length});
+}
+
+static bool read_ndarray(reading *read, PyObject *object)
+{
+    static const unsigned char types[] = {TYPE_BOOL, UPS_I8,  UPS_U8,  UPS_I16,       UPS_U16,
+                                          UPS_I32,   UPS_U32, UPS_I64, UPS_U64,       UPS_I64,
+                                          UPS_U64,   UPS_F32, UPS_F64, [23] = UPS_F16};
+    const numpy_array *array = (const numpy_array *)object;
+    const size_t number = (size_t)array->dtype->number;
+    const bool writable = array->flags > 0 && array->flags & NUMPY_WRITEABLE;
+    return array->flags & NUMPY_C_CONTIGUOUS && number < sizeof types &&
+           array->dtype->byte_order != '>' &&
+           add_array(read, object, array->data, types[number], ON_CPU, writable, array->ndim,
+                     array->shape);
 }
 
 static bool is_false(PyObject *answer)
@@ -28,135 +84,101 @@ static bool is_false(PyObject *answer)
     return matches;
 }
 
-bool is_usual(const signature *of, PyObject *reader, const Array *array)
+/* A tensor's memory is not all there is to it if it has a gradient, or a pending negation. */
+static bool is_bare(PyObject *tensor, int type)
 {
-    if (!array->plain || array->type == UPS_STRUCT)
-        return false;
-    /* A tensor's memory is not all there is to it if it has a gradient, or a pending negation. */
-    return reader == Py_None ||
-           (is_false(PyObject_GetAttr(array->owner, of->requires_grad)) &&
-            is_false(PyObject_CallMethodObjArgs(array->owner, of->is_neg, NULL)));
+    const bool is_float = type >= UPS_F16 && type <= UPS_F64;
+    return (!is_float || is_false(PyObject_GetAttr(tensor, requires_grad))) &&
+           is_false(PyObject_CallMethodObjArgs(tensor, is_neg, NULL));
 }
 
-/* Takes the reference, which may be NULL. Here and below, false means that the call is unusual. */
-static bool add_part(reading *read, PyObject *part)
+static bool read_tensor(reading *read, PyObject *object, const DLPackExchangeAPI *api)
 {
-    if (!part || read->part_count == MOST_KEY_PARTS) {
-        Py_XDECREF(part);
+    DLTensor tensor;
+    if (!api || !api->dltensor_from_py_object_no_sync ||
+        api->dltensor_from_py_object_no_sync(object, &tensor) != 0)
         return false;
+    const int gpu = gpu_of(tensor.device);
+    const int type = type_of(tensor.dtype);
+    void *address = (void *)((uintptr_t)tensor.data + tensor.byte_offset);
+    return gpu != ELSEWHERE && is_compact(tensor.ndim, tensor.shape, tensor.strides, 1) &&
+           add_array(read, object, address, type, gpu, true, tensor.ndim, tensor.shape) &&
+           is_bare(object, type) &&
+           (gpu == ON_CPU || api->current_work_stream(kDLCUDA, gpu, (void **)&read->stream) == 0);
+}
+
+/* Of a Python number, or one of NumPy's, which is a buffer. */
+static bool read_bits(PyObject *number, int64_t *bits)
+{
+    if (PyLong_CheckExact(number) || PyBool_Check(number)) {
+        int overflow;
+        *bits = PyLong_AsLongLongAndOverflow(number, &overflow);
+        return !overflow;
     }
-    read->parts[read->part_count++] = part;
+    if (PyFloat_CheckExact(number)) {
+        memcpy(bits, &(double){PyFloat_AsDouble(number)}, sizeof *bits);
+        return true;
+    }
+    Py_buffer buffer;
+    if (PyObject_GetBuffer(number, &buffer, PyBUF_SIMPLE) != 0)
+        return false;
+    *bits = 0;
+    memcpy(bits, buffer.buf, (size_t)buffer.len);
+    PyBuffer_Release(&buffer);
     return true;
 }
 
-/* Equal values of two classes may mean different things, also as the ends of a range. */
-static bool read_setting(const signature *of, reading *read, PyObject *value)
+static bool read_number(reading *read, PyObject *number, bool is_fixed)
 {
-    if (reader_for(of, value) || !add_part(read, Py_NewRef(class_of(value))))
+    int64_t bits;
+    if (!read_bits(number, &bits) || !add_part(read, class_of(number), is_fixed ? bits : 0))
         return false;
-    if (!(PyTuple_CheckExact(value) || PyList_CheckExact(value)) || PySequence_Size(value) != 2)
-        return add_part(read, Py_NewRef(value));
-    bool usual = true;
-    for (Py_ssize_t i = 0; usual && i < 2; i++) {
-        PyObject *item = PySequence_GetItem(value, i);
-        usual = add_part(read, item) && add_part(read, Py_NewRef(class_of(item)));
+    slot *operand = is_fixed ? NULL : add_operand(read, (slot){number, NULL, 1, bits});
+    if (operand)
+        operand->address = &operand->value;
+    return is_fixed || operand;
+}
+
+/* A list holds only numbers, since another thread may drop its items. */
+// NOLINTNEXTLINE(misc-no-recursion): each level takes a part of the key.
+static bool read_argument(reading *read, const signature *of, PyObject *name, PyObject *value,
+                          bool is_in_list)
+{
+    const bool is_list = PyList_CheckExact(value);
+    if (!is_in_list && numpy && Py_TYPE(value) == numpy->array_type)
+        return read_ndarray(read, value);
+    if (!is_in_list && (is_list || PyTuple_CheckExact(value))) {
+        const Py_ssize_t count = PySequence_Size(value);
+        bool usual = count <= MOST_ITEMS && add_part(read, class_of(value), count);
+        for (Py_ssize_t i = 0; usual && i < count; i++) {
+            PyObject *item = (is_list ? PyList_GetItem : PyTuple_GetItem)(value, i);
+            usual = item && read_argument(read, of, name, item, is_list);
+        }
+        return usual;
     }
-    return usual;
-}
-
-static bool read_number(union number *number, PyObject *value)
-{
-    if (PyFloat_CheckExact(value))
-        number->real = PyFloat_AsDouble(value);
-    else if (PyLong_CheckExact(value))
-        number->integer = PyLong_AsLongLong(value);
-    else if (PyBool_Check(value))
-        number->truth = value == Py_True;
-    else
+    PyObject *reader = PyDict_GetItemWithError(readers, class_of(value));
+    if (reader == Py_True)
+        return read_number(read, value, PySet_Contains(of->fixed, name) == 1);
+    if (!reader || is_in_list)
         return false;
-    return true;
+    if (reader == Py_False)
+        return add_part(read, class_of(value), 0) && add_part(read, value, BY_VALUE);
+    return read_tensor(read, value, exchange_api(reader));
 }
 
-/* Of its first length, the key has only whether that is 1, and whether it is the model's. */
-static bool describe(reading *read, const Array *array)
+bool read_call(reading *read, PyObject *shortcut, const signature *of, PyObject *args,
+               PyObject *keywords)
 {
-    const bool is_as_long = read->model && array->length == read->model->length;
-    const long lengths = 4L * (array->ndim > 0) + 2L * (array->length == 1) + is_as_long;
-    return add_part(read, PyLong_FromLong(128L * (array->gpu + 1) + 16 * lengths + array->type)) &&
-           (array->ndim < 2 || add_part(read, PyTuple_GetSlice(array->shape, 1, array->ndim)));
-}
-
-static bool read_operand(const signature *of, reading *read, PyObject *value)
-{
-    const int at = read->operand_count;
-    if (at == UPS_MAX_OPERANDS || !add_part(read, Py_NewRef(class_of(value))))
-        return false;
-    read->operand_count++;
-    read->arrays[at] = NULL;
-    read->operands[at] = &read->numbers[at];
-    if (read_number(&read->numbers[at], value))
-        return !PyErr_Occurred();
-
-    /* NumPy's scalars are buffers of no dimensions. */
-    PyObject *known = reader_for(of, value);
-    PyObject *reader = known ? known : Py_None;
-    if (!known && !PyObject_CheckBuffer(value))
-        return false;
-    const Array *array = read->arrays[at] = read_array(value, reader);
-    if (!array || !is_usual(of, reader, array) || !describe(read, array))
-        return false;
-    read->operands[at] = array->address;
-    if (array->ndim > 0 && !read->model) {
-        read->model = array;
-        read->reader = reader;
-    }
-    return array->ndim == 0 || (known && array->size > 0);
-}
-
-static bool read_argument(const signature *of, reading *read, PyObject *name, PyObject *value)
-{
-    const bool is_setting =
-        value == Py_None || PyUnicode_CheckExact(value) || PySet_Contains(of->settings, name) == 1;
-    return (is_setting ? read_setting : read_operand)(of, read, value);
-}
-
-/* A call is most often like the one before, whose key then serves again. */
-static PyObject *key_of(const reading *read, PyObject **latest)
-{
-    bool same = *latest && PyTuple_Size(*latest) == read->part_count;
-    for (int i = 0; same && i < read->part_count; i++)
-        same = PyTuple_GetItem(*latest, i) == read->parts[i];
-    if (same)
-        return Py_NewRef(*latest);
-    PyObject *key = PyTuple_New(read->part_count);
-    for (int i = 0; key && i < read->part_count; i++)
-        PyTuple_SetItem(key, i, Py_NewRef(read->parts[i]));
-    PyObject *older = *latest;
-    *latest = Py_XNewRef(key);
-    Py_XDECREF(older);
-    return key;
-}
-
-PyObject *read_call(reading *read, signature *of, PyObject *args, PyObject *keywords)
-{
-    memset(read, 0, offsetof(reading, operands));
+    memset(read, 0, offsetof(reading, parts));
     const Py_ssize_t given = PyTuple_Size(args);
-    bool usual = given <= PyTuple_Size(of->positional);
-    for (Py_ssize_t i = 0; usual && i < given; i++)
-        usual =
-            read_argument(of, read, PyTuple_GetItem(of->positional, i), PyTuple_GetItem(args, i));
+    bool usual = given >= of->skipped && given <= PyTuple_Size(of->positional) &&
+                 add_part(read, shortcut, given);
+    for (Py_ssize_t i = of->skipped; usual && i < given; i++)
+        usual = read_argument(read, of, PyTuple_GetItem(of->positional, i),
+                              PyTuple_GetItem(args, i), false);
     PyObject *name;
     PyObject *value;
     for (Py_ssize_t next = 0; usual && keywords && PyDict_Next(keywords, &next, &name, &value);)
-        usual = add_part(read, Py_NewRef(name)) && read_argument(of, read, name, value);
-
-    return usual && read->model ? key_of(read, &of->latest_key) : NULL;
-}
-
-void release_reading(reading *read)
-{
-    for (int i = 0; i < read->operand_count; i++)
-        Py_XDECREF((PyObject *)read->arrays[i]);
-    for (int i = 0; i < read->part_count; i++)
-        Py_DECREF(read->parts[i]);
+        usual = add_part(read, name, BY_VALUE) && read_argument(read, of, name, value, false);
+    return usual && read->has_array;
 }

@@ -17,31 +17,25 @@ static PyObject *plan_sort(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-static PyObject *sort(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status sort(run_args *run)
 {
-    (void)module;
     enum { OUT, IN, VALUES_OUT, VALUES, OFFSETS, SEGMENTS, COLUMNS, COUNT_AT, WORKSPACE };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_sort_args call = {.out = run.at[OUT],
-                                .in = run.at[IN],
-                                .count = run.size[IN],
-                                .stream = run.stream,
-                                .values_out = run.at[VALUES_OUT],
-                                .values = run.at[VALUES],
-                                .offsets = run.at[OFFSETS],
-                                .segments = run.size[SEGMENTS],
-                                .columns = run.size[COLUMNS],
-                                .count_at = run.at[COUNT_AT],
-                                .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_sort_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_sort_args call = {.out = run->at[OUT],
+                                .in = run->at[IN],
+                                .count = run->size[IN],
+                                .stream = run->stream,
+                                .values_out = run->at[VALUES_OUT],
+                                .values = run->at[VALUES],
+                                .offsets = run->at[OFFSETS],
+                                .segments = run->size[SEGMENTS],
+                                .columns = run->size[COLUMNS],
+                                .count_at = run->at[COUNT_AT],
+                                .workspace = workspace_at(run, WORKSPACE)};
+    return ups_sort_with(run->plan, &call);
 }
 
-PyMethodDef sort_functions[] = {
+function sort_functions[] = {
     FUNCTION(plan_sort, METH_VARARGS),
-    FUNCTION(sort, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(sort),
+    NO_MORE,
 };

@@ -29,33 +29,21 @@ static PyObject *plan_sparse(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-static PyObject *sparse_set_values(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status sparse_set_values(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    ups_status status;
-    WITHOUT_GIL(status, ups_sparse_set_values(run.plan, run.at[0], run.stream));
-    return none_or_raise(status);
+    return ups_sparse_set_values(run->plan, run->at[0], run->stream);
 }
 
-static PyObject *sparse_multiply(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status sparse_multiply(run_args *run)
 {
-    (void)module;
     enum { Y, X, ALPHA, BETA, WORKSPACE };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_sparse_args call = {.y = run.at[Y],
-                                  .x = run.at[X],
-                                  .stream = run.stream,
-                                  .alpha = run.at[ALPHA],
-                                  .beta = run.at[BETA],
-                                  .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_sparse_multiply_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_sparse_args call = {.y = run->at[Y],
+                                  .x = run->at[X],
+                                  .stream = run->stream,
+                                  .alpha = run->at[ALPHA],
+                                  .beta = run->at[BETA],
+                                  .workspace = workspace_at(run, WORKSPACE)};
+    return ups_sparse_multiply_with(run->plan, &call);
 }
 
 static PyObject *plan_tridiagonal(PyObject *module, PyObject *args)
@@ -74,31 +62,24 @@ static PyObject *plan_tridiagonal(PyObject *module, PyObject *args)
     return new_plan(plan, status);
 }
 
-static PyObject *tridiagonal(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status tridiagonal(run_args *run)
 {
-    (void)module;
     enum { X, LOWER, DIAGONAL, UPPER, RHS, SIZE, SYSTEMS, SINGULAR, WORKSPACE };
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_tridiagonal_args call = {.x = run.at[X],
-                                       .lower = run.at[LOWER],
-                                       .diagonal = run.at[DIAGONAL],
-                                       .upper = run.at[UPPER],
-                                       .rhs = run.at[RHS],
-                                       .size = run.size[SIZE],
-                                       .systems = run.size[SYSTEMS],
-                                       .stream = run.stream,
-                                       .one_matrix = run.size[DIAGONAL] != run.size[RHS],
-                                       .singular = run.at[SINGULAR],
-                                       .workspace = workspace_at(&run, WORKSPACE)};
-    ups_status status;
-    WITHOUT_GIL(status, ups_tridiagonal_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_tridiagonal_args call = {.x = run->at[X],
+                                       .lower = run->at[LOWER],
+                                       .diagonal = run->at[DIAGONAL],
+                                       .upper = run->at[UPPER],
+                                       .rhs = run->at[RHS],
+                                       .size = run->size[SIZE],
+                                       .systems = run->size[SYSTEMS],
+                                       .stream = run->stream,
+                                       .one_matrix = run->size[DIAGONAL] != run->size[RHS],
+                                       .singular = run->at[SINGULAR],
+                                       .workspace = workspace_at(run, WORKSPACE)};
+    return ups_tridiagonal_with(run->plan, &call);
 }
 
-PyMethodDef sparse_functions[] = {
-    FUNCTION(plan_sparse, METH_VARARGS),      FUNCTION(sparse_set_values, METH_FASTCALL),
-    FUNCTION(sparse_multiply, METH_FASTCALL), FUNCTION(plan_tridiagonal, METH_VARARGS),
-    FUNCTION(tridiagonal, METH_FASTCALL),     {NULL, NULL, 0, NULL},
+function sparse_functions[] = {
+    FUNCTION(plan_sparse, METH_VARARGS),      RUN(sparse_set_values), RUN(sparse_multiply),
+    FUNCTION(plan_tridiagonal, METH_VARARGS), RUN(tridiagonal),       NO_MORE,
 };

@@ -30,9 +30,9 @@ static PyObject *plan_text(PyObject *module, PyObject *args)
     ups_string_sort_desc desc = {0};
     int kind;
     int inverse;
-    if (!PyArg_ParseTuple(args, "O&nip|iiii", parse_device, &device, &desc.capacity, &kind,
-                          &inverse, &desc.index_type, &desc.offset_type, &desc.end,
-                          &desc.terminator))
+    if (!PyArg_ParseTuple(args, "O&ipiiiin", parse_device, &device, &kind, &inverse,
+                          &desc.index_type, &desc.offset_type, &desc.end, &desc.terminator,
+                          &desc.capacity))
         return NULL;
     desc.descending = inverse;
     ups_plan plan;
@@ -44,7 +44,7 @@ static PyObject *plan_text(PyObject *module, PyObject *args)
 /* Every run is given these first. */
 enum { OUT, IN, WORKSPACE, OTHER };
 
-static ups_status sort_strings(const run_args *run)
+static ups_status text_sort_strings(run_args *run)
 {
     enum { OFFSETS = OTHER, ENDS, SORTED, SORTED_OFFSETS };
     return ups_string_sort_with(
@@ -54,7 +54,7 @@ static ups_status sort_strings(const run_args *run)
                                            .workspace = workspace_at(run, WORKSPACE)});
 }
 
-static ups_status sort_suffixes(const run_args *run)
+static ups_status text_sort_suffixes(run_args *run)
 {
     return ups_suffix_array_with(
         run->plan,
@@ -62,7 +62,7 @@ static ups_status sort_suffixes(const run_args *run)
                                  run->at[OTHER], .workspace = workspace_at(run, WORKSPACE)});
 }
 
-static ups_status transform(const run_args *run)
+static ups_status text_transform(run_args *run)
 {
     const ups_transform_args args = {run->at[OUT],   run->at[IN],
                                      run->size[IN],  run->stream,
@@ -70,7 +70,7 @@ static ups_status transform(const run_args *run)
     return (args.index ? ups_bwt_with : ups_move_to_front_with)(run->plan, &args);
 }
 
-static ups_status code_frame(const run_args *run)
+static ups_status text_code_frame(run_args *run)
 {
     const ups_compress_args args = {run->at[OUT],
                                     run->size[OUT],
@@ -94,20 +94,20 @@ static ups_coded_arrays arrays_of(const run_args *run)
                               .workspace = workspace_at(run, WORKSPACE)};
 }
 
-static ups_status write_arrays(const run_args *run)
+static ups_status text_write_arrays(run_args *run)
 {
     const ups_coded_arrays arrays = arrays_of(run);
     return ups_compress_arrays(run->plan, &arrays, run->at[IN], run->size[IN], run->stream);
 }
 
-static ups_status read_arrays(const run_args *run)
+static ups_status text_read_arrays(run_args *run)
 {
     const ups_coded_arrays arrays = arrays_of(run);
     return ups_decompress_arrays(run->plan, run->at[OUT], &arrays, run->size[OUT], run->stream);
 }
 
 /* Copies bytes from `in`, after skipping some, to the plan's device or to the host. */
-static ups_status copy_bytes(const run_args *run)
+static ups_status text_copy_bytes(run_args *run)
 {
     enum { SKIPPED = IN + 1, BYTES, TO_HOST };
     ups_plan_info info;
@@ -118,32 +118,6 @@ static ups_status copy_bytes(const run_args *run)
         info.device, run->at[OUT], (const char *)run->at[IN] + run->size[SKIPPED], run->size[BYTES],
         run->stream);
 }
-
-static PyObject *call(ups_status (*function)(const run_args *), PyObject *const *args,
-                      Py_ssize_t given)
-{
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    ups_status status;
-    WITHOUT_GIL(status, function(&run));
-    return none_or_raise(status);
-}
-
-#define DEFINE_RUN(name)                                                                           \
-    static PyObject *text_##name(PyObject *module, PyObject *const *args, Py_ssize_t given)        \
-    {                                                                                              \
-        (void)module;                                                                              \
-        return call(name, args, given);                                                            \
-    }
-
-DEFINE_RUN(sort_strings)
-DEFINE_RUN(sort_suffixes)
-DEFINE_RUN(transform)
-DEFINE_RUN(code_frame)
-DEFINE_RUN(write_arrays)
-DEFINE_RUN(read_arrays)
-DEFINE_RUN(copy_bytes)
 
 static PyObject *frame_describe(PyObject *module, PyObject *header)
 {
@@ -166,16 +140,16 @@ static PyObject *coded_word_bound(PyObject *module, PyObject *given)
     return PyErr_Occurred() ? NULL : PyLong_FromSize_t(ups_coded_word_bound(count));
 }
 
-PyMethodDef text_functions[] = {
+function text_functions[] = {
     FUNCTION(plan_text, METH_VARARGS),
-    FUNCTION(text_sort_strings, METH_FASTCALL),
-    FUNCTION(text_sort_suffixes, METH_FASTCALL),
-    FUNCTION(text_transform, METH_FASTCALL),
-    FUNCTION(text_code_frame, METH_FASTCALL),
-    FUNCTION(text_write_arrays, METH_FASTCALL),
-    FUNCTION(text_read_arrays, METH_FASTCALL),
-    FUNCTION(text_copy_bytes, METH_FASTCALL),
+    RUN(text_sort_strings),
+    RUN(text_sort_suffixes),
+    RUN(text_transform),
+    RUN(text_code_frame),
+    RUN(text_write_arrays),
+    RUN(text_read_arrays),
+    RUN(text_copy_bytes),
     FUNCTION(frame_describe, METH_O),
     FUNCTION(coded_word_bound, METH_O),
-    {NULL, NULL, 0, NULL},
+    NO_MORE,
 };

@@ -29,33 +29,21 @@ static ups_topk_args args_of(const run_args *run)
                            .workspace = workspace_at(run, WORKSPACE)};
 }
 
-static PyObject *topk_workspace_size(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status topk_workspace_size(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_topk_args call = args_of(&run);
-    size_t bytes;
-    const ups_status status = ups_topk_workspace_size(run.plan, &call, &bytes);
-    return status == UPS_OK ? PyLong_FromSize_t(bytes) : none_or_raise(status);
+    const ups_topk_args call = args_of(run);
+    return ups_topk_workspace_size(run->plan, &call, &run->answer);
 }
 
-static PyObject *topk(PyObject *module, PyObject *const *args, Py_ssize_t given)
+static ups_status topk(run_args *run)
 {
-    (void)module;
-    run_args run;
-    if (!parse_run(args, given, &run))
-        return NULL;
-    const ups_topk_args call = args_of(&run);
-    ups_status status;
-    WITHOUT_GIL(status, ups_topk_with(run.plan, &call));
-    return none_or_raise(status);
+    const ups_topk_args call = args_of(run);
+    return ups_topk_with(run->plan, &call);
 }
 
-PyMethodDef topk_functions[] = {
+function topk_functions[] = {
     FUNCTION(plan_topk, METH_VARARGS),
-    FUNCTION(topk_workspace_size, METH_FASTCALL),
-    FUNCTION(topk, METH_FASTCALL),
-    {NULL, NULL, 0, NULL},
+    RUN(topk_workspace_size),
+    RUN(topk),
+    NO_MORE,
 };

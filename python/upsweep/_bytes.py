@@ -7,26 +7,18 @@ import numpy as np
 
 from . import _calls, _core
 from ._core import Array
-from ._devices import device
 from ._libraries import NUMPY, take
-from ._plans import Plan, recipe_for
-from ._types import I32, I64, NAMES, U8, U64, ItemType, item_type
+from ._plans import PlainRecipe, Plan, recipe_for
+from ._types import I32, NAMES, U8, U64, ItemType
 
 STRING_SORT, SUFFIX_ARRAY, BWT, MOVE_TO_FRONT, COMPRESS = range(5)
 LONGEST = 1 << 31
 
 
-class TextRecipe:
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        gpu, *desc = request
-        self.plan = _core.plan_text(device(gpu), 1 if captured else 0, *desc)
-        self.capacity = self.plan.describe()[2]
-
-
 class Call:
     """One call on an array of bytes."""
 
-    recipe: TextRecipe
+    recipe: PlainRecipe
 
     def __init__(self, data: Any, longest: int | None = LONGEST) -> None:
         if isinstance(data, str):
@@ -41,23 +33,16 @@ class Call:
         if longest and self.source.size > longest:
             raise ValueError(f"{self.source.size} bytes are over the limit of 2^31; split them")
 
-    def plan(self, plan: Plan | None, *desc: int) -> None:
-        self.recipe = recipe_for(TextRecipe, (self.source.gpu, *desc), self.source, plan, False)
+    def plan(self, plan: Plan | None, kind: int, inverse: bool, index: int = 0, *how: int) -> None:
+        """`how` is the type of a string sort's offsets, how its strings end, and the terminator."""
+        request = (_core.plan_text, self.source.gpu, kind, inverse, index, *(how or (0, 0, 0)))
+        self.recipe = recipe_for(PlainRecipe, request, self.source, plan, False)
 
-    def index_type(self, dtype: Any) -> int:
-        wanted = self.library.usual(ItemType(I64)) if dtype is None else item_type(dtype)
-        if not I32 <= wanted.number <= U64:
-            raise TypeError(f"indices are 32- or 64-bit integers, not {wanted}")
-        self.library.require(wanted)
-        return wanted.number
-
-    def new(self, count: int, number: int = U8) -> Array:
-        return self.library.new(self.source, (count,), self.library.dtype(ItemType(number)))
+    def new(self, count: int, number: int = U8, out: Any = None) -> Array:
+        return _calls.result_for(out, self.library, self.source, (count,), ItemType(number))
 
     def output(self, out: Any, count: int) -> Array:
-        if out is None:
-            return self.new(count)
-        return _calls.given_out(out, self.library, self.source, None, (count,), np.uint8)[0]
+        return self.new(count, U8, out)
 
     def beside(self, name: str, value: Any) -> Array:
         array = _calls.take_beside(name, value, self.library, self.source)

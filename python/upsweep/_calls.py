@@ -98,6 +98,39 @@ def given_out(
     return array, has
 
 
+def new(library: Library, like: Array, shape: tuple[int, ...], number: int) -> Array:
+    return library.new(like, shape, library.dtype(ItemType(number)))
+
+
+def result_for(
+    out: Any, library: Library, like: Array, shape: tuple[int, ...], of: ItemType
+) -> Array:
+    """A result whose type is settled: the memory of `out`, or else a new array."""
+    if out is None:
+        return library.new(like, shape, library.dtype(of))
+    array, dtype = given_out(out, library, like, None, shape, None)
+    if item_type(dtype) != of:
+        raise TypeError(f"`out` has dtype {dtype}, where the result has {of}")
+    return array
+
+
+def pair(name: str, given: Any) -> tuple[Any, Any]:
+    """An argument that is None, or a tuple of two."""
+    if not (given is None or (isinstance(given, tuple) and len(given) == 2)):
+        raise TypeError(f"here `{name}` must be a tuple of two")
+    return given or (None, None)
+
+
+def index_type(library: Library, dtype: Any, out: Any = None) -> ItemType:
+    """That of indices, offsets or lengths: as given, else as in `out`, else the library's usual."""
+    dtype = getattr(out, "dtype", None) if dtype is None else dtype
+    wanted = library.usual(ItemType(I64)) if dtype is None else item_type(dtype)
+    if not I32 <= wanted.number <= U64:
+        raise TypeError(f"indices, offsets and lengths are 32- or 64-bit integers, not {wanted}")
+    library.require(wanted)
+    return wanted
+
+
 def length_of(out: Any, axis: int = 0) -> int:
     shape = library_of(out).view(out).shape
     return shape[axis] if len(shape) > axis else 0
@@ -107,7 +140,7 @@ def new_result(
     library: Library, source: Array, recipe: Recipe, shape: tuple[int, ...], to_host: bool
 ) -> Array:
     if to_host:
-        return NUMPY.new(source, shape, recipe.out_type.on_host())
+        return library.host.new(source, shape, recipe.out_type.on_host())
     return library.new(source, shape + recipe.tail, recipe.dtype)
 
 
@@ -154,7 +187,7 @@ def _widened(owner: Library, count: Array, library: Library, source: Array) -> A
     check_beside("count", library, source, owner, count)
     if count.size != 1:
         raise TypeError(f"`count` must be one number, not {count.size}")
-    wide = library.new(source, (), library.dtype(ItemType(I64)))
+    wide = new(library, source, (), I64)
     _core.scan(_widening(source.gpu, count.type), source.stream, 1, count, wide)
     return wide
 
@@ -186,8 +219,8 @@ def scalars(
 
 def workspace_for(library: Library, source: Array, recipe: AnyRecipe, items: int) -> Array | None:
     """Scratch past the plan's own comes from the array library, which so sees all that we use."""
-    size = recipe.plan.workspace_size(items) if items > recipe.capacity else 0
-    return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
+    size = _core.workspace_size(recipe.plan, source.stream, items) if items > recipe.capacity else 0
+    return new(library, source, (size,), U8) if size else None
 
 
 def settle(library: Library, source: Array, plan: Plan, checks: bool) -> None:
@@ -195,6 +228,6 @@ def settle(library: Library, source: Array, plan: Plan, checks: bool) -> None:
     if source.gpu == CPU:
         return
     if checks and not capture_id(source):
-        plan.check(source.stream)
+        _core.check(plan, source.stream)
     elif library.waits:
         device(source.gpu).wait(source.stream)

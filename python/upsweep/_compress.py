@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core
+from . import _calls, _core
 from ._bytes import COMPRESS, LONGEST, Call
 from ._libraries import NUMPY, take
 from ._plans import Plan
-from ._types import U8, U32, ItemType
+from ._types import U8, U32
 
 HEADER_BYTES = 40
 BLOCK_SYMBOLS = 4096
@@ -115,7 +115,7 @@ def decompress_arrays(
     library, words = take(arrays.words)
     if not 0 <= count <= min(32 * words.size, LONGEST):
         raise ValueError(f"{words.size} words cannot hold {count} bytes")
-    nothing = library.new(words, (0,), library.dtype(ItemType(U8)))
+    nothing = _calls.new(library, words, (0,), U8)
     call = Call(library.result(nothing, arrays.words))
     given = [call.beside(name, getattr(arrays, name)) for name in arrays._fields[1:]]
     lengths = (1, 256, -(-count // BLOCK_SYMBOLS), words.size, 1)

@@ -2,25 +2,23 @@
 
 import functools
 import math
-import operator
 from typing import Any
-
-import numpy as np
 
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
 from ._libraries import Library, take
 from ._plans import Plan, recipe_for
-from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
-from ._types import I32, NAMES, STRUCT, U64, ItemType, item_type
+from ._shortcuts import shortcut
+from ._tape import whole
+from ._types import I32, NAMES, U64, ItemType
 
 
 class MoveRecipe:
-    """A gather's or a scatter's plan, with the dtype of its items."""
+    """A gather's or a scatter's plan, with the type of its items."""
 
     def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        library, gpu, number, struct, item_bytes, index_type, distinct = request
+        gpu, number, struct, item_bytes, index_type, distinct = request
         self.device, self.item_bytes = device(gpu), item_bytes
         # Items of no bytes are never moved, but have a plan like any others.
         desc = (max(item_bytes, 1), index_type)
@@ -30,7 +28,6 @@ class MoveRecipe:
             self.plan = _core.plan_scatter(self.device, *desc, distinct, 1 if captured else 0)
         self.capacity = self.plan.describe()[2]
         self.item_type = ItemType(number, struct)
-        self.dtype = library.dtype(self.item_type)
 
     @functools.cached_property
     def clearing(self) -> _core.Plan:
@@ -47,7 +44,6 @@ def _take_indices(indices: Any, library: Library, source: Array) -> Array:
 
 
 def _recipe(
-    library: Library,
     source: Array,
     tail: tuple[int, ...],
     indices: Array,
@@ -56,38 +52,11 @@ def _recipe(
 ) -> MoveRecipe:
     struct = _calls.struct_to_move(source)
     item_bytes = source.itemsize * math.prod(tail)
-    request = (library, source.gpu, source.type, struct, item_bytes, indices.type, distinct)
+    request = (source.gpu, source.type, struct, item_bytes, indices.type, distinct)
     return recipe_for(MoveRecipe, request, source, plan, True)
 
 
-def _given_out(
-    out: Any, library: Library, source: Array, shape: tuple[int, ...], recipe: MoveRecipe
-) -> Array:
-    target, dtype = _calls.given_out(out, library, source, None, shape, None)
-    if target.type != source.type or (source.type == STRUCT and dtype != source.owner.dtype):
-        raise TypeError(f"`out` has dtype {item_type(dtype)}, and `x` has {recipe.item_type}")
-    return target
-
-
-def _read_gather(x: Any, indices: Any) -> tuple[Library, Array, Array, tuple[int, ...]]:
-    """Last comes the shape of an item."""
-    library, source = take(x)
-    named = _take_indices(indices, library, source)
-    if not source.shape:
-        raise ValueError("`x` has no first axis to gather along")
-    return library, source, named, source.shape[1:]
-
-
-def _learn_gather(x: Any, indices: Any, *, check: bool = True) -> Route | None:
-    if not is_array_like(x, indices):
-        return None
-    library, source, named, tail = _read_gather(x, indices)
-    recipe = _recipe(library, source, tail, named, None, None)
-    result = (recipe.item_type, (Open.SECOND_LENGTH, *named.shape[1:], *tail))
-    return route_for("gather", recipe, library, source, *result, math.prod(tail), checks=check)
-
-
-@shortcut(_learn_gather, "check")
+@shortcut()
 def gather(
     x: Any,
     indices: Any,
@@ -115,12 +84,12 @@ def gather(
         An array of the same library, device and dtype as `x`, with the shape
         `indices.shape + x.shape[1:]`. Items whose indices are out of range are left unset.
     """
-    library, source, named, tail = _read_gather(x, indices)
-    recipe = _recipe(library, source, tail, named, None, plan)
-    if out is None:
-        result = library.new(source, named.shape + tail, recipe.dtype)
-    else:
-        result = _given_out(out, library, source, named.shape + tail, recipe)
+    library, source = take(x)
+    named, tail = _take_indices(indices, library, source), source.shape[1:]
+    if not source.shape:
+        raise ValueError("`x` has no first axis to gather along")
+    recipe = _recipe(source, tail, named, None, plan)
+    result = _calls.result_for(out, library, source, named.shape + tail, recipe.item_type)
     count_at = _calls.count_at(count, library, source)
 
     if recipe.item_bytes:
@@ -129,33 +98,7 @@ def gather(
     return library.result(result, x) if out is None else out
 
 
-def _read_scatter(x: Any, indices: Any) -> tuple[Library, Array, Array, tuple[int, ...]]:
-    """Last comes the shape of an item."""
-    library, source = take(x)
-    named = _take_indices(indices, library, source)
-    axes = len(named.shape)
-    if source.shape[:axes] != named.shape:
-        raise ValueError(f"`x` has shape {source.shape}, which must start with {named.shape}")
-    return library, source, named, source.shape[axes:]
-
-
-def _learn_scatter(
-    x: Any, indices: Any, length: Any = None, *, distinct: bool = False, check: bool = True
-) -> Route | None:
-    if not is_array_like(x, indices):
-        return None
-    if not (indices.ndim == 1 if length is None else type(length) is int):
-        return None
-    library, source, named, tail = _read_scatter(x, indices)
-    recipe = _recipe(library, source, tail, named, bool(distinct), None)
-    shape = (Open.SECOND_LENGTH if length is None else Open.GIVEN, *tail)
-    result = (recipe.item_type, shape, math.prod(tail))
-    return route_for(
-        "scatter", recipe, library, source, *result, checks=check, clearing=recipe.clearing
-    )
-
-
-@shortcut(_learn_scatter, "distinct", "check")
+@shortcut("length")
 def scatter(
     x: Any,
     indices: Any,
@@ -184,20 +127,21 @@ def scatter(
     Returns:
         An array of the same library, device and dtype as `x`.
     """
-    library, source, named, tail = _read_scatter(x, indices)
-    if length is not None:
-        length = operator.index(length)
-        if length < 0:
-            raise ValueError(f"`length` is {length}, and may not be negative")
-    else:
-        length = named.size if out is None or not np.shape(out) else np.shape(out)[0]
-    recipe = _recipe(library, source, tail, named, bool(distinct), plan)
+    library, source = take(x)
+    named = _take_indices(indices, library, source)
+    axes = len(named.shape)
+    if source.shape[:axes] != named.shape:
+        raise ValueError(f"`x` has shape {source.shape}, which must start with {named.shape}")
+    if length is None:
+        length = named.size if out is None else _calls.length_of(out)
+    elif (length := whole(length)) < 0:
+        raise ValueError(f"`length` is {length}, and may not be negative")
+    tail = source.shape[axes:]
+    recipe = _recipe(source, tail, named, bool(distinct), plan)
     count_at = _calls.count_at(count, library, source)
+    result = _calls.result_for(out, library, source, (length, *tail), recipe.item_type)
     if out is None:
-        result = library.new(source, (length, *tail), recipe.dtype)
         _core.clear(recipe.clearing, source.stream, result, length * recipe.item_bytes)
-    else:
-        result = _given_out(out, library, source, (length, *tail), recipe)
     scratch = _calls.workspace_for(library, source, recipe, named.size)
 
     if recipe.item_bytes:

@@ -1,6 +1,7 @@
 """Hash tables: maps, dense ids, and many values for a key."""
 
 import operator
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,10 +10,10 @@ from . import _calls, _core
 from ._core import Array
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, take
+from ._shortcuts import shortcut
 from ._types import BOOL, F32, F64, I8, I32, I64, NAMES, U8, U64, ItemType
 
 MAP, IDS, MULTI = range(3)
-KEYS, CAPACITY, PAIRS = range(3)  # As in python/src/hash.c.
 MOST_PAIRS = 2**31 - 1  # Ranges are int32, which every array library can compute with.
 
 
@@ -65,7 +66,8 @@ class _Table:
             raise TypeError(f"values are 32- or 64-bit numbers, not {NAMES.get(self._value_type)}")
         if capacity is None:
             capacity = 0 if is_ids and not fixed else array.size
-        self._fixed = fixed
+        self._fixed, self._settings = fixed, {"load": load, "fixed": fixed, "seed": seed}
+        self._routes: list[Any] = []
         self._plan = _core.plan_hash(
             device(self._gpu),
             self._key_type,
@@ -77,7 +79,7 @@ class _Table:
             seed,
         )
         # Stands for the keys, which the caller may free, in calls that are given no array.
-        self._token = library.result(self._new(library, array, (1,), array.type), keys)
+        self._token = library.result(_calls.new(library, array, (1,), array.type), keys)
         self._insert(keys, values, replace=True)
 
     @staticmethod
@@ -85,10 +87,6 @@ class _Table:
         if (number := operator.index(capacity)) < 0:
             raise ValueError(f"`capacity` is {number}; it must be 0 or more")
         return min(number, 1 << 62)
-
-    @staticmethod
-    def _new(library: Library, like: Array, shape: tuple[int, ...], number: int) -> Array:
-        return library.new(like, shape, library.dtype(ItemType(number)))
 
     def _take(self, name: str, value: Any, number: int) -> tuple[Library, Array, Array]:
         """The library, the array as it was given, and the array in the table's type."""
@@ -98,7 +96,13 @@ class _Table:
         return library, array, array if array.type == number else _converted(name, array, number)
 
     def _insert(
-        self, keys: Any, values: Any, replace: bool, overwrite: bool = False, count: Any = None
+        self,
+        keys: Any,
+        values: Any,
+        replace: bool,
+        overwrite: bool = False,
+        count: Any = None,
+        check: bool = True,
     ) -> None:
         library, like, batch = self._take("keys", keys, self._key_type)
         given = scratch = None
@@ -109,48 +113,53 @@ class _Table:
                 raise ValueError(f"`values` has shape {given.shape}, and `keys` has {batch.shape}")
         items = batch.size
         if self._kind == MULTI:
-            items += 0 if replace else _core.hash_size(self._plan, 0, PAIRS)
+            items += 0 if replace else _core.hash_pairs(self._plan, 0)
             if items > MOST_PAIRS:
                 raise ValueError(f"{items} pairs are over the limit of {MOST_PAIRS}")
         if self._gpu != CPU and items:
-            scratch = self._new(library, like, (self._plan.workspace_size(items),), U8)
+            scratch = _calls.new(library, like, (_core.workspace_size(self._plan, 0, items),), U8)
         count = _calls.count_at(count, library, like)
         _core.hash_insert(
             self._plan, like.stream, bool(replace), bool(overwrite), batch, given, count, scratch
         )
-        _calls.settle(library, like, self._plan, self._fixed or count is not None)
+        _calls.settle(library, like, self._plan, check and (self._fixed or count is not None))
 
-    def _find(self, keys: Any, missing: Any, count: Any) -> tuple[Any, Any]:
+    def _find(
+        self, keys: Any, missing: Any, hidden: Any, count: Any, check: bool
+    ) -> tuple[Any, Any]:
         library, like, sought = self._take("keys", keys, self._key_type)
         of = ItemType(self._value_type)
-        if library is not NUMPY:
-            library.require(of)
-        found = self._new(library, like, like.shape, BOOL)
-        values = self._new(library, like, like.shape, of.number)
+        library.require(of)
+        found = _calls.new(library, like, like.shape, BOOL)
+        values = _calls.new(library, like, like.shape, of.number)
         if missing is not None:
             missing = _calls.scalar("missing", np.asarray(missing), of, 1, library, like)
+        if hidden is not None:
+            key = ItemType(self._key_type)
+            hidden = _calls.scalar("hidden", operator.index(hidden), key, 1, library, like)
         count = _calls.count_at(count, library, like)
-        _core.hash_find(self._plan, like.stream, sought, found, values, missing, count)
-        _calls.settle(library, like, self._plan, count is not None)
+        _core.hash_find(self._plan, like.stream, sought, found, values, missing, count, hidden)
+        _calls.settle(library, like, self._plan, check and count is not None)
         return library.result(found, keys), library.result(values, keys)
 
     def _items(self) -> tuple[Any, ...]:
         library, like = take(self._token)
-        size = _core.hash_size(self._plan, like.stream, KEYS)
+        size = _core.hash_size(self._plan, like.stream)
         if self._kind == MULTI:  # After that wait, the count of pairs follows any replay.
-            size = _core.hash_size(self._plan, like.stream, PAIRS)
+            size = _core.hash_pairs(self._plan, 0)
         types = (self._key_type,) if self._kind == IDS else (self._key_type, self._value_type)
-        arrays = [self._new(library, like, (size,), number) for number in types]
+        arrays = [_calls.new(library, like, (size,), number) for number in types]
         _core.hash_items(self._plan, like.stream, *arrays)
         return tuple(library.result(array, self._token) for array in arrays)
 
     def _stream(self) -> int:
         return take(self._token)[1].stream
 
+    @shortcut()
     def contains(self, keys: Any) -> Any:
         """Whether each of these keys is present."""
         library, like, sought = self._take("keys", keys, self._key_type)
-        found = self._new(library, like, like.shape, BOOL)
+        found = _calls.new(library, like, like.shape, BOOL)
         _core.hash_find(self._plan, like.stream, sought, found)
         _calls.settle(library, like, self._plan, False)
         return library.result(found, keys)
@@ -166,11 +175,19 @@ class _Table:
     @property
     def capacity(self) -> int:
         """The keys that there is room for. In a `MultiTable`, every pair counts."""
-        return _core.hash_size(self._plan, self._stream(), CAPACITY)
+        return _core.hash_capacity(self._plan, self._stream())
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the table holds on its device."""
+        return self._plan.describe()[3]
 
     def __len__(self) -> int:
         """The number of distinct keys. On a GPU it waits."""
-        return _core.hash_size(self._plan, self._stream(), KEYS)
+        return _core.hash_size(self._plan, self._stream())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), capacity=self.capacity, **self._settings), self._items()
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._plan.describe()[0]}>"
@@ -201,6 +218,7 @@ class HashTable(_Table):
         overwrite: bool = False,
         replace: bool = False,
         count: Any = None,
+        check: bool = True,
     ) -> None:
         """Adds keys with their values, and grows the table as far as they need.
 
@@ -208,19 +226,32 @@ class HashTable(_Table):
             overwrite: Each of these keys takes its last value here, as in a `dict`.
             replace: The table first forgets all that it held.
             count: Take only this many. It may be an integer on the device.
+            check: Wait for a GPU, and raise if `count` was too large or a fixed table too small.
+                Unchecked, the table's next call raises instead.
         """
-        self._insert(keys, values, replace, overwrite, count)
+        self._insert(keys, values, replace, overwrite, count, check)
 
-    def find(self, keys: Any, *, missing: Any = None, count: Any = None) -> tuple[Any, Any]:
+    @shortcut()
+    def find(
+        self,
+        keys: Any,
+        *,
+        missing: Any = None,
+        hidden: int | None = None,
+        count: Any = None,
+        check: bool = True,
+    ) -> tuple[Any, Any]:
         """Whether each key is present, and its value.
 
         Args:
             missing: The value for an absent key. By default 0.
+            hidden: A key, such as padding, that counts as absent and takes no id.
             count: Look for only this many, and leave the rest of the results unset.
+            check: As for `insert`.
         """
-        return self._find(keys, missing, count)
+        return self._find(keys, missing, hidden, count, check)
 
-    def erase(self, keys: Any) -> None:
+    def remove(self, keys: Any) -> None:
         """Removes these keys, which may repeat or be absent."""
         library, like, array = self._take("keys", keys, self._key_type)
         _core.hash_erase(self._plan, like.stream, array)
@@ -251,13 +282,24 @@ class IdTable(_Table):
     ) -> None:
         super().__init__(keys, None, capacity=capacity, load=load, fixed=fixed, seed=seed)
 
-    def insert(self, keys: Any, *, replace: bool = False, count: Any = None) -> None:
+    def insert(
+        self, keys: Any, *, replace: bool = False, count: Any = None, check: bool = True
+    ) -> None:
         """Gives new keys the next ids. See `HashTable.insert`."""
-        self._insert(keys, None, replace, count=count)
+        self._insert(keys, None, replace, count=count, check=check)
 
-    def find(self, keys: Any, *, missing: Any = None, count: Any = None) -> tuple[Any, Any]:
+    @shortcut()
+    def find(
+        self,
+        keys: Any,
+        *,
+        missing: Any = None,
+        hidden: int | None = None,
+        count: Any = None,
+        check: bool = True,
+    ) -> tuple[Any, Any]:
         """Whether each key is present, and its id, or else -1. See `HashTable.find`."""
-        return self._find(keys, missing, count)
+        return self._find(keys, missing, hidden, count, check)
 
     def keys(self) -> Any:
         """The keys, each at its id. On a GPU it waits."""
@@ -269,14 +311,15 @@ class MultiTable(_Table):
 
     _kind = MULTI
 
-    def insert(self, keys: Any, values: Any, *, replace: bool = False) -> None:
+    def insert(self, keys: Any, values: Any, *, replace: bool = False, check: bool = True) -> None:
         """Adds pairs, and sorts all of them again. See `HashTable.insert`."""
-        self._insert(keys, values, replace)
+        self._insert(keys, values, replace, check=check)
 
+    @shortcut()
     def find(self, keys: Any) -> tuple[Any, Any]:
         """Where each key's values start in those of `items`, and how many they are, as int32."""
         library, like, sought = self._take("keys", keys, self._key_type)
-        ranges = self._new(library, like, (*like.shape, 2), I32)
+        ranges = _calls.new(library, like, (*like.shape, 2), I32)
         _core.hash_find(self._plan, like.stream, sought, None, ranges)
         _calls.settle(library, like, self._plan, False)
         both = library.result(ranges, keys)

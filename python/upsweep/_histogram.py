@@ -9,10 +9,10 @@ import numpy as np
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
-from ._libraries import Library, take
+from ._libraries import take
 from ._plans import Plan, recipe_for
 from ._reduce import reduce
-from ._shortcuts import Route, route_for, shortcut
+from ._shortcuts import shortcut
 from ._types import BF16, F16, F32, F64, I64, STRUCT, U8, U16, U32, U64, ItemType, item_type
 
 MOST_BINS = 1 << 24
@@ -26,7 +26,7 @@ class HistogramRecipe:
 
     def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
         del captured  # Any large scratch comes from the array library.
-        library, _, gpu, samples, weight, bins, ends, wanted = request
+        library, _, gpu, samples, weight, bins, ends, closed, wanted = request
         self.out_type = result = wanted or library.usual(ItemType(_SUMS.get(weight, I64)))
         library.require(result)
         if ends is not None:
@@ -36,7 +36,7 @@ class HistogramRecipe:
             edges = np.histogram_bin_edges(np.empty(0, like.on_host()), bins, (low, high))
             bins = edges.astype(np.float64).tobytes()
         self.plan = _core.plan_histogram(
-            device(gpu), samples.in_c(), ItemType(weight).in_c(), result.in_c(), bins
+            device(gpu), samples.in_c(), ItemType(weight).in_c(), result.in_c(), closed, bins
         )
         self.capacity = self.plan.describe()[2]
         self.dtype = library.dtype(result)
@@ -96,48 +96,14 @@ def _bins_of(x: Any, source: Array, bins: Any, range: Any, count: Any) -> tuple[
     return length, bins, (_end(low, -math.inf), _end(high, math.inf))
 
 
-def _read(x: Any, weights: Any) -> tuple[Library, Array, Array | None]:
-    library, source = take(x)
-    weighing = None
-    if weights is not None:
-        weighing = _calls.take_beside("weights", weights, library, source)
-        if weighing.shape != source.shape:
-            raise ValueError(f"`weights` has shape {weighing.shape}, and `x` has {source.shape}")
-    if STRUCT in (source.type, weighing and weighing.type):
-        raise TypeError("a histogram takes numbers, not structs")
-    return library, source, weighing
-
-
-def _request(
-    library: Library, source: Array, weights: Array | None, bins: Any, ends: Any, dtype: Any
-) -> tuple[Any, ...]:
-    types = ItemType(source.type), weights.type if weights else 0
-    wanted = None if dtype is None else item_type(dtype)
-    return library, library.mode, source.gpu, *types, bins, ends, wanted
-
-
-def _learn(
-    x: Any, bins: Any = 10, range: Any = None, *, weights: Any = None, dtype: Any = None
-) -> Route | None:
-    """Only numbers are sure to keep their values."""
-    if type(range) not in (tuple, list):
-        return None
-    if not all(isinstance(number, int | float | np.number) for number in (bins, *range)):
-        return None
-    library, source, weighing = _read(x, weights)
-    length, bins, ends = _bins_of(x, source, bins, range, None)
-    request = _request(library, source, weighing, bins, ends, dtype)
-    recipe = recipe_for(HistogramRecipe, request, source, None, False)
-    return route_for("histogram", recipe, library, source, recipe.out_type, (length,))
-
-
-@shortcut(_learn, "bins", "range", "dtype")
+@shortcut()
 def histogram(
     x: Any,
     bins: Any = 10,
     range: tuple[float, float] | None = None,
     *,
     weights: Any = None,
+    closed: bool = True,
     dtype: Any = None,
     out: Any = None,
     count: Any = None,
@@ -155,6 +121,7 @@ def histogram(
             the call waits.
         weights: An array of the shape of `x`, to add in place of ones. Sums of floats are as
             accurate as in float64, and repeat bit for bit.
+        closed: False leaves the top edge out of the last bin, as it is of the others.
         dtype: The result's, of 32 or 64 bits: a float for float weights, and else an integer. By
             default that of `out`; or int64, uint64 for unsigned weights, and float32 for floats
             narrower than float64.
@@ -165,12 +132,19 @@ def histogram(
         An array of the same library and device as `x`. `np.histogram_bin_edges` gives its edges,
         for 16-bit floats once they are float32.
     """
-    library, source, weighing = _read(x, weights)
+    library, source = take(x)
+    weighing = None if weights is None else _calls.take_beside("weights", weights, library, source)
+    if weighing and weighing.shape != source.shape:
+        raise ValueError(f"`weights` has shape {weighing.shape}, and `x` has {source.shape}")
+    if STRUCT in (source.type, weighing and weighing.type):
+        raise TypeError("a histogram takes numbers, not structs")
     length, bins, ends = _bins_of(x, source, bins, range, count)
     target = None
     if out is not None:
         target, dtype = _calls.given_out(out, library, source, None, (length,), dtype)
-    request = _request(library, source, weighing, bins, ends, dtype)
+    types = ItemType(source.type), weighing.type if weighing else 0
+    wanted = None if dtype is None else item_type(dtype)
+    request = (library, library.mode, source.gpu, *types, bins, ends, bool(closed), wanted)
     recipe = recipe_for(HistogramRecipe, request, source, plan, count is not None)
     result = target or library.new(source, (length,), recipe.dtype)
     count_at = _calls.count_at(count, library, source)

@@ -1,20 +1,29 @@
 """What differs between array libraries: reading an array, its stream, and making a result."""
 
+import functools
 import sys
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from . import _core
 from ._core import Array
 from ._devices import CPU, device, own_stream
+from ._op import Op
+from ._tape import StandIn
 from ._types import BF16, NAMES, STRUCT, ItemType, item_type, unsupported
 
 _DLPACK_GPUS = (2, 13)  # CUDA memory, plain and managed.
 _LEGACY_STREAM = 1  # DLPack does not allow 0.
 
-# How shortcuts read a class of array: by DLPack's table, or with None by the buffer protocol.
-readers: dict[type, Any] = {np.ndarray: None}
+# How shortcuts read each class of argument. For an array it is DLPack's table, or None for NumPy's.
+NUMBER, SETTING = True, False
+_DTYPES = [np.dtype(letter) for letter in "?bBhHiIlLqQefd"]
+readers: dict[type, Any] = {
+    np.ndarray: None,
+    **dict.fromkeys((bool, int, float, *(it.type for it in _DTYPES)), NUMBER),
+    **dict.fromkeys((type(None), str, type, Op, *map(type, _DTYPES)), SETTING),
+}
 
 
 class Library:
@@ -32,6 +41,11 @@ class Library:
     def mode(self) -> object:
         """The settings that `usual` depends on."""
         return None
+
+    @property
+    def host(self) -> "Library":
+        """That of results which are asked for on the host."""
+        return NUMPY
 
     def view(self, x: Any) -> Array:
         """The array's own memory, whatever its layout, ready for work on `Array.stream`."""
@@ -83,11 +97,9 @@ class Library:
     def prepare_out(self, out: Any) -> None:
         """Called before an array of the caller's is written."""
 
-    def maker(self, like: Array, of: ItemType, same_shape: bool) -> Any:
-        """For a library in `readers`: a function that makes a result from an input and a shape.
-
-        None leaves the making to the shortcut.
-        """
+    def maker(self, gpu: int, dtype: Any, ndim: int, has_twin: bool) -> Any:
+        """For a library in `readers`: the `make` of a new_step in shortcut.h."""
+        return dtype
 
 
 class NumPy(Library):
@@ -136,7 +148,7 @@ class Torch(Library):
         super().__init__(kind)
         self.torch = sys.modules["torch"]
         if self.exchange and kind is self.torch.Tensor:
-            readers[kind] = self.exchange
+            readers.update({kind: self.exchange, self.torch.dtype: SETTING})
 
     def view(self, x: Any) -> Array:
         if x.requires_grad:
@@ -168,14 +180,14 @@ class Torch(Library):
             raise ValueError("`out` is a negated view; pass a plain tensor")
         self.torch.autograd.graph.increment_version(out)
 
-    def maker(self, like: Array, of: ItemType, same_shape: bool) -> Any:
+    def maker(self, gpu: int, dtype: Any, ndim: int, has_twin: bool) -> Any:
         # On a GPU the memory must be PyTorch's own, or `record_stream` would not protect it.
-        if like.gpu == CPU:
+        if gpu == CPU:
             return None
-        dtype, empty_like = self.dtype(of), self.torch.empty_like
-        if of.number != like.type:
-            return lambda x, shape: x.new_empty(shape, dtype=dtype)
-        return (lambda x, _: empty_like(x)) if same_shape else self.torch.Tensor.new_empty
+        if has_twin:
+            return self.torch.empty_like
+        model = self.torch.empty(0, dtype=dtype, device="cpu" if gpu < 0 else f"cuda:{gpu}")
+        return model.new_empty if ndim else functools.partial(model.new_empty_strided, (), ())
 
 
 class CuPy(Library):
@@ -238,6 +250,8 @@ _ADAPTERS = (("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy), ("jax", "Arr
 
 def library_of(x: Any) -> Library:
     kind = type(x)
+    if kind is StandIn:
+        return cast(Library, x.library)
     if kind not in _known:
         adapter: type[Library] = ArrayLike
         if hasattr(x, "__dlpack__") and not isinstance(x, np.ndarray):

@@ -1,23 +1,15 @@
 """List ranking."""
 
 import math
-import operator
 from typing import Any
 
 from . import _calls, _core
-from ._devices import CPU, device
+from ._devices import CPU
 from ._libraries import take
-from ._plans import Plan, recipe_for
+from ._plans import PlainRecipe, Plan, recipe_for
+from ._shortcuts import shortcut
+from ._tape import whole
 from ._types import I32, NAMES, U64, ItemType
-
-
-class ListRecipe:
-    """A plan for links of one type, and values of one size."""
-
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        gpu, number, value_bytes, finds_head = request
-        self.plan = _core.plan_list_rank(device(gpu), number, value_bytes, finds_head, captured)
-        self.capacity = self.plan.describe()[2]
 
 
 def _follow(
@@ -28,7 +20,7 @@ def _follow(
         raise TypeError(f"links are 32- or 64-bit integers, not {NAMES.get(source.type)}")
     if len(source.shape) != 1:
         raise ValueError(f"`next` must have one dimension, not the shape {source.shape}")
-    if head is not None and not 0 <= (head := operator.index(head)) < max(source.size, 1):
+    if head is not None and not 0 <= (head := whole(head)) < max(source.size, 1):
         raise ValueError(f"`head` is {head}, and there are {source.size} nodes")
     given = None if values is None else _calls.take_beside("values", values, library, source)
     like = given or source
@@ -37,14 +29,11 @@ def _follow(
     of = ItemType(like.type, _calls.struct_to_move(like))
     if out is None:
         library.require(of)
-        result = library.new(source, like.shape, library.dtype(of))
-    else:
-        dtype = NAMES[of.number] if of.struct is None else of.struct
-        result = _calls.given_out(out, library, source, None, like.shape, dtype)[0]
+    result = _calls.result_for(out, library, source, like.shape, of)
 
     value_bytes = given.itemsize * math.prod(given.shape[1:]) if given else 0
-    request = (source.gpu, source.type, value_bytes, head is None)
-    recipe = recipe_for(ListRecipe, request, source, plan, False)
+    request = (_core.plan_list_rank, source.gpu, source.type, value_bytes, head is None)
+    recipe = recipe_for(PlainRecipe, request, source, plan, False)
     scratch = None
     if source.gpu != CPU:
         scratch = _calls.workspace_for(library, source, recipe, source.size)
@@ -55,6 +44,7 @@ def _follow(
     return library.result(result, links) if out is None else out
 
 
+@shortcut("head")
 def list_rank(
     next: Any, *, head: Any = None, out: Any = None, check: bool = True, plan: Plan | None = None
 ) -> Any:
@@ -75,6 +65,7 @@ def list_rank(
     return _follow(next, None, head, True, out, check, plan)
 
 
+@shortcut("head")
 def list_order(
     next: Any,
     values: Any = None,

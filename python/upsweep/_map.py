@@ -10,7 +10,8 @@ from ._devices import CPU
 from ._libraries import Library, library_of, take
 from ._map_recipe import MapRecipe, Operand
 from ._plans import Plan, recipe_for
-from ._shortcuts import Open, Route, route_for, shortcut
+from ._shortcuts import shortcut
+from ._tape import class_of
 from ._types import ItemType, item_type
 
 _PYTHON_NUMBERS = (bool, int, float)
@@ -50,35 +51,12 @@ def _read(
             raise ValueError(f"`{name}` has shape {given.shape}, and the result has {model.shape}")
         array, struct = _calls.as_structs(owner, given, None)
         arrays.append(array)
-        weak = type(operands[name]) in _PYTHON_NUMBERS
+        weak = class_of(operands[name]) in _PYTHON_NUMBERS
         described.append(Operand(name, ItemType(array.type, struct), not array.shape, weak))
     return library, model, arrays, tuple(described)
 
 
-def _request(
-    library: Library,
-    model: Array,
-    expression: str,
-    source: str,
-    operands: tuple[Operand, ...],
-    dtype: Any,
-) -> tuple[Any, ...]:
-    wanted = None if dtype is None else item_type(dtype)
-    return library, library.mode, model.gpu, expression, source, operands, wanted
-
-
-def _learn(
-    expression: str, /, *, dtype: Any = None, source: str = "", **operands: Any
-) -> Route | None:
-    library, model, _, described = _read(source, operands, None)
-    request = _request(library, model, expression, source, described, dtype)
-    recipe = recipe_for(MapRecipe, request, model, None, False)
-    return route_for(
-        "map", recipe, library, model, recipe.out_type, (Open.LENGTH, *model.shape[1:])
-    )
-
-
-@shortcut(_learn, "dtype", "source")
+@shortcut()
 def map(
     expression: str,
     /,
@@ -116,7 +94,8 @@ def map(
     target = None
     if out is not None:
         target, dtype = _calls.given_out(out, library, model, None, model.shape, dtype)
-    request = _request(library, model, expression, source, described, dtype)
+    wanted = None if dtype is None else item_type(dtype)
+    request = (library, library.mode, model.gpu, expression, source, described, wanted)
     recipe = recipe_for(MapRecipe, request, model, plan, count is not None)
     result = target or library.new(model, model.shape, recipe.dtype)
     count_at = _calls.count_at(count, library, model)

@@ -1,12 +1,13 @@
 """Dense matrices: sampling, products with vectors, and textures."""
 
 import operator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _calls, _core, _matrix_calls
-from ._core import Array, matrix_repeat
+from ._core import Array
 from ._devices import CPU, device
 from ._libraries import Library, take
 from ._matrix_calls import FETCH, Edge, Storage, converted, edge_numbers, look_up, stored_type
@@ -14,9 +15,10 @@ from ._op import Op
 from ._plans import recipe_for
 from ._recipes import Recipe, request_for
 from ._segments import COLUMNS, ROWS
+from ._shortcuts import shortcut
 from ._types import F32, F64, NAMES, ItemType, item_type
 
-_TEXTURE_LAYOUT = "u8, u8, i4, i4, f4, f4, f4"
+_TEXTURE = np.dtype("u8, u8, i4, i4, f4, f4, f4", align=True)
 
 
 class Texture(NamedTuple):
@@ -32,7 +34,7 @@ class Texture(NamedTuple):
 
     def as_struct(self) -> Any:
         """The C struct, as a kernel's argument."""
-        return np.array(tuple(self), np.dtype(_TEXTURE_LAYOUT, align=True))
+        return np.array(tuple(self), _TEXTURE)
 
 
 def _shape_of(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -90,7 +92,7 @@ class Matrix:
         library.require(ItemType(number))
         self._accumulator = 0 if accumulator is None else item_type(accumulator).number
         # Stands for the items in calls that have no array to take a library and a stream from.
-        token = library.new(model, (1,), library.dtype(ItemType(number)))
+        token = _calls.new(library, model, (1,), number)
         self._token = library.result(token, source if like is None else like)
         if items is None:
             self._replace(None, _shape_of((0, 0) if shape is None else shape))
@@ -113,7 +115,8 @@ class Matrix:
         token = take(self._token)[1]
         desc = (token.type, shape, items.address if items else 0, self._accumulator)
         plan = _core.plan_matrix(device(token.gpu), *desc, self._stream(items))
-        self._storage = Storage(plan, shape, token.type, token.gpu, {})
+        self._storage = Storage(plan, shape, token.type, token.gpu)
+        self._routes: list[Any] = []
 
     def assign(self, items: Any) -> None:
         """Replaces the items, as this matrix's dtype. A new shape makes its textures stale."""
@@ -139,7 +142,7 @@ class Matrix:
         """A copy of the items. `out` may be on the host or the device."""
         storage = self._storage
         library, like = take(self._token if out is None else out)
-        array = _matrix_calls.result_for(library, like, out, storage.shape, storage.type)
+        array = _calls.result_for(out, library, like, storage.shape, ItemType(storage.type))
         _core.matrix_read(storage.plan, self._stream(array), array)
         _calls.settle(library, array, storage.plan, False)
         return library.result(array, self._token) if out is None else out
@@ -149,6 +152,7 @@ class Matrix:
             raise ValueError("a matrix gives only copies of its items")
         return np.asarray(self.read(np.empty(self.shape, self.dtype)), dtype)
 
+    @shortcut()
     def sample(
         self,
         rows: Any,
@@ -174,20 +178,9 @@ class Matrix:
             out: A contiguous array to write to.
             count: Take only this many samples, as in `scan`, which also describes `check`.
         """
-        storage = self._storage
-        if (
-            out is None
-            and count is None
-            and (
-                found := matrix_repeat(
-                    storage.repeats, (filter, edge, border, dtype), rows, columns
-                )
-            )
-            is not None
-        ):
-            return found
-        return look_up(storage, rows, columns, filter, edge, border, dtype, out, count, check)
+        return look_up(self._storage, rows, columns, filter, edge, border, dtype, out, count, check)
 
+    @shortcut()
     def fetch(
         self,
         rows: Any,
@@ -200,18 +193,9 @@ class Matrix:
         check: bool = True,
     ) -> Any:
         """The items at integer coordinates, with their bits. See `sample` for the arguments."""
-        storage = self._storage
-        if (
-            out is None
-            and count is None
-            and (
-                found := matrix_repeat(storage.repeats, (FETCH, edge, border, None), rows, columns)
-            )
-            is not None
-        ):
-            return found
-        return look_up(storage, rows, columns, FETCH, edge, border, None, out, count, check)
+        return look_up(self._storage, rows, columns, FETCH, edge, border, None, out, count, check)
 
+    @shortcut()
     def multiply(
         self,
         x: Any,
@@ -228,13 +212,13 @@ class Matrix:
         """
         return _matrix_calls.multiply(self._storage, x, bool(transpose), alpha, beta, out)
 
+    @shortcut()
     def __matmul__(self, x: Any) -> Any:
-        found = matrix_repeat(self._storage.repeats, False, x)
-        return self.multiply(x) if found is None else found
+        return self.multiply(x)
 
+    @shortcut()
     def __rmatmul__(self, x: Any) -> Any:
-        found = matrix_repeat(self._storage.repeats, True, x)
-        return self.multiply(x, transpose=True) if found is None else found
+        return self.multiply(x, transpose=True)
 
     def _fold(
         self, kind: str, op: str | Op, axis: int, dtype: Any, out: Any, *settings: Any
@@ -268,8 +252,7 @@ class Matrix:
         elif out is not self:
             result = _calls.given_out(out, library, token, op, shape, dtype)[0]
         if result is None or result.size:
-            address = result.address if result else 0
-            _core.matrix_segmented(storage.plan, token.stream, recipe.plan, address)
+            _core.matrix_segmented(storage.plan, token.stream, recipe.plan, result)
         _calls.settle(library, token, recipe.plan, False)
         return library.result(result, self._token) if result and out is None else out
 
@@ -305,8 +288,9 @@ class Matrix:
         Raises:
             Error: On the CPU, for no items, or beyond the GPU's texture limits.
         """
-        struct = _core.matrix_texture(self._storage.plan, 0, *edge_numbers(edge))
-        return Texture(*np.frombuffer(struct, np.dtype(_TEXTURE_LAYOUT, align=True)).item())
+        struct = np.zeros(1, _TEXTURE)
+        _core.matrix_texture(self._storage.plan, 0, take(struct)[1], *edge_numbers(edge))
+        return Texture(*struct.item())
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -322,6 +306,9 @@ class Matrix:
     def nbytes(self) -> int:
         """The memory that the matrix holds on its device."""
         return self._storage.plan.describe()[3]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), accumulator=NAMES.get(self._accumulator)), (self.read(),)
 
     def __repr__(self) -> str:
         return f"<{self.shape[0]} x {self.shape[1]} {self._storage.plan.describe()[0]}>"

@@ -7,8 +7,8 @@ import numpy as np
 
 from . import _calls, _core, _map
 from ._core import Array
-from ._devices import CPU, device
-from ._libraries import NUMPY, Library, readers, take
+from ._devices import CPU
+from ._libraries import NUMPY, Library, take
 from ._types import BF16, F32, F64, I8, I32, I64, NAMES, STRUCT, U32, U64, ItemType, item_type
 
 Edge: TypeAlias = str | tuple[str, str]
@@ -16,7 +16,6 @@ Edge: TypeAlias = str | tuple[str, str]
 EDGES = ("clamp", "border", "wrap", "mirror")
 FILTERS = ("bilinear", "nearest", "hardware")
 FETCH = object()  # In place of a filter.
-MOST_REPEATS = 64
 
 
 class Storage(NamedTuple):
@@ -26,7 +25,6 @@ class Storage(NamedTuple):
     shape: tuple[int, int]
     type: int
     gpu: int
-    repeats: dict[Any, tuple[Any, ...]]  # Plain calls, for C to repeat; see python/src/matrix.c.
 
 
 def number_in(names: tuple[str, ...], name: object) -> int:
@@ -74,38 +72,6 @@ def _broadcast(library: Library, array: Array, shape: tuple[int, ...]) -> Array:
     return take(functions.broadcast_to(owner, shape))[1]
 
 
-def _learn(
-    storage: Storage,
-    key: Any,
-    library: Library,
-    like: Array,
-    result: Array,
-    depth: int,
-    outputs: int,
-    *run: Any,
-) -> None:
-    """Teaches C the call. `depth` and `outputs` are a product's lengths, or both 0."""
-    kind = library.kind
-    if kind not in readers:
-        return
-    of = ItemType(result.type)
-    make: tuple[Any, Any] = (np.empty, of.on_host())
-    if library is not NUMPY:
-        make = (library.maker(like, of, depth == outputs), None)
-    if len(storage.repeats) >= MOST_REPEATS:
-        storage.repeats.clear()
-    where = (device(like.gpu), like.gpu)
-    storage.repeats[key] = (kind, readers[kind], of.number, *make, *where, depth, outputs, *run)
-
-
-def result_for(
-    library: Library, like: Array, out: Any, shape: tuple[int, ...], number: int
-) -> Array:
-    if out is None:
-        return library.new(like, shape, library.dtype(ItemType(number)))
-    return _calls.given_out(out, library, like, None, shape, NAMES[number])[0]
-
-
 def _coordinate_type(library: Library, fetches: bool, *arrays: Array) -> int:
     numbers = {array.type for array in arrays if array.size}
     if not fetches:
@@ -135,7 +101,9 @@ def look_up(
         _calls.check_beside("columns", library, like, other, second)
     elif not hasattr(rows, "__dlpack__"):
         library, like, model = other, second, columns
-    shape = np.broadcast_shapes(first.shape, second.shape)
+    shape = first.shape
+    if second.shape != shape:
+        shape = np.broadcast_shapes(shape, second.shape)
     given = _coordinate_type(library, filter is FETCH, first, second)
     first, second = (
         _broadcast(library, converted(library, it, given), shape) for it in (first, second)
@@ -147,7 +115,7 @@ def look_up(
         if number not in (F32, F64):
             raise TypeError("samples are float32 or float64")
     library.require(ItemType(number))
-    result = result_for(library, like, out, shape, number)
+    result = _calls.result_for(out, library, like, shape, ItemType(number))
     settings = (
         given,
         *((0, 0) if filter is FETCH else (number, number_in(FILTERS, filter))),
@@ -157,14 +125,6 @@ def look_up(
     count_at = _calls.count_at(count, library, like)
     _core.matrix_look_up(storage.plan, like.stream, result, first, second, *settings, count_at)
     _calls.settle(library, like, storage.plan, check and count is not None)
-    if (
-        out is None
-        and like.type == given
-        and type(border) in (int, float)
-        and type(edge) in (str, tuple)
-    ):
-        key = (filter, edge, border, dtype)
-        _learn(storage, key, library, like, result, 0, 0, storage.plan, 0, 0, 0, 0, *settings)
     return library.result(result, model) if out is None else out
 
 
@@ -178,18 +138,14 @@ def multiply(storage: Storage, x: Any, transpose: bool, alpha: Any, beta: Any, o
     number = real_type(library, storage.type, like.type)
     if out is not None and take(out)[1].type in (F32, F64):
         number = take(out)[1].type
-    result = result_for(library, like, out, (outputs,), number)
+    result = _calls.result_for(out, library, like, (outputs,), ItemType(number))
     factors = (
         None if it is None else _calls.scalar(name, it, ItemType(number), 1, library, like)
         for name, it in (("alpha", alpha), ("beta", beta))
     )
-    settings = (0, number, 0, int(transpose))
     vector = converted(library, like, number)
-    _core.matrix_multiply(storage.plan, like.stream, result, vector, *settings, *factors)
+    _core.matrix_multiply(storage.plan, like.stream, result, vector, number, transpose, *factors)
     _calls.settle(library, like, storage.plan, False)
-    if out is None and like.type == number:
-        run = (storage.plan, 0, 0, 0, *settings)
-        _learn(storage, transpose, library, like, result, depth, outputs, *run)
     return library.result(result, x) if out is None else out
 
 

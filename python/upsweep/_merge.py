@@ -12,8 +12,8 @@ from ._devices import device
 from ._libraries import Library, library_of, take
 from ._op import Op
 from ._plans import Plan, recipe_for
-from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
-from ._types import I32, I64, STRUCT, U64, Dtype, ItemType, Structs, item_type
+from ._shortcuts import shortcut
+from ._types import STRUCT, Dtype, ItemType, Structs, item_type
 
 
 class MergeRecipe:
@@ -92,22 +92,14 @@ class Call:
         return rows
 
     def indices(self, dtype: Any, out: Any) -> Rows:
-        dtype = getattr(out, "dtype", None) if dtype is None else dtype
-        of = self.library.usual(ItemType(I64)) if dtype is None else item_type(dtype)
-        if not I32 <= of.number <= U64:
-            raise TypeError(f"indices must be 32- or 64-bit integers, not {of}")
-        self.library.require(of)
-        return Rows(self.keys.model, [], of, ())
+        return Rows(self.keys.model, [], _calls.index_type(self.library, dtype, out), ())
 
     def _output(self, rows: Rows, out: Any) -> Array:
         shape = (self.size, *rows.tail)
         if out is None:
             library = library_of(rows.model)
             return library.new((rows.arrays or self.keys.arrays)[0], shape, library.dtype(rows.of))
-        array, dtype = _calls.given_out(out, self.library, self.source, None, shape, None)
-        if item_type(dtype) != rows.of:
-            raise TypeError(f"`out` has dtype {item_type(dtype)}, and the result has {rows.of}")
-        return array
+        return _calls.result_for(out, self.library, self.source, shape, rows.of)
 
     def run(
         self,
@@ -148,12 +140,6 @@ class Call:
         ]
 
 
-def _pair(name: str, given: Any) -> tuple[Any, Any]:
-    if not (given is None or (isinstance(given, tuple) and len(given) == 2)):
-        raise TypeError(f"here `{name}` must be a tuple of two")
-    return given or (None, None)
-
-
 def call_for_sort(x: Any, less: Any, descending: bool, axis: Any, *others: Any) -> Call:
     """`others` are the offsets and the bits."""
     if less is None:
@@ -166,7 +152,7 @@ def call_for_sort(x: Any, less: Any, descending: bool, axis: Any, *others: Any) 
 def sort(call: Call, values: Any, out: Any, count: Any, *rest: Any) -> Any:
     if values is None:
         return call.run(None, (out, None), (count,), *rest)[0]
-    return tuple(call.run(call.values((values,)), _pair("out", out), (count,), *rest))
+    return tuple(call.run(call.values((values,)), _calls.pair("out", out), (count,), *rest))
 
 
 def argsort(call: Call, dtype: Any, out: Any, count: Any, *rest: Any) -> Any:
@@ -174,15 +160,7 @@ def argsort(call: Call, dtype: Any, out: Any, count: Any, *rest: Any) -> Any:
     return (indices, *keys) if keys else indices
 
 
-def _learn(a: Any, b: Any, *, descending: bool = False) -> Route | None:
-    if not is_array_like(a, b):
-        return None
-    call = Call((a, b), None, descending)
-    recipe = call.recipe(0, 0)
-    return route_for("merge", recipe, call.library, call.source, call.keys.of, (Open.BOTH,))
-
-
-@shortcut(_learn, "descending")
+@shortcut()
 def merge(
     a: Any,
     b: Any,
@@ -226,10 +204,10 @@ def merge(
     if dtype is not None and not return_indices:
         raise TypeError("`dtype` is that of indices; items keep theirs")
     call = Call((a, b), less, descending)
-    rest = (_pair("counts", counts), params, check, plan)
+    rest = (_calls.pair("counts", counts), params, check, plan)
     if values is None and not return_indices:
         return call.run(None, (out, None), *rest)[0]
-    outs = _pair("out", out)
+    outs = _calls.pair("out", out)
     if values is None:
         return tuple(call.run(call.indices(dtype, outs[1]), outs, *rest))
-    return tuple(call.run(call.values(_pair("values", values)), outs, *rest))
+    return tuple(call.run(call.values(_calls.pair("values", values)), outs, *rest))

@@ -7,26 +7,22 @@ from typing import Any, cast
 from . import _calls, _core
 from ._core import Array
 from ._devices import device
-from ._libraries import Library, library_of
+from ._libraries import library_of
 from ._op import Op
 from ._plans import Plan, recipe_for
 from ._recipes import Recipe
 from ._rows import describe_row_code, one_for_each_row, take_rows
-from ._types import BOOL, I32, I64, U64, Dtype, ItemType, item_type
+from ._shortcuts import shortcut
+from ._types import BOOL, U64, Dtype, ItemType
 
 MOST_BUCKETS = 1 << 30
 
 
 class SplitRecipe:
-    """A plan, with the dtype of its offsets and indices."""
+    """A plan, with the dtype of its code's parameters."""
 
     def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        library, _, gpu, given, row, by, buckets, first_bit, value_bytes, indices, wanted = request
-        counter = wanted or library.usual(ItemType(I64))
-        if not I32 <= counter.number <= U64:
-            raise TypeError(f"offsets and indices are 32- or 64-bit integers, not {counter}")
-        library.require(counter)
-        self.dtype = library.dtype(counter)
+        gpu, given, row, by, buckets, first_bit, value_bytes, indices, counter = request
         self.params: Dtype | None = by.params if isinstance(by, Op) else None
         self.plan = _core.plan_multisplit(
             device(gpu),
@@ -60,17 +56,11 @@ def _type_of(array: Array) -> ItemType:
     return ItemType(array.type, _calls.struct_to_move(array))
 
 
-def _result_like(array: Array, given: Any, out: Any, library: Library, source: Array) -> Array:
-    of = _type_of(array)
-    if out is None:
-        owner = library if array is source else library_of(given)
-        return owner.new(array, array.shape, owner.dtype(of))
-    result, dtype = _calls.given_out(out, library, source, None, array.shape, None)
-    if item_type(dtype) != of:
-        raise TypeError(f"`out` has dtype {item_type(dtype)}, and the result has {of}")
-    return result
+def _result_like(array: Array, given: Any, out: Any) -> Array:
+    return _calls.result_for(out, library_of(given), array, array.shape, _type_of(array))
 
 
+@shortcut()
 def multisplit(
     x: Any,
     buckets: int,
@@ -78,7 +68,7 @@ def multisplit(
     *,
     first_bit: int = 0,
     values: Any = None,
-    indices: bool = False,
+    return_indices: bool = False,
     dtype: Any = None,
     out: Any = None,
     params: Any = None,
@@ -95,7 +85,7 @@ def multisplit(
             `i`; or an `Op` whose `transform` is that. Floats are rounded down. By default the bits
             of `x` from `first_bit` on, as few as can name every bucket.
         values: An array whose items move with those of `x`.
-        indices: In place of values, give the index that each item came from.
+        return_indices: In place of values, also give the index that each item came from.
         dtype: That of the offsets and indices: a 32- or 64-bit integer. By default int64.
         out: A contiguous array to write to, which may be `x`; with `values`, a pair of them.
         check: Wait for a GPU, and raise ValueError if a bucket number was out of range or `count`
@@ -105,8 +95,8 @@ def multisplit(
     The other arguments are those of `scan`.
 
     Returns:
-        The items, then any values or indices, and last the `buckets + 1` offsets: bucket `k` is
-        `items[offsets[k]:offsets[k + 1]]`.
+        The items, any values, and the `buckets + 1` offsets: bucket `k` is
+        `items[offsets[k]:offsets[k + 1]]`. Any indices come last.
 
     Example:
         >>> multisplit([5, 2, 7, 4], 2)
@@ -122,41 +112,38 @@ def multisplit(
         _calls.as_structs(library, source, by)
     elif by is not None:
         numbers = one_for_each_row("by", by, library, source)
-    outs = (out, None) if values is None or out is None else out
+    outs = (out, None) if values is None else _calls.pair("out", out)
     value_bytes = 0
     if values is not None:
-        if indices:
-            raise ValueError("give `values` or `indices`, not both")
-        if not (isinstance(outs, tuple) and len(outs) == 2):
-            raise TypeError("with `values`, `out` must be a tuple of two arrays")
+        if return_indices:
+            raise ValueError("give `values` or `return_indices`, not both")
         moved = _calls.take_beside("values", values, library, source)
         if moved.shape[:1] != (items,):
             raise ValueError(f"`values` has shape {moved.shape}, and `x` has {items} items")
         value_bytes = moved.itemsize * math.prod(moved.shape[1:])
-        second = _result_like(moved, values, outs[1], library, source)
+        second = _result_like(moved, values, outs[1])
 
     what = (_type_of(source), source.shape[1:], numbers.type if numbers else by, buckets)
-    how = (operator.index(first_bit), value_bytes, bool(indices))
-    wanted = None if dtype is None else item_type(dtype)
-    request = (library, library.mode, source.gpu, *what, *how, wanted)
+    counter = _calls.index_type(library, dtype)
+    how = (operator.index(first_bit), value_bytes, bool(return_indices), counter)
     may_fault = count is not None or by is not None or buckets & (buckets - 1) != 0
-    recipe = recipe_for(SplitRecipe, request, source, plan, may_fault)
-    result = _result_like(source, x, outs[0], library, source)
-    offsets = library.new(source, (buckets + 1,), recipe.dtype)
-    if indices:
-        second = library.new(source, (items,), recipe.dtype)
+    recipe = recipe_for(SplitRecipe, (source.gpu, *what, *how), source, plan, may_fault)
+    result = _result_like(source, x, outs[0])
+    offsets = _calls.new(library, source, (buckets + 1,), counter.number)
+    if return_indices:
+        second = _calls.new(library, source, (items,), counter.number)
     if count is not None or params is not None:
         _, count, params = _calls.scalars(
             library, source, cast(Recipe, recipe), 1, None, count, params
         )
     scratch = _calls.workspace_for(library, source, recipe, items)
 
-    pair = (second, moved) if value_bytes or indices else (None, None)
+    pair = (second, moved) if value_bytes or return_indices else (None, None)
     arrays = (result, source, *pair, offsets, numbers, count, params, scratch)
     _core.multisplit(recipe.plan, source.stream, items, *arrays)
     _calls.settle(library, source, recipe.plan, check and may_fault)
     results = [library.result(result, x) if outs[0] is None else outs[0]]
-    if second is not None:
-        like = x if indices else values
-        results.append(library_of(like).result(second, like) if outs[1] is None else outs[1])
-    return (*results, library.result(offsets, x))
+    if second and not return_indices:
+        results.append(library_of(values).result(second, values) if outs[1] is None else outs[1])
+    results.append(library.result(offsets, x))
+    return (*results, library.result(second, x)) if second and return_indices else tuple(results)

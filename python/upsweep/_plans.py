@@ -7,6 +7,7 @@ from typing import Any, Protocol, Self, TypeVar, cast
 from . import _core
 from ._core import Array
 from ._devices import CPU, device
+from ._tape import Tape
 
 
 class AnyRecipe(Protocol):
@@ -18,20 +19,29 @@ class AnyRecipe(Protocol):
     def __init__(self, request: tuple[Any, ...], /, captured: bool = False) -> None: ...
 
 
+class PlainRecipe:
+    """One whose request is a function of `_core`, a GPU, and a descriptor but for its capacity."""
+
+    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
+        make, gpu, *desc = request
+        self.plan: _core.Plan = make(device(gpu), *desc, 1 if captured else 0)
+        self.capacity = self.plan.describe()[2]
+
+
 Kind = TypeVar("Kind", bound=AnyRecipe)
 
 MOST_CACHED = 128
 
 # A graph replays its plans for as long as it lives, which we cannot see. Each capture gets plans of
 # its own, with next to no scratch, so that any two graphs can be replayed at once.
-_captured: dict[tuple[int, tuple[Any, ...]], Any] = {}
+_captured: dict[tuple[Any, ...], Any] = {}
 
 # A route may outlive its recipe's place in the cache. Calls of one kind must still share one plan,
 # because that holds their unchecked faults.
 _alive: weakref.WeakValueDictionary[tuple[Any, ...], Any] = weakref.WeakValueDictionary()
 
-# For each function, the plans that its shortcut has learned. It keeps 64 at most.
-routes: dict[str, dict[Any, Any]] = {}
+# For each function, the routes that its shortcut has learned. It keeps 64 at most.
+routes: dict[str, list[Any]] = {}
 
 
 class Plan:
@@ -93,7 +103,10 @@ def clear_plans() -> None:
 
 
 def capture_id(source: Array) -> int:
-    return 0 if source.gpu == CPU else device(source.gpu).capture_id(source.stream)
+    """Shortcuts neither learn nor repeat a call during capture."""
+    if source.gpu == CPU or isinstance(source.stream, Tape):
+        return 0
+    return device(source.gpu).capture_id(source.stream)
 
 
 def recipe_for(
@@ -101,8 +114,12 @@ def recipe_for(
 ) -> Kind:
     if plan is not None:
         return plan._recipe_for(kind, request)
-    if source.gpu == CPU or not (capture := capture_id(source)):
-        return cast(Kind, cached_recipe(cast(Any, kind), request, counted))
-    if (capture, request) not in _captured:
-        _captured[capture, request] = kind(request, captured=True)
-    return cast(Kind, _captured[capture, request])
+    if capture := source.gpu != CPU and capture_id(source):
+        key = (capture, kind, request)
+        if key not in _captured:
+            _captured[key] = kind(request, captured=True)
+        return cast(Kind, _captured[key])
+    recipe: Kind = cached_recipe(cast(Any, kind), request, counted)
+    if isinstance(source.stream, Tape):
+        source.stream.kept.append(recipe)
+    return recipe

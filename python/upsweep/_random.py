@@ -8,23 +8,15 @@ import numpy as np
 
 from . import _calls, _core
 from ._core import Array
-from ._devices import device
 from ._libraries import NUMPY, Library, library_of
-from ._plans import recipe_for
+from ._plans import PlainRecipe, recipe_for
+from ._shortcuts import shortcut
+from ._tape import Length, whole
 from ._types import BOOL, F64, I64, NAMES, STRUCT, U32, U64, ItemType, item_type
 
 BITS, UNIFORM, NORMAL = range(3)
+_VARYING = ("shape", "seed", "first", "sequence")
 _NOTHING = NUMPY.view(np.empty(0))
-
-
-class RandomRecipe:
-    """A plan for one distribution and type."""
-
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        del captured  # There is no scratch to keep small.
-        gpu, number, distribution = request
-        self.plan = _core.plan_random(device(gpu), number, distribution)
-        self.capacity = self.plan.describe()[2]
 
 
 @functools.lru_cache(64)
@@ -62,31 +54,24 @@ def _draw(
     model = like if out is None else out
     library = NUMPY if model is None else library_of(model)
     source = _NOTHING if model is None else library.view(model)
-    if type(shape) is int:
-        shape = (shape,)
-    elif shape is None:
+    if shape is None:
         shape = source.shape if model is not None else ()
+    elif type(shape) in (int, Length) or not np.iterable(shape):
+        shape = (whole(shape),)
     else:
-        shape = tuple(map(operator.index, shape if np.iterable(shape) else [shape]))
+        shape = tuple(map(whole, shape))
     if out is not None:
         result, dtype = _calls.given_out(out, library, source, None, shape, dtype)
     number, dtype = _type_for(library, library.mode, dtype, usual)
-    plan = recipe_for(RandomRecipe, (source.gpu, number, distribution), source, None, False).plan
+    request = (_core.plan_random, source.gpu, number, distribution)
+    plan = recipe_for(PlainRecipe, request, source, None, False).plan
     if out is None:
         result = library.new(source, shape, dtype)
-    if type(sequence) is not int:
+    if type(sequence) not in (int, Length):
         sequence = _calls.scalar("sequence", sequence, ItemType(U64), 1, library, source)
     given = params and _params(number, *params)
     try:
-        _core.random_fill(
-            plan,
-            source.stream,
-            result,
-            given,
-            operator.index(seed),
-            operator.index(first),
-            sequence,
-        )
+        _core.random_fill(plan, source.stream, result, given, whole(seed), whole(first), sequence)
     except OverflowError as error:
         raise ValueError("`seed`, `first` and `sequence` must be from 0 to 2**64 - 1") from error
     if model is None:
@@ -95,6 +80,7 @@ def _draw(
     return library.result(result, like) if out is None else out
 
 
+@shortcut(*_VARYING)
 def random_bits(
     shape: Any,
     seed: int,
@@ -122,6 +108,7 @@ def random_bits(
     return _draw(BITS, U32, None, shape, seed, dtype, first, sequence, like, out)
 
 
+@shortcut(*_VARYING)
 def random_integers(
     shape: Any,
     seed: int,
@@ -141,6 +128,7 @@ def random_integers(
     return _draw(UNIFORM, I64, (low, high - 1), shape, seed, dtype, first, sequence, like, out)
 
 
+@shortcut(*_VARYING)
 def random_uniform(
     shape: Any,
     seed: int,
@@ -158,6 +146,7 @@ def random_uniform(
     return _draw(UNIFORM, F64, bounds, shape, seed, dtype, first, sequence, like, out)
 
 
+@shortcut(*_VARYING)
 def random_normal(
     shape: Any,
     seed: int,

@@ -1,11 +1,10 @@
 """Reductions."""
 
-import functools
 from typing import Any, cast
 
 from . import _calls, _core, _segments
 from ._core import Array
-from ._libraries import NUMPY, Library, take
+from ._libraries import Library, take
 from ._op import Op
 from ._plans import Plan, capture_id, recipe_for
 from ._recipes import Recipe, request_for
@@ -19,7 +18,8 @@ _NEED_ITEMS = ("min", "max", "minmax", "argmin", "argmax")
 
 def _count_segments(library: Library, marks: Array, by_heads: bool, count: Any) -> int:
     """Waits for the number of segments."""
-    marks = marks.cast(marks.type, marks.itemsize, (marks.size,), marks.owner)
+    if len(marks.shape) != 1:
+        marks = marks.cast(marks.type, marks.itemsize, (marks.size,), marks.owner)
     if capture_id(marks):
         raise ValueError("an exact length takes a wait, which no graph can; pass trim=False")
 
@@ -43,6 +43,9 @@ class _Found:
     def room(self, out: Any, axis: int, count: Any) -> int:
         """The segments that the results will hold, which in `out` lie along that axis."""
         items = self.layout.items
+        self.is_exact = self.trim and out is None and count is None
+        if self.is_exact:
+            return _count_segments(self.library, self.marks, not self.by_keys, None) if items else 0
         room = items if out is None else _calls.length_of(out, axis)
         if self.trim and items and (out is None or room < items):
             found = _count_segments(self.library, self.marks, not self.by_keys, count)
@@ -67,10 +70,12 @@ class _Found:
         if self.by_keys:
             library.require(key)
         self.firsts = library.new(source, (room,), library.dtype(key)) if self.by_keys else None
-        self.number = None if self.trim else library.new(source, (), library.dtype(ItemType(I64)))
-        more = (value, other, self.firsts, self.number or 1)
-        found = _segments.run(library, source, recipe, self.layout, result, scalars, room, *more)
-        self.kept = slice(found) if self.trim and found < room else None
+        self.number = None if self.trim else _calls.new(library, source, (), I64)
+        more = (value, other, self.firsts, self.number or not self.is_exact)
+        found = _segments.run(
+            library, source, recipe, self.layout, result, scalars, None, room, *more
+        )
+        self.kept = slice(found) if self.trim and not self.is_exact and found < room else None
 
     def results(self, x: Any, reduced: Any, has_planes: bool, values: list[Any]) -> list[Any]:
         """The first keys, the reductions and their values: trimmed, or else with their number."""
@@ -82,9 +87,7 @@ class _Found:
         return [*keys, reduced, *values, *number]
 
 
-@shortcut(
-    functools.partial(_segments.learn, "reduce"), "op", "axis", "dtype", "accumulator", "check"
-)
+@shortcut("first_index")
 def reduce(
     x: Any,
     op: str | Op = "sum",
@@ -99,7 +102,9 @@ def reduce(
     other: Any = None,
     initial: Any = None,
     params: Any = None,
+    first_index: int = 0,
     count: Any = None,
+    segment_count: Any = None,
     check: bool = True,
     return_value: bool = False,
     trim: bool = True,
@@ -157,22 +162,25 @@ def reduce(
         raise ValueError(f"`return_value` is for argmin and argmax, not {recipe.name}")
     if marks and not found and recipe.name == "minmax" and recipe.out_type.number == BOOL:
         raise TypeError('an empty segment has no minmax in bool; use "min" and "max", or a `dtype`')
-    maker = NUMPY if to_host else library
+    maker = library.host if to_host else library
     result = target or _calls.new_result(library, source, recipe, planes + rest, to_host)
     value = maker.new(source, rest, maker.dtype(recipe.accumulator)) if return_value else None
     if other is not None:
         other = _calls.second_input(other, library, source, op, struct)
     scalars = _calls.scalars(library, source, recipe, components, initial, count, params)
+    segments_at = _segments.segments_at(library, source, layout, segment_count)
+    first = _segments.first_index(layout, first_index)
 
     if found:
         found.run(recipe, result, scalars, rest[0], value, other)
     elif cut:
-        _segments.run(library, source, recipe, layout, result, scalars, 0, value, other)
+        _segments.run(
+            library, source, recipe, layout, result, scalars, segments_at, 0, value, other
+        )
     else:
         scratch = _calls.workspace_for(library, source, recipe, items)
-        _core.reduce(
-            recipe.plan, source.stream, items, source, result, scratch, *scalars, value, other
-        )
+        arrays = (source, result, scratch, *scalars)
+        _core.reduce(recipe.plan, source.stream, items, *arrays, first, value, other)
     _calls.settle(library, source, recipe.plan, check and may_fault)
 
     reduced = maker.result(result, x) if out is None else out

@@ -11,8 +11,7 @@ from ._libraries import Library, take
 from ._op import Op
 from ._plans import Plan, capture_id, recipe_for
 from ._recipes import Recipe, describe_code
-from ._shortcuts import Open, Route, route_for
-from ._types import BOOL, I32, I64, NAMES, STRUCT, U8, U64, Dtype, ItemType, has_padding, item_type
+from ._types import BOOL, I64, STRUCT, U8, U64, Dtype, ItemType, has_padding, item_type
 
 _RUNS = {
     "select": _core.select_items,
@@ -87,11 +86,7 @@ class RowsRecipe:
             if request.dtype is not None:
                 raise TypeError("`dtype` is that of indices; items keep theirs")
             return None
-        counter = request.dtype or request.library.usual(ItemType(I64))
-        if not I32 <= counter.number <= U64:
-            raise TypeError(f"indices and lengths are 32- or 64-bit integers, not {counter}")
-        request.library.require(counter)
-        return counter
+        return _calls.index_type(request.library, request.dtype and str(request.dtype))
 
     def _marking(self, request: Request, given: ItemType) -> dict[str, Any]:
         if isinstance(request.second, int):
@@ -153,7 +148,7 @@ class Call:
         reverse: bool = False,
         params: Any = None,
     ) -> None:
-        array = second if isinstance(second, Array) else None
+        array = None if isinstance(second, str | Op) else second
         if array is None and second is not None:
             source = _calls.as_structs(library, source, None)[0]
             _calls.as_structs(library, source, second)
@@ -173,13 +168,6 @@ class Call:
         scratch = _calls.workspace_for(library, source, recipe, items)
         self.inputs = (recipe.plan, source.stream, items, source, array, scratch, count, params)
 
-    def route(self, job: str) -> Route | None:
-        """For a shortcut to repeat a call that has one result, of an exact length."""
-        ((row, of, _),) = self.recipe.outputs
-        source, shape = self.source, (Open.FOUND, *row)
-        components = math.prod(source.shape[1:])
-        return route_for(job, self.recipe, self.library, source, of, shape, components)
-
     def new(self, length: int) -> list[Array]:
         return [
             self.library.new(self.source, (length, *row), dtype)
@@ -190,9 +178,7 @@ class Call:
         """The memory of the caller's results, which share any length."""
         length = _calls.length_of(outs[0])
         return [
-            _calls.given_out(
-                out, self.library, self.source, None, (length, *row), of.struct or NAMES[of.number]
-            )[0]
+            _calls.result_for(out, self.library, self.source, (length, *row), of)
             for out, (row, of, _) in zip(outs, self.recipe.outputs, strict=True)
         ]
 
@@ -204,8 +190,7 @@ class Call:
         if outs is None:
             found = run(*self.inputs, True)
             results = self.new(found)
-            if found:
-                run(*self.inputs, None, found, *results)
+            run(*self.inputs, None, found, *results)
         else:
             results = self.given(outs)
             room = results[0].shape[0]
@@ -221,7 +206,7 @@ class Call:
         """Results of that length, or that of `outs`, and then the number found, with no wait."""
         library = self.library
         results = self.new(length) if outs is None else self.given(outs)
-        found = library.new(self.source, (), library.dtype(ItemType(I64)))
+        found = _calls.new(library, self.source, (), I64)
         self.recipe.run(*self.inputs, found, results[0].shape[0], *results)
         _calls.settle(library, self.source, self.recipe.plan, self.checks)
         made = [library.result(result, x) for result in results] if outs is None else outs

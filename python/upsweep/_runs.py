@@ -1,19 +1,16 @@
 """Runs of equal neighbours."""
 
-import operator
 from typing import Any
 
+from . import _calls
 from ._plans import Plan
 from ._rows import Call, one_for_each_row, take_rows
-from ._shortcuts import Route, shortcut
+from ._shortcuts import shortcut
+from ._tape import whole
 from ._types import I32, U64
 
 
-def _learn(x: Any) -> Route | None:
-    return Call("unique", *take_rows(x), None).route("unique")
-
-
-@shortcut(_learn)
+@shortcut()
 def unique(
     x: Any,
     *,
@@ -37,6 +34,7 @@ def unique(
     return call.finish(x, None if out is None else (out,), trim)
 
 
+@shortcut()
 def run_length_encode(
     x: Any,
     *,
@@ -60,9 +58,8 @@ def run_length_encode(
     """
     library, source = take_rows(x)
     if out is not None:
-        if not isinstance(out, tuple) or len(out) != 2:
-            raise TypeError("`out` must be a tuple of two arrays: the values and the lengths")
-        dtype = getattr(out[1], "dtype", None) if dtype is None else dtype
+        lengths = _calls.pair("out", out)[1]
+        dtype = getattr(lengths, "dtype", None) if dtype is None else dtype
     call = Call(
         "run_length_encode",
         library,
@@ -77,6 +74,7 @@ def run_length_encode(
     return call.finish(x, out, trim)
 
 
+@shortcut("size")
 def run_length_decode(
     x: Any,
     lengths: Any,
@@ -112,4 +110,4 @@ def run_length_decode(
     outs = None if out is None else (out,)
     if trim:
         return call.exact(x, outs, None)[0]
-    return tuple(call.whole(x, outs, operator.index(size or 0)))
+    return tuple(call.whole(x, outs, 0 if size is None else whole(size)))

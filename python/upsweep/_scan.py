@@ -1,20 +1,17 @@
 """Scans."""
 
-import functools
 from typing import Any
 
 from . import _calls, _core, _segments
-from ._libraries import NUMPY, take
+from ._libraries import take
 from ._op import Op
 from ._plans import Plan, recipe_for
 from ._recipes import Recipe, request_for
 from ._shortcuts import shortcut
 from ._types import STRUCT
 
-_SETTINGS = ("op", "exclusive", "reverse", "axis", "dtype", "accumulator", "check")
 
-
-@shortcut(functools.partial(_segments.learn, "scan"), *_SETTINGS)
+@shortcut("first_index")
 def scan(
     x: Any,
     op: str | Op = "sum",
@@ -30,7 +27,9 @@ def scan(
     accumulator: Any = None,
     initial: Any = None,
     params: Any = None,
+    first_index: int = 0,
     count: Any = None,
+    segment_count: Any = None,
     check: bool = True,
     return_total: bool = False,
     to_host: bool = False,
@@ -54,8 +53,10 @@ def scan(
         accumulator: The dtype to combine in. Float sums and products default to float64.
         initial: A value that comes before each segment, on the host or the device.
         params: The value for an `Op` that has `params`, on the host or the device.
+        first_index: The `i` that a transform sees for `x[0]`, in a part of a longer array.
         count: Scan only this many items, and leave the rest of the result unset. It may be an
             integer on the device, which is read when the work runs.
+        segment_count: Likewise, use only this many of the segments that `offsets` gives.
         check: Wait, and raise if `count` was too large or the offsets were bad. It is ignored
             during graph capture. Unchecked, a later call of the same kind raises instead.
         return_total: Also return the combination of `initial` and all items of one segment.
@@ -85,13 +86,17 @@ def scan(
     result = target or library.new(source, shape + recipe.tail, recipe.dtype)
     total = _calls.new_result(library, source, recipe, rest, to_host) if return_total else None
     scalars = _calls.scalars(library, source, recipe, components, initial, count, params)
+    segments_at = _segments.segments_at(library, source, layout, segment_count)
+    first = _segments.first_index(layout, first_index)
     if cut:
-        _segments.run(library, source, recipe, layout, result, scalars)
+        _segments.run(library, source, recipe, layout, result, scalars, segments_at)
     else:
         scratch = _calls.workspace_for(library, source, recipe, items)
-        _core.scan(recipe.plan, source.stream, items, source, result, scratch, *scalars, total)
+        _core.scan(
+            recipe.plan, source.stream, items, source, result, scratch, *scalars, first, total
+        )
     _calls.settle(library, source, recipe.plan, check and may_fault)
     scanned = library.result(result, x) if out is None else out
     if total is None:
         return scanned
-    return scanned, (NUMPY if to_host else library).result(total, x)
+    return scanned, (library.host if to_host else library).result(total, x)

@@ -1,30 +1,16 @@
 """Lower and upper bounds in a sorted array."""
 
-import functools
 from typing import Any
 
 import numpy as np
 
 from . import _calls, _core
 from ._core import Array
-from ._devices import CPU, device
+from ._devices import CPU
 from ._libraries import NUMPY, Library, take
-from ._plans import Plan, recipe_for
-from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
-from ._types import BF16, I64, NAMES, STRUCT, ItemType, item_type
-
-
-class SearchRecipe:
-    """A plan, with the dtype of its bounds."""
-
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        del captured  # A search has no scratch to keep small.
-        library, _, gpu, number, wanted, upper = request
-        self.out_type = result = wanted or library.usual(ItemType(I64))
-        library.require(result)
-        self.plan = _core.plan_search(device(gpu), ItemType(number).in_c(), result.in_c(), upper)
-        self.capacity = self.plan.describe()[2]
-        self.dtype = library.dtype(result)
+from ._plans import PlainRecipe, Plan, recipe_for
+from ._shortcuts import shortcut
+from ._types import BF16, NAMES, STRUCT, ItemType
 
 
 def _take_values(values: Any, library: Library, source: Array) -> Array:
@@ -45,32 +31,6 @@ def _take_values(values: Any, library: Library, source: Array) -> Array:
     )
 
 
-def _read(x: Any, values: Any) -> tuple[Library, Array, Array]:
-    library, source = take(x)
-    if source.type == STRUCT:
-        raise TypeError("a search takes numbers, not structs")
-    if len(source.shape) != 1:
-        raise ValueError(f"`sorted` must have one dimension, not the shape {source.shape}")
-    return library, source, _take_values(values, library, source)
-
-
-def _recipe(
-    upper: bool, library: Library, source: Array, dtype: Any, plan: Plan | None, counted: bool
-) -> SearchRecipe:
-    wanted = None if dtype is None else item_type(dtype)
-    request = (library, library.mode, source.gpu, source.type, wanted, upper)
-    return recipe_for(SearchRecipe, request, source, plan, counted)
-
-
-def _learn(upper: bool, sorted: Any, values: Any, *, dtype: Any = None) -> Route | None:
-    if not is_array_like(sorted, values) or values.dtype != sorted.dtype:
-        return None
-    library, source, sought = _read(sorted, values)
-    recipe = _recipe(upper, library, source, dtype, None, False)
-    shape = (Open.SECOND_LENGTH, *sought.shape[1:])
-    return route_for("search", recipe, library, source, recipe.out_type, shape)
-
-
 def _search(
     upper: bool,
     x: Any,
@@ -82,14 +42,17 @@ def _search(
     check: bool,
     plan: Plan | None,
 ) -> Any:
-    library, source, sought = _read(x, values)
-    target = None
-    if out is not None:
-        target, dtype = _calls.given_out(out, library, source, None, sought.shape, dtype)
-
+    library, source = take(x)
+    if source.type == STRUCT:
+        raise TypeError("a search takes numbers, not structs")
+    if len(source.shape) != 1:
+        raise ValueError(f"`sorted` must have one dimension, not the shape {source.shape}")
+    sought = _take_values(values, library, source)
+    index = _calls.index_type(library, dtype, out)
+    result = _calls.result_for(out, library, source, sought.shape, index)
     counted = count is not None or sorted_count is not None
-    recipe = _recipe(upper, library, source, dtype, plan, counted)
-    result = target or library.new(source, sought.shape, recipe.dtype)
+    request = (_core.plan_search, source.gpu, ItemType(source.type).in_c(), index.number, upper)
+    recipe = recipe_for(PlainRecipe, request, source, plan, counted)
     count = _calls.count_at(count, library, source)
     sorted_count = _calls.count_at(sorted_count, library, source)
 
@@ -98,7 +61,7 @@ def _search(
     return library.result(result, x) if out is None else out
 
 
-@shortcut(functools.partial(_learn, False), "dtype")
+@shortcut()
 def lower_bound(
     sorted: Any,
     values: Any,
@@ -130,7 +93,7 @@ def lower_bound(
     return _search(False, sorted, values, dtype, out, count, sorted_count, check, plan)
 
 
-@shortcut(functools.partial(_learn, True), "dtype")
+@shortcut()
 def upper_bound(
     sorted: Any,
     values: Any,

@@ -8,11 +8,9 @@ import numpy as np
 
 from . import _calls, _core
 from ._core import Array
-from ._libraries import Library, take
-from ._op import Op
-from ._plans import recipe_for
-from ._recipes import Recipe, request_for
-from ._shortcuts import Open, Route, is_array_like, route_for
+from ._libraries import Library
+from ._recipes import Recipe
+from ._tape import whole
 from ._types import F16, F64, STRUCT, ItemType
 
 OFFSETS, HEADS, KEYS, ROWS, COLUMNS = range(5)
@@ -80,6 +78,7 @@ def run(
     layout: Layout,
     result: Array,
     scalars: tuple[Array | None, ...],
+    segments_at: Array | None = None,
     room: int = 0,
     *more: Array | int | None,
 ) -> int:
@@ -97,58 +96,21 @@ def run(
         load += segments
     scratch = _calls.workspace_for(library, source, recipe, load)
     count = 0 if marks is None else layout.items
-    given = (count, source, result, scratch, *scalars, marks, segments, *layout.grid, *more)
-    return _core.segmented(recipe.plan, source.stream, *given)
+    given = (count, source, result, scratch, *scalars, marks, segments, *layout.grid)
+    return _core.segmented(recipe.plan, source.stream, *given, segments_at, *more)
+
+
+def segments_at(library: Library, source: Array, layout: Layout, count: Any) -> Array | None:
+    if count is not None and (layout.cut is None or layout.cut[0] != OFFSETS):
+        raise ValueError("`segment_count` is for `offsets`")
+    return _calls.count_at(count, library, source)
+
+
+def first_index(layout: Layout, index: int) -> int:
+    if not 0 <= (index := whole(index)) <= 2**63 - 1 or (index and layout.cut):
+        raise ValueError("`first_index` is from 0 to 2**63 - 1, and for one segment")
+    return index
 
 
 def may_fault(layout: Layout, count: Any) -> bool:
     return count is not None or (layout.cut is not None and layout.cut[0] == OFFSETS)
-
-
-def learn(
-    kind: str,
-    x: Any,
-    op: str | Op = "sum",
-    *,
-    exclusive: bool = False,
-    reverse: bool = False,
-    axis: int | None = None,
-    offsets: Any = None,
-    heads: Any = None,
-    keys: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
-    check: bool = True,
-) -> Route | None:
-    """A shortcut's route for a scan or a reduction."""
-    if not (axis is None or type(axis) is int) or (isinstance(op, Op) and op.item is not None):
-        return None
-    if not all(it is None or is_array_like(x, it) for it in (offsets, heads, keys)):
-        return None
-    library, source = take(x)
-    layout = layout_of(library, source, axis, offsets, heads, keys)
-    _, components, rest, cut, marks, grid = layout
-    crosses_first = not axis or axis == -len(source.shape)
-    if offsets is not None:
-        job, rest = "by_offsets", (Open.SEGMENTS, *rest)
-    elif marks:
-        # Only equal first lengths are sure to leave a mark for each item in every such call.
-        if kind == "reduce" or marks.shape[:1] != source.shape[:1]:
-            return None
-        job = "by_marks"
-    elif cut:
-        job, rest = "along_axis", rest if crosses_first else (Open.LENGTH, *rest[1:])
-        grid = (0, *grid[1:]) if crosses_first or cut[0] == ROWS else (*grid[:2], 0)
-    else:
-        job = kind
-
-    asked = (op, dtype, accumulator, exclusive, reverse, cut)
-    request = request_for(kind, library, source, None, components, *asked)
-    faults = may_fault(layout, None)
-    recipe = recipe_for(Recipe, request, source, None, faults)
-    if kind == "scan":
-        shape = (Open.SIZE,) if axis is None else (Open.LENGTH, *source.shape[1:])
-    else:
-        shape = (2, *rest) if recipe.name == "minmax" else rest
-    result = (recipe.out_type, shape, components)
-    return route_for(job, recipe, library, source, *result, grid=grid, checks=check and faults)

@@ -6,7 +6,7 @@ from . import _calls
 from ._op import Op
 from ._plans import Plan
 from ._rows import Call, one_for_each_row, take_rows
-from ._shortcuts import Route, is_array_like, shortcut
+from ._shortcuts import shortcut
 
 
 def _call(
@@ -20,16 +20,7 @@ def _call(
     return Call(kind, library, source, flags, counts=bool(indices), dtype=dtype, **settings)
 
 
-def _learn(
-    x: Any, flags: Any = None, *, reverse: bool = False, indices: bool = False, dtype: Any = None
-) -> Route | None:
-    if not (flags is None or isinstance(flags, str) or is_array_like(x, flags)):
-        return None
-    call = _call("select", x, flags, indices, dtype, reverse=reverse)
-    return call.route("by_predicate" if isinstance(flags, str) else "by_flags")
-
-
-@shortcut(_learn, "reverse", "indices", "dtype")
+@shortcut()
 def select(
     x: Any,
     flags: Any = None,
@@ -73,6 +64,7 @@ def select(
     return call.finish(x, None if out is None else (out,), trim)
 
 
+@shortcut()
 def partition(
     x: Any,
     flags: Any = None,

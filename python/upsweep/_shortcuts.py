@@ -1,121 +1,140 @@
-"""Teaches C the plain calls on NumPy and PyTorch arrays, which it then repeats: see shortcut.h."""
+"""Teaches C the calls on NumPy and PyTorch arrays, which it then repeats: see shortcut.h."""
 
-import enum
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from . import _core
+from ._core import Array
 from ._devices import CPU, device
-from ._libraries import NUMPY, Library, readers
-from ._plans import AnyRecipe, capture_id, routes
-from ._types import BF16, STRUCT, ItemType
+from ._libraries import NUMBER, NUMPY, SETTING, Library, readers, take
+from ._plans import capture_id, routes
+from ._tape import NEW_STEP, Memory, NoRoute, StandIn, Tape, sum_of
+from ._types import BF16, NAMES, STRUCT, ItemType, item_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-MOST_AXES = 8
+_core.prepare_shortcuts(readers, getattr(getattr(np.empty, "__self__", None), "_ARRAY_API", None))
 
 
-class Open(enum.IntEnum):
-    """In a result's shape, a length that each call has its own of."""
+class Tracing(Library):
+    """Stands for a library, and equals it, so that both get the same plans."""
 
-    SIZE = -1  # The model's size. The model is the first operand with a shape.
-    LENGTH = -2  # Its first length.
-    SECOND_LENGTH = -3  # That of the second operand.
-    SEGMENTS = -4  # One less.
-    GIVEN = -5  # The last operand, an int.
-    FOUND = -6  # What the job finds when it only counts.
-    BOTH = -7  # The first lengths of the model and the second operand together.
+    waits = False
 
+    def __init__(self, real: Library) -> None:
+        self.real, self.kind, self.has_structs = real, real.kind, real.has_structs
 
-class Route(NamedTuple):
-    """All that C needs to repeat a call."""
+    def __eq__(self, other: object) -> bool:
+        return self.real is getattr(other, "real", other)
 
-    job: str  # A function of shortcut_run.c.
-    plan: _core.Plan
-    device: _core.Device
-    components: int  # The model's values in one item.
-    capacity: int
-    type: int
-    shape: tuple[int, ...]
-    make: Any  # Takes the shape and `dtype`; or without one, the model and the shape.
-    dtype: Any
-    grid: tuple[int, int, int]  # With 0 for the rows or the layers, which the count decides.
-    checks: bool
-    clearing: _core.Plan | None
-    recipe: AnyRecipe  # Only kept alive.
-    k: int = 0
-    indices: "Route | None" = None  # Makes a second result, of the same shape.
+    def __hash__(self) -> int:
+        return hash(self.real)
 
+    @property
+    def host(self) -> Library:
+        return Tracing(NUMPY)
 
-def route_for(
-    job: str,
-    recipe: AnyRecipe,
-    library: Library,
-    model: _core.Array,
-    result: ItemType,
-    shape: tuple[int, ...],
-    components: int = 1,
-    *,
-    grid: tuple[int, int, int] = (0, 0, 0),
-    checks: bool = False,
-    clearing: _core.Plan | None = None,
-) -> Route | None:
-    if capture_id(model):
-        raise RuntimeError("a graph's own plan is no route")  # Unlike None, this is not remembered.
-    if result.number == STRUCT or (result.number == BF16 and library is NUMPY):
-        return None
-    if not model.shape or len(shape) > MOST_AXES:
-        return None
-    if library is NUMPY:
-        make, dtype = np.empty, result.on_host()
-    else:
-        is_alike = shape == (Open.LENGTH, *model.shape[1:]) or (
-            shape == (Open.SIZE,) and len(model.shape) == 1
-        )
-        make, dtype = library.maker(model, result, is_alike), None
-    runs = (job, recipe.plan, device(model.gpu), components, recipe.capacity)
-    checks = bool(checks) and model.gpu != CPU
-    return Route(*runs, result.number, shape, make, dtype, grid, checks, clearing, recipe)
+    def view(self, x: Any) -> Array:
+        return cast(Array, x.memory)
+
+    def dtype(self, of: ItemType) -> Any:
+        return self.real.dtype(of)
+
+    def result(self, array: Array, x: Any) -> Any:
+        return self.real.result(array, x)
+
+    def prepare_out(self, out: Any) -> None:
+        if self.real is not NUMPY:
+            out.tape.call(self.real.prepare_out, out)
+
+    def stand_in(self, tape: Tape, slot: int, shape: tuple[Any, ...], *traits: Any) -> StandIn:
+        """`traits` are the type, the item size, the GPU, and whether it can be written."""
+        it = StandIn(tape, slot)
+        it.library, it.kind, it.dtype, it.shape = self, self.kind, NAMES[traits[0]], shape
+        it.memory = Memory(it, shape, traits)
+        return it
+
+    def new(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+        tape, number = cast(Trace, like.stream), item_type(dtype).number
+        if number == STRUCT:
+            raise NoRoute
+        lengths = tuple(map(tape.count, shape))
+        gpu = CPU if self.real is NUMPY else like.gpu
+        twin = tape.twins.get((self.kind, gpu, number, lengths), -1)
+        make = self.real.maker(gpu, dtype, len(shape), twin >= 0)
+        slot = tape.step(NEW_STEP, self.real.exchange, make, twin, device(gpu), number, lengths)
+        itemsize = 2 if number == BF16 else np.dtype(NAMES[number]).itemsize
+        return self.view(self.stand_in(tape, slot, shape, number, itemsize, gpu, True))
 
 
-def is_array_like(x: Any, other: Any) -> bool:
-    """Whether a job can take `other` as its second array."""
-    return type(other) is type(x) and other.ndim > 0
+class Trace(Tape):
+    """A tape, with a call's arguments."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gpu, self.is_captured = CPU, False
+        self.twins: dict[tuple[Any, ...], int] = {}  # The slot of an operand of each kind.
+
+    def _array(self, value: Any) -> StandIn:
+        is_number = readers[type(value)] is NUMBER
+        library, array = take(np.asarray(value) if is_number else value)
+        self.gpu = max(self.gpu, array.gpu)
+        self.is_captured |= bool(capture_id(array))
+        slot, first = len(self.values), self.operand(array.shape[0] if array.shape else 1)
+        shape = (first, *array.shape[1:]) if array.shape else ()
+        traits = (array.type, array.itemsize, array.gpu, array.writable and not is_number)
+        it = Tracing(library).stand_in(self, slot, shape, *traits)
+        it.kind = type(value)
+        self.twins[it.kind, array.gpu, array.type, tuple(map(sum_of, shape))] = slot
+        return it
+
+    def argument(self, value: Any, is_fixed: bool, is_length: bool) -> Any:
+        """What the function gets for it. The operands are those of shortcut_read.c."""
+        if type(value) in (tuple, list):
+            return type(value)(self.argument(it, is_fixed, is_length) for it in value)
+        reader = readers[type(value)]
+        if reader is SETTING or (reader is NUMBER and is_fixed):
+            return value
+        return self.operand(value) if is_length and type(value) is int else self._array(value)
 
 
-def shortcut(learn: Callable[..., Route | None], *settings: str) -> Callable[[Function], Function]:
-    """Lets C repeat the calls for which `learn`, given the same arguments, finds a route.
+def shortcut(*varying: str) -> Callable[[Function], Function]:
+    """Lets C repeat the calls of a function, or of a method whose object has a list `_routes`.
 
-    A route may depend on the values of `settings`, of strings and of Nones. Other arguments are
-    operands. Of each, it may depend on the class, the dtype, the device and all lengths but the
-    first; and of that, on whether it is 1 and whether it is the model's. None is empty.
+    The function may change nothing but arrays, and those only by runs. A method's object replaces
+    the list when it changes in a way that the method can see.
 
-    A call with an argument that `learn` has no parameter for has no route.
+    A route serves one value of each number. The exceptions are the integers named in `varying`,
+    and scalars among `**keywords`.
     """
 
     def wrap(function: Function) -> Function:
-        signature = inspect.signature(function)
-        parameters = signature.parameters
+        parameters = inspect.signature(function).parameters
         positional = tuple(name for name, it in parameters.items() if it.kind < it.VAR_POSITIONAL)
-        named = [name for name, it in parameters.items() if it.kind != it.VAR_KEYWORD]
-        refused = set(named) - inspect.signature(learn).parameters.keys()
-        operands = [name for name in named if name not in settings]
+        named = {name for name, it in parameters.items() if it.kind != it.VAR_KEYWORD}
+        fixed = frozenset(named - set(varying))
+        skipped = int(positional[0] == "self")
 
-        def learn_in_order(*args: Any, **given: Any) -> Route | None:
-            """Jobs take the operands as they come, so they must come as the function lists them."""
-            signature.bind(*args, **given)
-            places = [operands.index(name) for name in given if name in operands]
-            if refused & given.keys() or places != sorted(places):
+        def learn(*args: Any, **keywords: Any) -> tuple[Any, ...] | None:
+            """None, unlike a route without steps, is not remembered."""
+            trace, returned = Trace(), None
+            given = [*zip(positional, args, strict=False), *keywords.items()][skipped:]
+            values = [*args[:skipped]]
+            values += [trace.argument(it, name in fixed, name in varying) for name, it in given]
+            if trace.is_captured:
                 return None
-            return learn(*args, **given)
+            by_name = dict(zip(keywords, values[len(args) :], strict=True))
+            with contextlib.suppress(Exception):  # If it is the caller's, the function raises it.
+                returned = function(*values[: len(args)], **by_name)
+            return trace.route(device(trace.gpu), returned)
 
-        known = routes.setdefault(function.__name__, {})
-        reads = (readers, positional, frozenset(settings))
-        quick = _core.Shortcut(function, learn_in_order, known, *reads)
+        known = "_routes" if skipped else routes.setdefault(function.__name__, [])
+        quick = _core.Shortcut(function, learn, known, positional, fixed)
         return cast(Function, functools.update_wrapper(quick, function, updated=()))
 
     return wrap

@@ -1,6 +1,5 @@
 """Sorts, of keys alone, with values, or for their indices."""
 
-import functools
 import math
 import operator
 from typing import Any, NamedTuple
@@ -9,24 +8,13 @@ import numpy as np
 
 from . import _calls, _core, _merge
 from ._core import Array
-from ._devices import device
 from ._libraries import Library, library_of, take
 from ._op import Op
-from ._plans import Plan, recipe_for
-from ._shortcuts import Open, Route, is_array_like, route_for, shortcut
-from ._types import I32, I64, STRUCT, U64, ItemType, item_type
+from ._plans import PlainRecipe, Plan, recipe_for
+from ._shortcuts import shortcut
+from ._types import I32, STRUCT, U64, ItemType
 
 WHOLE, SEGMENTS, ROWS = range(3)
-_SETTINGS = ("descending", "axis", "bits", "check")
-
-
-class SortRecipe:
-    """A plan, from its device and its descriptor's fields."""
-
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        gpu, *desc = request
-        self.plan = _core.plan_sort(device(gpu), *desc, 1 if captured else 0)
-        self.capacity = self.plan.describe()[2]
 
 
 class Keys(NamedTuple):
@@ -63,7 +51,7 @@ def _swap(x: Any, axis: int, other: int) -> Any:
     return x.swapaxes(axis, other)
 
 
-def _read(x: Any, axis: int | None, offsets: Any) -> Keys:
+def read_keys(x: Any, axis: int | None, offsets: Any) -> Keys:
     library, source = take(x)
     if source.type == STRUCT:
         raise TypeError("a sort's keys are numbers, not structs, unless `less` orders them")
@@ -98,23 +86,15 @@ def _recipe(
     index_type: int,
     plan: Plan | None,
     may_fault: bool,
-) -> SortRecipe:
+) -> PlainRecipe:
     source, offsets = keys.source, keys.offsets
     first, end = (0, 0) if bits is None else map(operator.index, bits)
     if bits is not None and not 0 <= first < end <= 8 * source.itemsize:
         raise ValueError(f"`bits` is {bits}, and must rise from 0 to at most {8 * source.itemsize}")
     cut = (SEGMENTS, offsets.type) if offsets else (ROWS if len(keys.shape) > 1 else WHOLE, 0)
     order = (ItemType(source.type).in_c(), bool(descending))
-    request = (source.gpu, *order, value_bytes, index_type, first, end, *cut)
-    return recipe_for(SortRecipe, request, source, plan, may_fault)
-
-
-def _index_type(library: Library, dtype: Any) -> ItemType:
-    wanted = library.usual(ItemType(I64)) if dtype is None else item_type(dtype)
-    if not I32 <= wanted.number <= U64:
-        raise TypeError(f"indices must be 32- or 64-bit integers, not {wanted}")
-    library.require(wanted)
-    return wanted
+    request = (_core.plan_sort, source.gpu, *order, value_bytes, index_type, first, end, *cut)
+    return recipe_for(PlainRecipe, request, source, plan, may_fault)
 
 
 class Result:
@@ -128,16 +108,13 @@ class Result:
         self.given: Array | None = None
         if out is not None:
             shape = keys.given_shape + tail
-            self.array, dtype = _calls.given_out(out, keys.library, keys.source, None, shape, None)
-            if item_type(dtype) != of:
-                raise TypeError(f"`out` has dtype {item_type(dtype)}, and the result has {of}")
-            self.given = self.array
+            self.array = self.given = _calls.result_for(out, keys.library, keys.source, shape, of)
         if out is None or keys.swapped is not None:
             self.array = self.library.new(like, keys.shape + tail, self.library.dtype(of))
 
     def check_apart(self, other: "Result") -> None:
         """C cannot tell, where it is given copies."""
-        if self.given and other.given:
+        if self.given and other.given and self.keys.swapped is not None:
             low, high = sorted((self.given, other.given), key=lambda array: array.address)
             if high.size and high.address < low.address + low.size * low.itemsize:
                 raise ValueError("the two arrays of `out` overlap; give them separate memory")
@@ -152,7 +129,7 @@ class Result:
 
 def _run(
     keys: Keys,
-    recipe: SortRecipe,
+    recipe: PlainRecipe,
     count: Any,
     check: bool,
     out: Array | None,
@@ -174,35 +151,7 @@ def _may_fault(keys: Keys, count: Any) -> bool:
     return count is not None or keys.offsets is not None
 
 
-def _learn(
-    job: str,
-    x: Any,
-    *,
-    descending: bool = False,
-    axis: int | None = -1,
-    offsets: Any = None,
-    bits: tuple[int, int] | None = None,
-    dtype: Any = None,
-    check: bool = True,
-) -> Route | None:
-    if not (axis is None or (type(axis) is int and axis in (-1, x.ndim - 1))):
-        return None
-    if not (offsets is None or is_array_like(x, offsets)):
-        return None
-    keys = _read(x, axis, offsets)
-    library, source = keys.library, keys.source
-    result = _index_type(library, dtype) if job == "argsort" else ItemType(source.type)
-    faults = _may_fault(keys, None)
-    index_type = result.number if job == "argsort" else 0
-    recipe = _recipe(keys, descending, bits, 0, index_type, None, faults)
-    shape = (Open.SIZE,) if axis is None else (Open.LENGTH, *source.shape[1:])
-    grid = (0, keys.columns, 0)
-    return route_for(
-        job, recipe, library, source, result, shape, grid=grid, checks=check and faults
-    )
-
-
-@shortcut(functools.partial(_learn, "sort"), *_SETTINGS)
+@shortcut()
 def sort(
     x: Any,
     *,
@@ -244,7 +193,7 @@ def sort(
     if less is not None or params is not None:
         call = _merge.call_for_sort(x, less, descending, axis, offsets, bits)
         return _merge.sort(call, values, out, count, params, check, plan)
-    keys = _read(x, axis, offsets)
+    keys = read_keys(x, axis, offsets)
     source, faults = keys.source, _may_fault(keys, count)
     if values is None:
         result = Result(keys, x, source, ItemType(source.type), out)
@@ -252,8 +201,7 @@ def sort(
         _run(keys, recipe, count, check, result.array, None, None)
         return result.finish()
 
-    if out is not None and not (isinstance(out, tuple) and len(out) == 2):
-        raise TypeError("with `values`, `out` must be a tuple of two arrays")
+    outs = _calls.pair("out", out)
     moved = _calls.take_beside("values", values, keys.library, source)
     start = source.shape if keys.swapped is None else keys.given_shape
     if moved.shape[: len(start)] != start:
@@ -261,8 +209,8 @@ def sort(
     tail, of = moved.shape[len(start) :], ItemType(moved.type, _calls.struct_to_move(moved))
     if keys.swapped is not None:
         moved = take(keys.swap(moved.owner))[1]
-    result = Result(keys, x, source, ItemType(source.type), out and out[0])
-    second = Result(keys, values, moved, of, out and out[1], tail)
+    result = Result(keys, x, source, ItemType(source.type), outs[0])
+    second = Result(keys, values, moved, of, outs[1], tail)
     result.check_apart(second)
     value_bytes = moved.itemsize * math.prod(tail)
     recipe = _recipe(keys, descending, bits, value_bytes, 0, plan, faults)
@@ -271,7 +219,7 @@ def sort(
     return result.finish(), second.finish()
 
 
-@shortcut(functools.partial(_learn, "argsort"), *_SETTINGS, "dtype")
+@shortcut()
 def argsort(
     x: Any,
     *,
@@ -303,11 +251,9 @@ def argsort(
     if less is not None or params is not None:
         call = _merge.call_for_sort(x, less, descending, axis, offsets, bits)
         return _merge.argsort(call, dtype, out, count, params, check, plan, return_sorted)
-    keys = _read(x, axis, offsets)
+    keys = read_keys(x, axis, offsets)
     source = keys.source
-    if out is not None:
-        dtype = _calls.given_out(out, keys.library, source, None, keys.given_shape, dtype)[1]
-    index_type = _index_type(keys.library, dtype)
+    index_type = _calls.index_type(keys.library, dtype, out)
     indices = Result(keys, x, source, index_type, out)
     result = Result(keys, x, source, ItemType(source.type), None) if return_sorted else None
     recipe = _recipe(keys, descending, bits, 0, index_type.number, plan, _may_fault(keys, count))

@@ -1,7 +1,7 @@
 """Sparse matrices, and their products with vectors."""
 
 import operator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ._core import Array
 from ._devices import CPU, device
 from ._libraries import NUMPY, Library, take
 from ._plans import capture_id
+from ._shortcuts import shortcut
 from ._types import BF16, F16, F32, F64, I32, I64, NAMES, STRUCT, U8, U32, U64, ItemType, item_type
 
 INDEX_TYPES = (I32, U32, I64, U64)
@@ -112,8 +113,8 @@ class SparseMatrix:
         self._gpu = values.gpu
         self._item_type = ItemType(self._type)
         self.dtype = self._item_type.on_host()
+        self._routes: list[Any] = []
         self.nnz = values.size
-        self._x_shape, self._y_shape = self.shape[1:], self.shape[:1]
         self._plan = _core.plan_sparse(
             device(self._gpu),
             values.stream,
@@ -128,6 +129,9 @@ class SparseMatrix:
     def nbytes(self) -> int:
         """The device memory that the matrix holds."""
         return self._plan.describe()[3]
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a SparseMatrix cannot be pickled or copied; use the matrix it was made of")
 
     def __repr__(self) -> str:
         return f"<SparseMatrix: {self._plan.describe()[0]}>"
@@ -155,9 +159,10 @@ class SparseMatrix:
 
     def _workspace(self, library: Library, source: Array) -> Array | None:
         """A graph gets scratch of its own, so that any two can be replayed at once."""
-        size = self._plan.workspace_size(0) if self._is_captured(source) else 0
-        return library.new(source, (size,), library.dtype(ItemType(U8))) if size else None
+        size = _core.workspace_size(self._plan, 0, 0) if self._is_captured(source) else 0
+        return _calls.new(library, source, (size,), U8) if size else None
 
+    @shortcut()
     def multiply(self, x: Any, *, alpha: Any = None, beta: Any = None, out: Any = None) -> Any:
         """`alpha * (matrix @ x) + beta * out`, as an array of the same library as `x`.
 
@@ -172,19 +177,14 @@ class SparseMatrix:
         library, source = take(x)
         if source.gpu != self._gpu:
             raise ValueError("`x` is not on the matrix's device")
-        if source.shape != self._x_shape:
+        if source.shape != self.shape[1:]:
             raise ValueError(f"`x` has shape {source.shape}, and the matrix {self.shape}")
         of = self._item_type
-        if out is not None:
-            result, _ = _calls.given_out(out, library, source, None, self._y_shape, None)
-            if result.type != self._type:
-                raise TypeError(f"`out` has dtype {out.dtype}, where the result has {of}")
-        elif beta is not None:
+        if out is None and beta is not None:
             raise ValueError("`beta` scales `out`, which is not given")
-        else:
-            if source.type != self._type:
-                library.require(of)
-            result = library.new(source, self._y_shape, library.dtype(of))
+        if out is None and source.type != self._type:
+            library.require(of)
+        result = _calls.result_for(out, library, source, self.shape[:1], of)
         _core.sparse_multiply(
             self._plan,
             source.stream,
@@ -197,13 +197,8 @@ class SparseMatrix:
         _calls.settle(library, source, self._plan, False)
         return library.result(result, x) if out is None else out
 
+    @shortcut()
     def __matmul__(self, x: Any) -> Any:
-        if type(x) is np.ndarray and x.dtype is self.dtype and self._gpu == CPU:
-            source = _core.from_buffer(x)  # A small product takes less time than the usual steps.
-            if source.plain and source.shape == self._x_shape:
-                y = np.empty(self._y_shape, self.dtype)
-                _core.sparse_multiply(self._plan, 0, _core.from_buffer(y), source)
-                return y
         return self.multiply(x)
 
     def matvec(self, x: Any) -> Any:

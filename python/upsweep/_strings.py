@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _calls, _core
 from ._bytes import STRING_SORT, Call
 from ._core import Array
 from ._plans import Plan
@@ -38,6 +38,7 @@ def argsort_strings(
     terminator: int | None = None,
     descending: bool = False,
     dtype: Any = None,
+    out: Any = None,
     check: bool = True,
     plan: Plan | None = None,
 ) -> Any:
@@ -49,7 +50,8 @@ def argsort_strings(
         offsets: As in Arrow, string `k` is `data[offsets[k]:offsets[k + 1]]`.
         ends: String `k` is `data[offsets[k]:ends[k]]` instead, so strings may lie anywhere.
         terminator: Or it runs from `offsets[k]` through the first byte of this value.
-        dtype: That of the result: a 32- or 64-bit integer. By default int64.
+        dtype: That of the result: a 32- or 64-bit integer. By default that of `out`, or int64.
+        out: A contiguous array to write to.
         check: Wait for a GPU, and raise ValueError for bad offsets. The CPU always raises.
 
     Example:
@@ -69,11 +71,11 @@ def argsort_strings(
     byte = 0 if terminator is None else operator.index(terminator)
     if not 0 <= byte <= 255:
         raise ValueError(f"`terminator` is {byte}, and must be from 0 to 255")
-    count, number = _count(starts, end), call.index_type(dtype)
+    count, number = _count(starts, end), _calls.index_type(call.library, dtype, out).number
     call.plan(plan, STRING_SORT, bool(descending), number, starts.type, end, byte)
-    indices = call.new(count, number)
+    indices = call.new(count, number, out)
     call.run(_core.text_sort_strings, count, indices, starts, stops, check=check)
-    return call.result(indices)
+    return call.result(indices) if out is None else out
 
 
 def sort_strings(
@@ -82,6 +84,7 @@ def sort_strings(
     *,
     descending: bool = False,
     return_indices: bool = False,
+    dtype: Any = None,
     plan: Plan | None = None,
 ) -> Any:
     """The strings in order. The arguments are those of `argsort_strings`. It waits for a GPU.
@@ -97,12 +100,12 @@ def sort_strings(
         ['pear', 'figs', 'fig']
     """
     if offsets is None:
-        order = argsort_strings(data, descending=descending, plan=plan)
+        order = argsort_strings(data, descending=descending, dtype=dtype, plan=plan)
         strings = [data[k] for k in order.tolist()]
         return (strings, order) if return_indices else strings
     call = Call(data, None)
     starts = call.beside("offsets", offsets)
-    count, number = _count(starts, _AT_NEXT), call.index_type(None)
+    count, number = _count(starts, _AT_NEXT), _calls.index_type(call.library, dtype).number
     call.plan(plan, STRING_SORT, bool(descending), number, starts.type, _AT_NEXT, 0)
     indices, packed = call.new(count, number), call.new(call.source.size)
     cuts = call.new(count + 1, starts.type)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _calls, _core
 from ._bytes import BWT, MOVE_TO_FRONT, SUFFIX_ARRAY, Call
 from ._devices import CPU
 from ._libraries import NUMPY, take
@@ -14,13 +14,19 @@ from ._types import I32
 
 
 def suffix_array(
-    data: Any, *, dtype: Any = None, return_ranks: bool = False, plan: Plan | None = None
+    data: Any,
+    *,
+    dtype: Any = None,
+    out: Any = None,
+    return_ranks: bool = False,
+    plan: Plan | None = None,
 ) -> Any:
     """Where each suffix of `data` starts, in the suffixes' order. A proper prefix comes first.
 
     Args:
         data: Up to 2**31 bytes: `bytes` or the like, or a uint8 array of any library.
-        dtype: That of the result: a 32- or 64-bit integer. By default int64.
+        dtype: That of the result: a 32- or 64-bit integer. By default that of `out`, or int64.
+        out: A contiguous array for the starts.
         return_ranks: Also return the inverse: the rank of the suffix that starts at each place.
         plan: As for `scan`.
 
@@ -29,12 +35,13 @@ def suffix_array(
         array([5, 3, 1, 0, 4, 2])
     """
     call = Call(data)
-    count, number = call.source.size, call.index_type(dtype)
+    count, number = call.source.size, _calls.index_type(call.library, dtype, out).number
     call.plan(plan, SUFFIX_ARRAY, False, number)
-    starts = call.new(count, number)
+    starts = call.new(count, number, out)
     ranks = call.new(count, number) if return_ranks else None
     call.run(_core.text_sort_suffixes, count, starts, ranks)
-    return call.result(starts) if ranks is None else (call.result(starts), call.result(ranks))
+    result = call.result(starts) if out is None else out
+    return result if ranks is None else (result, call.result(ranks))
 
 
 def bwt(

@@ -1,76 +1,18 @@
 """The first k of a sort, or just the k-th."""
 
-import functools
 import math
 import operator
 from typing import Any
 
 from . import _calls, _core
-from ._devices import CPU, device
-from ._plans import Plan, recipe_for
-from ._shortcuts import Open, Route, route_for, shortcut
-from ._sort import Keys, Result, _index_type, _read
+from ._devices import CPU
+from ._plans import PlainRecipe, Plan, recipe_for
+from ._shortcuts import shortcut
+from ._sort import Result, read_keys
 from ._types import U8, ItemType
 
 # A GPU's plan for no more than this is much quicker to compile.
 _FEW = 1024
-_SETTINGS = ("k", "largest", "axis", "dtype")
-
-
-class TopkRecipe:
-    """A plan, from its device and its descriptor's fields."""
-
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        gpu, *desc = request
-        self.plan = _core.plan_topk(device(gpu), *desc, 1 if captured else 0)
-        self.capacity = self.plan.describe()[2]
-
-
-def _checked(k: int, keys: Keys, only_kth: bool) -> int:
-    k, length = operator.index(k), keys.shape[-1]
-    if not only_kth <= k <= length:
-        raise ValueError(f"k is {k}, and must be from {only_kth:d} to the length, {length}")
-    return k
-
-
-def _recipe(
-    keys: Keys,
-    k: int,
-    largest: bool,
-    only_kth: bool,
-    index: ItemType,
-    plan: Plan | None,
-    count: Any,
-) -> TopkRecipe:
-    source = keys.source
-    most_k = _FEW if k <= _FEW and source.gpu != CPU and plan is None else 0
-    types = (ItemType(source.type).in_c(), index.number)
-    request = (source.gpu, *types, not largest, only_kth, len(keys.shape) > 1, most_k)
-    return recipe_for(TopkRecipe, request, source, plan, count is not None)
-
-
-def _learn(
-    only_kth: bool,
-    x: Any,
-    k: int,
-    *,
-    largest: bool,
-    axis: int | None = -1,
-    dtype: Any = None,
-) -> Route | None:
-    if not (axis is None or (type(axis) is int and axis in (-1, x.ndim - 1))):
-        return None
-    keys = _read(x, axis, None)
-    library, source, k = keys.library, keys.source, _checked(k, keys, only_kth)
-    index = _index_type(library, dtype)
-    recipe = _recipe(keys, k, largest, only_kth, index, None, None)
-    shape = (Open.LENGTH, *keys.shape[1:-1]) if len(keys.shape) > 1 else ()
-    shape += () if only_kth else (k,)
-    values, indices = (
-        route_for("topk", recipe, library, source, of, shape, grid=(0, keys.columns, 0))
-        for of in (ItemType(source.type), index)
-    )
-    return values and indices and values._replace(k=k, indices=indices)
 
 
 def _choose(
@@ -85,37 +27,41 @@ def _choose(
     check: bool,
     plan: Plan | None,
 ) -> tuple[Any, Any]:
-    keys = _read(x, axis, None)
-    library, source, k = keys.library, keys.source, _checked(k, keys, only_kth)
+    keys = read_keys(x, axis, None)
+    library, source, k = keys.library, keys.source, operator.index(k)
     *lines, length = keys.shape
+    if not only_kth <= k <= length:
+        raise ValueError(f"k is {k}, and must be from {only_kth:d} to the length, {length}")
     if count is not None and lines:
         raise ValueError("`count=` is for one dimension, not for rows")
     # The axis of the k-th stays, with a length of 1, until it has been swapped back.
     chosen = keys._replace(shape=(*lines, 1 if only_kth else k))
     if only_kth and keys.swapped is None:
         chosen = keys._replace(shape=tuple(lines))
-    if out is not None:
-        if not (isinstance(out, tuple) and len(out) == 2):
-            raise TypeError("`out` must be a tuple of two arrays")
-        dtype = _calls.given_out(out[1], library, source, None, chosen.given_shape, dtype)[1]
-    index = _index_type(library, dtype)
-    values = Result(chosen, x, source, ItemType(source.type), out and out[0])
-    indices = Result(chosen, x, source, index, out and out[1])
+    if out is not None and only_kth and keys.swapped is not None:
+        raise ValueError("the k-th takes an `out` only along the last axis")
+    outs = _calls.pair("out", out)
+    index = _calls.index_type(library, dtype, outs[1])
+    values = Result(chosen, x, source, ItemType(source.type), outs[0])
+    indices = Result(chosen, x, source, index, outs[1])
     values.check_apart(indices)
 
-    recipe = _recipe(keys, k, largest, only_kth, index, plan, count)
+    most_k = _FEW if k <= _FEW and source.gpu != CPU and plan is None else 0
+    types = (ItemType(source.type).in_c(), index.number)
+    request = (_core.plan_topk, source.gpu, *types, not largest, only_kth, bool(lines), most_k)
+    recipe = recipe_for(PlainRecipe, request, source, plan, count is not None)
     arrays = (values.array, indices.array, source)
     sizes = (length, k, math.prod(lines) if lines else 0, _calls.count_at(count, library, source))
     run = (recipe.plan, source.stream, *arrays, *sizes)
     size = _core.topk_workspace_size(*run) if source.size > recipe.capacity else 0
-    _core.topk(*run, library.new(source, (size,), library.dtype(ItemType(U8))) if size else None)
+    _core.topk(*run, _calls.new(library, source, (size,), U8) if size else None)
     _calls.settle(library, source, recipe.plan, check and count is not None)
     if only_kth and keys.swapped is not None:
         return values.finish().squeeze(keys.swapped), indices.finish().squeeze(keys.swapped)
     return values.finish(), indices.finish()
 
 
-@shortcut(functools.partial(_learn, False, largest=True), *_SETTINGS)
+@shortcut()
 def topk(
     x: Any,
     k: int,
@@ -151,7 +97,7 @@ def topk(
     return _choose(False, x, k, largest, axis, dtype, out, count, check, plan)
 
 
-@shortcut(functools.partial(_learn, True, largest=False), *_SETTINGS)
+@shortcut()
 def kth(
     x: Any,
     k: int,
@@ -159,6 +105,7 @@ def kth(
     largest: bool = False,
     axis: int | None = -1,
     dtype: Any = None,
+    out: tuple[Any, Any] | None = None,
     count: Any = None,
     check: bool = True,
     plan: Plan | None = None,
@@ -168,4 +115,4 @@ def kth(
     The arguments are those of `topk`, whose last value and index these are. The results lack the
     axis.
     """
-    return _choose(True, x, k, largest, axis, dtype, None, count, check, plan)
+    return _choose(True, x, k, largest, axis, dtype, out, count, check, plan)

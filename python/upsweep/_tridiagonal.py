@@ -7,21 +7,11 @@ import numpy as np
 
 from . import _calls, _core
 from ._core import Array
-from ._devices import CPU, device
+from ._devices import CPU
 from ._libraries import NUMPY, Library, take
-from ._plans import Plan, recipe_for
+from ._plans import PlainRecipe, Plan, recipe_for
+from ._shortcuts import shortcut
 from ._types import BF16, BOOL, F32, F64, NAMES, STRUCT, ItemType
-
-
-class SolverRecipe:
-    """A plan, with the dtype of its answers."""
-
-    def __init__(self, request: tuple[Any, ...], captured: bool = False) -> None:
-        library, _, gpu, number, interleaved = request
-        library.require(ItemType(number))
-        self.plan = _core.plan_tridiagonal(device(gpu), number, interleaved, int(captured))
-        self.capacity = self.plan.describe()[2]
-        self.dtype = library.dtype(ItemType(number))
 
 
 def _of_one_type(arrays: list[Array]) -> list[Array]:
@@ -46,6 +36,7 @@ def _read(lower: Any, diagonal: Any, upper: Any, rhs: Any) -> tuple[Library, Arr
     return library, source, _of_one_type(arrays)
 
 
+@shortcut()
 def tridiagonal(
     lower: Any,
     diagonal: Any,
@@ -93,13 +84,11 @@ def tridiagonal(
         )
 
     number = arrays[3].type
-    request = (library, library.mode, source.gpu, number, interleaved)
-    recipe = recipe_for(SolverRecipe, request, source, plan, not return_singular)
-    if out is None:
-        result = library.new(source, shape, recipe.dtype)
-    else:
-        result, _ = _calls.given_out(out, library, source, None, shape, NAMES[number])
-    flags = library.new(source, batch, library.dtype(ItemType(BOOL))) if return_singular else None
+    request = (_core.plan_tridiagonal, source.gpu, number, interleaved)
+    recipe = recipe_for(PlainRecipe, request, source, plan, not return_singular)
+    library.require(ItemType(number))
+    result = _calls.result_for(out, library, source, shape, ItemType(number))
+    flags = _calls.new(library, source, batch, BOOL) if return_singular else None
     scratch = _calls.workspace_for(library, source, recipe, source.size)
 
     systems = math.prod(batch)

@@ -8,13 +8,13 @@ from support import assert_same
 KEYS = st.lists(st.integers(-9, 9) | st.sampled_from([-(2**31), 2**31 - 1]), max_size=30)
 
 
-@given(st.lists(st.tuples(st.sampled_from(["insert", "overwrite", "erase"]), KEYS), max_size=5))
+@given(st.lists(st.tuples(st.sampled_from(["insert", "overwrite", "remove"]), KEYS), max_size=5))
 def test_a_map_agrees_with_a_dict(calls):
     table, wanted = ups.HashTable(np.int32([]), np.float64([])), {}
     for turn, (call, keys) in enumerate(calls):
         values = np.arange(len(keys)) + turn / 8
-        if call == "erase":
-            table.erase(keys)
+        if call == "remove":
+            table.remove(keys)
             wanted = {key: value for key, value in wanted.items() if key not in keys}
         else:
             table.insert(keys, values, overwrite=call == "overwrite")
@@ -31,7 +31,7 @@ def test_a_map_agrees_with_a_dict(calls):
 def test_a_map(place):
     table = ups.HashTable(place.put([7, -1, 7, 0]), place.put(np.float32([1, 2, 3, 4])))
     table.insert(place.put([5, 6]), place.put(np.float32([5, 6])), count=place.put([1]))
-    table.erase(place.put([0]))
+    table.remove(place.put([0]))
     found, values = table.find(place.put([[7, 0], [5, 6]]))
     assert_same(place.get(found), np.array([[True, False], [True, False]]))
     assert_same(place.get(values), np.float32([[1, 0], [5, 0]]))

@@ -79,7 +79,7 @@ def test_the_fortran_module_matches_the_headers(prefix, tmp_path):
     (tmp_path / "sizes.f90").write_text("\n".join(["use upsweep", *lines, "end"]))
 
     values = [f"sizeof({name.removesuffix('_layout')})" for name in types] + constants + ["6"]
-    prints = "".join(f'printf("%d ", (int){value});' for value in values)
+    prints = "".join(f'printf("%lld ", (long long){value});' for value in values)
     program = f"#include <stdio.h>\n#include <upsweep.h>\nint main(void) {{ {prints} }}"
     (tmp_path / "sizes.c").write_text(program)
     run("cc", "sizes.c", "-o", "in_c", *pkg_config(prefix, "--cflags"), cwd=tmp_path)

@@ -24,8 +24,8 @@ def test_every_kind_of_bucket_agrees_with_numpy(place, count, seed):
     on = place.put(x)
     assert_all_same(place, ups.multisplit(on, 256, first_bit=24), x[order], offsets)
     assert_all_same(place, ups.multisplit(on, 256, "x >> 24 & 255"), x[order], offsets)
-    results = ups.multisplit(on, 256, place.put(numbers), indices=True, dtype=np.int32)
-    assert_all_same(place, results, x[order], order.astype(np.int32), offsets.astype(np.int32))
+    results = ups.multisplit(on, 256, place.put(numbers), return_indices=True, dtype=np.int32)
+    assert_all_same(place, results, x[order], offsets.astype(np.int32), order.astype(np.int32))
 
 
 def test_rows_and_values_move_in_place_or_not(place):
@@ -74,7 +74,7 @@ def test_a_number_out_of_range_raises_and_loses_nothing(place):
         (([1], 2, [0]), {"first_bit": 1}, ValueError, "only one"),
         (([1], 2), {"first_bit": 64}, ValueError, "first_bit"),
         (([1], 2), {"values": [1, 2]}, ValueError, "`values` has shape"),
-        (([1], 2), {"values": [1], "indices": True}, ValueError, "not both"),
+        (([1], 2), {"values": [1], "return_indices": True}, ValueError, "not both"),
         (([1], 2), {"dtype": "i2"}, TypeError, "32- or 64-bit"),
         (([1], 2), {"out": np.empty(1, "f8")}, TypeError, "`out` has dtype"),
         (([1], 2, "x +"), {}, ups.CompileError, "error"),

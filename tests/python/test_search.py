@@ -48,7 +48,7 @@ def test_other_numbers_are_converted_if_exact():
         ([1.0], [2**53 + 1], {}, TypeError, "convert one"),
         ([[1]], [1], {}, ValueError, "one dimension"),
         (np.zeros(1, [("a", "i4")]), [1], {}, TypeError, "structs"),
-        ([1], [1], {"dtype": "i2"}, ValueError, "32- or 64-bit"),
+        ([1], [1], {"dtype": "i2"}, TypeError, "32- or 64-bit"),
     ],
 )
 def test_mistakes_are_named(x, values, arguments, kind, words):

@@ -137,7 +137,7 @@ X = np.arange(4)
         (lambda: ups.select(X, out=np.empty(4, "f4")), TypeError, "dtype"),
         (lambda: ups.partition(X, out=np.empty(3, X.dtype)), ValueError, "3 items"),
         (lambda: ups.unique(np.empty((3, 0))), ValueError, "no values"),
-        (lambda: ups.run_length_encode(X, out=X), TypeError, "two arrays"),
+        (lambda: ups.run_length_encode(X, out=X), TypeError, "tuple of two"),
         (lambda: ups.run_length_decode(X, X - 1), ValueError, "negative"),
         (lambda: ups.run_length_decode(X, X / 2), TypeError, "integers"),
         (lambda: ups.run_length_decode(X, X, trim=False), ValueError, "`size`"),

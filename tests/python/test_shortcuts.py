@@ -83,6 +83,32 @@ def calls_on(n):
     yield ups.lower_bound, (np.sort(x), x), {}
     yield ups.upper_bound, (np.sort(x), x), {}
     yield ups.upper_bound, (np.sort(x), np.tile(points, (2, 1))), {"dtype": "i4"}
+    yield from further_calls_on(n, x, points, indices)
+
+
+def further_calls_on(n, x, points, indices):
+    flags, offsets, order = x < 0.5, np.r_[0, n // 2, n], np.argsort(x)
+    yield ups.scan, (x,), {"out": x.copy(), "initial": 2, "return_total": True}
+    yield ups.scan, (x, ups.Op(transform="i")), {"first_index": 3 * n}
+    yield ups.reduce, (x, "argmax"), {"return_value": True, "to_host": True}
+    yield ups.reduce, (x, "dot"), {"other": x, "count": 1}
+    yield ups.reduce, (x,), {"keys": indices // 2}
+    yield ups.partition, (points, flags), {}
+    yield ups.run_length_encode, (indices // 2,), {}
+    yield ups.run_length_decode, (points, indices % 3), {}
+    yield ups.sort, (x,), {"values": points, "out": (x.copy(), points.copy())}
+    yield ups.argsort, (x,), {"less": "a > b", "return_sorted": True}
+    yield ups.topk, (points, 2), {}
+    yield ups.kth, (x, 1), {"out": (np.array(0, x.dtype), np.array(0))}
+    yield ups.merge, (x[order], np.sort(np.tile(x, 2))), {"return_indices": True}
+    yield ups.multisplit, (points, 3, indices % 3), {"return_indices": True}
+    yield ups.multisplit, (indices, 4), {"values": x}
+    yield ups.histogram, (x, 2, (0, 1)), {"closed": False, "out": offsets[1:].copy()}
+    yield ups.list_order, (np.arange(n) - 1, points), {"head": n - 1}
+    yield ups.tridiagonal, (x, x + 2, x, np.tile(x, (2, 1)).T.copy()), {"axis": 0}
+    yield ups.random_bits, (None, n), {"like": points, "first": 5 * n, "sequence": n}
+    yield ups.random_normal, ((n, n + 1), 7, -0.0, 2), {"like": x[:0], "dtype": np.float32}
+    yield ups.random_integers, (n, n, 0, 9), {"out": indices.copy()}
 
 
 def python_functions_in(call):
@@ -97,18 +123,27 @@ def python_functions_in(call):
 
 def placed(place, args, keywords):
     def put(value):
+        if isinstance(value, tuple):
+            return tuple(map(put, value))
         return place.put(value) if isinstance(value, np.ndarray) else value
 
-    return [*map(put, args)], {name: put(it) for name, it in keywords.items()}
+    return put(args), {name: put(it) for name, it in keywords.items()}
 
 
-def assert_repeated(place, function, args, keywords):
+def on_host(place, results):
+    results = results if isinstance(results, tuple) else (results,)
+    copies = [it if isinstance(it, np.generic) else place.get(it).copy() for it in results]
+    return [*map(type, results)], copies
+
+
+def assert_repeated(place, function, args, keywords, owner=()):
     args, keywords = placed(place, args, keywords)
-    wanted = place.get(function.__wrapped__(*args, **keywords))
-    for _ in range(2):
-        got = place.get(function(*args, **keywords))
-        assert_same(got, wanted)
-        assert type(got) is type(wanted)
+    kinds, wanted = on_host(place, function.__wrapped__(*owner, *args, **keywords))
+    for _ in range(3):
+        its_kinds, got = on_host(place, function(*args, **keywords))
+        assert its_kinds == kinds
+        for arrays in zip(got, wanted, strict=True):
+            assert_same(*arrays)
     if type(place.put(X)) in _libraries.readers:
         assert function.__name__ not in python_functions_in(lambda: function(*args, **keywords))
 
@@ -126,6 +161,67 @@ def test_a_route_serves_other_lengths(place):
             assert_repeated(place, *call)
 
 
+def test_methods_are_repeated_for_their_own_objects(place):
+    if place.library not in ("numpy", "torch"):
+        pytest.skip("this library has no shortcuts")
+    for x in (X, X[::-1]):
+        keys = place.put(np.int64(x * 10))
+        matrix, points = ups.Matrix(place.put(x)), ups.PointSet(place.put(x))
+        sparse = ups.SparseMatrix(tuple(map(place.put, (x[0], V - 1, V[:2] * 3 - 3))), (1, 3))
+        for method, args, keywords in [
+            (ups.HashTable(keys, place.put(x)).find, (V,), {"missing": 5}),
+            (ups.IdTable(keys).contains, (V,), {}),
+            (ups.MultiTable(keys, keys).find, (V,), {}),
+            (matrix.__matmul__, (X[0],), {}),
+            (matrix.multiply, (X[:, 0],), {"transpose": True, "alpha": 2.0}),
+            (matrix.sample, (X, X), {"edge": ("wrap", "border"), "border": 1}),
+            (matrix.fetch, (V, V), {}),
+            (sparse.__matmul__, (X[1],), {}),
+            (points.nearest, (X, 2), {"radius": 0.5, "return_counts": True}),
+            (points.count_within, (X[0], 0.5), {"limit": 1}),
+        ]:
+            assert_repeated(place, method, args, keywords, (method.__self__,))
+
+
+def test_a_matrix_forgets_its_routes_with_its_shape():
+    matrix = ups.Matrix(X)
+    for items in (X, X[:1], X[:, :2]):
+        matrix.assign(items)
+        for _ in range(3):
+            assert_same(matrix @ np.eye(items.shape[1], dtype=X.dtype)[0], items[:, 0])
+
+
+def test_a_route_serves_only_the_lengths_that_pass_its_guards():
+    for length in (5, 5, 5, 2, 1, 0, 1, 0, 5):
+        x = np.arange(length)
+        if length < 2:
+            with pytest.raises(ValueError, match="k is 2"):
+                ups.topk(x, 2)
+        else:
+            assert ups.topk(x, 2)[0].tolist() == [length - 1, length - 2]
+    for seed in (1, 1, 2, 2**64 - 1):
+        assert_same(ups.random_bits(3, seed, like=V), ups.random_bits(3, seed))
+    with pytest.raises(ValueError, match="seed"):
+        ups.random_bits(3, -1, like=V)
+
+
+def test_an_array_is_never_taken_for_a_setting():
+    truth = np.array(True)
+    for value in (True, True, True, False):
+        truth[()] = value
+        assert ups.sort(V, descending=truth)[0] == (3 if value else 1)
+        assert ups.reduce(V, initial=truth) == 6 + value
+
+
+def test_a_learned_out_must_still_be_writable():
+    out = np.zeros_like(V)
+    for _ in range(3):
+        assert ups.scan(V, out=out) is out
+    out.flags.writeable = False
+    with pytest.raises(ValueError, match="read-only"):
+        ups.scan(V, out=out)
+
+
 def test_pytorch_can_make_the_results_as_it_does_on_a_gpu():
     place = Place("torch")
     ups.clear_plans()
@@ -136,13 +232,14 @@ def test_pytorch_can_make_the_results_as_it_does_on_a_gpu():
 
 
 def test_operands_may_be_named_in_any_order():
-    for _ in range(2):
+    for _ in range(3):
         assert ups.gather(indices=np.int64([1, 1]), x=np.int64([1, 0])).tolist() == [0, 0]
         assert ups.scatter(V, length=4, indices=np.int64([3, 0, 1])).tolist() == [2, 3, 0, 1]
 
 
 def test_values_of_another_type_are_judged_each_time():
-    assert ups.lower_bound(V, np.float64([2, 3])).tolist() == [1, 2]
+    for _ in range(3):
+        assert ups.lower_bound(V, np.float64([2, 3])).tolist() == [1, 2]
     with pytest.raises(TypeError, match="convert"):
         ups.lower_bound(V, np.float64([2, 2.5]))
 
@@ -165,6 +262,7 @@ def test_values_of_another_type_are_judged_each_time():
 )
 def test_a_learned_call_fails_as_the_function_does(place, function, name, good, bad):
     x, good, bad = place.put(V), {name: place.put(good)}, {name: place.put(bad)}
+    function(x, **good)
     wanted = place.get(function(x, **good))
     with pytest.raises((TypeError, ValueError)) as slowly:
         function.__wrapped__(x, **bad)
@@ -179,7 +277,8 @@ def test_a_learned_scatter_refuses_a_bad_length_as_the_function_does(place, leng
     if place.library not in ("numpy", "torch"):
         pytest.skip("this library has no shortcuts")
     x, indices = place.put(V), place.put([0, 1, 2])
-    ups.scatter(x, indices, 3)
+    for _ in range(2):
+        ups.scatter(x, indices, 3)
     with pytest.raises((ValueError, RuntimeError)) as slowly:
         ups.scatter.__wrapped__(x, indices, length)
     with pytest.raises(slowly.type, match=re.escape(str(slowly.value).splitlines()[0])):
@@ -188,7 +287,7 @@ def test_a_learned_scatter_refuses_a_bad_length_as_the_function_does(place, leng
 
 def test_a_range_may_change_in_place():
     ends, high = [0, 1], np.array(1.0)
-    for top in (1, 2):
+    for top in (1, 1, 1, 2):
         ends[1] = high[()] = top
         for given in (ends, (0, high)):
             assert_same(ups.histogram(X, 2, given), np.histogram(X, 2, (0, top))[0])
@@ -204,13 +303,15 @@ def test_a_range_may_change_in_place():
     ],
 )
 def test_a_learned_map_still_names_mistakes(good, bad, kind, words):
-    ups.map("x + y", x=N, **good)
+    for _ in range(2):
+        ups.map("x + y", x=N, **good)
     with pytest.raises(kind, match=words):
         ups.map("x + y", x=N, **bad)
 
 
 def test_a_learned_histogram_still_names_mistakes():
-    ups.histogram(X, 2, (0, 1), weights=X)
+    for _ in range(2):
+        ups.histogram(X, 2, (0, 1), weights=X)
     for weights in (X[:1], np.array(1, X.dtype), 1.0):
         with pytest.raises(ValueError, match="`weights` has shape"):
             ups.histogram(X, 2, (0, 1), weights=weights)

@@ -95,7 +95,7 @@ X = np.int32([3, 1, 2])
         (lambda: ups.sort(X, bits=(0, 0)), ValueError, "must rise"),
         (lambda: ups.sort(X / 2, bits=(0, 8)), ValueError, "integer keys"),
         (lambda: ups.sort(X, values=[1, 2]), ValueError, "must start with"),
-        (lambda: ups.sort(X, values=X, out=X), TypeError, "two arrays"),
+        (lambda: ups.sort(X, values=X, out=X), TypeError, "tuple of two"),
         (lambda: ups.sort(X, out=np.empty(3, "f4")), TypeError, "has dtype float32"),
         (lambda: ups.sort(X, offsets=[0.5]), TypeError, "integers"),
         (lambda: ups.sort(X, offsets=np.int64([])), ValueError, "one more"),

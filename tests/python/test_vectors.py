@@ -61,8 +61,8 @@ def test_removals_tell_what_was_present(place, width):
     given = rng.random((5, width), np.float32)
     points = ups.PointSet(place.put(given))
     assert points.remove(1) is None
-    assert place.get(points.remove(place.put([3, 1, 3]), report=True)).tolist() == [1, 0, 1]
-    assert points.remove(4, report=True)
+    assert place.get(points.remove(place.put([3, 1, 3]), return_present=True)).tolist() == [1, 0, 1]
+    assert points.remove(4, return_present=True)
     assert_same(points.read(2), given[2])
     assert np.isnan(points.read([1, 3])).all()
     with pytest.raises(ValueError, match="index"):
