@@ -7,7 +7,8 @@ typedef struct Shortcut {
     PyObject base;
     PyObject *dict;
     PyObject *function, *learn;
-    PyObject *routes; /* A list of capsules; or for a method, the name of its object's list. */
+    PyObject *routes;      /* A list of capsules, for calls that have no owner. */
+    PyObject *routes_name; /* Of an owner's list. */
     signature takes;
     Py_ssize_t latest; /* The place of the route that served last. */
 } Shortcut;
@@ -17,13 +18,13 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
 {
     (void)keywords;
     Shortcut *self = (Shortcut *)PyType_GenericAlloc(type, 0);
-    if (!self || !PyArg_ParseTuple(args, "OOOO!O!", &self->function, &self->learn, &self->routes,
-                                   &PyTuple_Type, &self->takes.positional, &PyFrozenSet_Type,
-                                   &self->takes.fixed)) {
+    if (!self ||
+        !PyArg_ParseTuple(args, "OOO!UO!O!p", &self->function, &self->learn, &PyList_Type,
+                          &self->routes, &self->routes_name, &PyTuple_Type, &self->takes.positional,
+                          &PyFrozenSet_Type, &self->takes.fixed, &self->takes.is_method)) {
         Py_XDECREF((PyObject *)self);
         return NULL;
     }
-    self->takes.skipped = PyUnicode_CheckExact(self->routes);
     Py_INCREF(args); /* It keeps them all. */
     return (PyObject *)self;
 }
@@ -73,45 +74,69 @@ static PyObject *find_route(Shortcut *self, PyObject *routes, const reading *rea
     return NULL;
 }
 
-/* A trace takes as long as many calls, so a key is first only noted. */
-static PyObject *route_for(Shortcut *self, PyObject *routes, const reading *read, PyObject *args,
-                           PyObject *keywords)
+static PyObject *add_route(PyObject *routes, const reading *read, PyObject *learned)
+{
+    PyObject *capsule = new_route(read, learned);
+    if (PyList_Size(routes) >= MOST_ROUTES)
+        PyList_SetSlice(routes, 0, MOST_ROUTES / 2, NULL);
+    if (capsule && PyList_Append(routes, capsule) != 0)
+        Py_CLEAR(capsule);
+    return capsule;
+}
+
+static PyObject *learn_route(const Shortcut *self, PyObject *routes, const reading *read,
+                             PyObject *args, PyObject *keywords)
+{
+    PyObject *learned = PyObject_Call(self->learn, args, keywords);
+    PyObject *capsule = learned && learned != Py_None ? add_route(routes, read, learned) : NULL;
+    Py_XDECREF(learned);
+    if (capsule && !passes_guards(PyCapsule_GetPointer(capsule, NULL), read))
+        Py_CLEAR(capsule);
+    return capsule;
+}
+
+/* Whatever went wrong on the way here, the function meets it too, and words it. */
+static PyObject *call_function(const Shortcut *self, PyObject *args, PyObject *keywords)
+{
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception))
+        return NULL;
+    PyErr_Clear();
+    return PyObject_Call(self->function, args, keywords);
+}
+
+/* A trace takes as long as many calls, so the first good call with a key only notes that. */
+static PyObject *call_among(Shortcut *self, PyObject *routes, reading *read, PyObject *args,
+                            PyObject *keywords)
 {
     bool is_seen = false;
     PyObject *capsule = find_route(self, routes, read, &is_seen);
-    if (capsule || PyErr_Occurred())
-        return capsule;
-    PyObject *learned = is_seen ? PyObject_Call(self->learn, args, keywords) : NULL;
-    capsule = !is_seen || (learned && learned != Py_None) ? new_route(read, learned) : NULL;
-    Py_XDECREF(learned);
-    if (capsule && PyList_Size(routes) >= MOST_ROUTES)
-        PyList_SetSlice(routes, 0, MOST_ROUTES / 2, NULL);
-    if (capsule && (PyList_Append(routes, capsule) != 0 ||
-                    !passes_guards(PyCapsule_GetPointer(capsule, NULL), read)))
-        Py_CLEAR(capsule);
-    return capsule;
+    if (!capsule && is_seen && !PyErr_Occurred())
+        capsule = learn_route(self, routes, read, args, keywords);
+    bool declined = true;
+    PyObject *result =
+        capsule ? follow(PyCapsule_GetPointer(capsule, NULL), read, &declined) : NULL;
+    Py_XDECREF(capsule);
+    if (declined)
+        result = call_function(self, args, keywords);
+    if (result && !is_seen) {
+        Py_XDECREF(add_route(routes, read, NULL));
+        PyErr_Clear();
+    }
+    return result;
 }
 
 static PyObject *call(PyObject *object, PyObject *args, PyObject *keywords)
 {
     Shortcut *self = (Shortcut *)object;
     reading read;
-    PyObject *result = NULL;
-    bool declined = true;
-    if (read_call(&read, object, &self->takes, args, keywords)) {
-        PyObject *routes = self->takes.skipped
-                               ? PyObject_GetAttr(PyTuple_GetItem(args, 0), self->routes)
-                               : Py_NewRef(self->routes);
-        PyObject *capsule = routes ? route_for(self, routes, &read, args, keywords) : NULL;
-        if (capsule)
-            result = follow(PyCapsule_GetPointer(capsule, NULL), &read, &declined);
-        Py_XDECREF(capsule);
-        Py_XDECREF(routes);
-    }
-    if (!declined || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)))
-        return result;
-    PyErr_Clear(); /* The function meets the same problem, and words it. */
-    return PyObject_Call(self->function, args, keywords);
+    if (!read_call(&read, object, &self->takes, args, keywords))
+        return call_function(self, args, keywords);
+    PyObject *routes =
+        read.owner ? PyObject_GetAttr(read.owner, self->routes_name) : Py_NewRef(self->routes);
+    PyObject *result = routes ? call_among(self, routes, &read, args, keywords)
+                              : call_function(self, args, keywords);
+    Py_XDECREF(routes);
+    return result;
 }
 
 /* Pickles by name, as a function does. */

@@ -33,6 +33,7 @@ typedef struct reading {
     uint64_t hash; /* Of the key, but for its parts BY_VALUE. */
     bool has_array;
     ups_stream stream;
+    PyObject *owner; /* Of the routes: a method's object or a ups.Plan. Or NULL. */
     key_part parts[MOST_KEY_PARTS];
     slot slots[MOST_SLOTS]; /* The operands, and then one for each step. */
 } reading;
@@ -68,9 +69,12 @@ typedef struct run_step {
     } variables[MOST_RUN_ARGS];
 } run_step;
 
+/* Calls a function on a slot's object. */
 typedef struct call_step {
     PyObject *function;
     int slot;
+    int copies; /* It gives a compact copy of that array, for runs to use. */
+    const DLPackExchangeAPI *api;
 } call_step;
 
 typedef struct step {
@@ -104,7 +108,7 @@ PyObject *prepare_shortcuts(PyObject *module, PyObject *args);
 typedef struct signature {
     PyObject *positional; /* The names of the parameters that may go unnamed. */
     PyObject *fixed;      /* The names under which a number is part of the key. */
-    int skipped;          /* 1 for a method. */
+    int is_method;
 } signature;
 
 /* False if the call is unusual, perhaps with an exception. */

@@ -45,20 +45,23 @@ static slot *add_operand(reading *read, slot operand)
     return &read->slots[read->operand_count++];
 }
 
-/* The key has all about a compact array but its address and its first length. */
-static bool add_array(reading *read, PyObject *array, void *address, int type, int gpu,
-                      bool writable, int ndim, const int64_t *shape)
+enum { COMPACT = 1, WRITABLE = 2 };
+
+/* The key has all about an array but its address, its strides and its first length. */
+static bool add_array(reading *read, PyObject *array, void *address, int type, int gpu, int flags,
+                      int ndim, const int64_t *shape)
 {
-    const int64_t traits = (((int64_t)gpu * 256 + ndim) * 256 + type) * 2 + writable;
+    const int64_t length = ndim ? shape[0] : 1;
+    size_t size = (size_t)length;
+    for (int axis = 1; axis < ndim; axis++)
+        size *= (size_t)shape[axis];
+    const int64_t traits =
+        (((int64_t)gpu * 256 + ndim) * 256 + type) * 4 + (size ? flags : flags | COMPACT);
     const uintptr_t itemsize = dlpack_types[type].bits / 8;
     bool usual = type && ndim <= MOST_AXES && !((uintptr_t)address & (itemsize - 1)) &&
                  add_part(read, class_of(array), traits);
-    const int64_t length = ndim ? shape[0] : 1;
-    size_t size = (size_t)length;
-    for (int axis = 1; usual && axis < ndim; axis++) {
-        size *= (size_t)shape[axis];
+    for (int axis = 1; usual && axis < ndim; axis++)
         usual = add_part(read, NULL, shape[axis]);
-    }
     read->has_array = true;
     return usual && add_operand(read, (slot){array, size ? address : NULL, size, length});
 }
@@ -71,9 +74,9 @@ static bool read_ndarray(reading *read, PyObject *object)
     const numpy_array *array = (const numpy_array *)object;
     const size_t number = (size_t)array->dtype->number;
     const bool writable = array->flags > 0 && array->flags & NUMPY_WRITEABLE;
-    return array->flags & NUMPY_C_CONTIGUOUS && number < sizeof types &&
-           array->dtype->byte_order != '>' &&
-           add_array(read, object, array->data, types[number], ON_CPU, writable, array->ndim,
+    const int flags = (array->flags & NUMPY_C_CONTIGUOUS ? COMPACT : 0) | (writable ? WRITABLE : 0);
+    return number < sizeof types && array->dtype->byte_order != '>' &&
+           add_array(read, object, array->data, types[number], ON_CPU, flags, array->ndim,
                      array->shape);
 }
 
@@ -101,8 +104,10 @@ static bool read_tensor(reading *read, PyObject *object, const DLPackExchangeAPI
     const int gpu = gpu_of(tensor.device);
     const int type = type_of(tensor.dtype);
     void *address = (void *)((uintptr_t)tensor.data + tensor.byte_offset);
-    return gpu != ELSEWHERE && is_compact(tensor.ndim, tensor.shape, tensor.strides, 1) &&
-           add_array(read, object, address, type, gpu, true, tensor.ndim, tensor.shape) &&
+    const int flags =
+        (is_compact(tensor.ndim, tensor.shape, tensor.strides, 1) ? COMPACT : 0) | WRITABLE;
+    return gpu != ELSEWHERE &&
+           add_array(read, object, address, type, gpu, flags, tensor.ndim, tensor.shape) &&
            is_bare(object, type) &&
            (gpu == ON_CPU || api->current_work_stream(kDLCUDA, gpu, (void **)&read->stream) == 0);
 }
@@ -163,6 +168,10 @@ static bool read_argument(reading *read, const signature *of, PyObject *name, Py
         return false;
     if (reader == Py_False)
         return add_part(read, class_of(value), 0) && add_part(read, value, BY_VALUE);
+    if (reader == Py_Ellipsis) {
+        read->owner = value;
+        return !of->is_method && add_part(read, class_of(value), 0);
+    }
     return read_tensor(read, value, exchange_api(reader));
 }
 
@@ -171,11 +180,13 @@ bool read_call(reading *read, PyObject *shortcut, const signature *of, PyObject 
 {
     memset(read, 0, offsetof(reading, parts));
     const Py_ssize_t given = PyTuple_Size(args);
-    bool usual = given >= of->skipped && given <= PyTuple_Size(of->positional) &&
+    bool usual = given >= of->is_method && given <= PyTuple_Size(of->positional) &&
                  add_part(read, shortcut, given);
-    for (Py_ssize_t i = of->skipped; usual && i < given; i++)
+    for (Py_ssize_t i = of->is_method; usual && i < given; i++)
         usual = read_argument(read, of, PyTuple_GetItem(of->positional, i),
                               PyTuple_GetItem(args, i), false);
+    if (usual && of->is_method)
+        read->owner = PyTuple_GetItem(args, 0);
     PyObject *name;
     PyObject *value;
     for (Py_ssize_t next = 0; usual && keywords && PyDict_Next(keywords, &next, &name, &value);)

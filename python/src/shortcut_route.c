@@ -50,15 +50,19 @@ static int parse_object(PyObject *item, void *parsed)
     return true;
 }
 
+/* None stands for NumPy. */
+static int parse_table(PyObject *item, void *parsed)
+{
+    const DLPackExchangeAPI **api = parsed;
+    *api = item == Py_None ? NULL : exchange_api(item);
+    return *api || (item == Py_None && numpy);
+}
+
 static bool parse_new_step(PyObject *fields, new_step *new)
 {
-    PyObject *table;
     PyObject *shape;
-    if (!PyArg_ParseTuple(fields, "OOiO&iO", &table, &new->make, &new->like, parse_device,
-                          &new->device, &new->type, &shape))
-        return false;
-    new->api = table == Py_None ? NULL : exchange_api(table);
-    return (new->api || (table == Py_None && numpy)) &&
+    return PyArg_ParseTuple(fields, "O&OiO&iO", parse_table, &new->api, &new->make, &new->like,
+                            parse_device, &new->device, &new->type, &shape) &&
            PARSE_EACH(shape, parse_sum, new->shape, MOST_AXES, &new->ndim);
 }
 
@@ -86,7 +90,8 @@ static int parse_step(PyObject *item, void *parsed)
     if (!PyArg_ParseTuple(item, "iO", &it->kind, &fields))
         return false;
     if (it->kind == CALL_STEP)
-        return PyArg_ParseTuple(fields, "Oi", &it->call.function, &it->call.slot);
+        return PyArg_ParseTuple(fields, "Oi|pO&", &it->call.function, &it->call.slot,
+                                &it->call.copies, parse_table, &it->call.api);
     return it->kind == NEW_STEP ? parse_new_step(fields, &it->new)
                                 : parse_run_step(fields, &it->run);
 }

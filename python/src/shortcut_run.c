@@ -51,11 +51,21 @@ static void ask_library(const new_step *new, const int64_t *lengths, const slot 
     }
     result->object = args ? PyObject_Call(new->make, args, NULL) : NULL;
     Py_XDECREF(args);
+}
+
+/* As in an Array, there is no address without items. */
+static bool find_memory(const DLPackExchangeAPI *api, slot *array)
+{
     DLTensor tensor;
-    if (result->object && new->api->dltensor_from_py_object_no_sync(result->object, &tensor) == 0)
-        result->address = (void *)((uintptr_t)tensor.data + tensor.byte_offset);
-    else
-        Py_CLEAR(result->object);
+    if (!array->object)
+        return false;
+    if (array->size == 0)
+        array->address = NULL;
+    else if (!api)
+        array->address = ((numpy_array *)array->object)->data;
+    else if (!array->address && api->dltensor_from_py_object_no_sync(array->object, &tensor) == 0)
+        array->address = (void *)((uintptr_t)tensor.data + tensor.byte_offset);
+    return array->size == 0 || array->address;
 }
 
 static bool make_array(const new_step *new, const slot *slots, slot *result)
@@ -67,18 +77,21 @@ static bool make_array(const new_step *new, const slot *slots, slot *result)
             __builtin_mul_overflow(result->size, lengths[axis], &result->size) ||
             result->size > UPS_MAX_BYTES)
             return false;
-    if (!new->api) {
+    if (!new->api)
         result->object = numpy->new_array(numpy->array_type, Py_NewRef(new->make), new->ndim,
                                           lengths, NULL, NULL, 0, NULL);
-        result->address = result->object ? ((numpy_array *)result->object)->data : NULL;
-    } else if (new->make == Py_None) {
+    else if (new->make == Py_None)
         hand_over(new, lengths, result);
-    } else {
+    else
         ask_library(new, lengths, slots, result);
-    }
-    if (result->size == 0)
-        result->address = NULL;
-    return result->object;
+    return find_memory(new->api, result);
+}
+
+static bool call(const call_step *how, const slot *slots, slot *result)
+{
+    result->object = PyObject_CallFunctionObjArgs(how->function, slots[how->slot].object, NULL);
+    result->size = slots[how->slot].size;
+    return how->copies ? find_memory(how->api, result) : result->object != NULL;
 }
 
 /* The guards have seen to it that no length is negative or overflows. */
@@ -110,9 +123,7 @@ static bool take_step(const step *it, reading *read, slot *result, bool *decline
     case RUN_STEP:
         return run(&it->run, read, result);
     default:
-        result->object = PyObject_CallFunctionObjArgs(it->call.function,
-                                                      read->slots[it->call.slot].object, NULL);
-        return result->object;
+        return call(&it->call, read->slots, result);
     }
 }
 

@@ -52,7 +52,7 @@ class Call:
 
     def run(
         self,
-        function: Callable[..., None],
+        function: Callable[..., int],
         items: int,
         out: Array | None,
         *others: Array | None,

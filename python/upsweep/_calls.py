@@ -173,7 +173,7 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
         raise ValueError(f"`{name}` does not fit {of}: {error}") from error
     if values.size not in (1, count):
         raise ValueError(f"`{name}` has {values.size} values, where {count} are needed")
-    return NUMPY.view(np.full(count, values, values.dtype))
+    return NUMPY.view(values.repeat(count // values.size))
 
 
 @functools.cache

@@ -44,9 +44,11 @@ class Shortcut:
         cls,
         function: Callable[..., Any],
         learn: Callable[..., tuple[Any, ...] | None],
-        routes: list[Any] | str,
+        routes: list[Any],
+        routes_name: str,
         positional: tuple[str, ...],
         fixed: frozenset[str],
+        is_method: bool,
         /,
     ) -> Shortcut: ...
     def __call__(self, *args: Any, **keywords: Any) -> Any: ...
@@ -194,6 +196,6 @@ matrix_read: _Run
 matrix_look_up: _Run
 matrix_multiply: _Run
 
-def matrix_segmented(plan: Plan, stream: int, folder: Plan, out: int, /) -> None: ...
+matrix_segmented: _Run
 
 matrix_texture: _Run

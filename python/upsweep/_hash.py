@@ -66,7 +66,8 @@ class _Table:
             raise TypeError(f"values are 32- or 64-bit numbers, not {NAMES.get(self._value_type)}")
         if capacity is None:
             capacity = 0 if is_ids and not fixed else array.size
-        self._fixed, self._settings = fixed, {"load": load, "fixed": fixed, "seed": seed}
+        self._fixed = fixed
+        self._settings: dict[str, Any] = {"load": load, "fixed": fixed, "seed": seed}
         self._routes: list[Any] = []
         self._plan = _core.plan_hash(
             device(self._gpu),

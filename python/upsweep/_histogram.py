@@ -64,11 +64,12 @@ def _end(end: Any, outward: float) -> tuple[float, type]:
 
 
 def _edges(bins: Any) -> bytes:
-    exact = np.asarray(bins, np.longdouble)
+    is_double = isinstance(bins, np.ndarray) and bins.dtype == np.float64
+    exact = np.asarray(bins, np.float64 if is_double else np.longdouble)
     edges = exact.astype(np.float64)
     if edges.ndim != 1 or edges.size == 0:
         raise ValueError(f"edges in `bins` must have one dimension, not the shape {edges.shape}")
-    if not np.array_equal(edges, exact, equal_nan=True):
+    if not is_double and not np.array_equal(edges, exact, equal_nan=True):
         raise ValueError(
             "edges must be exact as float64; subtract an offset from them and from `x`"
         )

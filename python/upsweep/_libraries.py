@@ -10,6 +10,7 @@ from . import _core
 from ._core import Array
 from ._devices import CPU, device, own_stream
 from ._op import Op
+from ._plans import Plan
 from ._tape import StandIn
 from ._types import BF16, NAMES, STRUCT, ItemType, item_type, unsupported
 
@@ -17,10 +18,11 @@ _DLPACK_GPUS = (2, 13)  # CUDA memory, plain and managed.
 _LEGACY_STREAM = 1  # DLPack does not allow 0.
 
 # How shortcuts read each class of argument. For an array it is DLPack's table, or None for NumPy's.
-NUMBER, SETTING = True, False
+NUMBER, SETTING, OWNER = True, False, ...
 _DTYPES = [np.dtype(letter) for letter in "?bBhHiIlLqQefd"]
 readers: dict[type, Any] = {
     np.ndarray: None,
+    Plan: OWNER,
     **dict.fromkeys((bool, int, float, *(it.type for it in _DTYPES)), NUMBER),
     **dict.fromkeys((type(None), str, type, Op, *map(type, _DTYPES)), SETTING),
 }

@@ -54,6 +54,7 @@ class Plan:
 
     def __init__(self) -> None:
         self._held: tuple[tuple[Any, ...], AnyRecipe] | None = None
+        self._routes: list[Any] = []
 
     def _recipe_for(self, kind: type[Kind], request: tuple[Any, ...]) -> Kind:
         if self._held is None:
@@ -75,7 +76,7 @@ class Plan:
 
     def close(self) -> None:
         """Frees the plan. The next call would fill it again."""
-        self._held = None
+        self._held, self._routes = None, []
 
     def __enter__(self) -> Self:
         return self

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from ._shortcuts import shortcut
 from ._types import BOOL, F32, F64, I64, NAMES, ItemType
 
 
+@cache
 def _memory_bytes(gpu: int) -> int:
     return device(gpu).describe()[4]
 
@@ -185,7 +186,7 @@ class PointSet(PointCalls):
             cuts = query.new((math.prod(query.shape) + 1,), I64)
             ask = partial(self._ask, _core.points_within, query, progress=progress)
             total = ask(None, None, 0, None, cuts, turn=(0, 2))
-            needed = total * sum(np.dtype(NAMES[it]).itemsize for it in (self._type, self._id_type))
+            needed = total * sum(8 if it in (F64, I64) else 4 for it in (self._type, self._id_type))
             if needed > _memory_bytes(self._gpu):
                 raise MemoryError(
                     f"{total:,} neighbours within {radius} need {needed / 2**30:,.1f} GiB; use a "
@@ -240,6 +241,7 @@ class PointSet(PointCalls):
         _calls.settle(library, array, self._plan, False)
         return range(first, first + count)
 
+    @shortcut()
     def read(self, ids: Any, *, return_present: bool = False, check: bool = True) -> Any:
         """The points with these ids, of the shape `(..., dimensions)`, as the set holds them.
 

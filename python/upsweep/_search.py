@@ -61,7 +61,7 @@ def _search(
     return library.result(result, x) if out is None else out
 
 
-@shortcut()
+@shortcut(scalars=("values",))
 def lower_bound(
     sorted: Any,
     values: Any,
@@ -93,7 +93,7 @@ def lower_bound(
     return _search(False, sorted, values, dtype, out, count, sorted_count, check, plan)
 
 
-@shortcut()
+@shortcut(scalars=("values",))
 def upper_bound(
     sorted: Any,
     values: Any,

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -11,9 +12,9 @@ import numpy as np
 from . import _core
 from ._core import Array
 from ._devices import CPU, device
-from ._libraries import NUMBER, NUMPY, SETTING, Library, readers, take
+from ._libraries import NUMBER, NUMPY, OWNER, SETTING, Library, library_of, readers
 from ._plans import capture_id, routes
-from ._tape import NEW_STEP, Memory, NoRoute, StandIn, Tape, sum_of
+from ._tape import CALL_STEP, NEW_STEP, Memory, NoRoute, StandIn, Tape, sum_of
 from ._types import BF16, NAMES, STRUCT, ItemType, item_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -42,6 +43,11 @@ class Tracing(Library):
     def view(self, x: Any) -> Array:
         return cast(Array, x.memory)
 
+    def compact(self, x: Any) -> Any:
+        copy = np.ascontiguousarray if self.real is NUMPY else operator.methodcaller("contiguous")
+        slot = x.tape.step(CALL_STEP, copy, x.slot, True, self.real.exchange)
+        return x.derived(slot, x.shape, plain=True)
+
     def dtype(self, of: ItemType) -> Any:
         return self.real.dtype(of)
 
@@ -53,7 +59,7 @@ class Tracing(Library):
             out.tape.call(self.real.prepare_out, out)
 
     def stand_in(self, tape: Tape, slot: int, shape: tuple[Any, ...], *traits: Any) -> StandIn:
-        """`traits` are the type, the item size, the GPU, and whether it can be written."""
+        """`traits` are the type, the item size, the GPU, and whether it is writable and plain."""
         it = StandIn(tape, slot)
         it.library, it.kind, it.dtype, it.shape = self, self.kind, NAMES[traits[0]], shape
         it.memory = Memory(it, shape, traits)
@@ -69,7 +75,7 @@ class Tracing(Library):
         make = self.real.maker(gpu, dtype, len(shape), twin >= 0)
         slot = tape.step(NEW_STEP, self.real.exchange, make, twin, device(gpu), number, lengths)
         itemsize = 2 if number == BF16 else np.dtype(NAMES[number]).itemsize
-        return self.view(self.stand_in(tape, slot, shape, number, itemsize, gpu, True))
+        return self.view(self.stand_in(tape, slot, shape, number, itemsize, gpu, True, True))
 
 
 class Trace(Tape):
@@ -82,15 +88,23 @@ class Trace(Tape):
 
     def _array(self, value: Any) -> StandIn:
         is_number = readers[type(value)] is NUMBER
-        library, array = take(np.asarray(value) if is_number else value)
+        library = NUMPY if is_number else library_of(value)
+        array = library.view(np.asarray(value) if is_number else value)
         self.gpu = max(self.gpu, array.gpu)
         self.is_captured |= bool(capture_id(array))
         slot, first = len(self.values), self.operand(array.shape[0] if array.shape else 1)
-        shape = (first, *array.shape[1:]) if array.shape else ()
-        traits = (array.type, array.itemsize, array.gpu, array.writable and not is_number)
+        shape: tuple[Any, ...] = (first, *array.shape[1:]) if array.shape else ()
+        traits = (
+            array.type,
+            array.itemsize,
+            array.gpu,
+            array.writable and not is_number,
+            array.plain,
+        )
         it = Tracing(library).stand_in(self, slot, shape, *traits)
         it.kind = type(value)
-        self.twins[it.kind, array.gpu, array.type, tuple(map(sum_of, shape))] = slot
+        if array.plain:
+            self.twins[it.kind, array.gpu, array.type, tuple(map(sum_of, shape))] = slot
         return it
 
     def argument(self, value: Any, is_fixed: bool, is_length: bool) -> Any:
@@ -98,26 +112,26 @@ class Trace(Tape):
         if type(value) in (tuple, list):
             return type(value)(self.argument(it, is_fixed, is_length) for it in value)
         reader = readers[type(value)]
-        if reader is SETTING or (reader is NUMBER and is_fixed):
+        if reader is SETTING or reader is OWNER or (reader is NUMBER and is_fixed):
             return value
         return self.operand(value) if is_length and type(value) is int else self._array(value)
 
 
-def shortcut(*varying: str) -> Callable[[Function], Function]:
+def shortcut(*lengths: str, scalars: tuple[str, ...] = ()) -> Callable[[Function], Function]:
     """Lets C repeat the calls of a function, or of a method whose object has a list `_routes`.
 
     The function may change nothing but arrays, and those only by runs. A method's object replaces
     the list when it changes in a way that the method can see.
 
-    A route serves one value of each number. The exceptions are the integers named in `varying`,
-    and scalars among `**keywords`.
+    A route serves one value of each number. The exceptions are the integers named in `lengths`,
+    and the `scalars` and `**keywords`, which are taken as arrays of no dimensions.
     """
 
     def wrap(function: Function) -> Function:
         parameters = inspect.signature(function).parameters
         positional = tuple(name for name, it in parameters.items() if it.kind < it.VAR_POSITIONAL)
         named = {name for name, it in parameters.items() if it.kind != it.VAR_KEYWORD}
-        fixed = frozenset(named - set(varying))
+        fixed = frozenset(named - {*lengths, *scalars})
         skipped = int(positional[0] == "self")
 
         def learn(*args: Any, **keywords: Any) -> tuple[Any, ...] | None:
@@ -125,7 +139,7 @@ def shortcut(*varying: str) -> Callable[[Function], Function]:
             trace, returned = Trace(), None
             given = [*zip(positional, args, strict=False), *keywords.items()][skipped:]
             values = [*args[:skipped]]
-            values += [trace.argument(it, name in fixed, name in varying) for name, it in given]
+            values += [trace.argument(it, name in fixed, name in lengths) for name, it in given]
             if trace.is_captured:
                 return None
             by_name = dict(zip(keywords, values[len(args) :], strict=True))
@@ -133,8 +147,8 @@ def shortcut(*varying: str) -> Callable[[Function], Function]:
                 returned = function(*values[: len(args)], **by_name)
             return trace.route(device(trace.gpu), returned)
 
-        known = "_routes" if skipped else routes.setdefault(function.__name__, [])
-        quick = _core.Shortcut(function, learn, known, positional, fixed)
+        known = routes.setdefault(function.__qualname__, [])
+        quick = _core.Shortcut(function, learn, known, "_routes", positional, fixed, bool(skipped))
         return cast(Function, functools.update_wrapper(quick, function, updated=()))
 
     return wrap

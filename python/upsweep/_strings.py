@@ -1,5 +1,6 @@
 """Sorts of byte strings."""
 
+import itertools
 import operator
 from typing import Any
 
@@ -9,19 +10,23 @@ from . import _calls, _core
 from ._bytes import STRING_SORT, Call
 from ._core import Array
 from ._plans import Plan
+from ._shortcuts import shortcut
 
 _AT_NEXT, _GIVEN, _AT_TERMINATOR = range(3)
 
 
 def _packed(strings: Any) -> tuple[bytes, Any]:
     """UTF-8 orders strings as Python does, by their code points."""
-    is_sequence = isinstance(strings, list | tuple | np.ndarray)
-    if not (is_sequence and all(isinstance(string, str | bytes) for string in strings)):
+    kinds = set(map(type, strings)) if isinstance(strings, list | tuple | np.ndarray) else {object}
+    if not all(issubclass(kind, str | bytes) for kind in kinds):
         raise TypeError("give a list of bytes or str, or else the bytes and their `offsets`")
-    pieces = [s.encode(errors="surrogatepass") if isinstance(s, str) else s for s in strings]
-    offsets = np.zeros(len(pieces) + 1, np.int64)
-    np.cumsum([len(piece) for piece in pieces], out=offsets[1:])
-    return b"".join(pieces), offsets
+    if kinds == {str} and (text := "".join(strings)).isascii():
+        data = text.encode()
+    else:
+        strings = [s.encode(errors="surrogatepass") if isinstance(s, str) else s for s in strings]
+        data = b"".join(strings)
+    lengths = itertools.chain([0], map(len, strings))
+    return data, np.fromiter(lengths, np.int64, len(strings) + 1).cumsum()
 
 
 def _count(starts: Array, end: int) -> int:
@@ -30,6 +35,7 @@ def _count(starts: Array, end: int) -> int:
     return starts.size - (end == _AT_NEXT)
 
 
+@shortcut()
 def argsort_strings(
     data: Any,
     offsets: Any = None,
@@ -101,7 +107,7 @@ def sort_strings(
     """
     if offsets is None:
         order = argsort_strings(data, descending=descending, dtype=dtype, plan=plan)
-        strings = [data[k] for k in order.tolist()]
+        strings = [*map(data.__getitem__, order.tolist())]
         return (strings, order) if return_indices else strings
     call = Call(data, None)
     starts = call.beside("offsets", offsets)

@@ -78,11 +78,9 @@ def whole(number: Any) -> int:
 class Memory:
     """Stands for a `_core.Array`."""
 
-    plain = True
-
-    def __init__(self, owner: "StandIn", shape: tuple[Any, ...], model: Any) -> None:
-        self.owner, self.shape, self.stream = owner, shape, owner.tape
-        self.type, self.itemsize, self.gpu, self.writable = model
+    def __init__(self, owner: "StandIn", shape: tuple[Any, ...], traits: Any) -> None:
+        self.owner, self.shape, self.stream, self.traits = owner, shape, owner.tape, traits
+        self.type, self.itemsize, self.gpu, self.writable, self.plain = traits
 
     @property
     def size(self) -> Any:
@@ -108,6 +106,17 @@ class StandIn:
         if type(index) is not tuple or not all(it is ... or type(it) is int for it in index):
             raise NoRoute
         return self.tape.call(operator.itemgetter(index), self)
+
+    def swapaxes(self, axis: int, other: int) -> "StandIn":
+        shape = list(self.shape)
+        shape[axis], shape[other] = shape[other], shape[axis]
+        slot = self.tape.call(operator.methodcaller("swapaxes", axis, other), self).slot
+        return self.derived(slot, tuple(shape), plain=False)
+
+    def derived(self, slot: int, shape: tuple[Any, ...], plain: bool) -> "StandIn":
+        """For the same items in another layout."""
+        traits = (*self.memory.traits[:-1], plain)
+        return cast(StandIn, self.library.stand_in(self.tape, slot, shape, *traits))
 
     __getattr__ = __array__ = __bool__ = __eq__ = __hash__ = __iter__ = _refuse
 
@@ -157,6 +166,8 @@ class Tape:
         constants, variables = [plan, 0], []
         for place, it in enumerate(args):
             if type(it) is Memory:
+                if not it.plain:
+                    raise NoRoute
                 variables.append((place, it.owner.slot, sum_of(0)))
             elif type(it) is Length:
                 variables.append((place, -1, self.count(it)))
@@ -172,4 +183,6 @@ class Tape:
         is_traced = all(type(it) is StandIn for it in results)
         steps = tuple(self.steps) if is_traced else ()
         slots = tuple(it.slot for it in results) if is_traced else ()
-        return len(self.values), device, tuple(self.guards), steps, slots, self.kept
+        kept = self.kept
+        self.steps, self.kept = [], []  # Stand-ins keep the tape until their cycles are collected.
+        return len(self.values), device, tuple(self.guards), steps, slots, kept

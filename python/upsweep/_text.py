@@ -10,9 +10,11 @@ from ._bytes import BWT, MOVE_TO_FRONT, SUFFIX_ARRAY, Call
 from ._devices import CPU
 from ._libraries import NUMPY, take
 from ._plans import Plan
+from ._shortcuts import shortcut
 from ._types import I32
 
 
+@shortcut()
 def suffix_array(
     data: Any,
     *,
@@ -107,6 +109,7 @@ def _move_to_front(data: Any, inverse: bool, out: Any, plan: Plan | None) -> Any
     return call.bytes_result(result, out)
 
 
+@shortcut()
 def move_to_front(data: Any, *, out: Any = None, plan: Plan | None = None) -> Any:
     """Each byte's place in a list that starts as 0 to 255, and has the latest bytes in front.
 
@@ -119,6 +122,7 @@ def move_to_front(data: Any, *, out: Any = None, plan: Plan | None = None) -> An
     return _move_to_front(data, False, out, plan)
 
 
+@shortcut()
 def inverse_move_to_front(data: Any, *, out: Any = None, plan: Plan | None = None) -> Any:
     """Undoes `move_to_front`."""
     return _move_to_front(data, True, out, plan)

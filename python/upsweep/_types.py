@@ -27,6 +27,8 @@ NAMES = {
     BOOL: "bool",
 }
 _NUMBERS = {name: number for number, name in NAMES.items()}
+# NumPy takes microseconds to name a dtype.
+_NAMES_OF_CLASSES = {type(np.dtype(name)): name for name in _NUMBERS if name != "bfloat16"}
 _C_NAMES = {F32: "float", F64: "double", BOOL: "bool"} | {
     number: f"{NAMES[number]}_t" for number in range(I8, U64 + 1)
 }
@@ -64,7 +66,7 @@ def unsupported(dtype: object) -> TypeError:
 
 def item_type(dtype: Any) -> ItemType:
     """Reads a dtype of any array library, or anything that NumPy takes for one."""
-    name = str(dtype).removeprefix("torch.")
+    name = _NAMES_OF_CLASSES.get(type(dtype)) or str(dtype).removeprefix("torch.")
     if name not in _NUMBERS:
         resolved = np.dtype(dtype)
         if resolved.names:

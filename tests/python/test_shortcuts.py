@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import upsweep as ups
 from support import Place, assert_same
-from upsweep import _libraries
+from upsweep import _core, _libraries
 
 X = np.float32([[0.1, 0.2, 0.3], [0.7, 0.9, 0.4]])
 N = np.arange(6, dtype=np.int32).reshape(2, 3)
@@ -106,6 +106,11 @@ def further_calls_on(n, x, points, indices):
     yield ups.histogram, (x, 2, (0, 1)), {"closed": False, "out": offsets[1:].copy()}
     yield ups.list_order, (np.arange(n) - 1, points), {"head": n - 1}
     yield ups.tridiagonal, (x, x + 2, x, np.tile(x, (2, 1)).T.copy()), {"axis": 0}
+    yield ups.sort, (points,), {"axis": 0, "values": points}
+    yield ups.lower_bound, (np.sort(indices), n // 2), {}
+    yield ups.argsort_strings, (indices.astype(np.uint8), offsets), {}
+    yield ups.suffix_array, (indices.astype(np.uint8),), {"return_ranks": True}
+    yield ups.move_to_front, (indices.astype(np.uint8),), {}
     yield ups.random_bits, (None, n), {"like": points, "first": 5 * n, "sequence": n}
     yield ups.random_normal, ((n, n + 1), 7, -0.0, 2), {"like": x[:0], "dtype": np.float32}
     yield ups.random_integers, (n, n, 0, 9), {"out": indices.copy()}
@@ -178,9 +183,34 @@ def test_methods_are_repeated_for_their_own_objects(place):
             (matrix.fetch, (V, V), {}),
             (sparse.__matmul__, (X[1],), {}),
             (points.nearest, (X, 2), {"radius": 0.5, "return_counts": True}),
+            (points.read, (V % 2,), {"return_present": True}),
             (points.count_within, (X[0], 0.5), {"limit": 1}),
         ]:
             assert_repeated(place, method, args, keywords, (method.__self__,))
+
+
+def test_strided_arrays_are_copied_on_the_way(place):
+    if place.library not in ("numpy", "torch"):
+        pytest.skip("this library has no shortcuts")
+    ups.clear_plans()
+    for x in (place.put(X).T[:0], place.put(X).T, place.put(X)[:, ::2], place.put(X)[:, 1]):
+        for _ in range(3):
+            assert_same(place.get(ups.map("x - y", x=x, y=2 * x)), -place.get(x))
+        assert "map" not in python_functions_in(lambda x=x: ups.map("x - y", x=x, y=2 * x))
+    with pytest.raises(ValueError, match="contiguous"):
+        ups.map("x", x=place.put(X).T, out=place.put(X).T)
+
+
+def test_a_plan_holds_its_own_routes():
+    before = _core.live_plans()
+    with ups.Plan() as plan:
+        for _ in range(3):
+            assert ups.reduce(V, plan=plan) == 6
+        assert "reduce" not in python_functions_in(lambda: ups.reduce(V, plan=plan))
+    assert _core.live_plans() == before
+    assert ups.reduce(V, "max", plan=plan) == 3
+    with pytest.raises(ValueError, match="not the one"):
+        ups.reduce(V, plan=plan)
 
 
 def test_a_matrix_forgets_its_routes_with_its_shape():
