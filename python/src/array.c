@@ -1,11 +1,7 @@
-/* Arrays from the buffer protocol and from DLPack, and arrays of our own. */
+/* Arrays from the buffer protocol and from DLPack. */
 #include "core.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { MOST_DIMENSIONS = 64 };
 
 const DLDataType dlpack_types[TYPE_BOOL + 1] = {
     [UPS_I8] = {kDLInt, 8, 1},       [UPS_U8] = {kDLUInt, 8, 1},    [UPS_I16] = {kDLInt, 16, 1},
@@ -39,7 +35,7 @@ bool is_compact(int ndim, const int64_t *shape, const int64_t *strides, int64_t 
     return true;
 }
 
-static Array *new_array(PyObject *owner)
+Array *new_array(PyObject *owner)
 {
     Array *self = (Array *)PyType_GenericAlloc(array_type, 0);
     if (self) {
@@ -65,7 +61,7 @@ static void dealloc(PyObject *object)
     free_object(object);
 }
 
-static PyObject *discard(Array *self)
+PyObject *discard(Array *self)
 {
     Py_XDECREF((PyObject *)self);
     return NULL;
@@ -124,7 +120,7 @@ PyObject *array_from_buffer(PyObject *module, PyObject *owner)
     return with_layout(self, buffer->ndim, buffer->shape, buffer->strides, self->itemsize);
 }
 
-static PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags)
+PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags)
 {
     self->gpu = gpu_of(tensor->device);
     if (self->gpu == ELSEWHERE) {
@@ -209,8 +205,7 @@ PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_
     return array_exchanged(args[0], api);
 }
 
-/* Gives the number of dimensions in a tuple, or -1 with an exception. */
-static int read_shape(PyObject *shape, int64_t *lengths)
+int read_shape(PyObject *shape, int64_t *lengths)
 {
     const Py_ssize_t ndim = PyTuple_Size(shape);
     if (ndim > MOST_DIMENSIONS)
@@ -248,101 +243,6 @@ static PyObject *cast(PyObject *object, PyObject *args)
     return (PyObject *)other;
 }
 
-/* Memory of ours, which its Array and every library that it was shared with hold together. */
-typedef struct allocation {
-    DLManagedTensor managed;
-    DLManagedTensorVersioned versioned;
-    ups_device *device;
-    atomic_size_t holders;
-    int64_t shape[MOST_DIMENSIONS];
-} allocation;
-
-/* Needs no Python, so any thread may call it at any time. Devices are never closed. */
-static void release_allocation(DLManagedTensor *managed)
-{
-    allocation *held = managed->manager_ctx;
-    if (atomic_fetch_sub(&held->holders, 1) == 1) {
-        ups_free(held->device, managed->dl_tensor.data);
-        free(held);
-    }
-}
-
-static void release_versioned(DLManagedTensorVersioned *versioned)
-{
-    release_allocation(&((allocation *)versioned->manager_ctx)->managed);
-}
-
-PyObject *array_allocate(PyObject *device, PyObject *args)
-{
-    PyObject *shape;
-    int type;
-    unsigned long long stream;
-    if (!PyArg_ParseTuple(args, "O!iK", &PyTuple_Type, &shape, &type, &stream))
-        return NULL;
-    if (type < UPS_I8 || type > TYPE_BOOL || type == UPS_STRUCT)
-        return PyErr_Format(PyExc_TypeError, "DLPack has no item type for %d", type);
-    Array *self = new_array(Py_None);
-    allocation *made = self ? calloc(1, sizeof *made) : NULL;
-    if (!made) {
-        discard(self);
-        return PyErr_NoMemory();
-    }
-    self->legacy = &made->managed;
-    self->stream = stream;
-    made->device = ((Device *)device)->device;
-    atomic_init(&made->holders, 1);
-    made->managed = (DLManagedTensor){.manager_ctx = made, .deleter = release_allocation};
-
-    ups_device_info info;
-    ups_device_describe(made->device, &info);
-    DLTensor *tensor = &made->managed.dl_tensor;
-    *tensor = (DLTensor){.device = {info.kind == UPS_DEVICE_CUDA ? kDLCUDA : kDLCPU, info.ordinal},
-                         .ndim = read_shape(shape, made->shape),
-                         .dtype = dlpack_types[type],
-                         .shape = made->shape};
-    size_t bytes = tensor->dtype.bits / 8;
-    for (int axis = 0; axis < tensor->ndim; axis++)
-        bytes *= (size_t)made->shape[axis];
-    if (tensor->ndim < 0)
-        return discard(self);
-
-    ups_status status;
-    WITHOUT_GIL(status, ups_alloc(made->device, &tensor->data, bytes ? bytes : 1));
-    made->versioned = (DLManagedTensorVersioned){.version = {DLPACK_MAJOR_VERSION, 0},
-                                                 .manager_ctx = made,
-                                                 .deleter = release_versioned,
-                                                 .dl_tensor = *tensor};
-    if (status == UPS_OK)
-        return with_tensor(self, tensor, 0);
-    discard(self);
-    return none_or_raise(status);
-}
-
-static void drop_unused(PyObject *capsule)
-{
-    if (PyCapsule_IsValid(capsule, "dltensor"))
-        release_allocation(PyCapsule_GetPointer(capsule, "dltensor"));
-    else if (PyCapsule_IsValid(capsule, "dltensor_versioned"))
-        release_versioned(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
-}
-
-/* Shares an allocation of ours. Its work is finished by then, so no stream matters. */
-static PyObject *share(PyObject *object, PyObject *args, PyObject *keywords)
-{
-    (void)args;
-    const Array *self = (const Array *)object;
-    if (!self->legacy || self->legacy->deleter != release_allocation)
-        return PyErr_Format(PyExc_BufferError, "this memory is not Upsweep's to share");
-    allocation *held = self->legacy->manager_ctx;
-    const PyObject *version = keywords ? PyDict_GetItemString(keywords, "max_version") : NULL;
-    PyObject *capsule = version && version != Py_None
-                            ? PyCapsule_New(&held->versioned, "dltensor_versioned", drop_unused)
-                            : PyCapsule_New(&held->managed, "dltensor", drop_unused);
-    if (capsule)
-        atomic_fetch_add(&held->holders, 1);
-    return capsule;
-}
-
 static PyObject *dlpack_device(PyObject *object, PyObject *unused)
 {
     (void)unused;
@@ -352,7 +252,7 @@ static PyObject *dlpack_device(PyObject *object, PyObject *unused)
 
 static PyMethodDef methods[] = {
     {"cast", cast, METH_VARARGS, NULL},
-    {"__dlpack__", (PyCFunction)(void (*)(void))share, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"__dlpack__", (PyCFunction)(void (*)(void))array_share, METH_VARARGS | METH_KEYWORDS, NULL},
     {"__dlpack_device__", dlpack_device, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -72,10 +72,20 @@ int gpu_of(DLDevice device);
 /* Strides, if any, count items of `step` each. */
 bool is_compact(int ndim, const int64_t *shape, const int64_t *strides, int64_t step);
 
+/* Gives the number of dimensions in a tuple, or -1 with an exception. */
+enum { MOST_DIMENSIONS = 64 };
+int read_shape(PyObject *shape, int64_t *lengths);
+
+/* An Array is begun empty, and then completed or discarded. Discarding gives NULL. */
+Array *new_array(PyObject *owner);
+PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags);
+PyObject *discard(Array *self);
+
 PyObject *array_from_buffer(PyObject *module, PyObject *owner);
 PyObject *array_from_capsule(PyObject *module, PyObject *args);
 PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *array_allocate(PyObject *device, PyObject *args);
+PyObject *array_share(PyObject *object, PyObject *args, PyObject *keywords);
 
 /* For "O&": gives the ups_device of a Device. */
 int parse_device(PyObject *object, void *device);
@@ -130,13 +140,15 @@ typedef struct function {
 PyObject *call_run(PyObject *entry, PyObject *const *args, Py_ssize_t given);
 
 // clang-format off
-#define FUNCTION(name, flags) {{#name, (PyCFunction)(void (*)(void))(name), flags, NULL}, NULL}
+#define FUNCTION(name, flags) {#name, (PyCFunction)(void (*)(void))(name), flags, NULL}
+#define CALL(name, flags) {FUNCTION(name, flags), NULL}
 #define RUN(name) {{#name, (PyCFunction)(void (*)(void))call_run, METH_FASTCALL, NULL}, name}
 #define NO_MORE {{NULL, NULL, 0, NULL}, NULL}
 // clang-format on
 extern function plan_functions[], scan_reduce_functions[], map_functions[], histogram_functions[],
     gather_functions[], search_functions[], select_functions[], sort_functions[], topk_functions[],
     merge_functions[], multisplit_functions[], points_functions[], sparse_functions[],
-    hash_functions[], list_functions[], random_functions[], text_functions[], matrix_functions[];
+    tridiagonal_functions[], hash_functions[], list_functions[], random_functions[],
+    text_functions[], matrix_functions[];
 
 #endif

@@ -78,9 +78,9 @@ static ups_status clear(run_args *run)
 }
 
 function gather_functions[] = {
-    FUNCTION(plan_gather, METH_VARARGS),
-    FUNCTION(plan_scatter, METH_VARARGS),
-    FUNCTION(plan_clear, METH_O),
+    CALL(plan_gather, METH_VARARGS),
+    CALL(plan_scatter, METH_VARARGS),
+    CALL(plan_clear, METH_O),
     RUN(gather),
     RUN(scatter),
     RUN(clear),

@@ -79,7 +79,7 @@ static ups_status hash_pairs(run_args *run)
 }
 
 function hash_functions[] = {
-    FUNCTION(plan_hash, METH_VARARGS),
+    CALL(plan_hash, METH_VARARGS),
     RUN(hash_insert),
     RUN(hash_find),
     RUN(hash_erase),

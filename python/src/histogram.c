@@ -30,7 +30,7 @@ static ups_status histogram(run_args *run)
 }
 
 function histogram_functions[] = {
-    FUNCTION(plan_histogram, METH_VARARGS),
+    CALL(plan_histogram, METH_VARARGS),
     RUN(histogram),
     NO_MORE,
 };

@@ -36,7 +36,7 @@ static ups_status list_rank(run_args *run)
 }
 
 function list_functions[] = {
-    FUNCTION(plan_list_rank, METH_VARARGS),
+    CALL(plan_list_rank, METH_VARARGS),
     RUN(list_rank),
     NO_MORE,
 };

@@ -39,7 +39,7 @@ static ups_status map(run_args *run)
 }
 
 function map_functions[] = {
-    FUNCTION(plan_map, METH_VARARGS),
+    CALL(plan_map, METH_VARARGS),
     RUN(map),
     NO_MORE,
 };

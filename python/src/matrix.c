@@ -74,7 +74,7 @@ static ups_status matrix_texture(run_args *run)
 }
 
 function matrix_functions[] = {
-    FUNCTION(plan_matrix, METH_VARARGS),
+    CALL(plan_matrix, METH_VARARGS),
     RUN(matrix_assign),
     RUN(matrix_read),
     RUN(matrix_look_up),

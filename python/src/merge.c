@@ -58,7 +58,7 @@ static ups_status merge_sort(run_args *run)
 }
 
 function merge_functions[] = {
-    FUNCTION(plan_merge, METH_VARARGS),
+    CALL(plan_merge, METH_VARARGS),
     RUN(merge),
     RUN(merge_sort),
     NO_MORE,

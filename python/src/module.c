@@ -85,25 +85,12 @@ static bool add_function(PyObject *module, function *listed)
 
 static bool add_families(PyObject *module)
 {
-    function *families[] = {plan_functions,
-                            scan_reduce_functions,
-                            map_functions,
-                            histogram_functions,
-                            gather_functions,
-                            search_functions,
-                            select_functions,
-                            sort_functions,
-                            topk_functions,
-                            merge_functions,
-                            multisplit_functions,
-                            points_functions,
-                            sparse_functions,
-                            hash_functions,
-                            list_functions,
-                            random_functions,
-                            text_functions,
-                            matrix_functions,
-                            NULL};
+    function *families[] = {
+        plan_functions,   scan_reduce_functions, map_functions,        histogram_functions,
+        gather_functions, search_functions,      select_functions,     sort_functions,
+        topk_functions,   merge_functions,       multisplit_functions, points_functions,
+        sparse_functions, tridiagonal_functions, hash_functions,       list_functions,
+        random_functions, text_functions,        matrix_functions,     NULL};
     for (function **family = families; *family; family++)
         for (function *listed = *family; listed->method.ml_name; listed++)
             if (!add_function(module, listed))

@@ -42,7 +42,7 @@ static ups_status multisplit(run_args *run)
 }
 
 function multisplit_functions[] = {
-    FUNCTION(plan_multisplit, METH_VARARGS | METH_KEYWORDS),
+    CALL(plan_multisplit, METH_VARARGS | METH_KEYWORDS),
     RUN(multisplit),
     NO_MORE,
 };

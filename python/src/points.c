@@ -132,7 +132,7 @@ static ups_status points_distances(run_args *run)
 }
 
 function points_functions[] = {
-    FUNCTION(plan_points, METH_VARARGS),
+    CALL(plan_points, METH_VARARGS),
     RUN(points_reserve),
     RUN(points_insert),
     RUN(points_remove),

@@ -30,7 +30,7 @@ static ups_status random_fill(run_args *run)
 }
 
 function random_functions[] = {
-    FUNCTION(plan_random, METH_VARARGS),
+    CALL(plan_random, METH_VARARGS),
     RUN(random_fill),
     NO_MORE,
 };

@@ -120,9 +120,5 @@ static ups_status segmented(run_args *run)
 }
 
 function scan_reduce_functions[] = {
-    FUNCTION(plan_fold, METH_VARARGS | METH_KEYWORDS),
-    RUN(segmented),
-    RUN(scan),
-    RUN(reduce),
-    NO_MORE,
+    CALL(plan_fold, METH_VARARGS | METH_KEYWORDS), RUN(segmented), RUN(scan), RUN(reduce), NO_MORE,
 };

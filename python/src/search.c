@@ -32,7 +32,7 @@ static ups_status search(run_args *run)
 }
 
 function search_functions[] = {
-    FUNCTION(plan_search, METH_VARARGS),
+    CALL(plan_search, METH_VARARGS),
     RUN(search),
     NO_MORE,
 };

@@ -124,8 +124,8 @@ static ups_status run_length_decode(run_args *run)
 }
 
 function select_functions[] = {
-    FUNCTION(plan_select, METH_VARARGS | METH_KEYWORDS),
-    FUNCTION(plan_runs, METH_VARARGS),
+    CALL(plan_select, METH_VARARGS | METH_KEYWORDS),
+    CALL(plan_runs, METH_VARARGS),
     RUN(select_items),
     RUN(partition),
     RUN(unique),

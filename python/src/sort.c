@@ -35,7 +35,7 @@ static ups_status sort(run_args *run)
 }
 
 function sort_functions[] = {
-    FUNCTION(plan_sort, METH_VARARGS),
+    CALL(plan_sort, METH_VARARGS),
     RUN(sort),
     NO_MORE,
 };

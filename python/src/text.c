@@ -141,7 +141,7 @@ static PyObject *coded_word_bound(PyObject *module, PyObject *given)
 }
 
 function text_functions[] = {
-    FUNCTION(plan_text, METH_VARARGS),
+    CALL(plan_text, METH_VARARGS),
     RUN(text_sort_strings),
     RUN(text_sort_suffixes),
     RUN(text_transform),
@@ -149,7 +149,7 @@ function text_functions[] = {
     RUN(text_write_arrays),
     RUN(text_read_arrays),
     RUN(text_copy_bytes),
-    FUNCTION(frame_describe, METH_O),
-    FUNCTION(coded_word_bound, METH_O),
+    CALL(frame_describe, METH_O),
+    CALL(coded_word_bound, METH_O),
     NO_MORE,
 };

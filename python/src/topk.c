@@ -42,7 +42,7 @@ static ups_status topk(run_args *run)
 }
 
 function topk_functions[] = {
-    FUNCTION(plan_topk, METH_VARARGS),
+    CALL(plan_topk, METH_VARARGS),
     RUN(topk_workspace_size),
     RUN(topk),
     NO_MORE,

@@ -217,10 +217,16 @@ def scalars(
     return initial, count, params
 
 
+def scratch(library: Library, like: Array, size: int) -> Array | None:
+    """A trace cannot tell whether the size is 0, and an empty array serves as well as None."""
+    return None if type(size) is int and size == 0 else new(library, like, (size,), U8)
+
+
 def workspace_for(library: Library, source: Array, recipe: AnyRecipe, items: int) -> Array | None:
     """Scratch past the plan's own comes from the array library, which so sees all that we use."""
-    size = _core.workspace_size(recipe.plan, source.stream, items) if items > recipe.capacity else 0
-    return new(library, source, (size,), U8) if size else None
+    if items <= recipe.capacity:
+        return None
+    return scratch(library, source, _core.workspace_size(recipe.plan, source.stream, items))
 
 
 def settle(library: Library, source: Array, plan: Plan, checks: bool) -> None:

@@ -160,7 +160,8 @@ class Torch(Library):
         try:
             return super().view(x)
         except RuntimeError as error:
-            raise TypeError(f"this tensor cannot be shared: {error}") from error
+            cause = str(error).partition("\n")[0]  # The rest is a trace of C++.
+            raise TypeError(f"this tensor cannot be shared: {cause}") from error
 
     def stream(self, x: Any, gpu: int) -> int:
         return int(self.torch.cuda.current_stream(gpu).cuda_stream)

@@ -60,6 +60,8 @@ def _draw(
         shape = (whole(shape),)
     else:
         shape = tuple(map(whole, shape))
+    if any(length < 0 for length in shape):
+        raise ValueError(f"`shape` is {shape}, and no length may be negative")
     if out is not None:
         result, dtype = _calls.given_out(out, library, source, None, shape, dtype)
     number, dtype = _type_for(library, library.mode, dtype, usual)

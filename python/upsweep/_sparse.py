@@ -11,7 +11,7 @@ from ._devices import CPU, device
 from ._libraries import NUMPY, Library, take
 from ._plans import capture_id
 from ._shortcuts import shortcut
-from ._types import BF16, F16, F32, F64, I32, I64, NAMES, STRUCT, U8, U32, U64, ItemType, item_type
+from ._types import BF16, F16, F32, F64, I32, I64, NAMES, STRUCT, U32, U64, ItemType, item_type
 
 INDEX_TYPES = (I32, U32, I64, U64)
 VALUE_TYPES = (*INDEX_TYPES, F32, F64)
@@ -160,7 +160,7 @@ class SparseMatrix:
     def _workspace(self, library: Library, source: Array) -> Array | None:
         """A graph gets scratch of its own, so that any two can be replayed at once."""
         size = _core.workspace_size(self._plan, 0, 0) if self._is_captured(source) else 0
-        return _calls.new(library, source, (size,), U8) if size else None
+        return _calls.scratch(library, source, size)
 
     @shortcut()
     def multiply(self, x: Any, *, alpha: Any = None, beta: Any = None, out: Any = None) -> Any:

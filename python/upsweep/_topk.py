@@ -9,7 +9,7 @@ from ._devices import CPU
 from ._plans import PlainRecipe, Plan, recipe_for
 from ._shortcuts import shortcut
 from ._sort import Result, read_keys
-from ._types import U8, ItemType
+from ._types import ItemType
 
 # A GPU's plan for no more than this is much quicker to compile.
 _FEW = 1024
@@ -54,7 +54,7 @@ def _choose(
     sizes = (length, k, math.prod(lines) if lines else 0, _calls.count_at(count, library, source))
     run = (recipe.plan, source.stream, *arrays, *sizes)
     size = _core.topk_workspace_size(*run) if source.size > recipe.capacity else 0
-    _core.topk(*run, _calls.new(library, source, (size,), U8) if size else None)
+    _core.topk(*run, _calls.scratch(library, source, size))
     _calls.settle(library, source, recipe.plan, check and count is not None)
     if only_kth and keys.swapped is not None:
         return values.finish().squeeze(keys.swapped), indices.finish().squeeze(keys.swapped)

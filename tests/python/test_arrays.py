@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import upsweep as ups
 from support import assert_same
+from upsweep import _devices, _types
 
 BASE = np.arange(24, dtype=np.int32).reshape(4, 6)
 READ_ONLY = BASE.copy()
@@ -199,3 +200,12 @@ def test_scalar_arguments_are_never_bent_to_fit():
         ups.scan(x, plan=plan)
         with pytest.raises(ValueError, match="not the one"):
             ups.scan(x, plan=plan, dtype=np.dtype("f8"))
+
+
+def test_our_own_memory_is_shared_only_as_it_is_asked_for():
+    array = _devices.device(_devices.CPU).allocate((2,), _types.F32, 0)
+    assert '"dltensor"' in repr(array.__dlpack__(max_version=(0, 8)))
+    assert '"dltensor_versioned"' in repr(array.__dlpack__(max_version=(1, 3), dl_device=(1, 0)))
+    for options in ({"copy": True}, {"dl_device": (2, 0)}):
+        with pytest.raises(BufferError):
+            array.__dlpack__(**options)

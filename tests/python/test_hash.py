@@ -97,3 +97,9 @@ def test_one_key():
 def test_mistakes_are_named(call, kind, words):
     with pytest.raises(kind, match=words):
         call(ups.HashTable(np.uint32([1]), np.int32([2])))
+
+
+def test_a_hidden_key_is_absent_and_takes_no_id(place):
+    keys = place.put([5, 0, 7])
+    found, ids = map(place.get, ups.IdTable(keys).find(keys, hidden=0))
+    assert (found.tolist(), ids.tolist()) == ([1, 0, 1], [0, -1, 1])

@@ -81,3 +81,10 @@ def test_the_type_of_the_range_sets_the_edges_as_in_numpy(kind):
 def test_mistakes_are_named(arguments, kind, words):
     with pytest.raises(kind, match=words):
         ups.histogram([1.0, np.nan], **arguments)
+
+
+def test_the_top_edge_may_be_open(place):
+    assert place.get(ups.histogram(place.put([0, 1, 2]), 2, (0, 2), closed=False)).tolist() == [
+        1,
+        1,
+    ]

@@ -223,3 +223,12 @@ def test_the_back_ends_agree_on_real_clouds(real_cloud):
     for ask in (lambda it: it.nearest(None, 16), lambda it: it.within(real_cloud[::9], 0.05)):
         for got, wanted in zip(ask(there), ask(here), strict=True):
             assert_same(torch.as_tensor(got).cpu().numpy(), wanted)
+
+
+def test_counts_of_neighbours_and_presence(place):
+    points = ups.PointSet(place.put([[0.0], [1], [2], [9]]), capacity=100)
+    points.remove(3)
+    query = place.put([[0.0]])
+    assert place.get(points.nearest(query, 5, return_counts=True)[2]).tolist() == [3]
+    assert place.get(points.nearest(query, 1, radius=1, return_counts=True)[2]).tolist() == [2]
+    assert place.get(points.read(place.put([2, 3]), return_present=True)[1]).tolist() == [1, 0]

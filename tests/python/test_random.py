@@ -56,3 +56,10 @@ def test_distributions(dtype):
 def test_mistakes_are_named(call, kind, words):
     with pytest.raises(kind, match=words):
         call()
+
+
+def test_no_library_gets_a_shape_that_cannot_be(place):
+    with pytest.raises(ValueError, match="negative"):
+        ups.random_bits((-1, -1), 1, like=place.put([0]))
+    with pytest.raises((MemoryError, RuntimeError, ValueError)):
+        ups.random_bits((2**32, 2**32), 1, like=place.put([0]))

@@ -187,3 +187,13 @@ def test_a_graph_follows_new_keys():
         keys.copy_(torch.arange(100_000) // length)
         graph.replay()
         assert (found.item(), longest.item()) == (-(-100_000 // length), length)
+
+
+def test_a_count_of_segments_and_a_first_index(place):
+    x, offsets, count = place.put([1, 2, 3, 4]), place.put([0, 1, 3, 99]), place.put([2])
+    assert place.get(ups.reduce(x, offsets=offsets, segment_count=count))[:2].tolist() == [1, 5]
+    assert place.get(ups.reduce(x, ups.Op(transform="i"), first_index=10)) == 46
+    with pytest.raises(ValueError, match="is for `offsets`"):
+        ups.scan(x, segment_count=1)
+    with pytest.raises(ValueError, match="for one segment"):
+        ups.scan(x, offsets=offsets, first_index=1)

@@ -201,6 +201,15 @@ def test_strided_arrays_are_copied_on_the_way(place):
         ups.map("x", x=place.put(X).T, out=place.put(X).T)
 
 
+def test_a_route_brings_the_scratch_of_a_large_call(place):
+    if place.library not in ("numpy", "torch"):
+        pytest.skip("this library has no shortcuts")
+    x = np.random.default_rng(0).random(300_000, np.float32)
+    for length in (9, 300_000, 290_000):
+        assert_repeated(place, ups.argsort, (x[:length],), {})
+        assert_repeated(place, ups.topk, (x[:length], 2), {})
+
+
 def test_a_plan_holds_its_own_routes():
     before = _core.live_plans()
     with ups.Plan() as plan:

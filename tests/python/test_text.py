@@ -157,3 +157,11 @@ def test_real_texts_match_libdivsufsort(place, name):
     frame = ups.compress(on)
     assert len(frame) < len(data) / 2
     assert place.get(ups.decompress(frame)).tobytes() == data
+
+
+def test_indices_go_to_out_in_its_dtype():
+    out = np.empty(3, np.int32)
+    assert ups.suffix_array(b"bab", out=out) is out
+    assert out.tolist() == [1, 2, 0]
+    assert ups.argsort_strings(["é", "b", "a"], out=out) is out
+    assert out.tolist() == [2, 1, 0]
