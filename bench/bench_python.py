@@ -41,6 +41,7 @@ class Work(NamedTuple):
     dtype: torch.dtype = torch.float32
     counts: tuple[int, ...] = COUNTS
     is_random: bool = False  # Then only the mean and the spread can be compared.
+    pause: float = 0  # After each call's turn, for BLAS's threads and OpenMP's to stop spinning.
     made: tuple[str, str, str] = ("None",) * 3  # For each call, an `m` that is made beforehand.
 
 
@@ -221,6 +222,7 @@ WORKS = {
         "torch.rand(len(x))",
         shape="(round(n**0.5),) * 2",
         made=("ups.Matrix(x)", "None", "None"),
+        pause=0.1,
     ),
     "bilinear samples f32": more(
         "m.sample(x, y)",
@@ -340,10 +342,11 @@ def time_row(name: str, count: int, device: str) -> list[dict[str, Any]]:
         peers.append(("NumPy", [*map(as_numpy, tensors)], work.in_numpy, work.made[2]))
     rows = []
     for library, arrays, twin, making in peers:
-        mine, theirs = (
-            microseconds(call, [with_made(made, turn) for turn in arrays], wait)
-            for call, made in ((work.ours, work.made[0]), (twin, making))
-        )
+        timed = []
+        for call, made in ((work.ours, work.made[0]), (twin, making)):
+            timed.append(microseconds(call, [with_made(made, turn) for turn in arrays], wait))
+            time.sleep(work.pause)
+        mine, theirs = timed
         row = f"{name}/{library} arrays/{count}"
         print(f"{row:68} {mine:.2f} | {theirs:.2f} | {theirs / mine:.2f}", flush=True)
         peer = "SciPy" if "scipy" in twin + making else library

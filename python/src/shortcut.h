@@ -73,7 +73,7 @@ typedef struct run_step {
 typedef struct call_step {
     PyObject *function;
     int slot;
-    int copies; /* It gives a compact copy of that array, for runs to use. */
+    int copies; /* It gives a compact array with those values, for runs to use. */
     const DLPackExchangeAPI *api;
 } call_step;
 

@@ -70,7 +70,7 @@ static bool find_memory(const DLPackExchangeAPI *api, slot *array)
 
 static bool make_array(const new_step *new, const slot *slots, slot *result)
 {
-    int64_t lengths[MOST_AXES];
+    int64_t lengths[MOST_AXES] = {0};
     result->size = 1;
     for (int axis = 0; axis < new->ndim; axis++)
         if (!evaluate(&new->shape[axis], slots, &lengths[axis]) ||
@@ -112,19 +112,23 @@ static bool run(const run_step *how, const reading *read, slot *result)
     return succeeded;
 }
 
-/* Where an array cannot be made, the function meets the same problem, and words it. */
-static bool take_step(const step *it, reading *read, slot *result, bool *declined)
+static bool take_step(const step *it, reading *read, slot *result)
 {
     *result = (slot){0};
     switch (it->kind) {
     case NEW_STEP:
-        *declined = !make_array(&it->new, read->slots, result);
-        return !*declined;
+        return make_array(&it->new, read->slots, result);
     case RUN_STEP:
         return run(&it->run, read, result);
     default:
         return call(&it->call, read->slots, result);
     }
+}
+
+/* Arrays are made before any `out` is written, so the function can meet the problem and word it. */
+static bool makes_array(const step *it)
+{
+    return it->kind == NEW_STEP || (it->kind == CALL_STEP && it->call.copies);
 }
 
 static PyObject *results_of(const route *way, const slot *slots)
@@ -151,7 +155,8 @@ PyObject *follow(const route *way, reading *read, bool *declined)
     bool succeeded = !*declined;
     int taken = 0;
     for (; succeeded && taken < way->step_count; taken++)
-        succeeded = take_step(&way->steps[taken], read, &made[taken], declined);
+        succeeded = take_step(&way->steps[taken], read, &made[taken]);
+    *declined = *declined || (!succeeded && makes_array(&way->steps[taken - 1]));
     PyObject *results = succeeded ? results_of(way, read->slots) : NULL;
     while (taken-- > 0)
         Py_XDECREF(made[taken].object);

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._convert import encoded
 from ._core import Array, Plan
 from ._devices import CPU, device
-from ._libraries import NUMPY, Library, library_of, take
+from ._libraries import Library, library_of, take
 from ._op import Op
 from ._plans import AnyRecipe, capture_id
 from ._recipes import Recipe
@@ -158,22 +159,7 @@ def scalar(name: str, value: Any, of: ItemType, count: int, library: Library, x:
             if not fits:
                 raise TypeError(f"on a GPU, `{name}` must hold exactly {count} of type {of}")
             return array
-        if of.struct is not None:
-            value = np.from_dlpack(value)
-    if of.struct is None and hasattr(value, "tolist"):
-        value = value.tolist()  # NumPy checks the range of Python's numbers only.
-    elif of.struct is not None and isinstance(value, np.ndarray) and value.dtype.names is None:
-        is_struct = value.nbytes == of.struct.itemsize
-        if not is_struct or item_type(value.dtype) not in (ItemType(U8), carrier_of(of.struct)):
-            raise TypeError(f"`{name}` must be a tuple, or an array that holds one {of}")
-        value = np.frombuffer(value.astype(value.dtype.newbyteorder("=")).tobytes(), of.struct)
-    try:
-        values = of.encode(value).reshape(-1)
-    except OverflowError as error:
-        raise ValueError(f"`{name}` does not fit {of}: {error}") from error
-    if values.size not in (1, count):
-        raise ValueError(f"`{name}` has {values.size} values, where {count} are needed")
-    return NUMPY.view(values.repeat(count // values.size))
+    return encoded(name, value, of, count)
 
 
 @functools.cache

@@ -7,9 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from . import _calls, _core
+from ._convert import converted
 from ._core import Array
 from ._devices import CPU, device
-from ._libraries import NUMPY, Library, take
+from ._libraries import Library, take
 from ._shortcuts import shortcut
 from ._types import BOOL, F32, F64, I8, I32, I64, NAMES, U8, U64, ItemType
 
@@ -32,12 +33,8 @@ def _converted(name: str, array: Array, number: int) -> Array:
     to_float = number in (F32, F64)
     if array.gpu != CPU or not (is_integer or (to_float and array.type in (F32, F64))):
         raise TypeError(f"`{name}` must be {NAMES[number]}, not {NAMES.get(array.type, 'structs')}")
-    given = np.asarray(array.owner)
-    if given.size and not to_float:
-        limits = np.iinfo(NAMES[number])
-        if int(given.min()) < limits.min or int(given.max()) > limits.max:
-            raise ValueError(f"some of `{name}` do not fit the table's {NAMES[number]}")
-    return NUMPY.view(given.astype(NAMES[number], order="C"))
+    refusal = (ValueError, f"some of `{name}` do not fit the table's {NAMES[number]}")
+    return converted(array, number, None if to_float else refusal)
 
 
 class _Table:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from . import _calls, _core, _map
+from . import _calls, _convert, _core, _map
 from ._core import Array
 from ._devices import CPU
 from ._libraries import NUMPY, Library, take
@@ -48,7 +48,7 @@ def converted(library: Library, array: Array, number: int) -> Array:
     if array.type == number:
         return array
     if array.gpu == CPU and array.type != BF16:
-        return NUMPY.view(np.asarray(array.owner).astype(NAMES[number], order="C"))
+        return _convert.converted(array, number)
     return take(_map.map("x", x=array.owner, dtype=NAMES[number]))[1]
 
 

@@ -1,14 +1,12 @@
 """A point set's metrics, and the types in which it holds their coordinates."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from ._core import Array
 from ._devices import CPU
-from ._libraries import NUMPY
-from ._types import BF16, F16, F32, F64, NAMES, U8, ItemType
+from ._types import BF16, F16, F32, F64, U8
 
 DIRECTED = ("inner_product", "cosine")
 METRICS = ("euclidean", "squared", "manhattan", "chebyshev", "so2", "so3", "se2", "se3", *DIRECTED)
@@ -35,15 +33,3 @@ def stored_type(points: Array, metric: object) -> int:
     if points.type in NARROW and stays and metric in ("euclidean", "squared"):
         return points.type
     return F32 if points.type == F32 else F64
-
-
-def narrowed(name: str, given: Any, number: int) -> Array:
-    """Rounding a query to a few bits would silently ask another question."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        narrow = given.astype(ItemType(number).on_host(), order="C")
-    if not np.array_equal(narrow.astype(float), given, equal_nan=True):
-        raise ValueError(
-            f"`{name}` has values that the set's {NAMES[number]} cannot hold; round them, or make "
-            "the set from float32"
-        )
-    return NUMPY.view(narrow)

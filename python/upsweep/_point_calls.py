@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _calls, _core
+from ._convert import converted
 from ._core import Array
 from ._devices import CPU
 from ._libraries import NUMPY, Library, take
-from ._metrics import NARROW, narrowed
+from ._metrics import NARROW
 from ._progress import Progress, reporter
 from ._tape import whole
 from ._types import BF16, BOOL, F32, F64, I8, I64, NAMES, STRUCT, U64
@@ -69,12 +70,17 @@ class PointCalls:
             raise TypeError(
                 f"`{name}` must be {NAMES[number]}, not {NAMES.get(array.type, 'structs')}"
             )
-        given = np.asarray(array.owner)
-        if number in NARROW:
-            return library, narrowed(name, given, number)
-        if is_id:  # What is out of range must stay so.
-            given = np.clip(given.astype(np.int64), -1, np.iinfo(NAMES[number]).max)
-        return library, NUMPY.view(given.astype(NAMES[number], order="C"))
+        if number in NARROW:  # Rounding a query to a few bits would silently ask another question.
+            problem = (
+                f"`{name}` has values that the set's {NAMES[number]} cannot hold; round them, or "
+                "make the set from float32"
+            )
+            return library, converted(array, number, (ValueError, problem))
+        if not is_id:
+            return library, converted(array, number)
+        # What is out of range must stay so.
+        ids = np.clip(np.asarray(array.owner).astype(np.int64), -1, np.iinfo(NAMES[number]).max)
+        return library, NUMPY.view(ids.astype(NAMES[number], order="C"))
 
     def _take_points(self, name: str, value: Any) -> tuple[Library, Array]:
         library, array = self._take(name, value, self._coordinate_type)

@@ -15,7 +15,7 @@ from ._metrics import metric_number, parts_of, stored_type
 from ._point_calls import COUNTED, NO_LIMIT, UNORDERED, PointCalls, natural
 from ._progress import Progress
 from ._shortcuts import shortcut
-from ._types import BOOL, F32, F64, I64, NAMES, ItemType
+from ._types import BOOL, F32, F64, I64, NAMES, SIZES, ItemType
 
 
 @cache
@@ -186,7 +186,7 @@ class PointSet(PointCalls):
             cuts = query.new((math.prod(query.shape) + 1,), I64)
             ask = partial(self._ask, _core.points_within, query, progress=progress)
             total = ask(None, None, 0, None, cuts, turn=(0, 2))
-            needed = total * sum(8 if it in (F64, I64) else 4 for it in (self._type, self._id_type))
+            needed = total * (SIZES[self._type] + SIZES[self._id_type])
             if needed > _memory_bytes(self._gpu):
                 raise MemoryError(
                     f"{total:,} neighbours within {radius} need {needed / 2**30:,.1f} GiB; use a "

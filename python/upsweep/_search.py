@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from . import _calls, _core
+from ._convert import converted
 from ._core import Array
 from ._devices import CPU
-from ._libraries import NUMPY, Library, take
+from ._libraries import Library, take
 from ._plans import PlainRecipe, Plan, recipe_for
 from ._shortcuts import shortcut
 from ._types import BF16, NAMES, STRUCT, ItemType
@@ -18,17 +17,13 @@ def _take_values(values: Any, library: Library, source: Array) -> Array:
     array = _calls.take_beside("values", values, library, source)
     if array.type == source.type:
         return array
-    if array.gpu == CPU and not {array.type, source.type} & {BF16, STRUCT}:
-        given = np.asarray(array.owner)
-        with np.errstate(all="ignore"):
-            converted = given.astype(NAMES[source.type])
-        exact = (converted.astype(np.longdouble), given.astype(np.longdouble))
-        if np.array_equal(*exact, equal_nan=True):
-            return NUMPY.view(converted)
-    raise TypeError(
-        f"`sorted` has dtype {NAMES[source.type]}, and `values` has "
-        f"{NAMES.get(array.type, 'structs')}; convert one of them"
+    has = NAMES.get(array.type, "structs")
+    problem = (
+        f"`sorted` has dtype {NAMES[source.type]}, and `values` has {has}; convert one of them"
     )
+    if array.gpu != CPU or {array.type, source.type} & {BF16, STRUCT}:
+        raise TypeError(problem)
+    return converted(array, source.type, (TypeError, problem))
 
 
 def _search(

@@ -14,10 +14,13 @@ from ._core import Array
 from ._devices import CPU, device
 from ._libraries import NUMBER, NUMPY, OWNER, SETTING, Library, library_of, readers
 from ._plans import capture_id, routes
-from ._tape import CALL_STEP, NEW_STEP, Memory, NoRoute, StandIn, Tape, sum_of
-from ._types import BF16, NAMES, STRUCT, ItemType, item_type
+from ._tape import NEW_STEP, Memory, NoRoute, StandIn, Tape, sum_of
+from ._types import NAMES, SIZES, STRUCT, ItemType, item_type
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# In every call that has them, these may be numbers or arrays.
+SCALARS = {"initial", "params", "alpha", "beta", "count", "counts", "sorted_count", "segment_count"}
 
 _core.prepare_shortcuts(readers, getattr(getattr(np.empty, "__self__", None), "_ARRAY_API", None))
 
@@ -45,8 +48,7 @@ class Tracing(Library):
 
     def compact(self, x: Any) -> Any:
         copy = np.ascontiguousarray if self.real is NUMPY else operator.methodcaller("contiguous")
-        slot = x.tape.step(CALL_STEP, copy, x.slot, True, self.real.exchange)
-        return x.derived(slot, x.shape, plain=True)
+        return x.copied(copy, self.real.exchange, x.memory.type, x.memory.itemsize).owner
 
     def dtype(self, of: ItemType) -> Any:
         return self.real.dtype(of)
@@ -74,8 +76,7 @@ class Tracing(Library):
         twin = tape.twins.get((self.kind, gpu, number, lengths), -1)
         make = self.real.maker(gpu, dtype, len(shape), twin >= 0)
         slot = tape.step(NEW_STEP, self.real.exchange, make, twin, device(gpu), number, lengths)
-        itemsize = 2 if number == BF16 else np.dtype(NAMES[number]).itemsize
-        return self.view(self.stand_in(tape, slot, shape, number, itemsize, gpu, True, True))
+        return self.view(self.stand_in(tape, slot, shape, number, SIZES[number], gpu, True, True))
 
 
 class Trace(Tape):
@@ -124,14 +125,14 @@ def shortcut(*lengths: str, scalars: tuple[str, ...] = ()) -> Callable[[Function
     the list when it changes in a way that the method can see.
 
     A route serves one value of each number. The exceptions are the integers named in `lengths`,
-    and the `scalars` and `**keywords`, which are taken as arrays of no dimensions.
+    and `scalars`, SCALARS and `**keywords`, which are taken as arrays of no dimensions.
     """
 
     def wrap(function: Function) -> Function:
         parameters = inspect.signature(function).parameters
         positional = tuple(name for name, it in parameters.items() if it.kind < it.VAR_POSITIONAL)
         named = {name for name, it in parameters.items() if it.kind != it.VAR_KEYWORD}
-        fixed = frozenset(named - {*lengths, *scalars})
+        fixed = frozenset(named - {*lengths, *scalars, *SCALARS})
         skipped = int(positional[0] == "self")
 
         def learn(*args: Any, **keywords: Any) -> tuple[Any, ...] | None:

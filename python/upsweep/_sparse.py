@@ -6,11 +6,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _calls, _core
+from ._convert import converted
 from ._core import Array
 from ._devices import CPU, device
-from ._libraries import NUMPY, Library, take
+from ._libraries import Library, take
 from ._plans import capture_id
 from ._shortcuts import shortcut
+from ._tape import class_of
 from ._types import BF16, F16, F32, F64, I32, I64, NAMES, STRUCT, U32, U64, ItemType, item_type
 
 INDEX_TYPES = (I32, U32, I64, U64)
@@ -47,18 +49,18 @@ def _converted(name: str, array: Array, number: int) -> Array:
     """On the host, numbers of another type become floats, or integers if they fit."""
     if array.type == number:
         return array
-    if array.gpu == CPU and array.type not in (BF16, STRUCT):
-        given = np.asarray(array.owner)
-        if number in (F32, F64) or given.dtype.kind != "f" or not given.size:
-            converted = given.astype(NAMES[number])
-            if number in (F32, F64) or np.array_equal(converted, given):
-                return NUMPY.view(converted)
     has = NAMES.get(array.type, "structs")
-    raise TypeError(f"`{name}` has dtype {has}, and the matrix needs {NAMES[number]}; convert it")
+    problem = f"`{name}` has dtype {has}, and the matrix needs {NAMES[number]}; convert it"
+    to_float = number in (F32, F64)
+    loses_fractions = not to_float and F16 <= array.type <= F64 and array.size
+    if array.gpu != CPU or array.type in (BF16, STRUCT) or loses_fractions:
+        raise TypeError(problem)
+    return converted(array, number, None if to_float else (TypeError, problem))
 
 
 def _scale(name: str, value: Any, of: ItemType, library: Library, source: Array) -> Array:
-    if of.number not in (F32, F64) and isinstance(value, float | np.floating) and value % 1:
+    is_float = issubclass(class_of(value), float | np.floating)
+    if of.number not in (F32, F64) and is_float and value % 1:
         raise ValueError(f"`{name}` is {value}, and a matrix of integers needs a whole number")
     return _calls.scalar(name, value, of, 1, library, source)
 

@@ -111,12 +111,14 @@ class StandIn:
         shape = list(self.shape)
         shape[axis], shape[other] = shape[other], shape[axis]
         slot = self.tape.call(operator.methodcaller("swapaxes", axis, other), self).slot
-        return self.derived(slot, tuple(shape), plain=False)
+        traits = (*self.memory.traits[:-1], False)
+        return cast(StandIn, self.library.stand_in(self.tape, slot, tuple(shape), *traits))
 
-    def derived(self, slot: int, shape: tuple[Any, ...], plain: bool) -> "StandIn":
-        """For the same items in another layout."""
-        traits = (*self.memory.traits[:-1], plain)
-        return cast(StandIn, self.library.stand_in(self.tape, slot, shape, *traits))
+    def copied(self, copy: Callable[[Any], Any], table: Any, number: int, itemsize: int) -> Any:
+        """The memory of `copy(self)`: a compact array of that type, which `table` reads."""
+        slot = self.tape.step(CALL_STEP, copy, self.slot, True, table)
+        traits = (number, itemsize, self.memory.gpu, False, True)
+        return self.library.stand_in(self.tape, slot, self.shape, *traits).memory
 
     __getattr__ = __array__ = __bool__ = __eq__ = __hash__ = __iter__ = _refuse
 

@@ -3,12 +3,11 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from . import _calls, _core
+from ._convert import converted
 from ._core import Array
 from ._devices import CPU
-from ._libraries import NUMPY, Library, take
+from ._libraries import Library, take
 from ._plans import PlainRecipe, Plan, recipe_for
 from ._shortcuts import shortcut
 from ._types import BF16, BOOL, F32, F64, NAMES, STRUCT, ItemType
@@ -22,7 +21,7 @@ def _of_one_type(arrays: list[Array]) -> list[Array]:
     if arrays[0].gpu != CPU or types & {BF16, STRUCT}:
         names = " and ".join(sorted(NAMES.get(it, "structs") for it in types))
         raise TypeError(f"the arrays must all be float32 or all float64, not {names}")
-    return [NUMPY.view(np.asarray(array.owner).astype(float, copy=False)) for array in arrays]
+    return [array if array.type == F64 else converted(array, F64) for array in arrays]
 
 
 def _read(lower: Any, diagonal: Any, upper: Any, rhs: Any) -> tuple[Library, Array, list[Array]]:

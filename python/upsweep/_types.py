@@ -26,6 +26,7 @@ NAMES = {
     F64: "float64",
     BOOL: "bool",
 }
+SIZES = dict(zip(NAMES, (1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 8, 1), strict=True))
 _NUMBERS = {name: number for number, name in NAMES.items()}
 # NumPy takes microseconds to name a dtype.
 _NAMES_OF_CLASSES = {type(np.dtype(name)): name for name in _NUMBERS if name != "bfloat16"}

@@ -88,10 +88,10 @@ def calls_on(n):
 
 def further_calls_on(n, x, points, indices):
     flags, offsets, order = x < 0.5, np.r_[0, n // 2, n], np.argsort(x)
-    yield ups.scan, (x,), {"out": x.copy(), "initial": 2, "return_total": True}
+    yield ups.scan, (x,), {"out": x.copy(), "initial": n, "return_total": True}
     yield ups.scan, (x, ups.Op(transform="i")), {"first_index": 3 * n}
     yield ups.reduce, (x, "argmax"), {"return_value": True, "to_host": True}
-    yield ups.reduce, (x, "dot"), {"other": x, "count": 1}
+    yield ups.reduce, (x, "dot"), {"other": x, "count": np.array(n // 2)}
     yield ups.reduce, (x,), {"keys": indices // 2}
     yield ups.partition, (points, flags), {}
     yield ups.run_length_encode, (indices // 2,), {}
@@ -250,6 +250,24 @@ def test_an_array_is_never_taken_for_a_setting():
         truth[()] = value
         assert ups.sort(V, descending=truth)[0] == (3 if value else 1)
         assert ups.reduce(V, initial=truth) == 6 + value
+
+
+def test_a_route_converts_and_judges_each_call_s_numbers():
+    small, matrix = np.uint8([1, 2]), ups.SparseMatrix((V, V - 1, [0, 3]), (1, 3))
+    table = ups.HashTable(np.int32(V), V)
+    for n in (1, 2, 3):
+        assert ups.reduce(small, "max", initial=n) == max(n, 2)
+        assert ups.lower_bound(small, float(n)) == n - 1
+        assert table.find(V * n)[1].tolist() == [it * (it < 4) for it in V * n]
+        assert matrix.multiply(V, alpha=float(n)) == 14 * n
+    with pytest.raises(ValueError, match="does not fit"):
+        ups.reduce(small, "max", initial=256)
+    with pytest.raises(TypeError, match="convert"):
+        ups.lower_bound(small, 0.5)
+    with pytest.raises(ValueError, match="do not fit"):
+        table.find(V << 40)
+    with pytest.raises(ValueError, match="whole number"):
+        matrix.multiply(V, alpha=0.5)
 
 
 def test_a_learned_out_must_still_be_writable():
