@@ -107,7 +107,7 @@ def further_calls_on(n, x, points, indices):
     yield ups.list_order, (np.arange(n) - 1, points), {"head": n - 1}
     yield ups.tridiagonal, (x, x + 2, x, np.tile(x, (2, 1)).T.copy()), {"axis": 0}
     yield ups.sort, (points,), {"axis": 0, "values": points}
-    yield ups.lower_bound, (np.sort(indices), n // 2), {}
+    yield ups.lower_bound, (np.sort(indices), np.array(n // 2)), {}
     yield ups.argsort_strings, (indices.astype(np.uint8), offsets), {}
     yield ups.suffix_array, (indices.astype(np.uint8),), {"return_ranks": True}
     yield ups.move_to_front, (indices.astype(np.uint8),), {}

@@ -126,11 +126,26 @@ def test_two_graphs_replay_at_once(torch):
         assert torch.equal(result, torch.cumsum(x, 0))
 
 
+@pytest.mark.parametrize("calls_before", [1, 3])
+def test_a_shortcut_gives_way_to_a_capture(torch, calls_before):
+    ups.clear_plans()
+    x, indices = torch.arange(3.0, device="cuda"), torch.tensor([2, 0], device="cuda")
+    for _ in range(calls_before):
+        ups.gather(x, indices)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        gathered = ups.gather(x, indices)
+    ups.clear_plans()
+    x += 5
+    graph.replay()
+    assert gathered.tolist() == [7, 5]
+
+
 def test_results_are_pytorchs_own_memory(torch):
     x = torch.ones(COUNT, device="cuda")
     before = torch.cuda.memory_allocated()
-    scanned = ups.scan(x)
-    assert torch.cuda.memory_allocated() - before >= scanned.nbytes
+    scans = [ups.scan(x) for _ in range(3)]
+    assert torch.cuda.memory_allocated() - before >= len(scans) * x.nbytes
     with pytest.raises(ValueError, match="same device"):
         ups.scan(x, out=torch.ones(COUNT))
 
