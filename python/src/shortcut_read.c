@@ -87,12 +87,13 @@ static bool is_false(PyObject *answer)
     return matches;
 }
 
-/* A tensor's memory is not all there is to it if it has a gradient, or a pending negation. */
+/* A float tensor's memory is not all there is to it if it has a gradient, or is the negated
+ * imaginary part of a conjugate. */
 static bool is_bare(PyObject *tensor, int type)
 {
-    const bool is_float = type >= UPS_F16 && type <= UPS_F64;
-    return (!is_float || is_false(PyObject_GetAttr(tensor, requires_grad))) &&
-           is_false(PyObject_CallMethodObjArgs(tensor, is_neg, NULL));
+    return type < UPS_F16 || type > UPS_F64 ||
+           (is_false(PyObject_GetAttr(tensor, requires_grad)) &&
+            is_false(PyObject_CallMethodObjArgs(tensor, is_neg, NULL)));
 }
 
 static bool read_tensor(reading *read, PyObject *object, const DLPackExchangeAPI *api)

@@ -1,28 +1,37 @@
 /* Follows a route: makes its arrays in the quickest way that their library allows, and runs it. */
 #include "shortcut.h"
 
-/* A result on the CPU, with its description in the same allocation. */
+#include <stdlib.h>
+
+/* Up to this size, aligning by hand is quicker than an aligned allocation. */
+enum { ALIGNMENT = 64, SMALL_BYTES = 1 << 16 };
+
+/* A result on the CPU, whose items follow in the same allocation. */
 typedef struct host_result {
     DLManagedTensorVersioned managed;
     int64_t lengths[MOST_AXES], strides[MOST_AXES];
-    _Alignas(64) char items[];
 } host_result;
 
 static void delete_host_result(DLManagedTensorVersioned *managed)
 {
-    ups_free(managed->manager_ctx, managed);
+    if (managed->manager_ctx)
+        ups_free(managed->manager_ctx, managed);
+    else
+        free(managed);
 }
 
 /* Handing memory over through DLPack's table is quicker than any call that makes a tensor. */
 static void hand_over(const new_step *new, const int64_t *lengths, slot *result)
 {
     const DLDataType dtype = dlpack_types[new->type];
-    void *memory;
-    if (ups_alloc(new->device, &memory, sizeof(host_result) + result->size * (dtype.bits / 8)) !=
-        UPS_OK)
+    const size_t bytes = sizeof(host_result) + ALIGNMENT + result->size * (dtype.bits / 8);
+    ups_device *device = bytes > SMALL_BYTES ? new->device : NULL;
+    void *memory = device ? NULL : malloc(bytes);
+    if (device ? ups_alloc(device, &memory, bytes) != UPS_OK : !memory)
         return;
 
     host_result *made = memory;
+    result->address = (char *)(made + 1) + -(uintptr_t)(made + 1) % ALIGNMENT;
     int64_t stride = 1;
     for (int axis = new->ndim - 1; axis >= 0; axis--) {
         made->lengths[axis] = lengths[axis];
@@ -31,11 +40,11 @@ static void hand_over(const new_step *new, const int64_t *lengths, slot *result)
     }
     made->managed = (DLManagedTensorVersioned){
         .version = {DLPACK_MAJOR_VERSION, 0},
-        .manager_ctx = new->device,
+        .manager_ctx = device,
         .deleter = delete_host_result,
-        .dl_tensor = {made->items, {kDLCPU, 0}, new->ndim, dtype, made->lengths, made->strides, 0},
+        .dl_tensor =
+            {result->address, {kDLCPU, 0}, new->ndim, dtype, made->lengths, made->strides, 0},
     };
-    result->address = made->items;
     new->api->managed_tensor_to_py_object_no_sync(&made->managed, (void **)&result->object);
 }
 
