@@ -1,6 +1,7 @@
 """What differs between array libraries: reading an array, its stream, and making a result."""
 
 import functools
+import math
 import sys
 from typing import Any, cast
 
@@ -221,6 +222,8 @@ class CuPy(Library):
         return of.on_host()
 
     def new(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+        if math.prod(shape) >= 1 << 56:  # CuPy would let the size wrap around.
+            raise MemoryError(f"an array of shape {shape} is too large")
         with like.owner.device:
             return self.view(self.cupy.empty(shape, dtype))
 
