@@ -1,11 +1,7 @@
-/* Arrays from the buffer protocol and from DLPack, and arrays of our own. */
+/* Arrays from the buffer protocol and from DLPack. */
 #include "core.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
-
-enum { MOST_DIMENSIONS = 64 };
 
 const DLDataType dlpack_types[TYPE_BOOL + 1] = {
     [UPS_I8] = {kDLInt, 8, 1},       [UPS_U8] = {kDLUInt, 8, 1},    [UPS_I16] = {kDLInt, 16, 1},
@@ -15,7 +11,7 @@ const DLDataType dlpack_types[TYPE_BOOL + 1] = {
     [TYPE_BOOL] = {kDLBool, 8, 1},
 };
 
-static int type_of(DLDataType wanted)
+int type_of(DLDataType wanted)
 {
     for (int type = UPS_I8; type <= TYPE_BOOL && wanted.lanes == 1; type++)
         if (memcmp(&dlpack_types[type], &wanted, sizeof wanted) == 0)
@@ -23,7 +19,23 @@ static int type_of(DLDataType wanted)
     return 0;
 }
 
-static Array *new_array(PyObject *owner)
+int gpu_of(DLDevice device)
+{
+    const int place = device.device_type;
+    if (place == kDLCUDA || place == kDLCUDAManaged)
+        return device.device_id;
+    return place == kDLCPU || place == kDLCUDAHost ? ON_CPU : ELSEWHERE;
+}
+
+bool is_compact(int ndim, const int64_t *shape, const int64_t *strides, int64_t step)
+{
+    for (int axis = ndim - 1; strides && axis >= 0; step *= shape[axis--])
+        if (shape[axis] > 1 && strides[axis] != step)
+            return false;
+    return true;
+}
+
+Array *new_array(PyObject *owner)
 {
     Array *self = (Array *)PyType_GenericAlloc(array_type, 0);
     if (self) {
@@ -49,24 +61,19 @@ static void dealloc(PyObject *object)
     free_object(object);
 }
 
-static PyObject *discard(Array *self)
+PyObject *discard(Array *self)
 {
     Py_XDECREF((PyObject *)self);
     return NULL;
 }
 
-/* Completes an array that has its address and type. Strides, if any, count `unit` bytes each. */
+/* Completes an array that has its address and type. An item is `step` in its strides. */
 static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const int64_t *strides,
-                             Py_ssize_t unit)
+                             int64_t step)
 {
-    bool compact = true;
-    self->ndim = ndim;
-    self->length = ndim > 0 ? shape[0] : 0;
     self->size = 1;
     self->shape = PyTuple_New(ndim);
     for (int axis = ndim - 1; axis >= 0 && self->shape; axis--) {
-        if (strides && shape[axis] > 1 && strides[axis] * unit != self->size * self->itemsize)
-            compact = false;
         self->size *= shape[axis];
         PyObject *length = PyLong_FromLongLong(shape[axis]);
         if (!length || PyTuple_SetItem(self->shape, axis, length) != 0)
@@ -77,8 +84,9 @@ static PyObject *with_layout(Array *self, int ndim, const int64_t *shape, const 
     if (self->size == 0)
         self->address = NULL;
     const uintptr_t alignment = self->type == UPS_STRUCT ? 1 : (uintptr_t)self->itemsize;
-    self->plain = (char)(self->type != 0 && (compact || self->size == 0) &&
-                         (uintptr_t)self->address % alignment == 0);
+    self->plain =
+        (char)(self->type != 0 && (self->size == 0 || is_compact(ndim, shape, strides, step)) &&
+               (uintptr_t)self->address % alignment == 0);
     return (PyObject *)self;
 }
 
@@ -109,19 +117,17 @@ PyObject *array_from_buffer(PyObject *module, PyObject *owner)
     self->itemsize = buffer->itemsize;
     self->type = type_of_format(buffer->format ? buffer->format : "B", buffer->itemsize);
     self->writable = (char)!buffer->readonly;
-    return with_layout(self, buffer->ndim, buffer->shape, buffer->strides, 1);
+    return with_layout(self, buffer->ndim, buffer->shape, buffer->strides, self->itemsize);
 }
 
-static PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags)
+PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags)
 {
-    const int place = tensor->device.device_type;
-    if (place == kDLCUDA || place == kDLCUDAManaged) {
-        self->gpu = tensor->device.device_id;
-    } else if (place != kDLCPU && place != kDLCUDAHost) {
+    self->gpu = gpu_of(tensor->device);
+    if (self->gpu == ELSEWHERE) {
         PyErr_Format(PyExc_TypeError,
                      "the array is on DLPack device type %d; Upsweep runs on the "
                      "CPU and on CUDA GPUs",
-                     place);
+                     tensor->device.device_type);
         return discard(self);
     }
     self->address = (void *)((uintptr_t)tensor->data + tensor->byte_offset);
@@ -129,7 +135,7 @@ static PyObject *with_tensor(Array *self, const DLTensor *tensor, uint64_t flags
     self->itemsize = tensor->dtype.bits / 8;
     self->writable =
         (char)!(flags & (DLPACK_FLAG_BITMASK_READ_ONLY | DLPACK_FLAG_BITMASK_IS_COPIED));
-    return with_layout(self, tensor->ndim, tensor->shape, tensor->strides, self->itemsize);
+    return with_layout(self, tensor->ndim, tensor->shape, tensor->strides, 1);
 }
 
 static PyObject *with_versioned(Array *self)
@@ -173,16 +179,12 @@ const DLPackExchangeAPI *exchange_api(PyObject *capsule)
     return api;
 }
 
-PyObject *array_exchanged(PyObject *owner, const DLPackExchangeAPI *api, bool borrows)
+static PyObject *array_exchanged(PyObject *owner, const DLPackExchangeAPI *api)
 {
-    DLTensor borrowed;
     Array *self = new_array(owner);
-    borrows = borrows && api->dltensor_from_py_object_no_sync;
-    if (!self ||
-        (borrows ? api->dltensor_from_py_object_no_sync(owner, &borrowed)
-                 : api->managed_tensor_from_py_object_no_sync(owner, &self->versioned)) != 0)
+    if (!self || api->managed_tensor_from_py_object_no_sync(owner, &self->versioned) != 0)
         return discard(self);
-    if (!(borrows ? with_tensor(self, &borrowed, 0) : with_versioned(self)))
+    if (!with_versioned(self))
         return NULL;
     void *stream = NULL;
     if (self->gpu != ON_CPU && api->current_work_stream(kDLCUDA, self->gpu, &stream) != 0)
@@ -200,14 +202,14 @@ PyObject *array_from_exchange(PyObject *module, PyObject *const *args, Py_ssize_
     const DLPackExchangeAPI *api = exchange_api(args[1]);
     if (!api)
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
-    return array_exchanged(args[0], api, false);
+    return array_exchanged(args[0], api);
 }
 
-int read_shape(PyObject *shape, int64_t *lengths, int most)
+int read_shape(PyObject *shape, int64_t *lengths)
 {
     const Py_ssize_t ndim = PyTuple_Size(shape);
-    if (ndim > most)
-        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", most);
+    if (ndim > MOST_DIMENSIONS)
+        PyErr_Format(PyExc_ValueError, "an array may have %d dimensions at most", MOST_DIMENSIONS);
     for (Py_ssize_t axis = 0; axis < ndim && !PyErr_Occurred(); axis++)
         lengths[axis] = PyLong_AsLongLong(PyTuple_GetItem(shape, axis));
     return PyErr_Occurred() ? -1 : (int)ndim;
@@ -224,7 +226,7 @@ static PyObject *cast(PyObject *object, PyObject *args)
     int64_t lengths[MOST_DIMENSIONS];
     if (!PyArg_ParseTuple(args, "inO!O", &type, &itemsize, &PyTuple_Type, &shape, &owner))
         return NULL;
-    const int ndim = read_shape(shape, lengths, MOST_DIMENSIONS);
+    const int ndim = read_shape(shape, lengths);
     Array *other = ndim >= 0 ? new_array(owner) : NULL;
     if (!other)
         return NULL;
@@ -241,101 +243,6 @@ static PyObject *cast(PyObject *object, PyObject *args)
     return (PyObject *)other;
 }
 
-/* Memory of ours, which its Array and every library that it was shared with hold together. */
-typedef struct allocation {
-    DLManagedTensor managed;
-    DLManagedTensorVersioned versioned;
-    ups_device *device;
-    atomic_size_t holders;
-    int64_t shape[MOST_DIMENSIONS];
-} allocation;
-
-/* Needs no Python, so any thread may call it at any time. Devices are never closed. */
-static void release_allocation(DLManagedTensor *managed)
-{
-    allocation *held = managed->manager_ctx;
-    if (atomic_fetch_sub(&held->holders, 1) == 1) {
-        ups_free(held->device, managed->dl_tensor.data);
-        free(held);
-    }
-}
-
-static void release_versioned(DLManagedTensorVersioned *versioned)
-{
-    release_allocation(&((allocation *)versioned->manager_ctx)->managed);
-}
-
-PyObject *array_allocate(PyObject *device, PyObject *args)
-{
-    PyObject *shape;
-    int type;
-    unsigned long long stream;
-    if (!PyArg_ParseTuple(args, "O!iK", &PyTuple_Type, &shape, &type, &stream))
-        return NULL;
-    if (type < UPS_I8 || type > TYPE_BOOL || type == UPS_STRUCT)
-        return PyErr_Format(PyExc_TypeError, "DLPack has no item type for %d", type);
-    Array *self = new_array(Py_None);
-    allocation *made = self ? calloc(1, sizeof *made) : NULL;
-    if (!made) {
-        discard(self);
-        return PyErr_NoMemory();
-    }
-    self->legacy = &made->managed;
-    self->stream = stream;
-    made->device = ((Device *)device)->device;
-    atomic_init(&made->holders, 1);
-    made->managed = (DLManagedTensor){.manager_ctx = made, .deleter = release_allocation};
-
-    ups_device_info info;
-    ups_device_describe(made->device, &info);
-    DLTensor *tensor = &made->managed.dl_tensor;
-    *tensor = (DLTensor){.device = {info.kind == UPS_DEVICE_CUDA ? kDLCUDA : kDLCPU, info.ordinal},
-                         .ndim = read_shape(shape, made->shape, MOST_DIMENSIONS),
-                         .dtype = dlpack_types[type],
-                         .shape = made->shape};
-    size_t bytes = tensor->dtype.bits / 8;
-    for (int axis = 0; axis < tensor->ndim; axis++)
-        bytes *= (size_t)made->shape[axis];
-    if (tensor->ndim < 0)
-        return discard(self);
-
-    ups_status status;
-    WITHOUT_GIL(status, ups_alloc(made->device, &tensor->data, bytes ? bytes : 1));
-    made->versioned = (DLManagedTensorVersioned){.version = {DLPACK_MAJOR_VERSION, 0},
-                                                 .manager_ctx = made,
-                                                 .deleter = release_versioned,
-                                                 .dl_tensor = *tensor};
-    if (status == UPS_OK)
-        return with_tensor(self, tensor, 0);
-    discard(self);
-    return none_or_raise(status);
-}
-
-static void drop_unused(PyObject *capsule)
-{
-    if (PyCapsule_IsValid(capsule, "dltensor"))
-        release_allocation(PyCapsule_GetPointer(capsule, "dltensor"));
-    else if (PyCapsule_IsValid(capsule, "dltensor_versioned"))
-        release_versioned(PyCapsule_GetPointer(capsule, "dltensor_versioned"));
-}
-
-/* Shares an allocation of ours. Its work is finished by then, so no stream matters. */
-static PyObject *share(PyObject *object, PyObject *args, PyObject *keywords)
-{
-    (void)args;
-    const Array *self = (const Array *)object;
-    if (!self->legacy || self->legacy->deleter != release_allocation)
-        return PyErr_Format(PyExc_BufferError, "this memory is not Upsweep's to share");
-    allocation *held = self->legacy->manager_ctx;
-    const PyObject *version = keywords ? PyDict_GetItemString(keywords, "max_version") : NULL;
-    PyObject *capsule = version && version != Py_None
-                            ? PyCapsule_New(&held->versioned, "dltensor_versioned", drop_unused)
-                            : PyCapsule_New(&held->managed, "dltensor", drop_unused);
-    if (capsule)
-        atomic_fetch_add(&held->holders, 1);
-    return capsule;
-}
-
 static PyObject *dlpack_device(PyObject *object, PyObject *unused)
 {
     (void)unused;
@@ -345,7 +252,7 @@ static PyObject *dlpack_device(PyObject *object, PyObject *unused)
 
 static PyMethodDef methods[] = {
     {"cast", cast, METH_VARARGS, NULL},
-    {"__dlpack__", (PyCFunction)(void (*)(void))share, METH_VARARGS | METH_KEYWORDS, NULL},
+    {"__dlpack__", (PyCFunction)(void (*)(void))array_share, METH_VARARGS | METH_KEYWORDS, NULL},
     {"__dlpack_device__", dlpack_device, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -5,22 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
+from . import _calls, _core
 from ._bytes import BWT, MOVE_TO_FRONT, SUFFIX_ARRAY, Call
 from ._devices import CPU
 from ._libraries import NUMPY, take
 from ._plans import Plan
+from ._shortcuts import shortcut
 from ._types import I32
 
 
+@shortcut()
 def suffix_array(
-    data: Any, *, dtype: Any = None, return_ranks: bool = False, plan: Plan | None = None
+    data: Any,
+    *,
+    dtype: Any = None,
+    out: Any = None,
+    return_ranks: bool = False,
+    plan: Plan | None = None,
 ) -> Any:
     """Where each suffix of `data` starts, in the suffixes' order. A proper prefix comes first.
 
     Args:
         data: Up to 2**31 bytes: `bytes` or the like, or a uint8 array of any library.
-        dtype: That of the result: a 32- or 64-bit integer. By default int64.
+        dtype: That of the result: a 32- or 64-bit integer. By default that of `out`, or int64.
+        out: A contiguous array for the starts.
         return_ranks: Also return the inverse: the rank of the suffix that starts at each place.
         plan: As for `scan`.
 
@@ -29,12 +37,13 @@ def suffix_array(
         array([5, 3, 1, 0, 4, 2])
     """
     call = Call(data)
-    count, number = call.source.size, call.index_type(dtype)
+    count, number = call.source.size, _calls.index_type(call.library, dtype, out).number
     call.plan(plan, SUFFIX_ARRAY, False, number)
-    starts = call.new(count, number)
+    starts = call.new(count, number, out)
     ranks = call.new(count, number) if return_ranks else None
     call.run(_core.text_sort_suffixes, count, starts, ranks)
-    return call.result(starts) if ranks is None else (call.result(starts), call.result(ranks))
+    result = call.result(starts) if out is None else out
+    return result if ranks is None else (result, call.result(ranks))
 
 
 def bwt(
@@ -100,6 +109,7 @@ def _move_to_front(data: Any, inverse: bool, out: Any, plan: Plan | None) -> Any
     return call.bytes_result(result, out)
 
 
+@shortcut()
 def move_to_front(data: Any, *, out: Any = None, plan: Plan | None = None) -> Any:
     """Each byte's place in a list that starts as 0 to 255, and has the latest bytes in front.
 
@@ -112,6 +122,7 @@ def move_to_front(data: Any, *, out: Any = None, plan: Plan | None = None) -> An
     return _move_to_front(data, False, out, plan)
 
 
+@shortcut()
 def inverse_move_to_front(data: Any, *, out: Any = None, plan: Plan | None = None) -> Any:
     """Undoes `move_to_front`."""
     return _move_to_front(data, True, out, plan)
