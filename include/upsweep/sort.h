@@ -25,14 +25,15 @@ typedef struct ups_sort_desc {
     size_t value_bytes; /**< Of the value that moves with each key; 0 for none. */
     /** For an argsort, in place of values: each key's index in its segment, in 32 or 64 bits. */
     ups_type index_type;
-    /** Integer keys may be ordered by the bits from `first_bit` to below `end_bit` alone, stably.
-     */
+    /** Integers may be ordered stably by the bits from `first_bit` to below `end_bit` alone. */
     int first_bit;
     int end_bit; /**< Default: all. A signed key's top bit is its sign. */
     ups_sorting of;
     ups_type offset_type; /**< For segments: a 32- or 64-bit integer. Default: i64. */
-    size_t
-        capacity; /**< Keys and segments that a GPU reserves scratch for. Default: 1 MiB of keys. */
+    /** Equal keys come out last first. With `descending`, that is the rising sort, reversed. */
+    bool reverses_ties;
+    /** Keys and segments that a GPU reserves scratch for. Default: 1 MiB of keys. */
+    size_t capacity;
     uint64_t reserved[8];
 } ups_sort_desc;
 

@@ -26,7 +26,12 @@ UPS_INLINE uint32_t ups_length_of(const ups_chunk *chunk)
 UPS_INLINE ups_items ups_items_of(const ups_sort_launch *own, const ups_chunk *chunk,
                                   uint32_t array)
 {
-    return ups_items_in(own, array, chunk->begin, ups_skipped_by(chunk));
+    const bool reverses = ups_reverses_from(array);
+    const uint64_t skipped = ups_skipped_by(chunk);
+    ups_items items =
+        ups_items_in(own, array, chunk->begin, reverses ? chunk->count - 1 - skipped : skipped);
+    items.step = reverses ? -1 : 1;
+    return items;
 }
 
 /* Takes `rows` rows, which are whole unless `count` says otherwise. */
@@ -37,7 +42,7 @@ UPS_INLINE void ups_count_rows(ups_findings *found, ups_items from, uint32_t row
     const int left = count == UPS_WHOLE ? UPS_WHOLE : count - first;
     ups_word keys[UPS_CENSUS_ROWS];
     uint32_t digits[UPS_CENSUS_ROWS / 4];
-    ups_read_keys(keys, rows, from.keys + first, UPS_THREADS, left);
+    ups_read_keys(keys, rows, from, first, UPS_THREADS, left);
 #pragma unroll
     for (uint32_t row = 0; row < rows; row++) {
         const bool present = (int)(row * UPS_THREADS) < left;
@@ -57,7 +62,7 @@ UPS_INLINE void ups_count_rows(ups_findings *found, ups_items from, uint32_t row
 /* The findings for one chunk, as if it were all of its range. */
 UPS_INLINE ups_findings ups_count_chunk(const ups_sort_launch *own, const ups_chunk *chunk)
 {
-    enum { WHOLE = UPS_CENSUS_ROWS * UPS_THREADS, FEW_ROWS = 4 };
+    enum { WHOLE = UPS_CENSUS_ROWS * UPS_THREADS, FEW_ROWS = 4, FEW = FEW_ROWS * UPS_THREADS };
     ups_counters *counters = &ups_room_to_split()->counters;
     ups_findings found = {0, 0, 0, ~(ups_word)0};
     ups_items from = ups_items_of(own, chunk, chunk->array);
@@ -65,12 +70,12 @@ UPS_INLINE ups_findings ups_count_chunk(const ups_sort_launch *own, const ups_ch
     ups_clear_counters(counters);
     __syncthreads();
 #pragma unroll 1
-    for (; left >= WHOLE; left -= WHOLE, from.keys += WHOLE) {
+    for (; left >= WHOLE; left -= WHOLE, from = ups_items_after(from, WHOLE)) {
         ups_expect_keys(from, WHOLE, min(left, 2 * WHOLE));
         ups_count_rows(&found, from, UPS_CENSUS_ROWS, UPS_WHOLE);
     }
 #pragma unroll 1
-    for (; left > 0; left -= FEW_ROWS * UPS_THREADS, from.keys += FEW_ROWS * UPS_THREADS)
+    for (; left > 0; left -= FEW, from = ups_items_after(from, FEW))
         ups_count_rows(&found, from, FEW_ROWS, left);
     ups_find_bounds(UPS_FOLD_ANY, &found.all, &found.any);
 

@@ -23,7 +23,8 @@ static void keep_rising_share(const ups_pass *work, size_t thread, size_t first,
 bool ups_keep_if_sorted(const ups_pass *work)
 {
     const ups_sort_job *job = work->job;
-    bool rises = job->loops->rises(&job->format, ups_keys_at(work, 0), UPS_PROBES);
+    bool rises = !work->piece.reverses_ties &&
+                 job->loops->rises(&job->format, ups_keys_at(work, 0), UPS_PROBES);
     if (rises)
         ups_share_out(keep_rising_share, work, work->piece.count);
     for (size_t t = 0; rises && t < work->team.threads; t++)

@@ -7,6 +7,16 @@
 
 enum { LINE = UPS_LINE_BYTES };
 
+/* Gives a loop its last argument as a constant, if it is a common one. */
+#define FOR_ITEM_SIZE(size, loop, ...)                                                             \
+    ((size) == 1    ? loop(__VA_ARGS__, 1)                                                         \
+     : (size) == 2  ? loop(__VA_ARGS__, 2)                                                         \
+     : (size) == 4  ? loop(__VA_ARGS__, 4)                                                         \
+     : (size) == 8  ? loop(__VA_ARGS__, 8)                                                         \
+     : (size) == 12 ? loop(__VA_ARGS__, 12)                                                        \
+     : (size) == 16 ? loop(__VA_ARGS__, 16)                                                        \
+                    : loop(__VA_ARGS__, size))
+
 /* Writes the bytes of a bucket's line up to `end`, but none from before the bucket's start. */
 static void write_part(ups_dealer dealer, size_t bucket, char *end)
 {
@@ -73,29 +83,7 @@ UPS_INLINE void deal_sized(const ups_dealer *dealer, const uint16_t *cells, cons
 
 static void deal(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count)
 {
-    switch (dealer->size) {
-    case 1:
-        deal_sized(dealer, cells, items, count, 1);
-        break;
-    case 2:
-        deal_sized(dealer, cells, items, count, 2);
-        break;
-    case 4:
-        deal_sized(dealer, cells, items, count, 4);
-        break;
-    case 8:
-        deal_sized(dealer, cells, items, count, 8);
-        break;
-    case 12:
-        deal_sized(dealer, cells, items, count, 12);
-        break;
-    case 16:
-        deal_sized(dealer, cells, items, count, 16);
-        break;
-    default:
-        deal_items(dealer, cells, items, count, dealer->size, false);
-        break;
-    }
+    FOR_ITEM_SIZE(dealer->size, deal_sized, dealer, cells, items, count);
 }
 
 UPS_INLINE void deal_both(const ups_dealer *dealers, const uint16_t *cells,
@@ -168,4 +156,17 @@ static void write_indices(char *to, size_t size, size_t first, const uint32_t *o
         ((uint64_t *)to)[i] = first + (order ? order[i] : i);
 }
 
-const ups_deal_loops UPS_THIS_LEVEL(ups_deal_loops) = {deal, deal_pairs, finish, write_indices};
+UPS_INLINE void reverse_sized(char *restrict to, const char *restrict from, size_t count,
+                              size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + (count - 1 - i) * size, size);
+}
+
+static void reverse(void *to, const void *from, size_t size, size_t count)
+{
+    FOR_ITEM_SIZE(size, reverse_sized, to, from, count);
+}
+
+const ups_deal_loops UPS_THIS_LEVEL(ups_deal_loops) = {deal, deal_pairs, finish, write_indices,
+                                                       reverse};

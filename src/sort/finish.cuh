@@ -7,8 +7,10 @@
 #define UPS_ROUNDS_PER_PASS 24 /* This many rounds of exchanges cost somewhat less than a pass. */
 
 /* Holds a thread's keys, one from each row, and finds what all have in common. It has a barrier. */
-UPS_INLINE ups_spread ups_find_spread(ups_word *keys, uint32_t count, bool is_packed, bool is_short)
+UPS_INLINE ups_spread ups_find_spread(ups_word *keys, const ups_piece *piece, bool is_packed,
+                                      bool is_short)
 {
+    const uint32_t count = piece->count;
     const int left = count - ups_thread();
     ups_word low = ~(ups_word)0, high = 0;
 #pragma unroll
@@ -21,7 +23,8 @@ UPS_INLINE ups_spread ups_find_spread(ups_word *keys, uint32_t count, bool is_pa
     }
     ups_find_bounds(UPS_FOLD_MOST, &low, &high);
     const uint32_t place_bits = is_short ? UPS_SHORT_BITS : ups_bits_in(count - !is_packed);
-    return {low, high, ups_bits_in(high - low), count, place_bits, is_packed, is_short};
+    return {low,       high,     ups_bits_in(high - low),        count, place_bits,
+            is_packed, is_short, ups_reverses_from(piece->array)};
 }
 
 UPS_INLINE void ups_stage_keys(ups_piece_room *room, const ups_word *keys)
@@ -122,13 +125,13 @@ UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *pi
     const bool is_packed = UPS_SEGMENTED && piece->segments > 1;
     const ups_items from = ups_items_in(own, piece->array, piece->begin, 0);
     ups_word keys[UPS_PIECE_ROWS];
-    ups_read_keys(keys, UPS_PIECE_ROWS, from.keys + thread, UPS_THREADS, count - thread);
+    ups_read_keys(keys, UPS_PIECE_ROWS, from, thread, UPS_THREADS, count - thread);
     ups_expect_values(from, 0, count);
     ups_expect_keys(ups_items_in(own, later->array, later->begin, 0), 0, later->count);
     ups_clear(room->bins.pairs, UPS_BINS / 2);
     const uint32_t longest = is_packed ? ups_mark_heads(room->heads, own, piece) : count;
     const ups_spread spread =
-        ups_find_spread(keys, count, is_packed, is_packed && longest <= UPS_SHORT_SEGMENT);
+        ups_find_spread(keys, piece, is_packed, is_packed && longest <= UPS_SHORT_SEGMENT);
 
     const bool has_tags = UPS_STABLE || UPS_WORD_BITS > 32 || is_packed;
     const int rounds = ups_group_words(room, keys, spread, has_tags, longest);

@@ -5,6 +5,7 @@
  *   UPS_ORDERING                 the members of its ups_ordering
  *   UPS_ORDER_BITS               how many bits decide the order
  *   UPS_STABLE                   whether equal keys can be told apart
+ *   UPS_REVERSES                 whether they come out last first
  *   UPS_VALUE_BYTES              of what moves with a key: 0, 1, 2, 4 or 8
  *   UPS_INDEXES                  whether that is the key's first position
  *   UPS_WIDE_BYTES               of a value that follows its index at the end, or 0
@@ -73,7 +74,14 @@ typedef struct ups_items {
     bool misaligned; /* The values are. */
     bool counts;     /* There are no values yet, and each is `first_index` plus its position. */
     ups_value first_index;
+    int step; /* From one position to the next in memory: 1, or -1 to read them backward. */
 } ups_items;
+
+/* The first move of a key is the one that reverses ties, and all later ones keep them. */
+UPS_INLINE bool ups_reverses_from(uint32_t array)
+{
+    return UPS_REVERSES && array == UPS_IN;
+}
 
 /* A range that is still in the input is a whole segment, which starts at `begin`. */
 UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, uint64_t begin,
@@ -83,20 +91,32 @@ UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, ui
             (ups_value *)own->values[array] + begin + skipped,
             !UPS_INDEXES && UPS_VALUE_BYTES > 1 && own->misaligned && array != UPS_SPARE,
             UPS_INDEXES && array == UPS_IN,
-            (ups_value)(UPS_WIDE_BYTES ? begin + skipped : skipped)};
+            (ups_value)(UPS_WIDE_BYTES ? begin + skipped : skipped),
+            1};
+}
+
+UPS_INLINE ups_items ups_items_after(ups_items items, uint32_t count)
+{
+    const int64_t distance = (int64_t)count * items.step;
+    items.keys += distance;
+    items.values += distance;
+    items.first_index += distance;
+    return items;
 }
 
 /* The whole block asks for the keys from `first` to below `end`, which will be read soon. */
 UPS_INLINE void ups_expect_keys(ups_items from, uint32_t first, uint32_t end)
 {
     if (first < end)
-        ups_prefetch_far(from.keys + first, (end - first) * sizeof(ups_key));
+        ups_prefetch_far(ups_items_after(from, from.step > 0 ? first : end - 1).keys,
+                         (end - first) * sizeof(ups_key));
 }
 
 UPS_INLINE void ups_expect_values(ups_items from, uint32_t first, uint32_t end)
 {
     if (UPS_VALUE_BYTES && !from.counts && first < end)
-        ups_prefetch_far(from.values + first, (end - first) * sizeof(ups_value));
+        ups_prefetch_far(ups_items_after(from, from.step > 0 ? first : end - 1).values,
+                         (end - first) * sizeof(ups_value));
 }
 
 UPS_INLINE ups_value ups_read_bytes(const void *from)
@@ -112,33 +132,34 @@ UPS_INLINE ups_value ups_read_bytes(const void *from)
 UPS_INLINE void ups_read_values(ups_value *values, uint32_t most, ups_items from, uint32_t first,
                                 uint32_t stride, uint32_t end)
 {
-    const ups_value *mine = from.values + first;
-    const int room = end - first;
+    const ups_items mine = ups_items_after(from, first);
+    const int room = end - first, step = stride * from.step;
     if (from.counts) {
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)
-            values[i] = from.first_index + first + i * stride;
+            values[i] = mine.first_index + (int)i * step;
     } else if (from.misaligned) {
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)
-            values[i] = (int)(i * stride) < room ? ups_read_bytes(mine + i * stride) : 0;
+            values[i] = (int)(i * stride) < room ? ups_read_bytes(mine.values + (int)i * step) : 0;
     } else {
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)
-            values[i] = (int)(i * stride) < room ? mine[i * stride] : 0;
+            values[i] = (int)(i * stride) < room ? mine.values[(int)i * step] : 0;
     }
 }
 
 /* In place of a count, so that checks against it fold away. */
 #define UPS_WHOLE INT32_MAX
 
-/* Reads up to `most` keys, `stride` apart, from among the next `left`. They are not yet held. */
-UPS_INLINE void ups_read_keys(ups_word *keys, uint32_t most, const ups_key *from, uint32_t stride,
-                              int left)
+/* The same for keys, from among the `left` that start at `first`. They are not yet held. */
+UPS_INLINE void ups_read_keys(ups_word *keys, uint32_t most, ups_items from, uint32_t first,
+                              uint32_t stride, int left)
 {
+    const ups_key *mine = ups_items_after(from, first).keys;
 #pragma unroll
     for (uint32_t i = 0; i < most; i++)
-        keys[i] = (int)(i * stride) < left ? from[i * stride] : 0;
+        keys[i] = (int)(i * stride) < left ? mine[(int)(i * stride) * from.step] : 0;
 }
 
 /* This thread's place in each row of an output, such that warps write whole sectors. */

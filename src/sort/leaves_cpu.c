@@ -39,12 +39,24 @@ static void move_in_order(const ups_sort_job *job, ups_piece piece, size_t array
         ->move(&(ups_move_job){&mover, &move, false}, 0, piece.count);
 }
 
+static const ups_key_format *format_of(const ups_sort_job *job, ups_piece piece)
+{
+    return piece.reverses_ties ? &job->opposite : &job->format;
+}
+
+static void reverse_order(const ups_sort_job *job, uint32_t *order, size_t count, char *room)
+{
+    ups_reverse(job, order, memcpy(room, order, count * sizeof *order), sizeof *order, count);
+}
+
 void ups_sort_leaf(const ups_sort_job *job, char *arena, ups_piece piece)
 {
     uint32_t *order = (uint32_t *)arena;
     char *room = arena + ups_round_up(piece.count * sizeof *order, 64);
-    job->loops->order_leaf(order, &job->format, ups_items_of(job, piece, UPS_KEY_ARRAY, 0),
+    job->loops->order_leaf(order, format_of(job, piece), ups_items_of(job, piece, UPS_KEY_ARRAY, 0),
                            piece.count, room);
+    if (piece.reverses_ties)
+        reverse_order(job, order, piece.count, room);
     for (size_t array = first_wanted(job); array < job->array_count; array++)
         if (piece.arrays[array])
             move_in_order(job, piece, array, order, room);
@@ -76,8 +88,10 @@ size_t ups_sort_batch(const ups_sort_job *job, char *arena, ups_piece piece, ups
     piece.count = count;
 
     uint32_t order[UPS_BATCH_KEYS];
-    job->loops->order_batch(order, &job->format, ups_items_of(job, piece, UPS_KEY_ARRAY, 0), count,
-                            places, longest);
+    job->loops->order_batch(order, format_of(job, piece),
+                            ups_items_of(job, piece, UPS_KEY_ARRAY, 0), count, places, longest);
+    for (size_t stop = count; piece.reverses_ties && stop > 0; stop -= places[stop - 1] + 1U)
+        reverse_order(job, order + stop - 1 - places[stop - 1], places[stop - 1] + 1U, arena);
     for (size_t array = first_wanted(job); array < job->array_count; array++) {
         if (piece.arrays[array]) {
             move_in_order(job, piece, array, order, arena);

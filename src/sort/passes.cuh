@@ -58,6 +58,12 @@ UPS_INLINE void ups_make_pass(uint32_t *words, ups_piece_room *room, uint32_t by
         words[row] = (room->words.at + first)[row * UPS_WARP];
 }
 
+/* The place of the key that has this rank among equal ones. */
+UPS_INLINE uint32_t ups_first_source(ups_spread spread, uint32_t rank)
+{
+    return spread.reverses_ties ? spread.count - 1 - rank : rank;
+}
+
 /* Writes the keys to `to`, unless that is NULL, and leaves their sources. */
 UPS_INLINE void ups_sort_by_passes(ups_piece_room *room, ups_key *to, ups_spread spread)
 {
@@ -67,7 +73,7 @@ UPS_INLINE void ups_sort_by_passes(ups_piece_room *room, ups_key *to, ups_spread
     uint32_t words[UPS_PIECE_ROWS];
 #pragma unroll
     for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
-        words[row] = first + row * UPS_WARP;
+        words[row] = ups_first_source(spread, first + row * UPS_WARP);
 #pragma unroll 1
     for (uint32_t pass = 0; pass < passes; pass++) {
         const uint32_t of_two = (pass < key_passes ? pass : pass - key_passes) % 2;
@@ -78,7 +84,8 @@ UPS_INLINE void ups_sort_by_passes(ups_piece_room *room, ups_key *to, ups_spread
 #pragma unroll 3
     for (uint32_t rank = ups_place_in_row(to, sizeof *to); rank < spread.count;
          rank += UPS_THREADS) {
-        const uint32_t source = passes > 0 ? (uint16_t)room->words.at[rank] : rank;
+        const uint32_t source =
+            passes > 0 ? (uint16_t)room->words.at[rank] : ups_first_source(spread, rank);
         if (!UPS_INDEXES || to)
             to[rank] = ups_release(room->keys[source]);
         if (UPS_VALUE_BYTES)

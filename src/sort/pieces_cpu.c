@@ -67,8 +67,9 @@ static void place_buckets(const ups_pass *work, size_t *bounds)
     size_t place = 0;
     for (size_t cell = 0; cell < work->scale.cells; cell++) {
         bounds[cell] = place;
-        for (size_t t = 0; t < work->team.threads; t++) {
-            size_t *count = (size_t *)ups_arena_of(work, t) + cell;
+        for (size_t t = 0, last = work->team.threads - 1; t <= last; t++) {
+            const size_t thread = work->piece.reverses_ties ? last - t : t;
+            size_t *count = (size_t *)ups_arena_of(work, thread) + cell;
             place += *count;
             *count = place - *count;
         }
@@ -112,15 +113,21 @@ static void deal_share(const ups_pass *work, size_t thread, size_t first, size_t
 
     _Alignas(64) uint16_t cells[BLOCK];
     _Alignas(64) char indices[BLOCK * sizeof(uint64_t)];
-    for (; first < end; first += BLOCK) {
-        const size_t length = ups_min(end - first, BLOCK);
-        job->loops->find_cells(cells, &job->format, &work->scale, ups_keys_at(work, first), length);
-        const char *items[] = {ups_keys_at(work, first), indices};
+    _Alignas(64) char reversed[UPS_SORT_ARRAYS][BLOCK * UPS_WIDEST_MOVED];
+    const bool reverses = work->piece.reverses_ties;
+    for (size_t left = end - first, length; left > 0; left -= length) {
+        length = ups_min(left, BLOCK);
+        const size_t at = reverses ? first + left - length : end - left;
+        const char *items[] = {ups_keys_at(work, at), indices};
         if (work->piece.arrays[UPS_VALUE_ARRAY])
-            items[UPS_VALUE_ARRAY] = ups_items_of(job, work->piece, UPS_VALUE_ARRAY, first);
+            items[UPS_VALUE_ARRAY] = ups_items_of(job, work->piece, UPS_VALUE_ARRAY, at);
         else if (job->array_count > UPS_VALUE_ARRAY)
-            ups_write_indices(job, indices, ups_first_index(job, work->piece) + first, NULL,
-                              length);
+            ups_write_indices(job, indices, ups_first_index(job, work->piece) + at, NULL, length);
+        for (size_t array = 0; reverses && array < job->array_count; array++) {
+            ups_reverse(job, reversed[array], items[array], job->arrays[array].size, length);
+            items[array] = reversed[array];
+        }
+        job->loops->find_cells(cells, &job->format, &work->scale, items[UPS_KEY_ARRAY], length);
         if (job->array_count - work->first_dealt == UPS_SORT_ARRAYS &&
             loops->deal_pairs(dealers, cells, items, length))
             continue;
@@ -149,6 +156,7 @@ static void deal(ups_pass *work, ups_scale scale, size_t *bounds, bool is_last, 
     ups_share_out(ups_count_share, work, work->piece.count);
     place_buckets(work, bounds);
     ups_share_out(deal_share, work, work->piece.count);
+    work->piece.reverses_ties = false;
 
     bool is_home = true;
     for (size_t array = work->first_dealt; array < job->array_count; array++) {

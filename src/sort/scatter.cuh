@@ -110,7 +110,7 @@ UPS_INLINE void ups_scatter_chunk(const ups_sort_launch *own, const ups_chunk *c
         const ups_items from = ups_items_of(own, chunk, chunk->array);
         const uint32_t first = done + ups_first_in_tile();
         ups_tile tile;
-        ups_read_keys(tile.keys, UPS_TILE_ROWS, from.keys + first, UPS_TILE_STRIDE, length - first);
+        ups_read_keys(tile.keys, UPS_TILE_ROWS, from, first, UPS_TILE_STRIDE, length - first);
         ups_clear_counters(&room->counters);
         if (done > 0)
             ups_write_groups(room, ups_items_in(own, target, chunk->begin, 0), is_ragged);

@@ -93,7 +93,7 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
         .value_bytes = is_wide ? index_bytes_for(plan) : plan->value_size,
         .wide_bytes = is_wide ? plan->value_size : 0,
         .indexes = is_wide || plan->gives_indices,
-        .is_stable = plan->value_size > 0 || bits < 8 * plan->key.size,
+        .is_stable = !plan->is_bare,
         .is_segmented = plan->of != UPS_SORT_WHOLE,
         .splits_once = bits <= UPS_DIGIT_BITS,
     };

@@ -43,6 +43,8 @@ static ups_status resolve_values(ups_sort_plan *plan, const ups_sort_desc *desc)
     if (plan->gives_indices)
         UPS_TRY(ups_resolve_counter(&index, desc->index_type, "index_type"));
     plan->value_size = plan->gives_indices ? index.size : desc->value_bytes;
+    plan->is_bare = !plan->value_size && plan->end_bit - plan->first_bit == 8 * (int)plan->key.size;
+    plan->reverses_ties = desc->reverses_ties && !plan->is_bare;
     plan->base.out_type = plan->gives_indices ? index.type : plan->key.type;
     return ups_check_count("value_bytes", plan->value_size, 1);
 }
@@ -63,8 +65,9 @@ static ups_status resolve_segments(ups_sort_plan *plan, const ups_sort_desc *des
 static void summarize(ups_sort_plan *plan)
 {
     ups_plan_base *base = &plan->base;
-    ups_plan_summarize(base, "%s keys%s", ups_type_name(plan->key.type),
-                       plan->descending ? ", descending" : "");
+    ups_plan_summarize(base, "%s keys%s%s", ups_type_name(plan->key.type),
+                       plan->descending ? ", descending" : "",
+                       plan->reverses_ties ? ", ties reversed" : "");
     if (plan->end_bit - plan->first_bit < 8 * (int)plan->key.size)
         ups_plan_summarize(base, ", by bits %d to %d", plan->first_bit, plan->end_bit - 1);
     if (plan->gives_indices)

@@ -27,6 +27,8 @@ struct ups_sort_plan {
     ups_value_type offset; /* Of size 0 without segments. */
     size_t value_size;     /* Of a value or an index; 0 for bare keys. */
     bool gives_indices, descending;
+    bool is_bare;       /* No values, and no bits left out: so equal keys are the same. */
+    bool reverses_ties; /* Never for bare keys. */
     int first_bit, end_bit;
     ups_sorting of;
     ups_ordering order;

@@ -4,7 +4,7 @@
 #include "cpu/loan.h"
 #include "runtime/numbers.h"
 
-enum { LINE = 64, KEYS_PER_THREAD = 1 << 14, WIDEST_MOVED = 16 };
+enum { LINE = 64, KEYS_PER_THREAD = 1 << 14 };
 /* Arenas take this part of a copy of the arrays, and none gains from being larger. */
 enum { ARENAS_ONE_IN = 11, MOST_ARENA_BYTES = 641 << 10 };
 
@@ -13,10 +13,9 @@ typedef struct cpu_plan {
     ups_sort_job job; /* What is the same in every run. */
 } cpu_plan;
 
-/* Wide values stay put while their indices are sorted, and are then gathered. */
 static bool gathers(const ups_sort_plan *plan)
 {
-    return plan->value_size > WIDEST_MOVED;
+    return plan->value_size > UPS_WIDEST_MOVED;
 }
 
 /* The parts of a run's scratch, by their offsets. Most runs touch only some of them. */
@@ -141,7 +140,8 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
 
     const ups_team team = {scratch, at.threads};
     const ups_piece all = {.arrays = {args->in, gathers(plan) ? NULL : args->values},
-                           .count = count};
+                           .count = count,
+                           .reverses_ties = plan->reverses_ties};
     if (buckets && ups_deal_buckets(job, team, all, buckets)) {
         buckets->is_dealt = true;
     } else if (plan->of == UPS_SORT_WHOLE) {
@@ -200,18 +200,25 @@ ups_status ups_sort_least_room(ups_plan plan, size_t count, size_t *bytes)
     return UPS_OK;
 }
 
+static ups_key_format format_for(const ups_sort_plan *plan, bool descending)
+{
+    const ups_ordering order =
+        ups_ordering_of(8 * (int)plan->key.size, plan->order.sign, plan->order.infinity, descending,
+                        plan->first_bit, plan->end_bit);
+    const uint64_t centre = plan->is_bare ? ups_encode_64(0, order) : ups_ordinal_64(0, order);
+    return (ups_key_format){order, plan->key.size, plan->is_bare, centre};
+}
+
 static ups_status init(ups_sort_plan *plan)
 {
     cpu_plan *cpu = (cpu_plan *)plan;
     ups_sort_job *job = &cpu->job;
     const size_t size = plan->key.size;
-    const bool is_bare = !plan->value_size && plan->end_bit - plan->first_bit == 8 * (int)size;
-    const uint64_t centre =
-        is_bare ? ups_encode_64(0, plan->order) : ups_ordinal_64(0, plan->order);
     job->cpu = (const ups_cpu *)plan->base.device;
     const ups_sort_loops *loops = UPS_AT_LEVEL(job->cpu, ups_sort_loops);
     job->loops = size == sizeof(uint64_t) ? &loops->wide : &loops->narrow;
-    job->format = (ups_key_format){plan->order, size, is_bare, centre};
+    job->format = format_for(plan, plan->descending);
+    job->opposite = format_for(plan, !plan->descending);
     job->array_count = plan->value_size ? 2 : 1;
     job->indexes_whole = gathers(plan);
     job->arrays[UPS_KEY_ARRAY].size = size;

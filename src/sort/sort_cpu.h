@@ -32,6 +32,8 @@ enum {
     /* Segments of up to UPS_SHORT_KEYS are sorted together, in batches. */
     UPS_SHORT_KEYS = 16,
     UPS_BATCH_KEYS = 256,
+    /* Wider values stay put while their indices are sorted, and are then gathered. */
+    UPS_WIDEST_MOVED = 16,
 };
 
 /* How keys become ordinals. Bare keys become codes; see generic/ordering.h. */
@@ -100,6 +102,8 @@ typedef struct ups_deal_loops {
                        const char *const items[UPS_SORT_ARRAYS], size_t count);
     void (*finish)(const ups_dealer *dealer);
     void (*write_indices)(char *to, size_t size, size_t first, const uint32_t *order, size_t count);
+    /* Copies items, the last one first. */
+    void (*reverse)(void *to, const void *from, size_t size, size_t count);
 } ups_deal_loops;
 
 UPS_DECLARE_LEVELS(ups_deal_loops, ups_deal_loops);
@@ -109,6 +113,7 @@ typedef struct ups_sort_job {
     const ups_cpu *cpu;
     const ups_key_loops *loops;
     ups_key_format format;
+    ups_key_format opposite; /* Its stable order, read backward, has the ties reversed. */
     struct {
         size_t size;
         char *out, *spare;
@@ -125,6 +130,7 @@ typedef struct ups_piece {
     const char *arrays[UPS_SORT_ARRAYS]; /* Where they are now. */
     size_t first, count;
     bool is_bucket;
+    bool reverses_ties; /* Its first move does that, and all later ones keep them. */
 } ups_piece;
 
 /* Cuts a piece into `count` segments: by offsets from its start, or else into rows. */
@@ -196,6 +202,12 @@ static inline void ups_write_indices(const ups_sort_job *job, char *to, size_t f
 {
     UPS_AT_LEVEL(job->cpu, ups_deal_loops)
         ->write_indices(to, job->arrays[UPS_VALUE_ARRAY].size, first, order, count);
+}
+
+static inline void ups_reverse(const ups_sort_job *job, void *to, const void *from, size_t size,
+                               size_t count)
+{
+    UPS_AT_LEVEL(job->cpu, ups_deal_loops)->reverse(to, from, size, count);
 }
 
 #endif

@@ -132,6 +132,7 @@ static void define(const cuda_sort *plan, ups_program *program)
     ups_program_define(program, "UPS_WORD_BITS", 8 * shape->word_bytes);
     ups_program_define(program, "UPS_ORDER_BITS", (size_t)(sort->end_bit - sort->first_bit));
     ups_program_define(program, "UPS_STABLE", shape->is_stable);
+    ups_program_define(program, "UPS_REVERSES", sort->reverses_ties);
     ups_program_define(program, "UPS_VALUE_BYTES", shape->value_bytes);
     ups_program_define(program, "UPS_INDEXES", shape->indexes);
     ups_program_define(program, "UPS_WIDE_BYTES", shape->wide_bytes);

@@ -17,7 +17,7 @@ UPS_INLINE void ups_copy_chunk(const ups_sort_launch *own, const ups_chunk *chun
          first += ROWS * UPS_THREADS) {
         ups_word keys[ROWS];
         ups_value values[ROWS];
-        ups_read_keys(keys, ROWS, from.keys + first, UPS_THREADS, key_count - first);
+        ups_read_keys(keys, ROWS, from, first, UPS_THREADS, key_count - first);
         if (UPS_VALUE_BYTES)
             ups_read_values(values, ROWS, from, first, UPS_THREADS, length);
 #pragma unroll
@@ -107,7 +107,7 @@ UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
 {
     uint64_t *begins = ups_room_to_split()->begins;
     const ups_word differing = chunk->bits ? found.any ^ found.all : 0;
-    if (UPS_STABLE && !differing) {
+    if (UPS_STABLE && !differing && !ups_reverses_from(chunk->array)) {
         if (chunk->array != UPS_OUT)
             ups_copy_chunk(own, chunk);
         return;

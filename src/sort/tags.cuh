@@ -39,7 +39,7 @@ typedef struct ups_spread {
     uint32_t bits; /* Of their difference. */
     uint32_t count;
     uint32_t place_bits; /* Of a tag. */
-    bool is_packed, is_short;
+    bool is_packed, is_short, reverses_ties;
 } ups_spread;
 
 /* Whether tags that tie have equal keys. */
@@ -54,6 +54,12 @@ UPS_INLINE bool ups_tags_are_exact(ups_spread spread)
 UPS_INLINE uint32_t ups_place_mask(ups_spread spread)
 {
     return (1U << spread.place_bits) - 1;
+}
+
+/* Turns a place into a tag's low bits, and those back. */
+UPS_INLINE uint32_t ups_flip_place(ups_spread spread, uint32_t place)
+{
+    return spread.reverses_ties ? place ^ ups_place_mask(spread) : place;
 }
 
 /* How far a key is above the lowest, moved to the top of 32 bits. */
@@ -75,7 +81,7 @@ UPS_INLINE void ups_make_tags(uint32_t *tags, const ups_word *keys, const ups_he
         for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++) {
             const uint32_t begin = ups_segment_at(heads, row * UPS_THREADS, thread).begin;
             tags[row] = __funnelshift_r(tags[row], begin, 32 - UPS_START_SHIFT) & ~mask |
-                        (row * UPS_THREADS + thread - begin);
+                        ups_flip_place(spread, row * UPS_THREADS + thread - begin);
         }
         return;
     }
@@ -90,7 +96,7 @@ UPS_INLINE void ups_make_tags(uint32_t *tags, const ups_word *keys, const ups_he
     }
 #pragma unroll
     for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
-        tags[row] = tags[row] & ~mask | (row * UPS_THREADS + thread);
+        tags[row] = tags[row] & ~mask | ups_flip_place(spread, row * UPS_THREADS + thread);
 }
 
 UPS_INLINE uint32_t ups_highest_tag(ups_spread spread)
@@ -102,7 +108,8 @@ UPS_INLINE uint32_t ups_highest_tag(ups_spread spread)
 
 UPS_INLINE uint32_t ups_source_of(ups_spread spread, uint32_t tag)
 {
-    return (tag & ups_place_mask(spread)) + (spread.is_short ? tag >> UPS_START_SHIFT : 0);
+    return ups_flip_place(spread, tag & ups_place_mask(spread)) +
+           (spread.is_short ? tag >> UPS_START_SHIFT : 0);
 }
 
 /* Whether tags tie that lie too far apart to be settled quickly. It has a barrier. */

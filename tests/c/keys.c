@@ -99,14 +99,20 @@ static bool is_less(entry a, entry b, bool floats)
     return floats ? a.real < b.real || (isnan(b.real) && !isnan(a.real)) : a.bits < b.bits;
 }
 
+static bool precedes(bool descending, bool floats, entry a, entry b)
+{
+    return descending ? is_less(b, a, floats) : is_less(a, b, floats);
+}
+
 static void merge(entry *entries, entry *room, size_t half, size_t count, ups_sort_desc desc)
 {
     const bool floats = is_float(desc.type);
     memcpy(room, entries, half * sizeof *room);
     for (size_t left = 0, right = half, to = 0; left < half; to++) {
         const bool overtakes =
-            right < count && (desc.descending ? is_less(room[left], entries[right], floats)
-                                              : is_less(entries[right], room[left], floats));
+            right < count &&
+            (desc.reverses_ties ? !precedes(desc.descending, floats, room[left], entries[right])
+                                : precedes(desc.descending, floats, entries[right], room[left]));
         entries[to] = overtakes ? entries[right] : room[left];
         right += overtakes;
         left += !overtakes;

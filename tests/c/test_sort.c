@@ -417,6 +417,21 @@ TEST(sort_small_segments_with_bad_offsets_write_nothing)
     assert_ok(sort_and_check(plan, args));
 }
 
+TEST(sort_many_keys_with_ties_reversed)
+{
+    static const ups_sort_desc descs[] = {
+        {UPS_U32, true, .value_bytes = 4, .reverses_ties = true},
+        {UPS_F64, .index_type = UPS_I64, .of = UPS_SORT_SEGMENTS, .reverses_ties = true},
+        {UPS_I16, true, .value_bytes = 20, .first_bit = 2, .reverses_ties = true},
+    };
+    for (size_t k = 0; k < COUNT_OF(descs); k++) {
+        for (spread how = UNIFORM; how < SPREADS; how++) {
+            check_sort((trial){descs[k], 1 + random_below(5000), how, how % CUTS});
+            check_sort((trial){descs[k], 66000 + random_below(9000), how, how % 2 ? GIANTS : TINY});
+        }
+    }
+}
+
 static ups_status sort_in_workspace(ups_plan plan, ups_sort_args args)
 {
     const size_t held = describe(plan).scratch_bytes;

@@ -4,7 +4,7 @@ static void make_plans(void)
 {
     static const ups_sort_desc descs[] = {
         {UPS_U32, .of = UPS_SORT_ROWS},
-        {UPS_F64, .value_bytes = 8},
+        {UPS_F64, .value_bytes = 8, .reverses_ties = true},
         {UPS_I16, .descending = true, .value_bytes = 12, .of = UPS_SORT_SEGMENTS},
     };
     for (size_t i = 0; i < COUNT_OF(descs); i++) {
