@@ -27,9 +27,11 @@ typedef struct ups_held {
 UPS_INLINE ups_held ups_hold(uint32_t at)
 {
     ups_held held;
-    UPS_PAWN_OF(held) = UPS_SHARED(ups_pawn, at);
 #if UPS_TAGGED
+    held.tag = UPS_LINES_UP ? UPS_SHARED(ups_pawn, at) : at;
     held.key = UPS_SEE(UPS_SHARED(ups_key, UPS_PLACE_OF(held.tag)));
+#else
+    held.key = UPS_SHARED(ups_pawn, at);
 #endif
     return held;
 }
@@ -47,36 +49,36 @@ UPS_INLINE bool ups_merge_level(const ups_job *job, ups_pair pair, int items)
     uint32_t low = rank - min(rank, pair.b_count), high = min(rank, pair.a_count);
     while (low < high) {
         const uint32_t middle = (low + high) / 2;
-        if (ups_precedes(job, ups_hold(pair.b + (rank - 1 - middle) * UPS_PAWN_BYTES).key,
-                         ups_hold(pair.a + middle * UPS_PAWN_BYTES).key))
+        if (ups_precedes(job, ups_hold(pair.b + (rank - 1 - middle) * UPS_STEP).key,
+                         ups_hold(pair.a + middle * UPS_STEP).key))
             high = middle;
         else
             low = middle + 1;
     }
 
     /* Each list's first pawn is held, and `a` and `b` point past those. */
-    uint32_t a = pair.a + (low + 1) * UPS_PAWN_BYTES;
-    uint32_t b = pair.b + (rank - low + 1) * UPS_PAWN_BYTES;
-    const uint32_t a_end = pair.a + pair.a_count * UPS_PAWN_BYTES;
-    const uint32_t b_end = pair.b + pair.b_count * UPS_PAWN_BYTES;
+    uint32_t a = pair.a + (low + 1) * UPS_STEP;
+    uint32_t b = pair.b + (rank - low + 1) * UPS_STEP;
+    const uint32_t a_end = pair.a + pair.a_count * UPS_STEP;
+    const uint32_t b_end = pair.b + pair.b_count * UPS_STEP;
     beginnings[threadIdx.x] = a;
-    ups_held first = ups_hold(a - UPS_PAWN_BYTES), second = ups_hold(b - UPS_PAWN_BYTES);
+    ups_held first = ups_hold(a - UPS_STEP), second = ups_hold(b - UPS_STEP);
     ups_pawn merged[UPS_ITEMS];
 #pragma unroll
     for (int i = 0; i < items; i++) {
         /* Past the end of a list a tag is still a key's, so the comparator needs no branch. */
         const bool overtakes =
-            UPS_TAGGED ? (b <= b_end) & ((a > a_end) | ups_precedes(job, second.key, first.key))
-                       : b <= b_end && (a > a_end || ups_precedes(job, second.key, first.key));
+            UPS_LINES_UP ? (b <= b_end) & ((a > a_end) | ups_precedes(job, second.key, first.key))
+                         : b <= b_end && (a > a_end || ups_precedes(job, second.key, first.key));
         merged[i] = overtakes ? UPS_PAWN_OF(second) : UPS_PAWN_OF(first);
         /* One load for all lanes meets fewer bank conflicts than one for each list. */
         const ups_held next = ups_hold(overtakes ? b : a);
         if (overtakes) {
             second = next;
-            b += UPS_PAWN_BYTES;
+            b += UPS_STEP;
         } else {
             first = next;
-            a += UPS_PAWN_BYTES;
+            a += UPS_STEP;
         }
     }
     __syncthreads();

@@ -30,7 +30,8 @@ static ups_merge_grid grid_of(const ups_merge_shape *shape, size_t threads, size
     grid.tile = (threads - ways / 2) * items / 16 * 16;
     grid.tiles = ups_max(ups_divide_up(count, grid.tile), 1);
     grid.keys_at = shape->is_tagged ? ups_round_up(pawns * sizeof(uint32_t), 16) : 0;
-    grid.shared_bytes = grid.keys_at + (shape->is_tagged ? grid.tile : pawns) * shape->key_size +
+    grid.shared_bytes = grid.keys_at +
+                        (shape->is_tagged && shape->sorts ? grid.tile : pawns) * shape->key_size +
                         ways * UPS_PIECE_MARGIN;
     grid.levels = bits_for(grid.tiles);
     grid.passes = shape->sorts ? ups_divide_up(grid.levels, shape->most_levels) : grid.tiles > 1;

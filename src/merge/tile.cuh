@@ -3,6 +3,7 @@
  *
  * What a block puts in order there are pawns. Narrow bare keys are their own. Other keys stay where
  * they land, and each is stood for by a tag: its place in shared memory, below its piece's number.
+ * A sort lines the tags up first. A merge has a single level, which counts through them instead.
  */
 #ifndef UPS_MERGE_TILE_CUH
 #define UPS_MERGE_TILE_CUH
@@ -20,6 +21,8 @@ typedef ups_key ups_pawn;
 #endif
 #define UPS_PAWN_BYTES ((uint32_t)sizeof(ups_pawn))
 #define UPS_KEY_BYTES  ((uint32_t)sizeof(ups_key))
+#define UPS_LINES_UP   (UPS_TAGGED && UPS_SORTS)
+#define UPS_STEP       (UPS_LINES_UP ? UPS_PAWN_BYTES : UPS_KEY_BYTES) /* Through a list. */
 
 typedef struct ups_tile {
     const ups_key *keys[UPS_WAYS];
@@ -115,7 +118,7 @@ UPS_INLINE void ups_fetch_pieces(const ups_job *job, ups_tile *tile)
 UPS_INLINE void ups_line_up(const ups_job *job, const ups_tile *tile)
 {
     const uint32_t count = tile->start[job->ways];
-    const uint32_t slots = UPS_TAGGED ? job->pass.keys_at / UPS_PAWN_BYTES : count;
+    const uint32_t slots = UPS_LINES_UP ? job->pass.keys_at / UPS_PAWN_BYTES : count;
     uint32_t way = 0;
 #pragma unroll 1
     for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x) {
@@ -135,7 +138,8 @@ UPS_INLINE void ups_line_up(const ups_job *job, const ups_tile *tile)
 /* Where a piece's pawns are, once the tile is loaded. */
 UPS_INLINE uint32_t ups_pawns_of(const ups_tile *tile, uint32_t way)
 {
-    return UPS_TAGGED ? tile->start[way] * UPS_PAWN_BYTES : tile->home[way];
+    return UPS_LINES_UP ? tile->start[way] * UPS_PAWN_BYTES
+                        : (UPS_TAGGED ? way << UPS_PLACE_BITS : 0) | tile->home[way];
 }
 
 UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
@@ -146,7 +150,7 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
         for (uint32_t way = 0; way < job->ways; way++)
             ups_prefetch_far(tile->values[way],
                              (tile->start[way + 1] - tile->start[way]) * UPS_VALUE_BYTES);
-    if (UPS_TAGGED)
+    if (UPS_LINES_UP)
         ups_line_up(job, tile);
 #if UPS_SM >= 80
     while (threadIdx.x < UPS_WARP && !__all_sync(UPS_ALL_LANES, ups_has_arrived(&tile->arrival, 0)))

@@ -2,6 +2,7 @@
 #include "generic/label.h"
 #include "multisplit/multisplit.h"
 #include "runtime/numbers.h"
+#include "sort/buckets.h"
 
 #include <upsweep/map.h>
 
@@ -121,11 +122,16 @@ static ups_status label(const ups_multisplit_plan *plan, const ups_multisplit_ar
                                                         .count_at = args->count_at});
 }
 
+/* If the child finds the `*offsets` on its way, that is set to NULL. */
 static ups_status run_sort(const ups_multisplit_plan *plan, ups_plan child,
-                           const ups_sort_args *sort, void **offsets)
+                           const ups_sort_args *args, void **offsets)
 {
-    return class_of(plan)->sort ? class_of(plan)->sort(plan, child, sort, offsets)
-                                : ups_sort_with(child, sort);
+    ups_buckets buckets = {*offsets, plan->offset.size, plan->buckets + 1,
+                           .drops_keys = plan->has_labels};
+    UPS_TRY(ups_sort_buckets(child, args, &buckets));
+    if (buckets.is_dealt)
+        *offsets = NULL;
+    return UPS_OK;
 }
 
 ups_status ups_multisplit_in(const ups_multisplit_plan *plan, ups_multisplit_args *args,

@@ -1,7 +1,8 @@
 /*
  * What a multisplit's back ends share. Each one's plan starts with a ups_multisplit_plan.
  *
- * It is a stable sort by a few bits, and then a search of the sorted keys for each bucket's start.
+ * It is a stable sort by a few bits. One that takes a single pass also tells where each bucket
+ * starts, and after any other the sorted keys are searched for that.
  * The keys are the items, if their bits name just the buckets. Otherwise they are labels: bucket
  * numbers brought into range, in the narrowest type that holds them.
  */
@@ -30,9 +31,6 @@ typedef struct ups_multisplit_class {
     ups_status (*run)(ups_multisplit_plan *plan, const ups_multisplit_args *args);
     /* Returns false if a number was out of range. Optional: it spares a map its compiler. */
     bool (*label)(const ups_multisplit_plan *plan, void *labels, const void *words, size_t count);
-    /* Runs a child. If that finds the `*offsets` on its way, it sets that to NULL. Optional. */
-    ups_status (*sort)(const ups_multisplit_plan *plan, ups_plan child, const ups_sort_args *args,
-                       void **offsets);
 } ups_multisplit_class;
 
 struct ups_multisplit_plan {

@@ -25,17 +25,6 @@ static bool label(const ups_multisplit_plan *plan, void *labels, const void *wor
     return all;
 }
 
-static ups_status sort(const ups_multisplit_plan *plan, ups_plan child, const ups_sort_args *args,
-                       void **offsets)
-{
-    ups_buckets buckets = {*offsets, plan->offset.size, plan->buckets + 1,
-                           .drops_keys = plan->has_labels};
-    UPS_TRY(ups_sort_buckets(child, args, &buckets));
-    if (buckets.is_dealt)
-        *offsets = NULL;
-    return UPS_OK;
-}
-
 static void find_offsets(const ups_multisplit_plan *plan, void *offsets, const void *keys,
                          size_t count)
 {
@@ -85,5 +74,4 @@ const ups_multisplit_class ups_multisplit_cpu = {
     {"multisplit", sizeof(ups_multisplit_plan), destroy, ups_multisplit_workspace_size},
     NULL,
     run,
-    label,
-    sort};
+    label};

@@ -72,5 +72,4 @@ const ups_multisplit_class ups_multisplit_cuda = {
     {"multisplit", sizeof(cuda_multisplit), destroy, ups_multisplit_workspace_size},
     init,
     run,
-    NULL,
     NULL};

@@ -21,7 +21,7 @@ typedef struct ups_agenda {
     uint32_t level;
     uint32_t firsts[UPS_NO_TASK + 1]; /* The first ticket for each kind of task. */
     uint32_t pieces, batch;
-    bool has_censuses;
+    bool is_open, has_censuses;
 
     ups_task task;
     uint32_t index, piece_count; /* Among tasks of its kind; and 0 for a chunk. */
@@ -43,11 +43,10 @@ UPS_INLINE void ups_announce(const ups_agenda *agenda, const ups_sort_launch *ow
     atomicAdd(agenda->task == UPS_COUNT ? &level->counted : &level->done, 1);
 }
 
-UPS_INLINE void ups_open_level(ups_agenda *agenda, const ups_sort_launch *own, uint32_t level)
+UPS_INLINE void ups_open_level(ups_agenda *agenda, const ups_sort_launch *own)
 {
-    const ups_level lengths = own->state->levels[level];
+    const ups_level lengths = own->state->levels[agenda->level];
     uint32_t *firsts = agenda->firsts;
-    agenda->level = level;
     agenda->pieces = lengths.pieces;
     agenda->batch = min(lengths.pieces / (8 * gridDim.x) + 1, (uint32_t)UPS_MOST_BATCHED);
     firsts[UPS_COUNT] = 0;
@@ -55,7 +54,8 @@ UPS_INLINE void ups_open_level(ups_agenda *agenda, const ups_sort_launch *own, u
     firsts[UPS_SPLIT] = lengths.chunks + lengths.loners;
     firsts[UPS_FINISH] = firsts[UPS_SPLIT] + lengths.chunks;
     firsts[UPS_NO_TASK] = firsts[UPS_FINISH] + (lengths.pieces + agenda->batch - 1) / agenda->batch;
-    agenda->has_censuses = false;
+    agenda->is_open = true;
+    agenda->has_censuses = lengths.is_counted;
 }
 
 /* Pieces list nothing more. */
@@ -64,16 +64,20 @@ UPS_INLINE bool ups_is_last_level(const ups_agenda *agenda)
     return agenda->firsts[UPS_FINISH] == 0;
 }
 
-/* One thread draws a ticket, from this level or a later one. */
+/* One thread draws a ticket, from this level or a later one, while it waits for that one's lists.
+ */
 UPS_INLINE void ups_draw(ups_agenda *agenda, const ups_sort_launch *own)
 {
     const uint32_t *firsts = agenda->firsts;
     ups_level *level = &own->state->levels[agenda->level];
-    uint32_t ticket;
-    while ((ticket = atomicAdd(&level->drawn, 1)) >= firsts[UPS_NO_TASK] &&
-           !ups_is_last_level(agenda)) {
-        ups_await(&level++->done, firsts[UPS_NO_TASK] - firsts[UPS_COUNT_AND_SPLIT]);
-        ups_open_level(agenda, own, agenda->level + 1);
+    uint32_t ticket = atomicAdd(&level->drawn, 1);
+    if (!agenda->is_open)
+        ups_open_level(agenda, own);
+    for (; ticket >= firsts[UPS_NO_TASK] && !ups_is_last_level(agenda); level++) {
+        ticket = atomicAdd(&level[1].drawn, 1);
+        ups_await(&level->done, firsts[UPS_NO_TASK] - firsts[UPS_COUNT_AND_SPLIT]);
+        agenda->level++;
+        ups_open_level(agenda, own);
     }
     uint32_t task = UPS_COUNT;
 #pragma unroll
@@ -81,10 +85,16 @@ UPS_INLINE void ups_draw(ups_agenda *agenda, const ups_sort_launch *own)
         task += ticket >= firsts[later];
     agenda->task = (ups_task)task;
     agenda->index = ticket - firsts[task];
-    if (task == UPS_SPLIT && !agenda->has_censuses) {
-        ups_await(&level->counted, firsts[UPS_COUNT_AND_SPLIT]);
+}
+
+/* For the whole block, at a barrier. */
+UPS_INLINE void ups_await_censuses(ups_agenda *agenda, const ups_sort_launch *own)
+{
+    if (ups_thread() == 0 && !agenda->has_censuses) {
+        ups_await(&own->state->levels[agenda->level].counted, agenda->firsts[UPS_COUNT_AND_SPLIT]);
         agenda->has_censuses = true;
     }
+    __syncthreads();
 }
 
 /* The first warp draws a ticket, and fetches what it is for. */

@@ -62,7 +62,7 @@ UPS_INLINE void ups_count_rows(ups_findings *found, ups_items from, uint32_t row
 /* The findings for one chunk, as if it were all of its range. */
 UPS_INLINE ups_findings ups_count_chunk(const ups_sort_launch *own, const ups_chunk *chunk)
 {
-    enum { WHOLE = UPS_CENSUS_ROWS * UPS_THREADS, FEW_ROWS = 4, FEW = FEW_ROWS * UPS_THREADS };
+    enum { WHOLE = UPS_CENSUS_ROWS * UPS_THREADS, FEW_ROWS = 8, FEW = FEW_ROWS * UPS_THREADS };
     ups_counters *counters = &ups_room_to_split()->counters;
     ups_findings found = {0, 0, 0, ~(ups_word)0};
     ups_items from = ups_items_of(own, chunk, chunk->array);
@@ -98,35 +98,37 @@ UPS_INLINE void ups_post_census(ups_census *census, ups_findings found)
     }
 }
 
-UPS_INLINE uint64_t ups_sum_counts(const ups_census *censuses, uint32_t begin, uint32_t end)
-{
-    enum { BATCH = 16 };
-    uint64_t sum = 0;
-#pragma unroll 1
-    for (uint32_t first = begin + ups_thread() % UPS_TEAM; first < end; first += BATCH * UPS_TEAM) {
-        const uint32_t *mine = censuses[first].counts + ups_team_digit();
-#pragma unroll
-        for (uint32_t i = 0; i < BATCH * UPS_TEAM; i += UPS_TEAM)
-            sum += i < end - first ? mine[i * sizeof(ups_census) / sizeof *mine] : 0;
-    }
-#pragma unroll
-    for (int distance = 1; distance < UPS_TEAM; distance *= 2)
-        sum += __shfl_xor_sync(UPS_ALL_LANES, sum, distance);
-    return sum;
-}
-
 /* Each chunk adds up its range's censuses for itself, which is quicker than waiting for a scan. */
 UPS_INLINE ups_findings ups_read_censuses(const ups_census *own_census, const ups_chunk *chunk)
 {
+    enum { BATCH = 64 / UPS_TEAM }; /* Loads that wait together. */
     const ups_census *censuses = own_census - chunk->index;
+    const uint32_t thread = ups_thread(), chunks = chunk->chunks;
     ups_findings found = {0, 0, 0, ~(ups_word)0};
 #pragma unroll 1
-    for (uint32_t i = ups_thread(); i < chunk->chunks; i += UPS_THREADS) {
-        found.any |= censuses[i].any;
-        found.all &= censuses[i].all;
+    for (uint32_t first = 0; first < chunks; first += BATCH * UPS_TEAM) {
+        const ups_census *bounded = censuses + min(first + thread % (BATCH * UPS_TEAM), chunks - 1);
+        const ups_word any = bounded->any, all = bounded->all;
+        const uint32_t mine = first + thread % UPS_TEAM;
+        const int left = chunks - mine, earlier = chunk->index - mine;
+        uint32_t counts[BATCH];
+#pragma unroll
+        for (int i = 0; i < BATCH; i++)
+            counts[i] =
+                i * UPS_TEAM < left ? (censuses + mine)[i * UPS_TEAM].counts[ups_team_digit()] : 0;
+#pragma unroll
+        for (int i = 0; i < BATCH; i++) {
+            found.count += counts[i];
+            found.before += i * UPS_TEAM < earlier ? counts[i] : 0;
+        }
+        found.any |= any;
+        found.all &= all;
     }
-    found.before = ups_sum_counts(censuses, 0, chunk->index);
-    found.count = found.before + ups_sum_counts(censuses, chunk->index, chunk->chunks);
+#pragma unroll
+    for (int distance = 1; distance < UPS_TEAM; distance *= 2) {
+        found.count += __shfl_xor_sync(UPS_ALL_LANES, found.count, distance);
+        found.before += __shfl_xor_sync(UPS_ALL_LANES, found.before, distance);
+    }
     ups_find_bounds(UPS_FOLD_ANY, &found.all, &found.any);
     return found;
 }

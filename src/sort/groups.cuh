@@ -82,7 +82,8 @@ UPS_INLINE bool ups_lay_out_groups(ups_split_room *room, uint32_t absent, bool i
     return __syncthreads_or(is_ragged);
 }
 
-UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, bool by_quantiles)
+UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, bool by_quantiles,
+                                  bool with_keys)
 {
     const uint32_t slots = room->slots;
 #pragma unroll 1
@@ -96,7 +97,7 @@ UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, bool
 #pragma unroll
         for (uint32_t i = 0; i < UPS_VECTOR; i++)
             keys.at[i] = ups_release(held.at[i]);
-        if (is_whole)
+        if (is_whole && with_keys)
             *(ups_key_vector *)(to.keys + position) = keys;
         if (is_whole && UPS_VALUE_BYTES)
             *(ups_value_vector *)(to.values + position) =
@@ -104,7 +105,8 @@ UPS_INLINE void ups_write_vectors(const ups_split_room *room, ups_items to, bool
     }
 }
 
-UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, bool by_quantiles)
+UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, bool by_quantiles,
+                                bool with_keys)
 {
     const uint32_t slots = room->slots;
 #pragma unroll 4
@@ -115,22 +117,24 @@ UPS_INLINE void ups_write_slots(const ups_split_room *room, ups_items to, bool b
             room->moves[mark ? mark >> 8 : ups_digit_on(&room->ruler, by_quantiles, held)] + slot;
         if (mark >> slot % UPS_GROUP & 1)
             continue;
-        to.keys[position] = ups_release(held);
+        if (with_keys)
+            to.keys[position] = ups_release(held);
         if (UPS_VALUE_BYTES)
             ups_write_value(to, position, room->values[slot]);
     }
 }
 
-UPS_INLINE void ups_write_groups(const ups_split_room *room, ups_items to, bool is_ragged)
+UPS_INLINE void ups_write_groups(const ups_split_room *room, ups_items to, bool is_ragged,
+                                 bool with_keys)
 {
     const bool by_quantiles = UPS_MAY_SAMPLE && room->ruler.by_quantiles;
     const size_t key_place = (size_t)to.keys / sizeof(ups_key) % UPS_VECTOR;
     const bool values_are_in_step =
         !UPS_VALUE_BYTES || (size_t)(to.values - key_place) % sizeof(ups_value_vector) == 0;
     if (is_ragged || !values_are_in_step)
-        ups_write_slots(room, to, by_quantiles);
+        ups_write_slots(room, to, by_quantiles, with_keys);
     else
-        ups_write_vectors(room, to, by_quantiles);
+        ups_write_vectors(room, to, by_quantiles, with_keys);
 }
 
 #endif

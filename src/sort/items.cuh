@@ -95,6 +95,11 @@ UPS_INLINE ups_items ups_items_in(const ups_sort_launch *own, uint32_t array, ui
             1};
 }
 
+UPS_INLINE bool ups_wants_keys(const ups_sort_launch *own, uint32_t array)
+{
+    return array != UPS_OUT || own->gives_keys;
+}
+
 UPS_INLINE ups_items ups_items_after(ups_items items, uint32_t count)
 {
     const int64_t distance = (int64_t)count * items.step;

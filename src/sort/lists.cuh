@@ -21,7 +21,17 @@ UPS_INLINE void ups_list_piece(const ups_sort_launch *own, uint32_t level, ups_p
     own->lists[level % 2].pieces[atomicAdd(&own->state->levels[level].pieces, 1)] = piece;
 }
 
-/* Lists keys that differ only in their low `bits`, and must end up sorted in the output. */
+/* Of keys that differ only in their low `bits`. No keys have no chunks. */
+UPS_INLINE ups_chunk ups_first_chunk(const ups_sort_launch *own, uint64_t begin, uint64_t count,
+                                     uint32_t array, uint32_t bits)
+{
+    const uint32_t share = (count / own->most_chunks / UPS_WARP + 1) * UPS_WARP;
+    const uint32_t length = max(share, own->chunk_keys);
+    const uint32_t chunks = (count + length - 1) / length;
+    return {begin, count, length, 0, chunks, (uint8_t)array, (uint8_t)bits};
+}
+
+/* Lists such keys, which must end up sorted in the output. */
 UPS_INLINE void ups_list_range(const ups_sort_launch *own, uint32_t level, uint64_t begin,
                                uint64_t count, uint32_t array, uint32_t bits, bool crowds)
 {
@@ -30,19 +40,32 @@ UPS_INLINE void ups_list_range(const ups_sort_launch *own, uint32_t level, uint6
         return;
     }
     ups_level *lengths = &own->state->levels[level];
-    ups_chunk chunk = {begin, count, (uint32_t)count, 0, 1, (uint8_t)array, (uint8_t)bits};
+    ups_chunk chunk = ups_first_chunk(own, begin, count, array, bits);
     chunk.by_quantiles = crowds && level < UPS_SAMPLED_LEVELS && bits > UPS_UNSAMPLED_BITS;
     if (count <= own->lone_keys) {
+        chunk.length = count;
+        chunk.chunks = 1;
         own->lists[level % 2].loners[atomicAdd(&lengths->loners, 1)] = chunk;
         return;
     }
-    const uint32_t share = (count / own->most_chunks / UPS_WARP + 1) * UPS_WARP;
-    chunk.length = max(share, own->chunk_keys);
-    chunk.chunks = (count - 1) / chunk.length + 1;
     ups_chunk *list = own->lists[level % 2].chunks + atomicAdd(&lengths->chunks, chunk.chunks);
 #pragma unroll 1
     for (; chunk.index < chunk.chunks; chunk.index++)
         list[chunk.index] = chunk;
+}
+
+/* Every first launch starts with this. It empties the lists, and returns 0 after a fault. */
+UPS_INLINE uint64_t ups_begin_sort(ups_launch launch, const ups_sort_launch *own)
+{
+    ups_follow_previous_kernel();
+    uint64_t count;
+    if (!ups_read_count(launch, &count))
+        count = 0;
+    if (blockIdx.x == 0 && threadIdx.x < UPS_MOST_LEVELS)
+        own->state->levels[threadIdx.x] = {};
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        own->state->count = count;
+    return count;
 }
 
 #endif

@@ -115,19 +115,29 @@ UPS_INLINE void ups_rule_by_quantiles(ups_ruler *ruler, ups_bins *bins, const up
             (before[bin] + before[bin + 1]) * (UPS_DIGITS - 1) / (2 * UPS_SAMPLES);
 }
 
+UPS_INLINE void ups_rule_by_bits(ups_ruler *ruler, const ups_chunk *chunk)
+{
+    if (ups_thread() == 0) {
+        ruler->by_quantiles = false;
+        ruler->shift = ups_shift_of(chunk);
+    }
+}
+
+UPS_INLINE void ups_copy_ruler(ups_ruler *to, const ups_ruler *from)
+{
+#pragma unroll 2
+    for (uint32_t i = ups_thread(); i < sizeof *to / sizeof(uint4); i += UPS_THREADS)
+        ((uint4 *)to)[i] = ((const uint4 *)from)[i];
+}
+
 /* The ruler is ready after the next barrier. That of a whole input is made already. */
 UPS_INLINE void ups_make_ruler(ups_ruler *ruler, ups_bins *bins, const ups_sort_launch *own,
                                const ups_chunk *chunk, bool is_made)
 {
     if (!UPS_MAY_SAMPLE || !chunk->by_quantiles) {
-        if (ups_thread() == 0) {
-            ruler->by_quantiles = false;
-            ruler->shift = ups_shift_of(chunk);
-        }
+        ups_rule_by_bits(ruler, chunk);
     } else if (is_made) {
-#pragma unroll 2
-        for (uint32_t i = ups_thread(); i < sizeof *ruler / sizeof(uint4); i += UPS_THREADS)
-            ((uint4 *)ruler)[i] = ((const uint4 *)own->ruler)[i];
+        ups_copy_ruler(ruler, (const ups_ruler *)own->ruler);
     } else {
         ups_word orders[UPS_SAMPLE_ROWS], low, high;
         ups_take_sample(orders, ups_items_in(own, chunk->array, chunk->begin, 0).keys,
@@ -138,15 +148,15 @@ UPS_INLINE void ups_make_ruler(ups_ruler *ruler, ups_bins *bins, const ups_sort_
     }
 }
 
-/* Lists a whole input, with a sample's guess at its bits, and makes its ruler if those crowd. */
-UPS_INLINE void ups_list_input(const ups_sort_launch *own, uint64_t count)
+/* For a whole input, a sample guesses the bits, and whether they crowd. `counts` are borrowed. */
+UPS_INLINE void ups_rule_input(ups_ruler *ruler, ups_bins *bins, uint32_t *counts,
+                               const ups_sort_launch *own, ups_chunk *chunk)
 {
     enum { SHARES = 4 }; /* A bucket may have this many even ones, or what fits a piece. */
-    __shared__ ups_bins bins;
-    __shared__ uint32_t counts[UPS_DIGITS], excess_by_warp[UPS_WARPS];
+    __shared__ uint32_t excess_by_warp[UPS_WARPS];
     const uint32_t thread = ups_thread();
     ups_word orders[UPS_SAMPLE_ROWS], low, high;
-    ups_take_sample(orders, (const ups_key *)own->keys[UPS_IN], count);
+    ups_take_sample(orders, (const ups_key *)own->keys[UPS_IN], chunk->count);
     if (thread < UPS_DIGITS)
         counts[thread] = 0;
     ups_bound_sample(orders, &low, &high);
@@ -154,19 +164,21 @@ UPS_INLINE void ups_list_input(const ups_sort_launch *own, uint64_t count)
 #pragma unroll
     for (uint32_t row = 0; row < UPS_SAMPLE_ROWS; row++)
         atomicAdd(&counts[ups_digit(orders[row], bits - UPS_DIGIT_BITS)], 1);
-    ups_clear(bins.pairs, UPS_BINS / 2);
+    ups_clear(bins->pairs, UPS_BINS / 2);
     __syncthreads();
 
-    const uint32_t fitting = __fdividef(UPS_SAMPLES * own->piece_keys, count);
+    const uint32_t fitting = __fdividef(UPS_SAMPLES * own->piece_keys, chunk->count);
     const uint32_t most = max(fitting, SHARES * UPS_SAMPLES / UPS_DIGITS);
     ups_leave(UPS_FOLD_SUM, excess_by_warp,
               thread < UPS_DIGITS ? max(counts[thread], most) - most : 0);
     __syncthreads();
     const bool crowds = ups_collect(UPS_FOLD_SUM, excess_by_warp, UPS_WARPS) > UPS_SAMPLES / 8;
-    if (thread == 0)
-        ups_list_range(own, 0, 0, count, UPS_IN, bits, crowds);
-    if (crowds)
-        ups_rule_by_quantiles((ups_ruler *)own->ruler, &bins, orders, low, high);
+    chunk->bits = bits;
+    chunk->by_quantiles = crowds && bits > UPS_UNSAMPLED_BITS;
+    if (chunk->by_quantiles)
+        ups_rule_by_quantiles(ruler, bins, orders, low, high);
+    else
+        ups_rule_by_bits(ruler, chunk);
 }
 
 #endif

@@ -113,7 +113,8 @@ UPS_INLINE void ups_scatter_chunk(const ups_sort_launch *own, const ups_chunk *c
         ups_read_keys(tile.keys, UPS_TILE_ROWS, from, first, UPS_TILE_STRIDE, length - first);
         ups_clear_counters(&room->counters);
         if (done > 0)
-            ups_write_groups(room, ups_items_in(own, target, chunk->begin, 0), is_ragged);
+            ups_write_groups(room, ups_items_in(own, target, chunk->begin, 0), is_ragged,
+                             !UPS_PASSES || !UPS_VALUE_BYTES || ups_wants_keys(own, target));
         if (done >= length)
             return;
         __syncthreads();

@@ -16,7 +16,8 @@ static const struct {
 
 enum {
     STATIC_SHARED_BYTES = 2048, /* What the system and the kernel's own variables take. */
-    LEAST_CHUNK_BYTES = 32 << 10,
+    THRIFTY_CHUNK_BYTES = 32 << 10,
+    LEAST_CHUNK_KEYS = 2048,
     LEAST_PACKED_KEYS = 2048,
     LEAST_LONE_CHUNKS = 2,
     MOST_LONE_CHUNKS = 4,
@@ -97,6 +98,11 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
         .is_segmented = plan->of != UPS_SORT_WHOLE,
         .splits_once = bits <= UPS_DIGIT_BITS,
     };
+    /* Bare keys gain more from unstable splits than from a second pass. */
+    if (!shape.is_segmented &&
+        bits <= (shape.is_stable ? ups_dial("SORT_PASSES", 2) : 1) * UPS_DIGIT_BITS)
+        shape.passes = ups_divide_up(bits, UPS_DIGIT_BITS);
+    shape.few_chunks = ups_dial("SORT_FEW_CHUNKS", 64);
     size_t row = 0;
     while (shapes[row].shared_bytes > gpu->shared_limit ||
            shapes[row].word_bytes < shape.word_bytes || shapes[row].value_bytes < shape.value_bytes)
@@ -127,18 +133,25 @@ static bool needs_spare(const ups_sort_shape *shape)
     return shape->is_stable || !shape->splits_once;
 }
 
-/* The least chunk is long enough that its census is a small part of the scratch. */
-static size_t least_chunk_keys(const ups_sort_shape *shape)
+/* A thrifty chunk is long enough that its census is a small part of the scratch. */
+static size_t thrifty_chunk_keys(const ups_sort_shape *shape)
 {
-    return needs_spare(shape) ? LEAST_CHUNK_BYTES / (shape->key_bytes + shape->value_bytes)
+    return needs_spare(shape) ? THRIFTY_CHUNK_BYTES / (shape->key_bytes + shape->value_bytes)
                               : tile_keys(shape);
+}
+
+/* A few censuses are worth their scratch in any case. */
+static size_t least_chunk_keys(const ups_sort_shape *shape, size_t count)
+{
+    const size_t share = ups_max(ups_divide_up(count, shape->few_chunks), LEAST_CHUNK_KEYS);
+    return ups_min(share, thrifty_chunk_keys(shape));
 }
 
 /* The root of a block's share of tiles weighs a chunk's overhead against the wait for the last. */
 static size_t chunk_tiles(const ups_sort_shape *shape, size_t count)
 {
     const size_t share = ups_divide_up(count, tile_keys(shape) * shape->most_blocks);
-    size_t tiles = ups_divide_up(least_chunk_keys(shape), tile_keys(shape));
+    size_t tiles = ups_divide_up(thrifty_chunk_keys(shape), tile_keys(shape));
     while (tiles * tiles < share)
         tiles += tiles / 16 + 1;
     return tiles;
@@ -147,7 +160,8 @@ static size_t chunk_tiles(const ups_sort_shape *shape, size_t count)
 /* A short input is cut finer than tiles, so that more blocks work on it. */
 static size_t chunk_keys(const ups_sort_shape *shape, size_t count)
 {
-    const size_t share = ups_max(ups_divide_up(count, shape->most_blocks), least_chunk_keys(shape));
+    const size_t share =
+        ups_max(ups_divide_up(count, shape->most_blocks), least_chunk_keys(shape, count));
     return ups_min(ups_round_up(share, UPS_WARP), chunk_tiles(shape, count) * tile_keys(shape));
 }
 
@@ -170,9 +184,10 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 {
     const size_t piece = shape->threads * shape->piece_rows;
     /* Rounding up gains a range of more than LEAST_LONE_CHUNKS chunks less than one. */
-    const size_t even_chunks =
-        ups_min(count / least_chunk_keys(shape), chunk_tiles(shape, count) * shape->most_blocks) +
-        1;
+    const size_t few_chunks = ups_min(count / LEAST_CHUNK_KEYS, shape->few_chunks);
+    const size_t even_chunks = ups_min(ups_max(count / thrifty_chunk_keys(shape), few_chunks),
+                                       chunk_tiles(shape, count) * shape->most_blocks) +
+                               1;
     const size_t chunks = even_chunks + even_chunks / LEAST_LONE_CHUNKS;
     /* A window gives two pieces, and a range one more for each overfull group of its buckets. */
     const size_t packs =
@@ -181,19 +196,19 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 
     ups_sort_layout layout = {0};
     ups_allot(&layout.end, 1, sizeof(ups_sort_state));
-    for (size_t i = 0; i < 2; i++) {
+    for (size_t i = 0; i < 2 && !shape->passes; i++) {
         layout.chunks[i] = ups_allot(&layout.end, chunks, sizeof(ups_chunk));
         layout.loners[i] = ups_allot(&layout.end, count / piece, sizeof(ups_chunk));
         layout.pieces[i] = ups_allot(&layout.end, pieces, sizeof(ups_piece));
     }
     layout.censuses = ups_allot(&layout.end, chunks, sizeof(ups_census));
-    layout.ruler =
-        ups_allot(&layout.end, count > piece && !shape->is_segmented, ruler_bytes(shape));
+    layout.ruler = ups_allot(&layout.end, count > piece && !shape->is_segmented && !shape->passes,
+                             ruler_bytes(shape));
     const size_t moved = count > piece && needs_spare(shape) ? count : 0;
     layout.spare_keys = ups_allot(&layout.end, moved, shape->key_bytes);
     layout.spare_values = ups_allot(&layout.end, moved, shape->value_bytes);
-    layout.keys =
-        ups_allot(&layout.end, shape->indexes && !shape->wide_bytes ? moved : 0, shape->key_bytes);
+    const bool may_lack_keys = shape->indexes && !shape->wide_bytes && !shape->passes;
+    layout.keys = ups_allot(&layout.end, may_lack_keys ? moved : 0, shape->key_bytes);
     layout.indices = ups_allot(&layout.end, shape->wide_bytes ? count : 0, shape->value_bytes);
     layout.wide = ups_allot(&layout.end, count, shape->wide_bytes);
     return layout;

@@ -175,17 +175,27 @@ static ups_status run(ups_plan_base *base, const void *given)
     UPS_TRY(check_counts(plan, args));
     UPS_TRY(check_memory(plan, args));
     if (plan->of != UPS_SORT_ROWS)
-        return class_of(plan)->run(plan, args);
+        return class_of(plan)->run(plan, args, NULL);
     if (args->count == 0)
         return UPS_OK;
     ups_sort_args rows = *args;
     rows.segments = args->count / args->columns;
-    return class_of(plan)->run(plan, &rows);
+    return class_of(plan)->run(plan, &rows, NULL);
 }
 
 ups_status ups_sort_with(ups_plan plan, const ups_sort_args *args)
 {
     return ups_enter_run(plan, "sort", "ups_sort", run, args);
+}
+
+ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_buckets *buckets)
+{
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, "sort"));
+    const ups_status status =
+        class_of((ups_sort_plan *)found)->run((ups_sort_plan *)found, args, buckets);
+    ups_plan_release(found);
+    return status;
 }
 
 ups_status ups_sort(ups_plan plan, void *out, const void *in, size_t count, ups_stream stream)

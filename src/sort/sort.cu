@@ -3,7 +3,8 @@
  *
  * A range that fits shared memory is a piece, which one block finishes. A longer one is counted and
  * then split 256 ways (see ruler.cuh), and its buckets are listed for the next level. One launch
- * works through all the levels.
+ * counts the input, and a second works through all the levels. A short input is one piece, and a
+ * long one with few bits takes counting.cuh's passes instead.
  */
 #include "definitions"
 
@@ -14,16 +15,19 @@
 static_assert(sizeof(ups_split_room) <= UPS_MOST_SHARED_BYTES, "the host sizes the rooms");
 static_assert(sizeof(ups_piece_room) <= UPS_MOST_SHARED_BYTES, "the host sizes the rooms");
 
-/* Empties the lists, and then lists the whole input, or checks its offsets. */
+#if UPS_PASSES
+#include "sort/counting.cuh"
+#elif !UPS_SEGMENTED
+#include "sort/whole.cuh"
+#else
+/* Checks the offsets. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_start_kernel(ups_launch launch, const __grid_constant__ ups_sort_launch own)
 {
-    ups_follow_previous_kernel();
+    ups_begin_sort(launch, &own);
+#if UPS_BY_OFFSETS
     uint64_t count;
     const bool fits = ups_read_count(launch, &count);
-    if (blockIdx.x == 0 && threadIdx.x < UPS_MOST_LEVELS)
-        own.state->levels[threadIdx.x] = {};
-#if UPS_BY_OFFSETS
     const UPS_OFFSET_T *offsets = (const UPS_OFFSET_T *)own.offsets;
     bool failed = offsets[own.segments] > min(count, (uint64_t)UPS_OFFSET_HIGHEST);
 #pragma unroll 8
@@ -35,20 +39,9 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         ups_report(launch.fault, UPS_FAULT_OFFSETS);
     if (threadIdx.x == 0)
         own.state->verdicts[blockIdx.x] = failed || !fits;
-#else
-    __syncthreads();
-    if (threadIdx.x == 0)
-        own.state->count = fits ? count : 0;
-    if (UPS_SEGMENTED || !fits || count == 0)
-        return;
-    if (UPS_MAY_SAMPLE)
-        ups_list_input(&own, count);
-    else if (threadIdx.x == 0)
-        ups_list_range(&own, 0, 0, count, UPS_IN, UPS_ORDER_BITS, false);
 #endif
 }
 
-#if UPS_SEGMENTED
 /* A thread lists the segments that start in its window. Only the last can overfill a piece. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_survey_kernel(ups_launch launch, const __grid_constant__ ups_sort_launch own)
@@ -81,11 +74,13 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 }
 #endif
 
-UPS_INLINE void ups_work_on_chunk(const ups_agenda *agenda, const ups_sort_launch *own)
+UPS_INLINE void ups_work_on_chunk(ups_agenda *agenda, const ups_sort_launch *own)
 {
     const ups_chunk *chunk = &agenda->chunk;
     ups_split_room *room = ups_room_to_split();
     ups_make_ruler(&room->ruler, &room->bins, own, chunk, !UPS_SEGMENTED && agenda->level == 0);
+    if (agenda->task == UPS_SPLIT)
+        ups_await_censuses(agenda, own);
     const ups_findings found = agenda->task == UPS_SPLIT
                                    ? ups_read_censuses(own->censuses + agenda->index, chunk)
                                    : ups_count_chunk(own, chunk);
@@ -100,7 +95,8 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
 {
     __shared__ ups_agenda agenda;
     ups_follow_previous_kernel();
-    if (!own.state) {
+    const bool has_lists = !UPS_PASSES && own.state;
+    if (!has_lists) {
         uint64_t count;
         if (!ups_read_count(launch, &count) || count == 0)
             return;
@@ -109,16 +105,17 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
                       .piece_count = 1,
                       .batched = {{0, (uint32_t)count, UPS_IN, 0, 1}}};
     } else if (threadIdx.x == 0) {
-        ups_open_level(&agenda, &own, 0);
+        agenda.level = 0;
+        agenda.is_open = false;
     }
     do {
-        if (own.state && ups_warp() == 0)
+        if (has_lists && ups_warp() == 0)
             ups_take_task(&agenda, &own);
         __syncthreads();
         if (agenda.task == UPS_NO_TASK)
             return;
         const uint32_t pieces = agenda.piece_count;
-        if (pieces == 0) {
+        if (has_lists && pieces == 0) {
             ups_work_on_chunk(&agenda, &own);
             __syncthreads();
             if (threadIdx.x == 0)
@@ -129,7 +126,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
             ups_finish_piece(&own, &agenda.batched[i], &agenda.batched[i + 1]);
             __syncthreads();
         }
-    } while (own.state);
+    } while (has_lists);
 }
 
 #if UPS_WIDE_BYTES

@@ -5,8 +5,7 @@
 #include "generic/ordering.h"
 #include "runtime/plan.h"
 #include "runtime/types.h"
-
-#include <upsweep/sort.h>
+#include "sort/buckets.h"
 
 typedef struct ups_sort_plan ups_sort_plan;
 
@@ -15,9 +14,9 @@ typedef struct ups_sort_class {
     ups_status (*init)(ups_sort_plan *plan);
     /*
      * The arguments are checked, as far as that takes no knowledge of the device. For rows,
-     * `segments` is their number, and there is at least one.
+     * `segments` is their number, and there is at least one. `buckets` may be NULL.
      */
-    ups_status (*run)(ups_sort_plan *plan, const ups_sort_args *args);
+    ups_status (*run)(ups_sort_plan *plan, const ups_sort_args *args, ups_buckets *buckets);
 } ups_sort_class;
 
 /* The descriptor, with its defaults filled in. */

@@ -3,6 +3,7 @@
 
 #include "cpu/loan.h"
 #include "runtime/numbers.h"
+#include "sort/buckets_cpu.h"
 
 enum { LINE = 64, KEYS_PER_THREAD = 1 << 14 };
 /* Arenas take this part of a copy of the arrays, and none gains from being larger. */
@@ -154,7 +155,7 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
     return gathers(plan) ? gather_values(plan, args, count, at, scratch) : UPS_OK;
 }
 
-static ups_status sort(ups_sort_plan *plan, const ups_sort_args *args, ups_buckets *buckets)
+static ups_status run(ups_sort_plan *plan, const ups_sort_args *args, ups_buckets *buckets)
 {
     const cpu_plan *cpu = (const cpu_plan *)plan;
     const ups_workspace *given = &args->workspace;
@@ -175,20 +176,6 @@ static ups_status sort(ups_sort_plan *plan, const ups_sort_args *args, ups_bucke
     UPS_LOAN(loan);
     UPS_TRY(ups_borrow(&loan, given, at.end + LINE, args->stream));
     return sort_in(cpu, args, count, cuts, at, loan.memory, buckets);
-}
-
-static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
-{
-    return sort(plan, args, NULL);
-}
-
-ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_buckets *buckets)
-{
-    ups_plan_base *found;
-    UPS_TRY(ups_plan_acquire(&found, plan, "sort"));
-    const ups_status status = sort((ups_sort_plan *)found, args, buckets);
-    ups_plan_release(found);
-    return status;
 }
 
 ups_status ups_sort_least_room(ups_plan plan, size_t count, size_t *bytes)

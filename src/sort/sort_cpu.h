@@ -15,7 +15,6 @@
 
 #include "cpu/cpu.h"
 #include "gather/gather_simd.h"
-#include "sort/buckets_cpu.h"
 #include "sort/scale.h"
 #include "sort/sort.h"
 

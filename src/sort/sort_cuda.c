@@ -9,7 +9,7 @@ enum { OFFSETS_PER_THREAD = 8, FOLLOWING_BLOCKS_PER_PROCESSOR = 4 };
 typedef struct cuda_sort {
     ups_sort_plan sort;
     ups_sort_shape shape;
-    ups_kernel start, survey, kernel, follow;
+    ups_kernel start, survey, pass, kernel, follow;
     ups_scratch scratch;
 } cuda_sort;
 
@@ -45,22 +45,41 @@ static ups_sort_launch bind(const cuda_sort *plan, const ups_sort_args *args, ch
     return own;
 }
 
+static bool is_one_piece(const ups_sort_shape *shape, size_t count)
+{
+    return !shape->is_segmented && count <= shape->threads * shape->piece_rows;
+}
+
+static ups_status launch_survey(const cuda_sort *plan, ups_run *run, ups_sort_launch *own)
+{
+    const size_t threads = plan->shape.threads;
+    const size_t offsets = plan->sort.of == UPS_SORT_SEGMENTS ? own->segments : 0;
+    own->checkers =
+        (uint32_t)ups_min(offsets / (OFFSETS_PER_THREAD * threads) + 1, UPS_MOST_CHECKERS);
+    UPS_TRY(ups_run_launch(run, &plan->start, own->checkers, 0, own));
+    return ups_run_launch(run, &plan->survey, run->launch.count / own->window_keys / threads + 1, 0,
+                          own);
+}
+
 static ups_status launch_sort(const cuda_sort *plan, ups_run *run, ups_sort_launch *own)
 {
     const ups_sort_shape *shape = &plan->shape;
     const size_t count = run->launch.count;
-    if (!shape->is_segmented && count <= shape->threads * shape->piece_rows) {
+    if (is_one_piece(shape, count)) {
         own->state = NULL;
         return ups_run_launch(run, &plan->kernel, 1, shape->shared_bytes, own);
     }
     const size_t blocks = ups_sort_share_out(shape, count, own);
-    const size_t offsets = plan->sort.of == UPS_SORT_SEGMENTS ? own->segments : 0;
-    own->checkers =
-        (uint32_t)ups_min(offsets / (OFFSETS_PER_THREAD * shape->threads) + 1, UPS_MOST_CHECKERS);
-    UPS_TRY(ups_run_launch(run, &plan->start, own->checkers, 0, own));
-    if (shape->is_segmented)
-        UPS_TRY(ups_run_launch(run, &plan->survey, count / own->window_keys / shape->threads + 1, 0,
-                               own));
+    const size_t chunks = ups_min(ups_divide_up(count, own->chunk_keys), own->most_chunks);
+    for (; own->pass < shape->passes; own->pass++) {
+        UPS_TRY(ups_run_launch(run, &plan->start, chunks, shape->shared_bytes, own));
+        UPS_TRY(ups_run_launch(run, &plan->pass, chunks, shape->shared_bytes, own));
+    }
+    if (shape->passes)
+        return UPS_OK;
+    UPS_TRY(shape->is_segmented
+                ? launch_survey(plan, run, own)
+                : ups_run_launch(run, &plan->start, chunks, shape->shared_bytes, own));
     return ups_run_launch(run, &plan->kernel, blocks, shape->shared_bytes, own);
 }
 
@@ -74,11 +93,19 @@ static ups_status launch_follow(const cuda_sort *plan, ups_run *run, ups_follow_
                           &own);
 }
 
-static ups_status launch_all(const cuda_sort *plan, ups_run *run, const ups_sort_args *args)
+static ups_status launch_all(const cuda_sort *plan, ups_run *run, const ups_sort_args *args,
+                             ups_buckets *buckets)
 {
     char *scratch = run->launch.exchange.cells;
     const ups_sort_layout layout = ups_sort_lay_out(&plan->shape, run->launch.count);
     ups_sort_launch own = bind(plan, args, scratch, &layout);
+    if (buckets && plan->shape.passes == 1 && !is_one_piece(&plan->shape, run->launch.count)) {
+        buckets->is_dealt = true;
+        own.gives_keys &= !buckets->drops_keys;
+        own.starts = buckets->offsets;
+        own.start_count = buckets->offsets ? (uint32_t)buckets->count : 0;
+        own.start_bytes = (uint32_t)buckets->offset_size;
+    }
     UPS_TRY(launch_sort(plan, run, &own));
     if (!plan->shape.wide_bytes)
         return UPS_OK;
@@ -93,7 +120,7 @@ static ups_status launch_all(const cuda_sort *plan, ups_run *run, const ups_sort
     return launch_follow(plan, run, follow);
 }
 
-static ups_status run(ups_sort_plan *sort, const ups_sort_args *args)
+static ups_status run(ups_sort_plan *sort, const ups_sort_args *args, ups_buckets *buckets)
 {
     cuda_sort *plan = (cuda_sort *)sort;
     UPS_RUN(run);
@@ -111,7 +138,7 @@ static ups_status run(ups_sort_plan *sort, const ups_sort_args *args)
                         (size_t)run.launch.count, sort->value_size);
 
     UPS_TRY(ups_run_claim(&run, &args->workspace));
-    const ups_status status = launch_all(plan, &run, args);
+    const ups_status status = launch_all(plan, &run, args, buckets);
     UPS_TRY(ups_run_finish(&run)); /* Whatever was launched uses the lane. */
     return status;
 }
@@ -140,11 +167,18 @@ static void define(const cuda_sort *plan, ups_program *program)
     ups_program_define(program, "UPS_BY_ROWS", sort->of == UPS_SORT_ROWS);
     ups_program_define(program, "UPS_OFFSET_HIGHEST",
                        by_offsets ? ups_type_highest(sort->offset.type) : 0);
+    ups_program_define(program, "UPS_PASSES", shape->passes);
     ups_program_define(program, "UPS_THREADS", shape->threads);
     ups_program_define(program, "UPS_BLOCKS", shape->blocks_per_processor);
     ups_program_define(program, "UPS_GROUP", shape->group);
     ups_program_define(program, "UPS_TILE_ROWS", shape->tile_rows);
     ups_program_define(program, "UPS_PIECE_ROWS", shape->piece_rows);
+}
+
+static ups_status load_beside(cuda_sort *plan, ups_kernel *kernel, const char *name)
+{
+    UPS_TRY(ups_kernel_beside(kernel, &plan->kernel, &plan->sort.base, name));
+    return ups_kernel_allow_shared(kernel, &plan->sort.base, plan->shape.shared_bytes);
 }
 
 static ups_status init(ups_sort_plan *sort)
@@ -160,7 +194,9 @@ static ups_status init(ups_sort_plan *sort)
     define(plan, &program);
     UPS_TRY(ups_kernel_load(&plan->kernel, base, &program, "ups_sort_kernel", shape->threads,
                             shape->shared_bytes));
-    UPS_TRY(ups_kernel_beside(&plan->start, &plan->kernel, base, "ups_start_kernel"));
+    UPS_TRY(load_beside(plan, &plan->start, "ups_start_kernel"));
+    if (shape->passes)
+        UPS_TRY(load_beside(plan, &plan->pass, "ups_pass_kernel"));
     if (shape->is_segmented)
         UPS_TRY(ups_kernel_beside(&plan->survey, &plan->kernel, base, "ups_survey_kernel"));
     if (shape->wide_bytes)

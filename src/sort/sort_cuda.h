@@ -8,6 +8,7 @@
 
 typedef struct ups_sort_shape {
     size_t threads, blocks_per_processor, most_blocks;
+    size_t few_chunks; /* A short input is cut into this many. */
     size_t tile_rows, piece_rows;
     size_t group; /* Of keys that a split writes together. */
     size_t shared_bytes;
@@ -16,6 +17,7 @@ typedef struct ups_sort_shape {
     size_t value_bytes; /* Of what moves with a key. */
     size_t wide_bytes;  /* Of a value that follows its index at the end, or 0. */
     bool indexes, is_stable, is_segmented;
+    size_t passes;    /* Of a counting sort, or 0 for a sort from the top down. */
     bool splits_once; /* One digit holds all the bits that matter. */
 } ups_sort_shape;
 

@@ -48,6 +48,7 @@ typedef struct ups_census {
 typedef struct ups_level {
     uint32_t chunks, loners, pieces;
     uint32_t drawn, counted, done;
+    bool is_counted; /* By an earlier launch. */
 } ups_level;
 
 typedef struct ups_sort_state {
@@ -76,6 +77,11 @@ typedef struct ups_sort_launch {
     uint32_t piece_keys;              /* Neighbours are packed together up to this. */
     uint32_t window_keys;             /* Segments that start in one window share a piece. */
     uint32_t checkers;
+
+    uint32_t pass; /* Of a counting sort. One by a single digit can tell where each starts. */
+    void *starts;
+    uint32_t start_count, start_bytes;
+
     bool gives_keys, in_place, misaligned;
 } ups_sort_launch;
 

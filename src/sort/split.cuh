@@ -4,14 +4,13 @@
 
 #include "sort/scatter.cuh"
 
-/* For keys that are in order already. */
-UPS_INLINE void ups_copy_chunk(const ups_sort_launch *own, const ups_chunk *chunk)
+UPS_INLINE void ups_copy_chunk(const ups_sort_launch *own, const ups_chunk *chunk, uint32_t target)
 {
     enum { ROWS = 4 };
     const ups_items from = ups_items_of(own, chunk, chunk->array);
-    const ups_items to = ups_items_of(own, chunk, UPS_OUT);
+    const ups_items to = ups_items_of(own, chunk, target);
     const uint32_t length = ups_length_of(chunk);
-    const uint32_t key_count = own->gives_keys && to.keys != from.keys ? length : 0;
+    const uint32_t key_count = ups_wants_keys(own, target) && to.keys != from.keys ? length : 0;
 #pragma unroll 1
     for (uint32_t first = ups_place_in_row(to.keys, sizeof *to.keys); first < length;
          first += ROWS * UPS_THREADS) {
@@ -109,7 +108,7 @@ UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
     const ups_word differing = chunk->bits ? found.any ^ found.all : 0;
     if (UPS_STABLE && !differing && !ups_reverses_from(chunk->array)) {
         if (chunk->array != UPS_OUT)
-            ups_copy_chunk(own, chunk);
+            ups_copy_chunk(own, chunk, UPS_OUT);
         return;
     }
     const uint32_t bits = ups_bits_in(differing);
@@ -129,9 +128,10 @@ UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
     const bool goes_out =
         chunk->array == UPS_SPARE || (chunk->array == UPS_IN && bits_below == 0 && !own->in_place);
     const uint32_t target = goes_out ? UPS_OUT : UPS_SPARE;
-    if (chunk->index == 0 && bits_below > 0 && !recounts)
+    const bool lists = chunk->index == chunk->chunks - 1; /* That one is the shortest. */
+    if (lists && bits_below > 0 && !recounts)
         ups_list_buckets(own, next_level, chunk, begins, target, bits_below);
-    else if (chunk->index == 0 && ups_thread() == 0 && (recounts || !goes_out))
+    else if (lists && ups_thread() == 0 && (recounts || !goes_out))
         ups_list_range(own, next_level, chunk->begin, chunk->count,
                        recounts ? chunk->array : target, recounts ? bits : 0, false);
     if (!recounts)

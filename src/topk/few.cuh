@@ -49,6 +49,16 @@ UPS_INLINE ups_word ups_first_bound(const ups_run *run, uint32_t k)
     return ups_span_block(span).high;
 }
 
+/* The same for sorted lists of k keys, each of which has its part of k. It has a barrier. */
+UPS_INLINE ups_word ups_bound_of_lists(ups_source from, uint32_t k)
+{
+    const uint32_t lists = from.count / k;
+    ups_window span = UPS_NO_WORDS;
+    for (uint32_t list = threadIdx.x; list < lists; list += blockDim.x)
+        span = ups_widened(span, ups_ordinal(from.keys[list * k + (k - 1) / lists]));
+    return ups_span_block(span).high;
+}
+
 /* A bound that from k to under k + `slack` entries do not exceed. Without slack it is the k-th. */
 UPS_INLINE ups_entry ups_find_bound(uint32_t count, uint32_t k, uint32_t slack, uint32_t *bins)
 {
@@ -90,6 +100,8 @@ UPS_INLINE const ups_entry *ups_take_best(const ups_topk_launch *own, ups_source
     uint32_t *const bins = (uint32_t *)(spare + own->spare_room);
     ups_entry bound = {UINT32_MAX, UPS_LAST_ORDINAL};
     ups_reading reading = ups_read_run(from, 0);
+    if (own->merges)
+        bound.ordinal = ups_bound_of_lists(from, k);
     if (threadIdx.x == 0)
         pooled = 0;
     __syncthreads();
@@ -100,7 +112,7 @@ UPS_INLINE const ups_entry *ups_take_best(const ups_topk_launch *own, ups_source
         if (left > 0)
             reading = ups_read_run(from, left);
         if (tile == 0 && k <= UPS_MINIMA * blockDim.x && from.count > UPS_MINIMA * blockDim.x)
-            bound.ordinal = ups_first_bound(&run, k);
+            bound.ordinal = min(bound.ordinal, ups_first_bound(&run, k));
         const bool wins_ties = (uint32_t)max(ups_tile_start(from, tile), 0) < bound.place;
         const uint32_t marks = ups_mark_below(&run, bound.ordinal, wins_ties);
         uint32_t at = 0;

@@ -4,7 +4,7 @@ static void make_plans(void)
 {
     static const ups_code code = {.transform = "x * *params", .params = UPS_STRUCT_OF(float)};
     static const ups_multisplit_desc descs[] = {
-        {UPS_U64, 1 << 20, 40, .offset_type = UPS_U32},
+        {UPS_U64, 1 << 14, 40, .offset_type = UPS_U32},
         {UPS_F32, 10, .code = &code},
     };
     for (size_t i = 0; i < COUNT_OF(descs); i++) {
