@@ -1,44 +1,56 @@
 /* A multisplit on the CPU: its scratch, and the threads' shares of the labels and the offsets. */
-#include "cpu/cpu.h"
 #include "cpu/loan.h"
+#include "cpu/stretches.h"
 #include "multisplit/multisplit_simd.h"
 #include "sort/buckets_cpu.h"
 
 enum { BYTES_PER_BUCKET = 32 };
 
-static bool label(const ups_multisplit_plan *plan, void *labels, const void *words, size_t count)
+/* A pass from the `words` that name buckets to labels, or from sorted keys to offsets. */
+typedef struct pass {
+    const ups_multisplit_plan *plan;
+    char *out;
+    const char *words;
+    size_t count;
+    atomic_bool strays;
+} pass;
+
+static const ups_cpu *cpu_of(const ups_multisplit_plan *plan)
 {
-    const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
-    const ups_multisplit_loops *loops = UPS_AT_LEVEL(cpu, ups_multisplit_loops);
-    const size_t threads =
-        (size_t)ups_cpu_threads_for(cpu, count * (plan->given.size + plan->key.size));
-    if (threads == 1)
-        return loops->label(plan, labels, words, count);
-    bool all = true;
-#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static) reduction(& : all)
-    for (size_t t = 0; t < threads; t++) {
-        const size_t first = count * t / threads;
-        all &= loops->label(plan, (char *)labels + first * plan->key.size,
-                            (const char *)words + first * plan->given.size,
-                            count * (t + 1) / threads - first);
-    }
-    return all;
+    return (const ups_cpu *)plan->base.device;
 }
 
-static void find_offsets(const ups_multisplit_plan *plan, void *offsets, const void *keys,
-                         size_t count)
+static void share_out(ups_stretch_work *work, pass *all, size_t count, size_t item_bytes)
 {
-    const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
-    const ups_multisplit_loops *loops = UPS_AT_LEVEL(cpu, ups_multisplit_loops);
-    const size_t all = plan->buckets + 1;
-    const size_t threads = (size_t)ups_cpu_threads_for(cpu, all * BYTES_PER_BUCKET);
-    if (threads == 1) {
-        loops->find_offsets(plan, offsets, keys, count, 0, all);
-        return;
-    }
-#pragma omp parallel for num_threads(ups_cpu_team(cpu)) schedule(static)
-    for (size_t t = 0; t < threads; t++)
-        loops->find_offsets(plan, offsets, keys, count, all * t / threads, all * (t + 1) / threads);
+    const ups_cpu *cpu = cpu_of(all->plan);
+    ups_share_stretches(cpu, (size_t)ups_cpu_threads_for(cpu, count * item_bytes), count, work,
+                        all);
+}
+
+static void label_share(void *job, size_t part, size_t first, size_t end)
+{
+    (void)part;
+    pass *all = job;
+    const ups_multisplit_plan *plan = all->plan;
+    if (!UPS_AT_LEVEL(cpu_of(plan), ups_multisplit_loops)
+             ->label(plan, all->out + first * plan->key.size, all->words + first * plan->given.size,
+                     end - first))
+        all->strays = true;
+}
+
+static bool label(const ups_multisplit_plan *plan, void *labels, const void *words, size_t count)
+{
+    pass all = {plan, labels, words, count, false};
+    share_out(label_share, &all, count, plan->given.size + plan->key.size);
+    return !all.strays;
+}
+
+static void search_share(void *job, size_t part, size_t first, size_t end)
+{
+    (void)part;
+    const pass *all = job;
+    UPS_AT_LEVEL(cpu_of(all->plan), ups_multisplit_loops)
+        ->find_offsets(all->plan, all->out, all->words, all->count, first, end);
 }
 
 static ups_status run(ups_multisplit_plan *plan, const ups_multisplit_args *given)
@@ -61,7 +73,8 @@ static ups_status run(ups_multisplit_plan *plan, const ups_multisplit_args *give
     UPS_TRY(
         ups_multisplit_in(plan, &args, (ups_workspace){loan.memory, bytes, NULL}, &fault, &keys));
     if (args.offsets)
-        find_offsets(plan, args.offsets, keys, args.count);
+        share_out(search_share, &(pass){plan, args.offsets, keys, args.count, false},
+                  plan->buckets + 1, BYTES_PER_BUCKET);
     return fault == UPS_FAULT_NONE ? UPS_OK : ups_fail_fault((ups_fault)fault);
 }
 

@@ -7,8 +7,9 @@
 enum { LINE = 64, BLOCK = UPS_BLOCK_KEYS, STRETCH_KEYS = 4096, MOST_VALUES = 32, SAMPLES = 256 };
 
 /* Keeps each stretch while it is still cached. Stretches overlap by a key, to see every fall. */
-static void keep_rising_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void keep_rising_share(void *pass, size_t thread, size_t first, size_t end)
 {
+    const ups_pass *work = pass;
     const ups_sort_job *job = work->job;
     bool rises = true;
     for (size_t stop; rises && first < end; first = stop) {
@@ -20,7 +21,7 @@ static void keep_rising_share(const ups_pass *work, size_t thread, size_t first,
     *(bool *)ups_arena_of(work, thread) = rises;
 }
 
-bool ups_keep_if_sorted(const ups_pass *work)
+bool ups_keep_if_sorted(ups_pass *work)
 {
     const ups_sort_job *job = work->job;
     bool rises = !work->piece.reverses_ties &&
@@ -32,8 +33,9 @@ bool ups_keep_if_sorted(const ups_pass *work)
     return rises;
 }
 
-void ups_count_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+void ups_count_share(void *pass, size_t thread, size_t first, size_t end)
 {
+    const ups_pass *work = pass;
     size_t *counts = memset(ups_arena_of(work, thread), 0, work->scale.cells * sizeof *counts);
     const size_t size = work->job->format.size;
     _Alignas(64) uint16_t cells[BLOCK];
@@ -41,22 +43,16 @@ void ups_count_share(const ups_pass *work, size_t thread, size_t first, size_t e
         const size_t length = ups_min(end - first, BLOCK);
         const char *keys = ups_keys_at(work, first);
         work->job->loops->find_cells(cells, &work->job->format, &work->scale, keys, length);
-        size_t i = 0;
-        for (; i + 8 <= length; i += 8) {
-            ups_prefetch_next_block(keys + i * size, size);
-#pragma GCC unroll 8
-            for (size_t k = 0; k < 8; k++)
-                counts[cells[i + k]]++;
-        }
-        for (; i < length; i++)
-            counts[cells[i]]++;
+        UPS_AT_LEVEL(work->job->cpu, ups_deal_loops)
+            ->count(counts, work->scale.cells, cells, length, keys, size);
     }
 }
 
 /* Sums every thread's counts into the first's. Here a share is of the cells. */
-static void sum_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void sum_share(void *pass, size_t thread, size_t first, size_t end)
 {
     (void)thread;
+    const ups_pass *work = pass;
     size_t *sums = ups_arena_of(work, 0);
     for (size_t t = 1; t < work->team.threads; t++) {
         const size_t *counts = ups_arena_of(work, t);
@@ -65,9 +61,10 @@ static void sum_share(const ups_pass *work, size_t thread, size_t first, size_t 
     }
 }
 
-static void fill_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void fill_share(void *pass, size_t thread, size_t first, size_t end)
 {
     (void)thread;
+    const ups_pass *work = pass;
     const ups_sort_job *job = work->job;
     const ups_scale *scale = &work->scale;
     const size_t *counts = ups_arena_of(work, 0);
@@ -130,8 +127,9 @@ static size_t sample_codes(const ups_pass *work, uint64_t *codes)
     return found;
 }
 
-static void tally_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void tally_share(void *pass, size_t thread, size_t first, size_t end)
 {
+    const ups_pass *work = pass;
     size_t *counts = memset(ups_arena_of(work, thread), 0, work->scale.cells * sizeof *counts);
     work->job->loops->tally(counts, work->codes, work->scale.cells, &work->job->format,
                             ups_keys_at(work, first), end - first);

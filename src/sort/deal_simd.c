@@ -5,7 +5,7 @@
 #include "cpu/simd/target.h"
 #include "sort/sort_cpu.h"
 
-enum { LINE = UPS_LINE_BYTES };
+enum { LINE = UPS_LINE_BYTES, FEW_TO_COUNT = UPS_VECTOR_BYTES / 4 };
 
 /* Gives a loop its last argument as a constant, if it is a common one. */
 #define FOR_ITEM_SIZE(size, loop, ...)                                                             \
@@ -16,6 +16,51 @@ enum { LINE = UPS_LINE_BYTES };
      : (size) == 12 ? loop(__VA_ARGS__, 12)                                                        \
      : (size) == 16 ? loop(__VA_ARGS__, 16)                                                        \
                     : loop(__VA_ARGS__, size))
+
+/* A loop over a few buckets fetches a part of the next block in each turn. */
+UPS_INLINE void prefetch_part(const char *items, size_t size, size_t turn, size_t turns)
+{
+    for (size_t at = 64 * turn; at < UPS_BLOCK_KEYS * size; at += 64 * turns)
+        ups_prefetch_next_block(items + at, size);
+}
+
+/* Among a whole block. */
+UPS_INLINE size_t count_equal(const uint16_t *cells, uint16_t cell)
+{
+    typedef uint16_t vector __attribute__((vector_size(UPS_VECTOR_BYTES)));
+    enum { LANES = sizeof(vector) / sizeof *cells };
+    vector some, equal = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < UPS_BLOCK_KEYS; i += LANES) {
+        memcpy(&some, cells + i, sizeof some);
+        equal -= (vector)(some == cell);
+    }
+    uint16_t sum = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += equal[lane];
+    return sum;
+}
+
+static void count_cells(size_t *counts, size_t buckets, const uint16_t *cells, size_t count,
+                        const char *keys, size_t size)
+{
+    if (buckets <= FEW_TO_COUNT && count == UPS_BLOCK_KEYS) {
+        for (size_t bucket = 0; bucket < buckets; bucket++) {
+            prefetch_part(keys, size, bucket, buckets);
+            counts[bucket] += count_equal(cells, (uint16_t)bucket);
+        }
+        return;
+    }
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        ups_prefetch_next_block(keys + i * size, size);
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++)
+            counts[cells[i + k]]++;
+    }
+    for (; i < count; i++)
+        counts[cells[i]]++;
+}
 
 /* Writes the bytes of a bucket's line up to `end`, but none from before the bucket's start. */
 static void write_part(ups_dealer dealer, size_t bucket, char *end)
@@ -81,8 +126,53 @@ UPS_INLINE void deal_sized(const ups_dealer *dealer, const uint16_t *cells, cons
         deal_items(dealer, cells, items, count, size, false);
 }
 
+#if defined(__AVX512F__)
+/* Few buckets each sift a whole block, a vector at a time. */
+static bool sifts(const ups_dealer *dealer)
+{
+    return (dealer->size == 4 || dealer->size == 8) && dealer->buckets * dealer->size <= 32 &&
+           !dealer->lines;
+}
+
+UPS_INLINE void sift(const ups_dealer *dealer, const uint16_t *cells, const char *items,
+                     size_t size)
+{
+    enum { STEP = 32 };
+    const size_t lanes = UPS_VECTOR_BYTES / size;
+    _Alignas(64) char sifted[UPS_BLOCK_KEYS * sizeof(uint64_t) + UPS_VECTOR_BYTES];
+    for (size_t bucket = 0; bucket < dealer->buckets; bucket++) {
+        char *to = sifted;
+        prefetch_part(items, size, bucket, dealer->buckets);
+        for (size_t first = 0; first < UPS_BLOCK_KEYS; first += STEP) {
+            const __mmask32 marks = _mm512_cmpeq_epi16_mask(_mm512_loadu_si512(cells + first),
+                                                            _mm512_set1_epi16((short)bucket));
+#pragma GCC unroll 4
+            for (size_t i = 0; i < STEP; i += lanes) {
+                const uint32_t some = marks >> i & ((1U << lanes) - 1);
+                const __m512i all = _mm512_loadu_si512(items + (first + i) * size);
+                _mm512_storeu_si512(to, size == 4
+                                            ? _mm512_mask_compress_epi32(all, (__mmask16)some, all)
+                                            : _mm512_mask_compress_epi64(all, (__mmask8)some, all));
+                to += (size_t)__builtin_popcount(some) * size;
+            }
+        }
+        const size_t bytes = (size_t)(to - sifted);
+        memcpy(dealer->ends[bucket], sifted, bytes);
+        dealer->ends[bucket] += bytes;
+        for (size_t at = 64; at < bytes + 128; at += 64)
+            __builtin_prefetch((const void *)((uintptr_t)dealer->ends[bucket] + at), 1);
+    }
+}
+#endif
+
 static void deal(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count)
 {
+#if defined(__AVX512F__)
+    if (sifts(dealer) && count == UPS_BLOCK_KEYS) {
+        dealer->size == 4 ? sift(dealer, cells, items, 4) : sift(dealer, cells, items, 8);
+        return;
+    }
+#endif
     FOR_ITEM_SIZE(dealer->size, deal_sized, dealer, cells, items, count);
 }
 
@@ -168,5 +258,5 @@ static void reverse(void *to, const void *from, size_t size, size_t count)
     FOR_ITEM_SIZE(size, reverse_sized, to, from, count);
 }
 
-const ups_deal_loops UPS_THIS_LEVEL(ups_deal_loops) = {deal, deal_pairs, finish, write_indices,
-                                                       reverse};
+const ups_deal_loops UPS_THIS_LEVEL(ups_deal_loops) = {count_cells, deal,          deal_pairs,
+                                                       finish,      write_indices, reverse};

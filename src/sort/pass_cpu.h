@@ -2,6 +2,7 @@
 #ifndef UPS_SORT_PASS_CPU_H
 #define UPS_SORT_PASS_CPU_H
 
+#include "cpu/stretches.h"
 #include "sort/sort_cpu.h"
 
 enum { UPS_PROBES = 32 };
@@ -18,19 +19,10 @@ typedef struct ups_pass {
     size_t first_dealt; /* Of the arrays. */
 } ups_pass;
 
-/* Takes one thread's share, which is most often of the piece's keys. */
-typedef void ups_share_step(const ups_pass *work, size_t thread, size_t first, size_t end);
-
-static inline void ups_share_out(ups_share_step *take, const ups_pass *work, size_t count)
+/* Each thread takes a share of `count`, which is most often of the piece's keys. */
+static inline void ups_share_out(ups_stretch_work *take, ups_pass *work, size_t count)
 {
-    const size_t threads = work->team.threads;
-    if (threads == 1) {
-        take(work, 0, 0, count);
-        return;
-    }
-#pragma omp parallel for num_threads(ups_cpu_team(work->job->cpu)) schedule(static)
-    for (size_t t = 0; t < threads; t++)
-        take(work, t, count * t / threads, count * (t + 1) / threads);
+    ups_share_stretches(work->job->cpu, work->team.threads, count, take, work);
 }
 
 static inline void *ups_arena_of(const ups_pass *work, size_t thread)
@@ -49,10 +41,10 @@ static inline uint64_t ups_ordinal_at(const ups_pass *work, size_t i)
 }
 
 /* counting_cpu.c. Counts the keys in each cell of the pass's scale. */
-void ups_count_share(const ups_pass *work, size_t thread, size_t first, size_t end);
+void ups_count_share(void *pass, size_t thread, size_t first, size_t end);
 
 /* If it returns false, the outputs hold nothing of use, unless they held the piece before. */
-bool ups_keep_if_sorted(const ups_pass *work);
+bool ups_keep_if_sorted(ups_pass *work);
 
 /* Bare keys from a short range need not move: they are counted, and written anew. */
 void ups_count_and_fill(ups_pass work, ups_scale scale);

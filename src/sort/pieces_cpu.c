@@ -33,8 +33,9 @@ static size_t most_cells(const ups_sort_job *job, size_t count)
                    (job->arena_bytes - UPS_ARENA_PADDING) / CELL_BYTES);
 }
 
-static void survey_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void survey_share(void *pass, size_t thread, size_t first, size_t end)
 {
+    const ups_pass *work = pass;
     *(ups_extent *)ups_arena_of(work, thread) = work->job->loops->survey(
         &work->job->format, ups_keys_at(work, first), end - first, work->exact);
 }
@@ -55,9 +56,10 @@ static ups_extent survey(ups_pass *work, bool exact)
     return all;
 }
 
-static void keep_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void keep_share(void *pass, size_t thread, size_t first, size_t end)
 {
     (void)thread;
+    const ups_pass *work = pass;
     ups_keep_order(work->job, work->piece, first, end);
 }
 
@@ -101,8 +103,9 @@ static ups_dealer new_dealer(const ups_pass *work, size_t array, const size_t *s
     return dealer;
 }
 
-static void deal_share(const ups_pass *work, size_t thread, size_t first, size_t end)
+static void deal_share(void *pass, size_t thread, size_t first, size_t end)
 {
+    const ups_pass *work = pass;
     const ups_sort_job *job = work->job;
     const ups_deal_loops *loops = UPS_AT_LEVEL(job->cpu, ups_deal_loops);
     const size_t *starts = ups_arena_of(work, thread);

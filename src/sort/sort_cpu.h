@@ -94,7 +94,11 @@ static inline void ups_prefetch_next_block(const char *item, size_t size)
     __builtin_prefetch((const void *)((uintptr_t)item + UPS_BLOCK_KEYS * size));
 }
 
+/* Cells come a block at a time. */
 typedef struct ups_deal_loops {
+    /* Adds to the buckets' counts, while it fetches the block after the cells' `keys`. */
+    void (*count)(size_t *counts, size_t buckets, const uint16_t *cells, size_t count,
+                  const char *keys, size_t size);
     void (*deal)(const ups_dealer *dealer, const uint16_t *cells, const char *items, size_t count);
     /* Deals keys and values in one loop, by the keys' `ends`. Returns false if it cannot. */
     bool (*deal_pairs)(const ups_dealer dealers[UPS_SORT_ARRAYS], const uint16_t *cells,

@@ -102,7 +102,7 @@ static void choose_among_all(const ups_row *row, size_t k, ups_chosen to, char *
     earlier[0] = (tally){0};
     earlier[1] = (tally){kth.before, ties};
     if (parts > 1)
-        ups_for_parts(row->cpu, parts, row->count, count_part, &all);
+        ups_share_stretches(row->cpu, parts, row->count, count_part, &all);
     size_t last = 0; /* The part that has the k-th. */
     for (size_t part = 0; part < parts; part++) {
         last = earlier[part].ties < ties ? part : last;
@@ -112,7 +112,7 @@ static void choose_among_all(const ups_row *row, size_t k, ups_chosen to, char *
     if (to.only_kth)
         give_tie(&all, row->count * last / parts, ties - earlier[last].ties);
     else
-        ups_for_parts(row->cpu, parts, row->count, give_part, &all);
+        ups_share_stretches(row->cpu, parts, row->count, give_part, &all);
 }
 
 /* How a row is grouped, and the offsets of the arrays for that. */
@@ -199,14 +199,14 @@ void ups_choose(const ups_row *row, size_t k, ups_chosen to, char *room)
         return;
     }
     grouped all = {row, groups.length, (const uint64_t *)room, room + groups.keys};
-    ups_for_parts(row->cpu, ups_parts_for(row), groups.count, find_minima, &all);
+    ups_share_stretches(row->cpu, ups_parts_for(row), groups.count, find_minima, &all);
     ups_row minima = ups_row_like(row, all.keys, groups.count);
     minima.order = (ups_ordering){.mask = row->order.mask};
     ups_choose(&minima, k, (ups_chosen){NULL, room, sizeof *all.picks, false}, room + groups.end);
 
     const size_t last = ups_min(groups.length, row->count - all.picks[k - 1] * groups.length);
     const ups_row candidates = ups_row_like(row, all.keys, (k - 1) * groups.length + last);
-    ups_for_parts(row->cpu, ups_parts_for(&candidates), k, copy_picks, &all);
+    ups_share_stretches(row->cpu, ups_parts_for(&candidates), k, copy_picks, &all);
     choose_among_all(&candidates, k, to, room + groups.end);
     if (to.indices)
         restore_indices(&all, to, to.only_kth ? 1 : k);

@@ -112,7 +112,7 @@ ups_kth ups_find_kth(const ups_row *row, size_t k, char *room)
         window = (ups_window){clamp(window.low, known), clamp(window.high, known)};
 
         census all = {row, window, room, .room = most_listed(row->count)};
-        ups_for_parts(row->cpu, ups_parts_for(row), row->count, count_part, &all);
+        ups_share_stretches(row->cpu, ups_parts_for(row), row->count, count_part, &all);
         was_crowded = false;
         if (k <= all.before) {
             known.high = window.low - 1;

@@ -55,8 +55,8 @@ static ups_status run_in(job *all, char *scratch)
     scratch += -(uintptr_t)scratch % UPS_LINE_BYTES;
     all->out = all->args->out || !all->plan->sort ? all->args->out : scratch + all->at.keys;
     all->rooms = scratch + all->at.work;
-    ups_for_parts((const ups_cpu *)all->plan->base.device, all->teams, all->args->rows,
-                  choose_in_rows, all);
+    ups_share_stretches((const ups_cpu *)all->plan->base.device, all->teams, all->args->rows,
+                        choose_in_rows, all);
     return ups_topk_sort(all->plan, all->args, scratch, all->at, NULL);
 }
 

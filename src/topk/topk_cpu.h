@@ -9,12 +9,10 @@
 #ifndef UPS_TOPK_TOPK_CPU_H
 #define UPS_TOPK_TOPK_CPU_H
 
-#include "cpu/cpu.h"
+#include "cpu/stretches.h"
 #include "runtime/numbers.h"
 #include "select/select_simd.h"
 #include "topk/topk_simd.h"
-
-#include <omp.h>
 
 enum { UPS_CHUNK_KEYS = 2048, UPS_MOST_PARTS = 256 };
 
@@ -40,22 +38,6 @@ static inline size_t ups_parts_for(const ups_row *row)
 {
     const int threads = row->cpu ? ups_cpu_threads_for(row->cpu, row->count * row->size) : 1;
     return ups_min((size_t)threads, UPS_MOST_PARTS);
-}
-
-/* Works on the items from `first` to below `end`. */
-typedef void ups_part_step(void *job, size_t part, size_t first, size_t end);
-
-/* Cuts `count` items into parts, each for a thread. A single part skips OpenMP's overhead. */
-static inline void ups_for_parts(const ups_cpu *cpu, size_t parts, size_t count,
-                                 ups_part_step *step, void *job)
-{
-    if (parts == 1) {
-        step(job, 0, 0, count);
-        return;
-    }
-#pragma omp parallel for num_threads(ups_cpu_team(cpu))
-    for (size_t part = 0; part < parts; part++)
-        step(job, part, count * part / parts, count * (part + 1) / parts);
 }
 
 /* What a look at a chunk of keys finds. */
