@@ -1,198 +1,7 @@
 /* Merges and merge sorts, against a plain stable sort. */
-#include "cuda_calls.h"
-#include "keys.h"
+#include "merge_trials.h"
 
 #include <math.h>
-
-DEFINE_PLAN_MAKER(merge_plan, ups_merge_desc, ups_plan_merge)
-DEFINE_PLAN_MAKER(merge_sort_plan, ups_merge_desc, ups_plan_merge_sort)
-
-/* Each struct starts with the number that orders it, and has random bytes after that. */
-#define RECORD(number, rest, size, alignment)                                                      \
-    (&(const ups_code){.source = "typedef struct { " #number " key; " rest " } record;",           \
-                       .type = {"record", size, alignment}})
-
-typedef struct trial {
-    ups_merge_desc desc;
-    ups_type number; /* What a struct starts with. */
-    bool sorts;
-    bool is_false; /* The order is, so any permutation will do. */
-    size_t counts[2];
-    spread spread;
-    const void *params;
-    bool captures;
-} trial;
-
-static size_t key_size(trial t)
-{
-    return t.desc.type == UPS_STRUCT ? t.desc.code->type.size : ups_type_size(t.desc.type);
-}
-
-static size_t key_alignment(trial t)
-{
-    return t.desc.type == UPS_STRUCT ? t.desc.code->type.alignment : key_size(t);
-}
-
-static size_t value_size(trial t)
-{
-    return t.desc.index_type ? ups_type_size(t.desc.index_type) : t.desc.value_bytes;
-}
-
-static char *permuted(const char *items, size_t size, const size_t *order, size_t count)
-{
-    char *moved = on_host(count * size + 1);
-    for (size_t i = 0; i < count; i++)
-        memcpy(moved + i * size, items + order[i] * size, size);
-    return moved;
-}
-
-/* The two inputs one after the other, and the place that each key of the output comes from. */
-typedef struct inputs {
-    char *keys, *values;
-    size_t *order;
-} inputs;
-
-static inputs make_inputs(trial t)
-{
-    const size_t count = t.counts[0] + t.counts[1];
-    const ups_sort_desc by = {t.number ? t.number : t.desc.type, t.desc.descending};
-    const size_t size = ups_type_size(by.type);
-    char *numbers = random_keys(by.type, t.spread, count, 0);
-    if (!t.sorts && !t.is_false)
-        numbers = permuted(numbers, size,
-                           sorted_order(by, numbers, (size_t[]){0, t.counts[0], count}, 2), count);
-    const inputs made = {random_bytes(count * key_size(t) + 1),
-                         random_bytes(count * value_size(t) + 1),
-                         sorted_order(by, numbers, (size_t[]){0, count}, 1)};
-    for (size_t i = 0; i < count; i++) {
-        memcpy(made.keys + i * key_size(t), numbers + i * size, size);
-        if (t.desc.index_type)
-            memcpy(made.values + i * value_size(t), &i, value_size(t));
-    }
-    return made;
-}
-
-static uint64_t hash_on(uint64_t hash, const char *bytes, size_t size)
-{
-    for (size_t at = 0; at < size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, size - at < sizeof word ? size - at : sizeof word);
-        hash = scrambled(hash + word);
-    }
-    return hash;
-}
-
-/* A sum over the keys, each with its value, that their order does not change. */
-static uint64_t checksum(trial t, const char *keys, const char *values)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < t.counts[0] + t.counts[1]; i++) {
-        const uint64_t hash = hash_on(0, keys + i * key_size(t), key_size(t));
-        sum += hash_on(hash, values + i * value_size(t), value_size(t));
-    }
-    return sum;
-}
-
-static void assert_in_order(ups_plan plan, trial t, const void *array, const char *items,
-                            size_t size, const size_t *order)
-{
-    const char *got = fetch(array);
-    for (size_t i = 0; i < t.counts[0] + t.counts[1]; i++)
-        if (memcmp(got + i * size, items + order[i] * size, size) != 0)
-            fail_msg("item %zu of %zu + %zu is wrong (spread %d): %s", i, t.counts[0], t.counts[1],
-                     t.spread, describe(plan).summary);
-}
-
-static ups_status run_directly(trial t, ups_plan plan, const ups_merge_args *args)
-{
-    if (!t.sorts)
-        return ups_merge_with(plan, args);
-    return ups_merge_sort_with(
-        plan, &(ups_merge_sort_args){args->out, args->a, args->a_count, args->stream,
-                                     args->values_out, args->a_values, .params = args->params});
-}
-
-/* The replay finds the cuts, and all other scratch, as the one before left them. */
-static ups_status run_in_graph(trial t, ups_plan plan, ups_merge_args *args)
-{
-    size_t nodes;
-    args->stream = new_stream();
-    begin_capture(args->stream);
-    assert_ok(run_directly(t, plan, args));
-    void *graph = end_capture(args->stream, &nodes);
-    const bool in_place = args->out == args->a || args->values_out == args->a_values;
-    for (int round = in_place; round < 2; round++)
-        replay(graph, args->stream);
-    const ups_status status = ups_plan_check(plan, args->stream);
-    destroy_graph(graph);
-    return status;
-}
-
-/* Each array is aligned or not, and a sort's are in place or not, at random. */
-static void check_one(trial t)
-{
-    const ups_plan plan = t.sorts ? merge_sort_plan(t.desc) : merge_plan(t.desc);
-    const inputs given = make_inputs(t);
-    const size_t first = t.counts[0];
-    const size_t count = first + t.counts[1];
-    const size_t key = key_size(t);
-    const size_t value = value_size(t);
-    ups_merge_args args = {
-        .out = often_shifted(key_alignment(t), NULL, count * key),
-        .a = often_shifted(key_alignment(t), given.keys, first * key),
-        .a_count = first,
-        .b = often_shifted(key_alignment(t), given.keys + first * key, t.counts[1] * key),
-        .b_count = t.counts[1],
-        .params = t.params,
-    };
-    if (value > 0)
-        args.values_out = often_shifted(t.desc.index_type ? value : 1, NULL, count * value);
-    if (t.desc.value_bytes) {
-        args.a_values = often_shifted(1, given.values, first * value);
-        args.b_values = often_shifted(1, given.values + first * value, t.counts[1] * value);
-    }
-    if (t.sorts && random_below(2))
-        args.out = t.desc.index_type && !t.is_false && random_below(2) ? NULL : (void *)args.a;
-    if (t.sorts && args.a_values && random_below(2))
-        args.values_out = (void *)args.a_values;
-    assert_ok(t.captures ? run_in_graph(t, plan, &args) : run_directly(t, plan, &args));
-
-    if (t.is_false) {
-        assert_int_equal(checksum(t, fetch(args.out), value ? fetch(args.values_out) : ""),
-                         checksum(t, given.keys, given.values));
-    } else {
-        if (args.out)
-            assert_in_order(plan, t, args.out, given.keys, key, given.order);
-        if (value > 0)
-            assert_in_order(plan, t, args.values_out, given.values, value, given.order);
-    }
-    if (args.out != args.a && first > 0)
-        assert_memory_equal(fetch(args.a), given.keys, first * key);
-}
-
-static void check(trial t, size_t a_count, size_t b_count)
-{
-    t.counts[0] = t.sorts ? a_count + b_count : a_count;
-    t.counts[1] = t.sorts ? 0 : b_count;
-    t.spread = (spread)random_below(SPREADS);
-    check_one(t);
-}
-
-static size_t random_count(size_t bits)
-{
-    return random_below((size_t)2 << random_below(bits));
-}
-
-static void check_counts(trial t, size_t most)
-{
-    for (size_t count = 0; count < 4; count++)
-        check(t, count / 2, count % 2);
-    for (int round = 0; round < 4; round++)
-        check(t, random_count(12), random_count(12));
-    check(t, most / 2 + 1, most / 2);
-    check(t, most / 50, most / 2);
-    release_all();
-}
 
 TEST(merge_takes_ties_from_the_first_array)
 {
@@ -214,8 +23,8 @@ TEST(merge_orders_every_number)
         for (int descending = on_gpu() && type % 2; descending < 2; descending += 1 + on_gpu()) {
             trial t = {{type, .descending = descending}, .counts = {700, 900}};
             for (t.spread = 0; t.spread < SPREADS; t.spread++)
-                check_one(t);
-            check_counts(t, 11000);
+                check_merge(t);
+            check_merges(t, 11000);
         }
     }
 }
@@ -228,16 +37,16 @@ TEST(merge_moves_values_and_gives_indices)
         {UPS_F32, .index_type = UPS_I64}, {UPS_I64, .descending = true, .index_type = UPS_U32},
     };
     for (size_t i = 0; i < COUNT_OF(descs); i++)
-        check_counts((trial){descs[i]}, 20000);
+        check_merges((trial){descs[i]}, 20000);
 }
 
 TEST(merge_follows_a_comparator)
 {
     const ups_code *wide = RECORD(int64_t, "double rest[2];", 24, 8);
     const ups_code *narrow = RECORD(uint16_t, "char rest[4];", 6, 2);
-    check_counts((trial){{UPS_STRUCT, "a.key < b.key", wide, .index_type = UPS_U32}, UPS_I64},
+    check_merges((trial){{UPS_STRUCT, "a.key < b.key", wide, .index_type = UPS_U32}, UPS_I64},
                  30000);
-    check_counts((trial){{UPS_STRUCT, "a.key < b.key", narrow, .descending = true}, UPS_U16},
+    check_merges((trial){{UPS_STRUCT, "a.key < b.key", narrow, .descending = true}, UPS_U16},
                  50000);
 }
 
@@ -252,7 +61,7 @@ TEST(merge_sort_orders_numbers)
         {UPS_I32, "a < b", .value_bytes = 40},
     };
     for (size_t i = 0; i < COUNT_OF(descs); i++)
-        check_counts((trial){descs[i], .sorts = true}, 40000);
+        check_merges((trial){descs[i], .sorts = true}, 40000);
 }
 
 TEST(merge_sort_keeps_sorted_stretches)
@@ -261,8 +70,8 @@ TEST(merge_sort_keeps_sorted_stretches)
         const ups_merge_desc descs[] = {
             {UPS_I8, "a < b", .descending = true, .index_type = UPS_U32},
             {UPS_I32, "a < b", .value_bytes = 40}};
-        check_one((trial){descs[round % 2], .sorts = true, .counts = {5003},
-                          round % 2 ? RISING : FALLING});
+        check_merge((trial){descs[round % 2], .sorts = true, .counts = {5003},
+                            round % 2 ? RISING : FALLING});
     }
 }
 
@@ -278,7 +87,7 @@ TEST(merge_sort_orders_structs)
         {RECORD(int16_t, "_Alignas(16) char rest[240];", 256, 16), UPS_I16, 9000},
     };
     for (size_t i = 0; i < COUNT_OF(records); i++)
-        check_counts(
+        check_merges(
             (trial){{UPS_STRUCT, "a.key < b.key", records[i].code}, records[i].number, true},
             records[i].most);
 }
@@ -289,7 +98,7 @@ TEST(merge_sort_takes_every_spread_in_several_passes)
     trial t = {{UPS_STRUCT, "a.key < b.key", code, .value_bytes = 4}, UPS_U32, true};
     for (t.spread = 0; t.spread < SPREADS; t.spread++) {
         t.counts[0] = (on_gpu() ? 40000 : 9000) + random_below(5000);
-        check_one(t);
+        check_merge(t);
         release_all();
     }
 }
@@ -302,9 +111,9 @@ TEST(merge_is_the_same_with_any_threads)
     static const int threads[] = {1, 3, 5, 16};
     for (size_t i = 0; i < COUNT_OF(threads); i++) {
         assert_ok(ups_device_set_threads(device, threads[i]));
-        check((trial){{UPS_F32, .index_type = UPS_I64}}, 70001, 60000);
-        check((trial){{UPS_U32, "a < b"}, .sorts = true}, 30001, 0);
-        check((trial){{UPS_U32}, .is_false = true}, 70001, 60000);
+        check_merge_of((trial){{UPS_F32, .index_type = UPS_I64}}, 70001, 60000);
+        check_merge_of((trial){{UPS_U32, "a < b"}, .sorts = true}, 30001, 0);
+        check_merge_of((trial){{UPS_U32}, .is_false = true}, 70001, 60000);
     }
     assert_ok(ups_device_set_threads(device, info.processors));
 }
@@ -348,8 +157,8 @@ TEST(merge_by_a_false_order_gives_a_permutation)
             trial t = trials[i];
             t.is_false = true;
             t.params = kind % 2 ? &by : on_device(&by, sizeof by);
-            check_one(t);
-            check(t, random_below(500), random_below(500));
+            check_merge(t);
+            check_merge_of(t, random_below(500), random_below(500));
             release_all();
         }
     }
@@ -362,19 +171,19 @@ TEST(merge_fills_a_gpu)
     ups_device_info info;
     assert_ok(ups_device_describe(device, &info));
     const size_t half = 500001 + 10000 * (size_t)info.processors;
-    check_one((trial){{UPS_U32, "a < b"}, .sorts = true, .counts = {2 * half}});
-    check_one((trial){{UPS_I8, "a < b", .index_type = UPS_U32, .descending = true},
-                      .sorts = true,
-                      .counts = {2 * half}});
-    check_one((trial){{UPS_U32, .value_bytes = 4}, .counts = {half, half}, ZIPF});
-    check_one((trial){{UPS_U32}, .is_false = true, .counts = {half, half}});
+    check_merge((trial){{UPS_U32, "a < b"}, .sorts = true, .counts = {2 * half}});
+    check_merge((trial){{UPS_I8, "a < b", .index_type = UPS_U32, .descending = true},
+                        .sorts = true,
+                        .counts = {2 * half}});
+    check_merge((trial){{UPS_U32, .value_bytes = 4}, .counts = {half, half}, ZIPF});
+    check_merge((trial){{UPS_U32}, .is_false = true, .counts = {half, half}});
     for (int kind = 2; kind < 5; kind++) {
         release_all();
-        check_one((trial){{UPS_U32, "lies(a, b, *params)", &false_orders},
-                          .sorts = true,
-                          .is_false = true,
-                          .counts = {2 * half},
-                          .params = &(rule){kind}});
+        check_merge((trial){{UPS_U32, "lies(a, b, *params)", &false_orders},
+                            .sorts = true,
+                            .is_false = true,
+                            .counts = {2 * half},
+                            .params = &(rule){kind}});
     }
 }
 
@@ -382,7 +191,7 @@ TEST(merge_of_unsorted_numbers_gives_a_permutation)
 {
     static const ups_type types[] = {UPS_U8, UPS_I16, UPS_U32, UPS_F32, UPS_F64};
     for (size_t i = 0; i < COUNT_OF(types); i++)
-        check_counts((trial){{types[i], .descending = on_gpu() && types[i] % 2}, .is_false = true},
+        check_merges((trial){{types[i], .descending = on_gpu() && types[i] % 2}, .is_false = true},
                      30000);
 }
 
@@ -461,8 +270,8 @@ TEST(merge_sort_keeps_to_its_workspace)
 TEST(merge_replays_in_a_graph)
 {
     skip_unless(on_gpu());
-    check((trial){{UPS_U32, .value_bytes = 4}, .captures = true}, 70000, 90000);
-    check((trial){{UPS_U32, "a < b"}, .sorts = true, .captures = true}, 200000, 0);
+    check_merge_of((trial){{UPS_U32, .value_bytes = 4}, .captures = true}, 70000, 90000);
+    check_merge_of((trial){{UPS_U32, "a < b"}, .sorts = true, .captures = true}, 200000, 0);
 }
 
 TEST(merge_mistakes_are_refused)

@@ -166,7 +166,7 @@ TEST(multisplit_small_counts_match_a_counting_partition)
         const ups_plan plan = multisplit_plan(*desc);
         for (size_t i = 0; i < COUNT_OF(counts); i++)
             check_multisplit(plan, (trial){*desc, counts[i]});
-        check_multisplit(plan, (trial){*desc, 0, .spare = 9});
+        check_multisplit(plan, (trial){*desc, 0, .spare = 20000});
         check_multisplit(plan, (trial){*desc, random_below(9000), .spare = 9000});
         check_multisplit(plan, (trial){*desc, 7001, .strays = true});
         release_all();
