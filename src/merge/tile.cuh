@@ -162,6 +162,9 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
 #if UPS_TAGGED && UPS_VALUE_BYTES
 typedef UPS_VALUE_WORD_T ups_word;
 
+/* A choice of two is made in registers. */
+#define UPS_OF_WAY(list, way) (UPS_WAYS > 2 ? (list)[way] : (way) ? (list)[1] : (list)[0])
+
 /* Where the `i`th word of the tile's values comes from, or else that word, if it is a new index. */
 UPS_INLINE uint64_t ups_source_of(const ups_tile *tile, uint64_t i, uint32_t word_bytes,
                                   bool makes_indices)
@@ -169,9 +172,10 @@ UPS_INLINE uint64_t ups_source_of(const ups_tile *tile, uint64_t i, uint32_t wor
     const uint64_t words = UPS_VALUE_BYTES / word_bytes;
     const uint32_t tag = UPS_SHARED(uint32_t, (uint32_t)(i / words) * UPS_PAWN_BYTES);
     const uint32_t way = tag >> UPS_PLACE_BITS;
-    const uint32_t within = (UPS_PLACE_OF(tag) - tile->home[way]) / UPS_KEY_BYTES;
-    return makes_indices ? tile->first[way] + within
-                         : (uintptr_t)tile->values[way] + (within * words + i % words) * word_bytes;
+    const uint32_t within = (UPS_PLACE_OF(tag) - UPS_OF_WAY(tile->home, way)) / UPS_KEY_BYTES;
+    return makes_indices ? UPS_OF_WAY(tile->first, way) + within
+                         : (uintptr_t)UPS_OF_WAY(tile->values, way) +
+                               (within * words + i % words) * word_bytes;
 }
 
 /* Values go from global to global memory: the tile reads each piece's in rising order. */

@@ -7,6 +7,7 @@
 #ifndef UPS_SORT_COUNTING_CUH
 #define UPS_SORT_COUNTING_CUH
 
+#include "sort/finish.cuh"
 #include "sort/whole.cuh"
 
 /* The digit is the leading one of the chunk's bits. */
@@ -36,14 +37,12 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
         ups_copy_chunk(&own, &chunk, UPS_SPARE);
 }
 
-UPS_INLINE void ups_give_starts(const ups_sort_launch *own, const uint64_t *begins)
+UPS_INLINE void ups_give_start(const ups_sort_launch *own, uint32_t digit, uint64_t start)
 {
-    for (uint32_t digit = threadIdx.x; digit < own->start_count; digit += UPS_THREADS) {
-        if (own->start_bytes == sizeof(uint32_t))
-            ((uint32_t *)own->starts)[digit] = begins[digit];
-        else
-            ((uint64_t *)own->starts)[digit] = begins[digit];
-    }
+    if (own->start_bytes == sizeof(uint32_t))
+        ((uint32_t *)own->starts)[digit] = start;
+    else
+        ((uint64_t *)own->starts)[digit] = start;
 }
 
 extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
@@ -60,17 +59,56 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
         chunk.array = UPS_SPARE;
 
     uint64_t *begins = ups_room_to_split()->begins;
-    const ups_findings found = ups_read_censuses(own.censuses + chunk.index, &chunk);
+    const ups_tile first = ups_read_tile(&own, &chunk, 0);
+    const ups_findings found =
+        ups_read_censuses(own.censuses + chunk.index, &chunk, own.sums_censuses);
     ups_place_buckets(begins, found.count);
-    if (chunk.index + 1 >= chunk.chunks)
-        ups_give_starts(&own, begins);
+    for (uint32_t digit = threadIdx.x; chunk.index + 1 >= chunk.chunks && digit < own.start_count;
+         digit += UPS_THREADS)
+        ups_give_start(&own, digit, begins[digit]);
     if (count == 0)
         return;
     if (UPS_STABLE)
         ups_scatter_chunk(&own, &chunk, own.pass == UPS_PASSES - 1 ? UPS_OUT : UPS_SPARE,
-                          begins[ups_team_digit()] + found.before);
+                          begins[ups_team_digit()] + found.before, &first);
     else
         ups_fill_chunk(&own, &chunk, begins, found.all, found.any ^ found.all);
 }
+
+#if UPS_PASSES == 1
+/* For an input that is one piece. Its single pass leaves each digit's end in the last warp's row.
+ */
+extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+    ups_sort_kernel(ups_launch launch, const __grid_constant__ ups_sort_launch own)
+{
+    ups_piece_room *room = (ups_piece_room *)ups_shared_memory;
+    ups_follow_previous_kernel();
+    uint64_t count;
+    if (!ups_read_count(launch, &count))
+        return;
+    const ups_items from = ups_items_in(&own, UPS_IN, 0, 0), to = ups_items_in(&own, UPS_OUT, 0, 0);
+    /* If it sees that there is one pass, ptxas can run out of predicates. */
+    const ups_spread spread = {.bits = ups_opaque(UPS_DIGIT_BITS),
+                               .count = (uint32_t)count,
+                               .reverses_ties = UPS_REVERSES};
+    ups_word keys[UPS_PIECE_ROWS];
+    ups_read_keys(keys, UPS_PIECE_ROWS, from, ups_thread(), UPS_THREADS, count - ups_thread());
+    ups_expect_values(from, 0, count);
+#pragma unroll
+    for (uint32_t row = 0; row < UPS_PIECE_ROWS; row++)
+        keys[row] = ups_hold(keys[row]);
+    ups_stage_keys(room, keys);
+    __syncthreads();
+    ups_make_passes(room, spread);
+
+    const uint32_t *ends = room->counters.at + (UPS_WARPS - 1) * UPS_WARP_COUNTERS;
+    for (uint32_t digit = threadIdx.x; digit < own.start_count; digit += UPS_THREADS)
+        ups_give_start(&own, digit, digit > 0 ? min(ends[digit - 1], spread.count) : 0);
+    __syncthreads();
+    ups_follow_passes(room, own.gives_keys ? to.keys : NULL, spread);
+    if (UPS_VALUE_BYTES)
+        ups_move_values(room, to, from, spread);
+}
+#endif
 
 #endif

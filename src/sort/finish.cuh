@@ -145,12 +145,14 @@ UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *pi
 
     const ups_items to = ups_items_in(own, UPS_OUT, piece->begin, 0);
     ups_key *keys_to = !UPS_INDEXES || own->gives_keys ? to.keys : NULL;
-    if (needs_passes)
-        ups_sort_by_passes(room, keys_to, spread);
-    else if (has_tags)
+    if (needs_passes) {
+        ups_make_passes(room, spread);
+        ups_follow_passes(room, keys_to, spread);
+    } else if (has_tags) {
         ups_follow_tags(room, keys_to, spread);
-    else
+    } else {
         ups_write_words(&room->words, keys_to, count);
+    }
     if (UPS_VALUE_BYTES)
         ups_move_values(room, to, ups_items_in(own, piece->array, piece->begin, 0), spread);
 }

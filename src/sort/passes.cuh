@@ -64,11 +64,10 @@ UPS_INLINE uint32_t ups_first_source(ups_spread spread, uint32_t rank)
     return spread.reverses_ties ? spread.count - 1 - rank : rank;
 }
 
-/* Writes the keys to `to`, unless that is NULL, and leaves their sources. */
-UPS_INLINE void ups_sort_by_passes(ups_piece_room *room, ups_key *to, ups_spread spread)
+UPS_INLINE void ups_make_passes(ups_piece_room *room, ups_spread spread)
 {
     const uint32_t passes = ups_all_passes(spread), key_passes = ups_key_passes(spread);
-    const uint32_t rows = (spread.count - 1) / UPS_THREADS + 1;
+    const uint32_t rows = (spread.count + UPS_THREADS - 1) / UPS_THREADS;
     const uint32_t first = ups_warp() * rows * UPS_WARP + ups_lane();
     uint32_t words[UPS_PIECE_ROWS];
 #pragma unroll
@@ -81,12 +80,18 @@ UPS_INLINE void ups_sort_by_passes(ups_piece_room *room, ups_key *to, ups_spread
             ups_fetch_digits(words, room, spread, pass, first, rows);
         ups_make_pass(words, room, UPS_SOURCE_BITS / 8 + of_two, first, rows);
     }
+}
+
+/* Writes the keys to `to`, unless that is NULL, and leaves their sources. */
+UPS_INLINE void ups_follow_passes(ups_piece_room *room, ups_key *to, ups_spread spread)
+{
+    const uint32_t passes = ups_all_passes(spread);
 #pragma unroll 3
     for (uint32_t rank = ups_place_in_row(to, sizeof *to); rank < spread.count;
          rank += UPS_THREADS) {
         const uint32_t source =
             passes > 0 ? (uint16_t)room->words.at[rank] : ups_first_source(spread, rank);
-        if (!UPS_INDEXES || to)
+        if (to)
             to[rank] = ups_release(room->keys[source]);
         if (UPS_VALUE_BYTES)
             room->sources[rank] = source;

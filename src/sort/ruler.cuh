@@ -87,6 +87,13 @@ UPS_INLINE void ups_bound_sample(const ups_word *orders, ups_word *low, ups_word
     ups_find_bounds(UPS_FOLD_MOST, low, high);
 }
 
+/* Those of the middles of two bins, in bytes 0 and 2, from the samples before each and the next. */
+UPS_INLINE uint32_t ups_quantiles_of(uint32_t pair, uint32_t next)
+{
+    const uint32_t twice = pair + __funnelshift_r(pair, next, 16);
+    return (twice - (twice >> UPS_DIGIT_BITS & 0xff00ff)) / (2 * UPS_SAMPLES / UPS_DIGITS);
+}
+
 /* The `bins` are only borrowed, and come cleared. */
 UPS_INLINE void ups_rule_by_quantiles(ups_ruler *ruler, ups_bins *bins, const ups_word *orders,
                                       ups_word low, ups_word high)
@@ -107,12 +114,13 @@ UPS_INLINE void ups_rule_by_quantiles(ups_ruler *ruler, ups_bins *bins, const up
     __syncthreads();
     ups_scan_bins(bins);
     __syncthreads();
-    /* A bin takes the quantile of its middle. */
-    const uint16_t *before = (const uint16_t *)bins->pairs;
-#pragma unroll 4
-    for (uint32_t bin = ups_thread(); bin < UPS_BINS; bin += UPS_THREADS)
-        ruler->digit_of_bin[bin] =
-            (before[bin] + before[bin + 1]) * (UPS_DIGITS - 1) / (2 * UPS_SAMPLES);
+#pragma unroll 3
+    for (uint32_t four = ups_thread(); four < UPS_BINS / 4; four += UPS_THREADS) {
+        const uint2 pairs = ((const uint2 *)bins->pairs)[four];
+        ((uint32_t *)ruler->digit_of_bin)[four] =
+            __byte_perm(ups_quantiles_of(pairs.x, pairs.y),
+                        ups_quantiles_of(pairs.y, bins->pairs[2 * four + 2]), 0x6420);
+    }
 }
 
 UPS_INLINE void ups_rule_by_bits(ups_ruler *ruler, const ups_chunk *chunk)

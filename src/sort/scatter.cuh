@@ -96,21 +96,33 @@ UPS_INLINE void ups_stage_in_order(ups_split_room *room, const ups_tile *tile, u
         room->values[slots[row]] = values[row];
 }
 
-/* `next` is where the chunk's first key with this team's digit goes in the range. */
+UPS_INLINE ups_tile ups_read_tile(const ups_sort_launch *own, const ups_chunk *chunk, uint32_t done)
+{
+    const uint32_t first = done + ups_first_in_tile();
+    ups_tile tile;
+    ups_read_keys(tile.keys, UPS_TILE_ROWS, ups_items_of(own, chunk, chunk->array), first,
+                  UPS_TILE_STRIDE, ups_length_of(chunk) - first);
+    return tile;
+}
+
+/*
+ * `next` is where the chunk's first key with this team's digit goes in the range. Its `first` tile
+ * may have been read already, and is otherwise NULL.
+ */
 UPS_INLINE void ups_scatter_chunk(const ups_sort_launch *own, const ups_chunk *chunk,
-                                  uint32_t target, uint64_t next)
+                                  uint32_t target, uint64_t next, const ups_tile *first)
 {
     ups_split_room *room = ups_room_to_split();
     const uint32_t length = ups_length_of(chunk);
     ups_start_groups(room, ups_items_in(own, target, chunk->begin, 0).keys, next);
     bool is_ragged = false;
+    ups_tile tile = first ? *first : ups_tile{};
     /* A turn reads one tile while it writes the one before. */
 #pragma unroll 1
     for (uint32_t done = 0;; done += UPS_TILE) {
         const ups_items from = ups_items_of(own, chunk, chunk->array);
-        const uint32_t first = done + ups_first_in_tile();
-        ups_tile tile;
-        ups_read_keys(tile.keys, UPS_TILE_ROWS, from, first, UPS_TILE_STRIDE, length - first);
+        if (done > 0 || !first)
+            tile = ups_read_tile(own, chunk, done);
         ups_clear_counters(&room->counters);
         if (done > 0)
             ups_write_groups(room, ups_items_in(own, target, chunk->begin, 0), is_ragged,

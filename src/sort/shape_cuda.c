@@ -103,6 +103,8 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
         bits <= (shape.is_stable ? ups_dial("SORT_PASSES", 2) : 1) * UPS_DIGIT_BITS)
         shape.passes = ups_divide_up(bits, UPS_DIGIT_BITS);
     shape.few_chunks = ups_dial("SORT_FEW_CHUNKS", 64);
+    shape.fewest_summed = ups_dial("SORT_SUMMED", 90);
+    shape.sparse_keys = ups_dial("SORT_SPARSE", 6144);
     size_t row = 0;
     while (shapes[row].shared_bytes > gpu->shared_limit ||
            shapes[row].word_bytes < shape.word_bytes || shapes[row].value_bytes < shape.value_bytes)
@@ -111,7 +113,8 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
     shape.blocks_per_processor = ups_dial("SORT_BLOCKS", shapes[row].blocks);
     shape.tile_rows = ups_dial("SORT_TILE_ROWS", shapes[row].tile_rows);
     shape.piece_rows = ups_dial("SORT_PIECE_ROWS", shapes[row].piece_rows);
-    shape.most_blocks = (size_t)gpu->device.processors * shape.blocks_per_processor;
+    shape.processors = (size_t)gpu->device.processors;
+    shape.most_blocks = shape.processors * shape.blocks_per_processor;
 
     const size_t budget = gpu->shared_limit / shape.blocks_per_processor - STATIC_SHARED_BYTES;
     shape.group = group_for(&shape, budget);
@@ -168,16 +171,22 @@ static size_t chunk_keys(const ups_sort_shape *shape, size_t count)
 size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_launch *own)
 {
     const size_t piece = shape->threads * shape->piece_rows;
-    /* A short input is packed loosely, so that every block gets a piece. */
-    const size_t share =
-        ups_max(ups_divide_up(3 * count, 2 * shape->most_blocks), LEAST_PACKED_KEYS);
+    /* Blocks that share a multiprocessor slow each other, so a short input gets one for each. */
+    const bool is_sparse = !shape->is_segmented && count <= shape->processors * shape->sparse_keys;
+    const size_t blocks = is_sparse ? shape->processors : shape->most_blocks;
+    /* It is also packed loosely, so that every block gets a piece. */
+    const size_t share = ups_max(ups_divide_up(3 * count, 2 * blocks), LEAST_PACKED_KEYS);
+    /* A loner should not take much longer than an even bucket, or than a block's share. */
+    const size_t lone_share = ups_min(share, 3 * count / (2 * UPS_DIGITS));
     own->piece_keys = (uint32_t)ups_min(share, piece);
     own->window_keys = own->piece_keys - own->piece_keys / 8;
     own->chunk_keys = (uint32_t)chunk_keys(shape, count);
-    own->lone_keys = (uint32_t)ups_max(LEAST_LONE_CHUNKS * (size_t)own->chunk_keys,
-                                       ups_min(share, MOST_LONE_CHUNKS * (size_t)own->chunk_keys));
+    own->lone_keys =
+        (uint32_t)ups_max(LEAST_LONE_CHUNKS * (size_t)own->chunk_keys,
+                          ups_min(lone_share, MOST_LONE_CHUNKS * (size_t)own->chunk_keys));
     own->most_chunks = (uint32_t)ups_max(shape->most_blocks, (count >> 30) + 1);
-    return ups_min(2 * count / LEAST_PACKED_KEYS + 1, shape->most_blocks);
+    own->most_loners = (uint32_t)(count / piece);
+    return ups_min(2 * count / LEAST_PACKED_KEYS + 1, blocks);
 }
 
 ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
@@ -196,11 +205,12 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 
     ups_sort_layout layout = {0};
     ups_allot(&layout.end, 1, sizeof(ups_sort_state));
-    for (size_t i = 0; i < 2 && !shape->passes; i++) {
+    for (size_t i = 0; i < UPS_CHUNK_LISTS && !shape->passes; i++) {
         layout.chunks[i] = ups_allot(&layout.end, chunks, sizeof(ups_chunk));
         layout.loners[i] = ups_allot(&layout.end, count / piece, sizeof(ups_chunk));
-        layout.pieces[i] = ups_allot(&layout.end, pieces, sizeof(ups_piece));
     }
+    for (size_t i = 0; i < UPS_PIECE_LISTS && !shape->passes; i++)
+        layout.pieces[i] = ups_allot(&layout.end, pieces, sizeof(ups_piece));
     layout.censuses = ups_allot(&layout.end, chunks, sizeof(ups_census));
     layout.ruler = ups_allot(&layout.end, count > piece && !shape->is_segmented && !shape->passes,
                              ruler_bytes(shape));

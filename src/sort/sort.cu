@@ -74,6 +74,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 }
 #endif
 
+#if UPS_PASSES != 1
 UPS_INLINE void ups_work_on_chunk(ups_agenda *agenda, const ups_sort_launch *own)
 {
     const ups_chunk *chunk = &agenda->chunk;
@@ -82,7 +83,8 @@ UPS_INLINE void ups_work_on_chunk(ups_agenda *agenda, const ups_sort_launch *own
     if (agenda->task == UPS_SPLIT)
         ups_await_censuses(agenda, own);
     const ups_findings found = agenda->task == UPS_SPLIT
-                                   ? ups_read_censuses(own->censuses + agenda->index, chunk)
+                                   ? ups_read_censuses(own->censuses + agenda->index, chunk,
+                                                       own->sums_censuses && agenda->level == 0)
                                    : ups_count_chunk(own, chunk);
     if (agenda->task == UPS_COUNT)
         ups_post_census(own->censuses + agenda->index, found);
@@ -105,7 +107,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
                       .piece_count = 1,
                       .batched = {{0, (uint32_t)count, UPS_IN, 0, 1}}};
     } else if (threadIdx.x == 0) {
-        agenda.level = 0;
+        agenda.level = agenda.left_over = 0;
         agenda.is_open = false;
     }
     do {
@@ -128,6 +130,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
         }
     } while (has_lists);
 }
+#endif
 
 #if UPS_WIDE_BYTES
 #include "sort/follow.cuh"

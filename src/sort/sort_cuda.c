@@ -9,7 +9,7 @@ enum { OFFSETS_PER_THREAD = 8, FOLLOWING_BLOCKS_PER_PROCESSOR = 4 };
 typedef struct cuda_sort {
     ups_sort_plan sort;
     ups_sort_shape shape;
-    ups_kernel start, survey, pass, kernel, follow;
+    ups_kernel start, sum, survey, pass, kernel, follow;
     ups_scratch scratch;
 } cuda_sort;
 
@@ -38,16 +38,13 @@ static ups_sort_launch bind(const cuda_sort *plan, const ups_sort_args *args, ch
         .in_place = args->out == args->in || (args->values && args->values == values_out),
         .misaligned = shape->value_bytes > 0 && value_bits % shape->value_bytes != 0,
     };
-    for (size_t i = 0; i < UPS_COUNT_OF(own.lists); i++)
-        own.lists[i] = (ups_sort_lists){(ups_chunk *)(scratch + layout->chunks[i]),
-                                        (ups_chunk *)(scratch + layout->loners[i]),
-                                        (ups_piece *)(scratch + layout->pieces[i])};
+    for (size_t i = 0; i < UPS_CHUNK_LISTS; i++) {
+        own.chunks[i] = (ups_chunk *)(scratch + layout->chunks[i]);
+        own.loners[i] = (ups_chunk *)(scratch + layout->loners[i]);
+    }
+    for (size_t i = 0; i < UPS_PIECE_LISTS; i++)
+        own.pieces[i] = (ups_piece *)(scratch + layout->pieces[i]);
     return own;
-}
-
-static bool is_one_piece(const ups_sort_shape *shape, size_t count)
-{
-    return !shape->is_segmented && count <= shape->threads * shape->piece_rows;
 }
 
 static ups_status launch_survey(const cuda_sort *plan, ups_run *run, ups_sort_launch *own)
@@ -61,25 +58,34 @@ static ups_status launch_survey(const cuda_sort *plan, ups_run *run, ups_sort_la
                           own);
 }
 
+static ups_status launch_count(const cuda_sort *plan, ups_run *run, ups_sort_launch *own,
+                               size_t chunks)
+{
+    own->sums_censuses = chunks >= plan->shape.fewest_summed && chunks <= UPS_MOST_SUMMED &&
+                         run->launch.count <= UINT32_MAX;
+    UPS_TRY(ups_run_launch(run, &plan->start, chunks, plan->shape.shared_bytes, own));
+    return own->sums_censuses ? ups_run_launch(run, &plan->sum, UPS_DIGITS / UPS_WARP, 0, own)
+                              : UPS_OK;
+}
+
 static ups_status launch_sort(const cuda_sort *plan, ups_run *run, ups_sort_launch *own)
 {
     const ups_sort_shape *shape = &plan->shape;
     const size_t count = run->launch.count;
-    if (is_one_piece(shape, count)) {
+    if (!shape->is_segmented && count <= shape->threads * shape->piece_rows) {
         own->state = NULL;
         return ups_run_launch(run, &plan->kernel, 1, shape->shared_bytes, own);
     }
     const size_t blocks = ups_sort_share_out(shape, count, own);
     const size_t chunks = ups_min(ups_divide_up(count, own->chunk_keys), own->most_chunks);
     for (; own->pass < shape->passes; own->pass++) {
-        UPS_TRY(ups_run_launch(run, &plan->start, chunks, shape->shared_bytes, own));
+        UPS_TRY(launch_count(plan, run, own, chunks));
         UPS_TRY(ups_run_launch(run, &plan->pass, chunks, shape->shared_bytes, own));
     }
     if (shape->passes)
         return UPS_OK;
-    UPS_TRY(shape->is_segmented
-                ? launch_survey(plan, run, own)
-                : ups_run_launch(run, &plan->start, chunks, shape->shared_bytes, own));
+    UPS_TRY(shape->is_segmented ? launch_survey(plan, run, own)
+                                : launch_count(plan, run, own, chunks));
     return ups_run_launch(run, &plan->kernel, blocks, shape->shared_bytes, own);
 }
 
@@ -99,7 +105,7 @@ static ups_status launch_all(const cuda_sort *plan, ups_run *run, const ups_sort
     char *scratch = run->launch.exchange.cells;
     const ups_sort_layout layout = ups_sort_lay_out(&plan->shape, run->launch.count);
     ups_sort_launch own = bind(plan, args, scratch, &layout);
-    if (buckets && plan->shape.passes == 1 && !is_one_piece(&plan->shape, run->launch.count)) {
+    if (buckets && plan->shape.passes == 1) {
         buckets->is_dealt = true;
         own.gives_keys &= !buckets->drops_keys;
         own.starts = buckets->offsets;
@@ -199,6 +205,8 @@ static ups_status init(ups_sort_plan *sort)
         UPS_TRY(load_beside(plan, &plan->pass, "ups_pass_kernel"));
     if (shape->is_segmented)
         UPS_TRY(ups_kernel_beside(&plan->survey, &plan->kernel, base, "ups_survey_kernel"));
+    else
+        UPS_TRY(ups_kernel_beside(&plan->sum, &plan->kernel, base, "ups_sum_kernel"));
     if (shape->wide_bytes)
         UPS_TRY(ups_kernel_beside(&plan->follow, &plan->kernel, base, "ups_follow_kernel"));
     return ups_scratch_init_bulk(&plan->scratch, base);

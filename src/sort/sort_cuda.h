@@ -7,8 +7,10 @@
 #include "sort/sort_launch.h"
 
 typedef struct ups_sort_shape {
-    size_t threads, blocks_per_processor, most_blocks;
-    size_t few_chunks; /* A short input is cut into this many. */
+    size_t threads, blocks_per_processor, processors, most_blocks;
+    size_t few_chunks;    /* A short input is cut into this many. */
+    size_t fewest_summed; /* Of chunks whose censuses a launch adds up. */
+    size_t sparse_keys;
     size_t tile_rows, piece_rows;
     size_t group; /* Of keys that a split writes together. */
     size_t shared_bytes;
@@ -29,7 +31,8 @@ size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_la
 
 /* Where the parts of a run's scratch start, and where the last ends. */
 typedef struct ups_sort_layout {
-    size_t chunks[2], loners[2], pieces[2], censuses, ruler;
+    size_t chunks[UPS_CHUNK_LISTS], loners[UPS_CHUNK_LISTS], pieces[UPS_PIECE_LISTS], censuses,
+        ruler;
     size_t spare_keys, spare_values;
     size_t keys;          /* For an argsort that is given no output for them. */
     size_t indices, wide; /* For wide values: their order, and a copy if they stay in place. */

@@ -17,6 +17,9 @@
 /* The blocks that check offsets. */
 #define UPS_MOST_CHECKERS 256
 
+/* The censuses that one launch can add up. */
+#define UPS_MOST_SUMMED 288
+
 /* Where a range's keys and values lie now. */
 typedef enum ups_array { UPS_IN, UPS_OUT, UPS_SPARE, UPS_ARRAYS } ups_array;
 
@@ -46,7 +49,7 @@ typedef struct ups_census {
 
 /* The lengths of a level's lists, and how far the blocks have come with them. */
 typedef struct ups_level {
-    uint32_t chunks, loners, pieces;
+    uint32_t chunks, long_loners, short_loners, pieces;
     uint32_t drawn, counted, done;
     bool is_counted; /* By an earlier launch. */
 } ups_level;
@@ -57,31 +60,33 @@ typedef struct ups_sort_state {
     uint8_t verdicts[UPS_MOST_CHECKERS];
 } ups_sort_state;
 
-typedef struct ups_sort_lists {
-    ups_chunk *chunks, *loners;
-    ups_piece *pieces;
-} ups_sort_lists;
+/* Levels take turns with the lists. One's pieces may wait for the next. */
+#define UPS_CHUNK_LISTS 2
+#define UPS_PIECE_LISTS 3
 
 typedef struct ups_sort_launch {
     void *keys[UPS_ARRAYS], *values[UPS_ARRAYS];
     const void *offsets;
     uint64_t segments, columns;
 
-    ups_sort_state *state;   /* NULL if the whole input is one piece. */
-    ups_sort_lists lists[2]; /* Levels take turns with them. */
-    void *ruler;             /* Of a whole input. */
-    ups_census *censuses;    /* One for each chunk of a level. */
+    ups_sort_state *state; /* NULL if the whole input is one piece. */
+    ups_chunk *chunks[UPS_CHUNK_LISTS];
+    ups_chunk *loners[UPS_CHUNK_LISTS]; /* The short ones from the end, so they are drawn last. */
+    ups_piece *pieces[UPS_PIECE_LISTS];
+    void *ruler;          /* Of a whole input. */
+    ups_census *censuses; /* One for each chunk of a level. */
 
     uint32_t chunk_keys, most_chunks; /* Chunks are longer only to keep a range to the most. */
     uint32_t lone_keys;               /* A range up to this is left to one block alone. */
     uint32_t piece_keys;              /* Neighbours are packed together up to this. */
     uint32_t window_keys;             /* Segments that start in one window share a piece. */
-    uint32_t checkers;
+    uint32_t most_loners, checkers;
 
     uint32_t pass; /* Of a counting sort. One by a single digit can tell where each starts. */
     void *starts;
     uint32_t start_count, start_bytes;
 
+    bool sums_censuses; /* A whole input's become running sums, in a launch of its own. */
     bool gives_keys, in_place, misaligned;
 } ups_sort_launch;
 

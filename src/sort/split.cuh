@@ -135,7 +135,7 @@ UPS_INLINE void ups_split_chunk(const ups_sort_launch *own, uint32_t next_level,
         ups_list_range(own, next_level, chunk->begin, chunk->count,
                        recounts ? chunk->array : target, recounts ? bits : 0, false);
     if (!recounts)
-        ups_scatter_chunk(own, chunk, target, begins[ups_team_digit()] + found.before);
+        ups_scatter_chunk(own, chunk, target, begins[ups_team_digit()] + found.before, NULL);
 }
 
 #endif

@@ -13,6 +13,38 @@ UPS_INLINE ups_chunk ups_chunk_of_input(const ups_sort_launch *own, uint64_t cou
     return chunk;
 }
 
+/*
+ * If all of many chunks read all their censuses, the cache could not keep up. So this makes those
+ * running sums. A block takes a digit for each lane, and a warp a stretch of the chunks.
+ */
+extern "C" __global__ void __launch_bounds__(UPS_THREADS)
+    ups_sum_kernel(ups_launch launch, const __grid_constant__ ups_sort_launch own)
+{
+    enum { ROWS = UPS_MOST_SUMMED / UPS_WARPS };
+    __shared__ uint32_t sums[UPS_WARPS][UPS_WARP];
+    ups_follow_previous_kernel();
+    uint64_t count;
+    if (!ups_read_count(launch, &count))
+        return;
+    const uint32_t digit = blockIdx.x * UPS_WARP + ups_lane();
+    const int left = ups_chunk_of_input(&own, count, UPS_IN, 0).chunks - ups_warp() * ROWS;
+    ups_census *mine = own.censuses + ups_warp() * ROWS;
+    uint32_t through[ROWS], sum = 0;
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        through[row] = sum += row < left ? mine[row].counts[digit] : 0;
+    sums[ups_warp()][ups_lane()] = sum;
+    __syncthreads();
+    uint32_t before = 0;
+#pragma unroll 4
+    for (uint32_t warp = 0; warp < ups_warp(); warp++)
+        before += sums[warp][ups_lane()];
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        if (row < left)
+            mine[row].counts[digit] = before + through[row];
+}
+
 #if !UPS_PASSES
 /* Leaves the first level's lists as if its counts had been drawn by ticket, and the others empty.
  */
@@ -38,7 +70,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     if (leads)
         own.state->levels[0] = {.chunks = chunk.chunks, .drawn = chunk.chunks, .is_counted = true};
     if (threadIdx.x == 0)
-        own.lists[0].chunks[chunk.index] = chunk;
+        own.chunks[0][chunk.index] = chunk;
     ups_post_census(own.censuses + chunk.index, ups_count_chunk(&own, &chunk));
     if (chunk.by_quantiles && chunk.index == chunk.chunks - 1)
         ups_copy_ruler((ups_ruler *)own.ruler, &room->ruler);
