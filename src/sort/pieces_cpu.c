@@ -116,8 +116,8 @@ static void deal_share(void *pass, size_t thread, size_t first, size_t end)
 
     _Alignas(64) uint16_t cells[BLOCK];
     _Alignas(64) char indices[BLOCK * sizeof(uint64_t)];
-    _Alignas(64) char reversed[UPS_SORT_ARRAYS][BLOCK * UPS_WIDEST_MOVED];
     const bool reverses = work->piece.reverses_ties;
+    _Alignas(64) char reversed[UPS_SORT_ARRAYS][reverses ? BLOCK * UPS_WIDEST_MOVED : 1];
     for (size_t left = end - first, length; left > 0; left -= length) {
         length = ups_min(left, BLOCK);
         const size_t at = reverses ? first + left - length : end - left;
