@@ -100,12 +100,19 @@ static size_t items_for(const ups_merge_shape *shape, const ups_gpu *gpu)
     return (ups_max(most, 1) - 1) | 1;
 }
 
+/* Blocks also wait for values, so more of them must take turns, if they have room. */
+static size_t blocks_to_merge(const ups_merge_plan *plan, const ups_gpu *gpu)
+{
+    const bool has_room = gpu->shared_limit >= 160 << 10 && plan->op.in.size <= sizeof(uint32_t);
+    return plan->value_size && has_room ? 6 : 4;
+}
+
 ups_merge_shape ups_merge_shape_for(const ups_merge_plan *plan)
 {
     const ups_gpu *gpu = (const ups_gpu *)plan->base.device;
     ups_merge_shape shape = {
         .threads = ups_dial("THREADS", plan->sorts ? 512 : 256),
-        .blocks = ups_dial("BLOCKS", plan->sorts ? 2 : 4),
+        .blocks = ups_dial("BLOCKS", plan->sorts ? 2 : blocks_to_merge(plan, gpu)),
         .most_levels = plan->sorts ? ups_dial("LEVELS", 5) : 1,
         .key_size = plan->op.in.size,
         .value_size = plan->value_size,

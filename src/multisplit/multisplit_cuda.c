@@ -1,10 +1,11 @@
 /* Runs a multisplit's children in its scratch, and launches offsets.cu. */
 #include "cuda/run.h"
+#include "cuda/tiling.h"
 #include "multisplit/multisplit.h"
 #include "multisplit/offsets_launch.h"
 #include "runtime/numbers.h"
 
-enum { THREADS = 64, FEW_BUCKETS = 1 << 13, WAYS_FOR_FEW = 16 };
+enum { THREADS = 64, FEW_BUCKETS = 1 << 13, MANY_BUCKETS = 1 << 16, WAYS_FOR_FEW = 16 };
 
 typedef struct cuda_multisplit {
     ups_multisplit_plan split;
@@ -55,7 +56,11 @@ static ups_status init(ups_multisplit_plan *split)
                    "#define UPS_KEY_T uint%zu_t\n#define UPS_OFFSET_T uint%zu_t\n",
                    8 * split->key.size, 8 * split->offset.size);
     ups_program_define(&program, "UPS_THREADS", THREADS);
-    ups_program_define(&program, "UPS_WAYS", split->buckets <= FEW_BUCKETS ? WAYS_FOR_FEW : 2);
+    ups_program_define(&program, "UPS_WAYS",
+                       split->buckets <= FEW_BUCKETS    ? WAYS_FOR_FEW
+                       : split->buckets <= MANY_BUCKETS ? ups_dial("WAYS", 8)
+                                                        : 2);
+    ups_program_define(&program, "UPS_SHARES_PROBES", split->buckets > FEW_BUCKETS);
     UPS_TRY(
         ups_kernel_load(&plan->kernel, &split->base, &program, "ups_offsets_kernel", THREADS, 0));
     return ups_scratch_init_bulk(&plan->scratch, &split->base);

@@ -3,7 +3,8 @@
  * loads, so a step makes many: first a warp's, for the keys of all its buckets, and then a
  * thread's.
  *
- *   UPS_WAYS  the parts that a thread's step tells apart
+ *   UPS_SHARES_PROBES  whether buckets are so many that a warp's may lie close together
+ *   UPS_WAYS           the parts that a thread's step tells apart
  */
 #include "definitions"
 
@@ -39,7 +40,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     if (!ups_read_count(launch, &within.end))
         return;
 
-    for (bool shrinks = UPS_WAYS == 2; shrinks && within.end - within.first > UPS_WARP;) {
+    for (bool shrinks = UPS_SHARES_PROBES; shrinks && within.end - within.first > UPS_WARP;) {
         const uint64_t stride = (within.end - within.first) / UPS_WARP + 1;
         const uint32_t found = ups_probe(launch, own, within, stride, lane);
         const uint32_t first = __popc(__ballot_sync(UPS_ALL_LANES, found < bucket - lane));

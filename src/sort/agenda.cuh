@@ -9,7 +9,6 @@
 
 /* A level keeps this many pieces for each block, and leaves the rest to fill the next one's waits.
  */
-#define UPS_KEPT_PIECES 4
 
 /* In the order that a level draws them. The short ones come last, to fill the wait for the long. */
 typedef enum ups_task {

@@ -76,8 +76,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
 }
 
 #if UPS_PASSES == 1
-/* For an input that is one piece. Its single pass leaves each digit's end in the last warp's row.
- */
+/* For an input that is one piece. Its pass leaves each digit's end in the last warp's counters. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     ups_sort_kernel(ups_launch launch, const __grid_constant__ ups_sort_launch own)
 {

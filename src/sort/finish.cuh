@@ -6,6 +6,28 @@
 
 #define UPS_ROUNDS_PER_PASS 24 /* This many rounds of exchanges cost somewhat less than a pass. */
 
+/*
+ * The most keys in a row of 32 that equal its first, in a sample of a warp's rows. A split leaves
+ * equal keys close together, so this shows most crowds.
+ */
+UPS_INLINE uint32_t ups_find_crowd(const ups_word *keys, uint32_t count)
+{
+    enum { ONE_IN = 4 };
+    const uint32_t pick = ups_warp() % ONE_IN;
+    uint32_t crowd = 0;
+#pragma unroll
+    for (uint32_t first = 0; first + ONE_IN <= UPS_PIECE_ROWS; first += ONE_IN) {
+        ups_word key = keys[first];
+#pragma unroll
+        for (uint32_t i = 1; i < ONE_IN; i++)
+            key = pick == i ? keys[first + i] : key;
+        const bool repeats = key == __shfl_sync(UPS_ALL_LANES, key, 0) &&
+                             (first + pick) * UPS_THREADS + ups_thread() < count;
+        crowd = max(crowd, (uint32_t)__popc(__ballot_sync(UPS_ALL_LANES, repeats)));
+    }
+    return crowd;
+}
+
 /* Holds a thread's keys, one from each row, and finds what all have in common. It has a barrier. */
 UPS_INLINE ups_spread ups_find_spread(ups_word *keys, const ups_piece *piece, bool is_packed,
                                       bool is_short)
@@ -25,6 +47,14 @@ UPS_INLINE ups_spread ups_find_spread(ups_word *keys, const ups_piece *piece, bo
     const uint32_t place_bits = is_short ? UPS_SHORT_BITS : ups_bits_in(count - !is_packed);
     return {low,       high,     ups_bits_in(high - low),        count, place_bits,
             is_packed, is_short, ups_reverses_from(piece->array)};
+}
+
+/* Whether so many keys are equal that bins would be a waste of time. */
+UPS_INLINE bool ups_is_crowded(const uint32_t *crowds, ups_spread spread)
+{
+    const uint32_t passes = ups_key_passes(spread);
+    const uint32_t seen = ups_collect(UPS_FOLD_MOST, crowds, UPS_WARPS);
+    return passes <= 3 && max(seen, spread.count >> spread.bits) >= UPS_CROWD_PER_PASS * passes;
 }
 
 UPS_INLINE void ups_stage_keys(ups_piece_room *room, const ups_word *keys)
@@ -120,6 +150,7 @@ UPS_INLINE void ups_move_values(ups_piece_room *room, ups_items to, ups_items fr
 UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *piece,
                                  const ups_piece *later)
 {
+    __shared__ uint32_t crowds[UPS_WARPS];
     ups_piece_room *room = (ups_piece_room *)ups_shared_memory;
     const uint32_t count = piece->count, thread = ups_thread();
     const bool is_packed = UPS_SEGMENTED && piece->segments > 1;
@@ -130,11 +161,20 @@ UPS_INLINE void ups_finish_piece(const ups_sort_launch *own, const ups_piece *pi
     ups_expect_keys(ups_items_in(own, later->array, later->begin, 0), 0, later->count);
     ups_clear(room->bins.pairs, UPS_BINS / 2);
     const uint32_t longest = is_packed ? ups_mark_heads(room->heads, own, piece) : count;
+    const bool minds_crowds = UPS_STABLE && !is_packed;
+    if (minds_crowds)
+        ups_leave(UPS_FOLD_MOST, crowds, ups_find_crowd(keys, count));
     const ups_spread spread =
         ups_find_spread(keys, piece, is_packed, is_packed && longest <= UPS_SHORT_SEGMENT);
 
     const bool has_tags = UPS_STABLE || UPS_WORD_BITS > 32 || is_packed;
-    const int rounds = ups_group_words(room, keys, spread, has_tags, longest);
+    int rounds = -1;
+    if (minds_crowds && ups_is_crowded(crowds, spread)) {
+        ups_stage_keys(room, keys);
+        __syncthreads();
+    } else {
+        rounds = ups_group_words(room, keys, spread, has_tags, longest);
+    }
     const bool may_tie_long = has_tags && rounds > UPS_MARGIN && !ups_tags_are_exact(spread);
     /* Most long ties show before the exchanges, which they would waste. */
     bool needs_passes = rounds < 0 || (may_tie_long && ups_has_long_tie(&room->words, spread));

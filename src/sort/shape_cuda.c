@@ -18,6 +18,8 @@ enum {
     STATIC_SHARED_BYTES = 2048, /* What the system and the kernel's own variables take. */
     THRIFTY_CHUNK_BYTES = 32 << 10,
     LEAST_CHUNK_KEYS = 2048,
+    FEW_CHUNKS = 64,         /* A short input is cut into this many. */
+    MOST_SPARSE_KEYS = 6144, /* For each multiprocessor. */
     LEAST_PACKED_KEYS = 2048,
     LEAST_LONE_CHUNKS = 2,
     MOST_LONE_CHUNKS = 4,
@@ -99,12 +101,8 @@ ups_sort_shape ups_sort_shape_for(const ups_sort_plan *plan)
         .splits_once = bits <= UPS_DIGIT_BITS,
     };
     /* Bare keys gain more from unstable splits than from a second pass. */
-    if (!shape.is_segmented &&
-        bits <= (shape.is_stable ? ups_dial("SORT_PASSES", 2) : 1) * UPS_DIGIT_BITS)
+    if (!shape.is_segmented && bits <= (shape.is_stable ? 2 : 1) * UPS_DIGIT_BITS)
         shape.passes = ups_divide_up(bits, UPS_DIGIT_BITS);
-    shape.few_chunks = ups_dial("SORT_FEW_CHUNKS", 64);
-    shape.fewest_summed = ups_dial("SORT_SUMMED", 90);
-    shape.sparse_keys = ups_dial("SORT_SPARSE", 6144);
     size_t row = 0;
     while (shapes[row].shared_bytes > gpu->shared_limit ||
            shapes[row].word_bytes < shape.word_bytes || shapes[row].value_bytes < shape.value_bytes)
@@ -146,7 +144,7 @@ static size_t thrifty_chunk_keys(const ups_sort_shape *shape)
 /* A few censuses are worth their scratch in any case. */
 static size_t least_chunk_keys(const ups_sort_shape *shape, size_t count)
 {
-    const size_t share = ups_max(ups_divide_up(count, shape->few_chunks), LEAST_CHUNK_KEYS);
+    const size_t share = ups_max(ups_divide_up(count, FEW_CHUNKS), LEAST_CHUNK_KEYS);
     return ups_min(share, thrifty_chunk_keys(shape));
 }
 
@@ -172,7 +170,7 @@ size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_la
 {
     const size_t piece = shape->threads * shape->piece_rows;
     /* Blocks that share a multiprocessor slow each other, so a short input gets one for each. */
-    const bool is_sparse = !shape->is_segmented && count <= shape->processors * shape->sparse_keys;
+    const bool is_sparse = !shape->is_segmented && count <= shape->processors * MOST_SPARSE_KEYS;
     const size_t blocks = is_sparse ? shape->processors : shape->most_blocks;
     /* It is also packed loosely, so that every block gets a piece. */
     const size_t share = ups_max(ups_divide_up(3 * count, 2 * blocks), LEAST_PACKED_KEYS);
@@ -193,7 +191,7 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 {
     const size_t piece = shape->threads * shape->piece_rows;
     /* Rounding up gains a range of more than LEAST_LONE_CHUNKS chunks less than one. */
-    const size_t few_chunks = ups_min(count / LEAST_CHUNK_KEYS, shape->few_chunks);
+    const size_t few_chunks = ups_min(count / LEAST_CHUNK_KEYS, FEW_CHUNKS);
     const size_t even_chunks = ups_min(ups_max(count / thrifty_chunk_keys(shape), few_chunks),
                                        chunk_tiles(shape, count) * shape->most_blocks) +
                                1;

@@ -2,8 +2,11 @@
 #include "sort/sort_cuda.h"
 
 #include "cuda/run.h"
+#include "cuda/tiling.h"
 #include "runtime/numbers.h"
 
+/* Fewer chunks add up their censuses sooner than another launch would. */
+enum { FEWEST_SUMMED = 90 };
 enum { OFFSETS_PER_THREAD = 8, FOLLOWING_BLOCKS_PER_PROCESSOR = 4 };
 
 typedef struct cuda_sort {
@@ -61,8 +64,8 @@ static ups_status launch_survey(const cuda_sort *plan, ups_run *run, ups_sort_la
 static ups_status launch_count(const cuda_sort *plan, ups_run *run, ups_sort_launch *own,
                                size_t chunks)
 {
-    own->sums_censuses = chunks >= plan->shape.fewest_summed && chunks <= UPS_MOST_SUMMED &&
-                         run->launch.count <= UINT32_MAX;
+    own->sums_censuses =
+        chunks >= FEWEST_SUMMED && chunks <= UPS_MOST_SUMMED && run->launch.count <= UINT32_MAX;
     UPS_TRY(ups_run_launch(run, &plan->start, chunks, plan->shape.shared_bytes, own));
     return own->sums_censuses ? ups_run_launch(run, &plan->sum, UPS_DIGITS / UPS_WARP, 0, own)
                               : UPS_OK;
@@ -173,6 +176,8 @@ static void define(const cuda_sort *plan, ups_program *program)
     ups_program_define(program, "UPS_BY_ROWS", sort->of == UPS_SORT_ROWS);
     ups_program_define(program, "UPS_OFFSET_HIGHEST",
                        by_offsets ? ups_type_highest(sort->offset.type) : 0);
+    ups_program_define(program, "UPS_CROWD_PER_PASS", ups_dial("CROWD", 6));
+    ups_program_define(program, "UPS_KEPT_PIECES", ups_dial("KEPT", 4));
     ups_program_define(program, "UPS_PASSES", shape->passes);
     ups_program_define(program, "UPS_THREADS", shape->threads);
     ups_program_define(program, "UPS_BLOCKS", shape->blocks_per_processor);

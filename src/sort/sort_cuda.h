@@ -8,9 +8,6 @@
 
 typedef struct ups_sort_shape {
     size_t threads, blocks_per_processor, processors, most_blocks;
-    size_t few_chunks;    /* A short input is cut into this many. */
-    size_t fewest_summed; /* Of chunks whose censuses a launch adds up. */
-    size_t sparse_keys;
     size_t tile_rows, piece_rows;
     size_t group; /* Of keys that a split writes together. */
     size_t shared_bytes;

@@ -100,7 +100,7 @@ UPS_INLINE const ups_entry *ups_take_best(const ups_topk_launch *own, ups_source
     uint32_t *const bins = (uint32_t *)(spare + own->spare_room);
     ups_entry bound = {UINT32_MAX, UPS_LAST_ORDINAL};
     ups_reading reading = ups_read_run(from, 0);
-    if (own->merges)
+    if (own->merges && k > UPS_MINIMA * own->shares) /* Else a first tile's is about as good. */
         bound.ordinal = ups_bound_of_lists(from, k);
     if (threadIdx.x == 0)
         pooled = 0;

@@ -99,9 +99,8 @@ static void shape_few(const cuda_topk *plan, run_shape *shape, size_t count)
     const size_t shared_bytes = size_pool(plan, &shape->own, shape->threads, count);
     size_t shares = ups_min(resident_blocks(plan, shape->threads, shared_bytes) / rows,
                             budget_for(plan, rows * count) / (rows * k * listed_bytes(plan)));
-    /* One block merges the lists, which should not be much more work than a share. */
-    shares =
-        ups_min(shares, (size_t)sqrt((double)ups_dial("TOPK_ROOT", 5) * (double)count / (double)k));
+    /* One block merges the lists, which should not take much longer than a share. */
+    shares = ups_min(shares, (size_t)sqrt(5 * (double)count / (double)k));
     share_out(plan, shape, count,
               count > LONE_TILES * shape->threads * plan->run_keys ? shares : 1);
     take_lists(plan, shape, shape->own.shares > 1 ? k : 0);
