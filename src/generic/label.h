@@ -10,6 +10,12 @@ typedef struct ups_labelling {
     uint64_t buckets;
 } ups_labelling;
 
+UPS_INLINE ups_labelling ups_labelling_with(ups_labelling to, uint64_t known_buckets)
+{
+    to.buckets = known_buckets ? known_buckets : to.buckets;
+    return to;
+}
+
 UPS_INLINE uint32_t ups_label_of_integer(uint64_t number, ups_labelling to)
 {
     if (number < to.buckets)

@@ -20,13 +20,16 @@ static ups_type unsigned_type(size_t size)
     return size == 1 ? UPS_U8 : size == 2 ? UPS_U16 : size == 4 ? UPS_U32 : UPS_U64;
 }
 
-static ups_status add_map(ups_multisplit_plan *plan, ups_type type, const ups_code *code)
+/* If the number of buckets is `known` to the compiler, and not 0, it may spare the checks. */
+static ups_status add_map(ups_multisplit_plan *plan, ups_type type, const ups_code *code,
+                          size_t known)
 {
     ups_text source = {0};
     ups_text expression = {0};
     ups_text_print(&source, "%s\n#include \"generic/label.h\"\n", code->source ? code->source : "");
-    ups_text_print(&expression, "%sUPS_LABEL(ups_to, %s\n)\n#undef params\n",
-                   plan->params.size ? "#define params (&ups_params)\n" : "", code->transform);
+    ups_text_print(
+        &expression, "%sUPS_LABEL(ups_labelling_with(ups_to, %zu), %s\n)\n#undef params\n",
+        plan->params.size ? "#define params (&ups_params)\n" : "", known, code->transform);
     const ups_map_desc desc = {
         .out_type = unsigned_type(plan->key.size),
         .expression = expression.bytes,
@@ -46,14 +49,14 @@ static ups_status add_map(ups_multisplit_plan *plan, ups_type type, const ups_co
 static ups_status add_labeller(ups_multisplit_plan *plan, const ups_code *code)
 {
     if (code)
-        return add_map(plan, plan->item.type, code);
+        return add_map(plan, plan->item.type, code, plan->params.size ? 0 : plan->buckets);
     if (!plan->has_labels || class_of(plan)->label)
         return UPS_OK;
     if (plan->number.size)
-        return add_map(plan, plan->number.type, &(ups_code){.transform = "x"});
+        return add_map(plan, plan->number.type, &(ups_code){.transform = "x"}, 0);
     char bits[48];
     snprintf(bits, sizeof bits, "x >> %d & %zu", plan->given.shift, (size_t)plan->given.mask);
-    return add_map(plan, unsigned_type(plan->item.size), &(ups_code){.transform = bits});
+    return add_map(plan, unsigned_type(plan->item.size), &(ups_code){.transform = bits}, 0);
 }
 
 static ups_status add_sort(ups_multisplit_plan *plan, ups_plan *sort, size_t value_bytes,

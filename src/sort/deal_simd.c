@@ -29,9 +29,10 @@ UPS_INLINE size_t count_equal(const uint16_t *cells, uint16_t cell)
 {
     typedef uint16_t vector __attribute__((vector_size(UPS_VECTOR_BYTES)));
     enum { LANES = sizeof(vector) / sizeof *cells };
-    vector some, equal = {0};
+    vector equal = {0};
 #pragma GCC unroll 4
     for (size_t i = 0; i < UPS_BLOCK_KEYS; i += LANES) {
+        vector some;
         memcpy(&some, cells + i, sizeof some);
         equal -= (vector)(some == cell);
     }
