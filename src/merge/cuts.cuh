@@ -101,6 +101,13 @@ UPS_INLINE void ups_cut_many(const ups_job *job, uint32_t tile, uint64_t rank)
         job->pass.cuts[(uint64_t)tile * job->ways + lane] = cut;
 }
 
+/* Whether a's key at `probe` is among the first `rank` of the merge. */
+UPS_INLINE bool ups_is_taken(const ups_job *job, ups_sorted_run a, ups_sorted_run b, uint64_t rank,
+                             uint64_t probe)
+{
+    return !ups_precedes(job, UPS_SEE(b.keys[rank - 1 - probe]), UPS_SEE(a.keys[probe]));
+}
+
 /* The merge path of two runs. A tile's lanes probe it, and their votes narrow the range. */
 UPS_INLINE void ups_cut_two(const ups_job *job, uint32_t tile, uint64_t rank)
 {
@@ -109,10 +116,24 @@ UPS_INLINE void ups_cut_two(const ups_job *job, uint32_t tile, uint64_t rank)
     const uint32_t team = UPS_ALL_LANES >> (UPS_WARP - lanes) << (UPS_LANE - lane);
     const int shift = max(__ffs(lanes) - 1, 1);
     uint64_t low = rank - min(rank, b.count), high = min(rank, a.count);
+
+    /* Runs from like sources give their shares, within a few deviations. One step tries that. */
+    const uint64_t share = __fdividef(a.count, a.count + b.count + 1) * rank;
+    const uint64_t reach = (uint64_t)2 << (64 - __clzll(rank)) / 2;
+    const bool tries =
+        high - low > 4 * reach * lanes && share >= low + reach && share + reach < high;
+    const uint32_t from =
+        __ballot_sync(UPS_ALL_LANES, tries && ups_is_taken(job, a, b, rank, share - reach));
+    const uint32_t past =
+        __ballot_sync(UPS_ALL_LANES, tries && ups_is_taken(job, a, b, rank, share + reach));
+    if (from & team && !(past & team)) {
+        low = share - reach;
+        high = share + reach;
+    }
+
     while (__any_sync(UPS_ALL_LANES, low < high)) {
         const uint64_t step = ((high - low) >> shift) + 1, probe = low + (lane + 1) * step - 1;
-        const bool is_taken = probe < high && !ups_precedes(job, UPS_SEE(b.keys[rank - 1 - probe]),
-                                                            UPS_SEE(a.keys[probe]));
+        const bool is_taken = probe < high && ups_is_taken(job, a, b, rank, probe);
         const uint32_t taken = __popc(__ballot_sync(UPS_ALL_LANES, is_taken) & team);
         low += taken * step;
         high = taken < lanes ? min(high, low + step - 1) : high;

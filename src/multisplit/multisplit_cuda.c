@@ -1,6 +1,5 @@
 /* Runs a multisplit's children in its scratch, and launches offsets.cu. */
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "multisplit/multisplit.h"
 #include "multisplit/offsets_launch.h"
 #include "runtime/numbers.h"
@@ -58,7 +57,7 @@ static ups_status init(ups_multisplit_plan *split)
     ups_program_define(&program, "UPS_THREADS", THREADS);
     ups_program_define(&program, "UPS_WAYS",
                        split->buckets <= FEW_BUCKETS    ? WAYS_FOR_FEW
-                       : split->buckets <= MANY_BUCKETS ? ups_dial("WAYS", 8)
+                       : split->buckets <= MANY_BUCKETS ? 4
                                                         : 2);
     ups_program_define(&program, "UPS_SHARES_PROBES", split->buckets > FEW_BUCKETS);
     UPS_TRY(

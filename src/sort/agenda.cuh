@@ -7,9 +7,6 @@
 
 #define UPS_MOST_BATCHED 4 /* Pieces to a ticket. */
 
-/* A level keeps this many pieces for each block, and leaves the rest to fill the next one's waits.
- */
-
 /* In the order that a level draws them. The short ones come last, to fill the wait for the long. */
 typedef enum ups_task {
     UPS_COUNT,
@@ -23,9 +20,7 @@ typedef enum ups_task {
 typedef struct ups_agenda {
     uint32_t level;
     uint32_t firsts[UPS_NO_TASK + 1]; /* The first ticket for each kind of task. */
-    uint32_t long_loners;
-    uint32_t kept, pieces, batch; /* After those that it keeps come the last level's. */
-    uint32_t left_over;
+    uint32_t long_loners, pieces, batch;
     bool is_open, has_censuses;
 
     ups_task task;
@@ -54,16 +49,13 @@ UPS_INLINE void ups_open_level(ups_agenda *agenda, const ups_sort_launch *own)
     uint32_t *firsts = agenda->firsts;
     const uint32_t loners = lengths.long_loners + lengths.short_loners;
     agenda->long_loners = lengths.long_loners;
-    agenda->kept = lengths.chunks + loners > 0 ? min(lengths.pieces, UPS_KEPT_PIECES * gridDim.x)
-                                               : lengths.pieces;
-    agenda->pieces = agenda->kept + agenda->left_over;
-    agenda->left_over = lengths.pieces - agenda->kept;
-    agenda->batch = min(agenda->pieces / (8 * gridDim.x) + 1, (uint32_t)UPS_MOST_BATCHED);
+    agenda->pieces = lengths.pieces;
+    agenda->batch = min(lengths.pieces / (8 * gridDim.x) + 1, (uint32_t)UPS_MOST_BATCHED);
     firsts[UPS_COUNT] = 0;
     firsts[UPS_COUNT_AND_SPLIT] = lengths.chunks;
     firsts[UPS_SPLIT] = lengths.chunks + loners;
     firsts[UPS_FINISH] = firsts[UPS_SPLIT] + lengths.chunks;
-    firsts[UPS_NO_TASK] = firsts[UPS_FINISH] + (agenda->pieces + agenda->batch - 1) / agenda->batch;
+    firsts[UPS_NO_TASK] = firsts[UPS_FINISH] + (lengths.pieces + agenda->batch - 1) / agenda->batch;
     agenda->is_open = true;
     agenda->has_censuses = lengths.is_counted;
 }
@@ -106,23 +98,14 @@ UPS_INLINE void ups_await_censuses(ups_agenda *agenda, const ups_sort_launch *ow
     __syncthreads();
 }
 
-UPS_INLINE ups_chunk ups_chunk_for(const ups_agenda *agenda, const ups_sort_launch *own)
+UPS_INLINE ups_chunk ups_chunk_for(const ups_agenda *agenda, const ups_sort_lists *lists,
+                                   uint32_t most_loners)
 {
-    const uint32_t index = agenda->index, turn = agenda->level % UPS_CHUNK_LISTS;
+    const uint32_t index = agenda->index;
     if (agenda->task != UPS_COUNT_AND_SPLIT)
-        return own->chunks[turn][index];
+        return lists->chunks[index];
     const int past_long = index - agenda->long_loners;
-    return own->loners[turn][past_long < 0 ? index : own->most_loners - 1 - past_long];
-}
-
-UPS_INLINE ups_piece ups_piece_for(const ups_agenda *agenda, const ups_sort_launch *own,
-                                   uint32_t index)
-{
-    if (index >= agenda->pieces)
-        return {};
-    const bool is_left_over = index >= agenda->kept;
-    return own->pieces[(agenda->level - is_left_over) % UPS_PIECE_LISTS]
-                      [is_left_over ? index - agenda->kept + UPS_KEPT_PIECES * gridDim.x : index];
+    return lists->loners[past_long < 0 ? index : most_loners - 1 - past_long];
 }
 
 /* The first warp draws a ticket, and fetches what it is for. */
@@ -132,9 +115,10 @@ UPS_INLINE void ups_take_task(ups_agenda *agenda, const ups_sort_launch *own)
     if (lane == 0)
         ups_draw(agenda, own);
     __syncwarp();
+    const ups_sort_lists *lists = &own->lists[agenda->level % 2];
     if (agenda->task < UPS_FINISH && lane == 0) {
         agenda->piece_count = 0;
-        agenda->chunk = ups_chunk_for(agenda, own);
+        agenda->chunk = ups_chunk_for(agenda, lists, own->most_loners);
     }
     if (agenda->task != UPS_FINISH)
         return;
@@ -142,7 +126,7 @@ UPS_INLINE void ups_take_task(ups_agenda *agenda, const ups_sort_launch *own)
     const uint32_t count = min(agenda->batch, agenda->pieces - first);
     const uint32_t mine = first + (lane < count ? lane : gridDim.x * agenda->batch);
     if (lane <= count)
-        agenda->batched[lane] = ups_piece_for(agenda, own, mine);
+        agenda->batched[lane] = mine < agenda->pieces ? lists->pieces[mine] : ups_piece{};
     __syncwarp();
     if (lane == 0)
         agenda->piece_count = count;

@@ -5,6 +5,7 @@
 #include "sort/passes.cuh"
 
 #define UPS_ROUNDS_PER_PASS 24 /* This many rounds of exchanges cost somewhat less than a pass. */
+#define UPS_CROWD_PER_PASS  5  /* So many equal keys in one row suggest that many rounds. */
 
 /*
  * The most keys in a row of 32 that equal its first, in a sample of a warp's rows. A split leaves

@@ -18,7 +18,7 @@
 
 UPS_INLINE void ups_list_piece(const ups_sort_launch *own, uint32_t level, ups_piece piece)
 {
-    own->pieces[level % UPS_PIECE_LISTS][atomicAdd(&own->state->levels[level].pieces, 1)] = piece;
+    own->lists[level % 2].pieces[atomicAdd(&own->state->levels[level].pieces, 1)] = piece;
 }
 
 /* Of keys that differ only in their low `bits`. No keys have no chunks. */
@@ -48,11 +48,10 @@ UPS_INLINE void ups_list_range(const ups_sort_launch *own, uint32_t level, uint6
         const bool is_long = count > own->lone_keys / 2;
         const uint32_t rank =
             atomicAdd(is_long ? &lengths->long_loners : &lengths->short_loners, 1);
-        own->loners[level % UPS_CHUNK_LISTS][is_long ? rank : own->most_loners - 1 - rank] = chunk;
+        own->lists[level % 2].loners[is_long ? rank : own->most_loners - 1 - rank] = chunk;
         return;
     }
-    ups_chunk *list =
-        own->chunks[level % UPS_CHUNK_LISTS] + atomicAdd(&lengths->chunks, chunk.chunks);
+    ups_chunk *list = own->lists[level % 2].chunks + atomicAdd(&lengths->chunks, chunk.chunks);
 #pragma unroll 1
     for (; chunk.index < chunk.chunks; chunk.index++)
         list[chunk.index] = chunk;

@@ -203,12 +203,11 @@ ups_sort_layout ups_sort_lay_out(const ups_sort_shape *shape, size_t count)
 
     ups_sort_layout layout = {0};
     ups_allot(&layout.end, 1, sizeof(ups_sort_state));
-    for (size_t i = 0; i < UPS_CHUNK_LISTS && !shape->passes; i++) {
+    for (size_t i = 0; i < 2 && !shape->passes; i++) {
         layout.chunks[i] = ups_allot(&layout.end, chunks, sizeof(ups_chunk));
         layout.loners[i] = ups_allot(&layout.end, count / piece, sizeof(ups_chunk));
-    }
-    for (size_t i = 0; i < UPS_PIECE_LISTS && !shape->passes; i++)
         layout.pieces[i] = ups_allot(&layout.end, pieces, sizeof(ups_piece));
+    }
     layout.censuses = ups_allot(&layout.end, chunks, sizeof(ups_census));
     layout.ruler = ups_allot(&layout.end, count > piece && !shape->is_segmented && !shape->passes,
                              ruler_bytes(shape));

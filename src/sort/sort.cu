@@ -107,7 +107,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
                       .piece_count = 1,
                       .batched = {{0, (uint32_t)count, UPS_IN, 0, 1}}};
     } else if (threadIdx.x == 0) {
-        agenda.level = agenda.left_over = 0;
+        agenda.level = 0;
         agenda.is_open = false;
     }
     do {

@@ -2,7 +2,6 @@
 #include "sort/sort_cuda.h"
 
 #include "cuda/run.h"
-#include "cuda/tiling.h"
 #include "runtime/numbers.h"
 
 /* Fewer chunks add up their censuses sooner than another launch would. */
@@ -41,12 +40,10 @@ static ups_sort_launch bind(const cuda_sort *plan, const ups_sort_args *args, ch
         .in_place = args->out == args->in || (args->values && args->values == values_out),
         .misaligned = shape->value_bytes > 0 && value_bits % shape->value_bytes != 0,
     };
-    for (size_t i = 0; i < UPS_CHUNK_LISTS; i++) {
-        own.chunks[i] = (ups_chunk *)(scratch + layout->chunks[i]);
-        own.loners[i] = (ups_chunk *)(scratch + layout->loners[i]);
-    }
-    for (size_t i = 0; i < UPS_PIECE_LISTS; i++)
-        own.pieces[i] = (ups_piece *)(scratch + layout->pieces[i]);
+    for (size_t i = 0; i < UPS_COUNT_OF(own.lists); i++)
+        own.lists[i] = (ups_sort_lists){(ups_chunk *)(scratch + layout->chunks[i]),
+                                        (ups_chunk *)(scratch + layout->loners[i]),
+                                        (ups_piece *)(scratch + layout->pieces[i])};
     return own;
 }
 
@@ -176,8 +173,6 @@ static void define(const cuda_sort *plan, ups_program *program)
     ups_program_define(program, "UPS_BY_ROWS", sort->of == UPS_SORT_ROWS);
     ups_program_define(program, "UPS_OFFSET_HIGHEST",
                        by_offsets ? ups_type_highest(sort->offset.type) : 0);
-    ups_program_define(program, "UPS_CROWD_PER_PASS", ups_dial("CROWD", 6));
-    ups_program_define(program, "UPS_KEPT_PIECES", ups_dial("KEPT", 4));
     ups_program_define(program, "UPS_PASSES", shape->passes);
     ups_program_define(program, "UPS_THREADS", shape->threads);
     ups_program_define(program, "UPS_BLOCKS", shape->blocks_per_processor);

@@ -28,8 +28,7 @@ size_t ups_sort_share_out(const ups_sort_shape *shape, size_t count, ups_sort_la
 
 /* Where the parts of a run's scratch start, and where the last ends. */
 typedef struct ups_sort_layout {
-    size_t chunks[UPS_CHUNK_LISTS], loners[UPS_CHUNK_LISTS], pieces[UPS_PIECE_LISTS], censuses,
-        ruler;
+    size_t chunks[2], loners[2], pieces[2], censuses, ruler;
     size_t spare_keys, spare_values;
     size_t keys;          /* For an argsort that is given no output for them. */
     size_t indices, wide; /* For wide values: their order, and a copy if they stay in place. */

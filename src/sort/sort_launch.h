@@ -60,21 +60,21 @@ typedef struct ups_sort_state {
     uint8_t verdicts[UPS_MOST_CHECKERS];
 } ups_sort_state;
 
-/* Levels take turns with the lists. One's pieces may wait for the next. */
-#define UPS_CHUNK_LISTS 2
-#define UPS_PIECE_LISTS 3
+typedef struct ups_sort_lists {
+    ups_chunk *chunks;
+    ups_chunk *loners; /* Short ones are listed from the end, and drawn after the long. */
+    ups_piece *pieces;
+} ups_sort_lists;
 
 typedef struct ups_sort_launch {
     void *keys[UPS_ARRAYS], *values[UPS_ARRAYS];
     const void *offsets;
     uint64_t segments, columns;
 
-    ups_sort_state *state; /* NULL if the whole input is one piece. */
-    ups_chunk *chunks[UPS_CHUNK_LISTS];
-    ups_chunk *loners[UPS_CHUNK_LISTS]; /* The short ones from the end, so they are drawn last. */
-    ups_piece *pieces[UPS_PIECE_LISTS];
-    void *ruler;          /* Of a whole input. */
-    ups_census *censuses; /* One for each chunk of a level. */
+    ups_sort_state *state;   /* NULL if the whole input is one piece. */
+    ups_sort_lists lists[2]; /* Levels take turns with them. */
+    void *ruler;             /* Of a whole input. */
+    ups_census *censuses;    /* One for each chunk of a level. */
 
     uint32_t chunk_keys, most_chunks; /* Chunks are longer only to keep a range to the most. */
     uint32_t lone_keys;               /* A range up to this is left to one block alone. */

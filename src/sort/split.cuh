@@ -6,7 +6,7 @@
 
 UPS_INLINE void ups_copy_chunk(const ups_sort_launch *own, const ups_chunk *chunk, uint32_t target)
 {
-    enum { ROWS = 4 };
+    enum { ROWS = 8 };
     const ups_items from = ups_items_of(own, chunk, chunk->array);
     const ups_items to = ups_items_of(own, chunk, target);
     const uint32_t length = ups_length_of(chunk);

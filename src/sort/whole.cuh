@@ -70,7 +70,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     if (leads)
         own.state->levels[0] = {.chunks = chunk.chunks, .drawn = chunk.chunks, .is_counted = true};
     if (threadIdx.x == 0)
-        own.chunks[0][chunk.index] = chunk;
+        own.lists[0].chunks[chunk.index] = chunk;
     ups_post_census(own.censuses + chunk.index, ups_count_chunk(&own, &chunk));
     if (chunk.by_quantiles && chunk.index == chunk.chunks - 1)
         ups_copy_ruler((ups_ruler *)own.ruler, &room->ruler);

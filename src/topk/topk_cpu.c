@@ -5,6 +5,8 @@
 #include "topk/topk.h"
 
 enum { SHORT_ROOM_BYTES = 68 << 10, SHARED_BYTES = 512 << 10 };
+/* What a row costs besides its keys, as bytes that take as long to move. */
+enum { ROW_BYTES = 4096 };
 
 /* A team of threads takes its rows in turn, in a room of its own. */
 typedef struct job {
@@ -64,7 +66,8 @@ static job job_for(const ups_topk_plan *plan, const ups_topk_args *args, size_t 
 {
     const ups_cpu *cpu = (const ups_cpu *)plan->base.device;
     const size_t size = plan->key.size;
-    const size_t threads = (size_t)ups_cpu_threads_for(cpu, args->rows * count * size);
+    const size_t threads =
+        (size_t)ups_cpu_threads_for(cpu, args->rows * (count * size + ROW_BYTES));
     /* Threads share each row only if the rows are long, and too few to keep them evenly busy. */
     const bool shares_rows =
         args->rows == 1 || (args->rows < 2 * threads && count * size >= args->rows * SHARED_BYTES);
