@@ -126,8 +126,7 @@ static void deal_share(void *pass, size_t thread, size_t first, size_t end)
             items[UPS_VALUE_ARRAY] = ups_items_of(job, work->piece, UPS_VALUE_ARRAY, at);
         else if (job->array_count > UPS_VALUE_ARRAY)
             ups_write_indices(job, indices, ups_first_index(job, work->piece) + at, NULL, length);
-        for (size_t array = 0; reverses && array < ups_min(job->array_count, UPS_SORT_ARRAYS);
-             array++) {
+        for (size_t array = 0; reverses && array < UPS_SORT_ARRAYS; array++) {
             ups_reverse(job, reversed[array], items[array], job->arrays[array].size, length);
             items[array] = reversed[array];
         }

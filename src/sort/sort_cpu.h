@@ -105,7 +105,7 @@ typedef struct ups_deal_loops {
                        const char *const items[UPS_SORT_ARRAYS], size_t count);
     void (*finish)(const ups_dealer *dealer);
     void (*write_indices)(char *to, size_t size, size_t first, const uint32_t *order, size_t count);
-    /* Copies items, the last one first. */
+    /* Copies items, the last one first. Their size may be 0. */
     void (*reverse)(void *to, const void *from, size_t size, size_t count);
 } ups_deal_loops;
 

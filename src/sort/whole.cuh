@@ -46,8 +46,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 }
 
 #if !UPS_PASSES
-/* Leaves the first level's lists as if its counts had been drawn by ticket, and the others empty.
- */
+/* Leaves the first level's lists as if its counts had been drawn, and the others empty. */
 extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     ups_start_kernel(ups_launch launch, const __grid_constant__ ups_sort_launch own)
 {
