@@ -84,7 +84,7 @@ static void check_bit_ranges(size_t count, spread how)
         {UPS_U32, .first_bit = 5, .end_bit = 6},
         {UPS_I32, true, .first_bit = 13},
         {UPS_I64, .value_bytes = 4, .end_bit = 20},
-        {UPS_U64, true, .first_bit = 7, .end_bit = 60},
+        {UPS_U64, true, .first_bit = 7, .end_bit = 60, .reverses_ties = true},
         {UPS_I16, .index_type = UPS_I32, .first_bit = 3, .end_bit = 15},
         {UPS_U8, .first_bit = 2, .end_bit = 5},
     };
