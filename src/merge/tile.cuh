@@ -3,6 +3,7 @@
  *
  * What a block puts in order there are pawns. Narrow bare keys are their own. Other keys stay where
  * they land, and each is stood for by a tag: its place in shared memory, below its piece's number.
+ * A sort lines the tags up first. A merge has a single level, which counts through them instead.
  */
 #ifndef UPS_MERGE_TILE_CUH
 #define UPS_MERGE_TILE_CUH
@@ -20,6 +21,8 @@ typedef ups_key ups_pawn;
 #endif
 #define UPS_PAWN_BYTES ((uint32_t)sizeof(ups_pawn))
 #define UPS_KEY_BYTES  ((uint32_t)sizeof(ups_key))
+#define UPS_LINES_UP   (UPS_TAGGED && UPS_SORTS)
+#define UPS_STEP       (UPS_LINES_UP ? UPS_PAWN_BYTES : UPS_KEY_BYTES) /* Through a list. */
 
 typedef struct ups_tile {
     const ups_key *keys[UPS_WAYS];
@@ -115,7 +118,7 @@ UPS_INLINE void ups_fetch_pieces(const ups_job *job, ups_tile *tile)
 UPS_INLINE void ups_line_up(const ups_job *job, const ups_tile *tile)
 {
     const uint32_t count = tile->start[job->ways];
-    const uint32_t slots = UPS_TAGGED ? job->pass.keys_at / UPS_PAWN_BYTES : count;
+    const uint32_t slots = UPS_LINES_UP ? job->pass.keys_at / UPS_PAWN_BYTES : count;
     uint32_t way = 0;
 #pragma unroll 1
     for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x) {
@@ -135,7 +138,8 @@ UPS_INLINE void ups_line_up(const ups_job *job, const ups_tile *tile)
 /* Where a piece's pawns are, once the tile is loaded. */
 UPS_INLINE uint32_t ups_pawns_of(const ups_tile *tile, uint32_t way)
 {
-    return UPS_TAGGED ? tile->start[way] * UPS_PAWN_BYTES : tile->home[way];
+    return UPS_LINES_UP ? tile->start[way] * UPS_PAWN_BYTES
+                        : (UPS_TAGGED ? way << UPS_PLACE_BITS : 0) | tile->home[way];
 }
 
 UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
@@ -146,7 +150,7 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
         for (uint32_t way = 0; way < job->ways; way++)
             ups_prefetch_far(tile->values[way],
                              (tile->start[way + 1] - tile->start[way]) * UPS_VALUE_BYTES);
-    if (UPS_TAGGED)
+    if (UPS_LINES_UP)
         ups_line_up(job, tile);
 #if UPS_SM >= 80
     while (threadIdx.x < UPS_WARP && !__all_sync(UPS_ALL_LANES, ups_has_arrived(&tile->arrival, 0)))
@@ -158,6 +162,9 @@ UPS_INLINE void ups_load_tile(const ups_job *job, ups_tile *tile)
 #if UPS_TAGGED && UPS_VALUE_BYTES
 typedef UPS_VALUE_WORD_T ups_word;
 
+/* A choice of two is made in registers. */
+#define UPS_OF_WAY(list, way) (UPS_WAYS > 2 ? (list)[way] : (way) ? (list)[1] : (list)[0])
+
 /* Where the `i`th word of the tile's values comes from, or else that word, if it is a new index. */
 UPS_INLINE uint64_t ups_source_of(const ups_tile *tile, uint64_t i, uint32_t word_bytes,
                                   bool makes_indices)
@@ -165,9 +172,10 @@ UPS_INLINE uint64_t ups_source_of(const ups_tile *tile, uint64_t i, uint32_t wor
     const uint64_t words = UPS_VALUE_BYTES / word_bytes;
     const uint32_t tag = UPS_SHARED(uint32_t, (uint32_t)(i / words) * UPS_PAWN_BYTES);
     const uint32_t way = tag >> UPS_PLACE_BITS;
-    const uint32_t within = (UPS_PLACE_OF(tag) - tile->home[way]) / UPS_KEY_BYTES;
-    return makes_indices ? tile->first[way] + within
-                         : (uintptr_t)tile->values[way] + (within * words + i % words) * word_bytes;
+    const uint32_t within = (UPS_PLACE_OF(tag) - UPS_OF_WAY(tile->home, way)) / UPS_KEY_BYTES;
+    return makes_indices ? UPS_OF_WAY(tile->first, way) + within
+                         : (uintptr_t)UPS_OF_WAY(tile->values, way) +
+                               (within * words + i % words) * word_bytes;
 }
 
 /* Values go from global to global memory: the tile reads each piece's in rising order. */

@@ -4,7 +4,7 @@
 #include "multisplit/offsets_launch.h"
 #include "runtime/numbers.h"
 
-enum { THREADS = 64, FEW_BUCKETS = 1 << 13, WAYS_FOR_FEW = 16 };
+enum { THREADS = 64, FEW_BUCKETS = 1 << 13, MANY_BUCKETS = 1 << 16, WAYS_FOR_FEW = 16 };
 
 typedef struct cuda_multisplit {
     ups_multisplit_plan split;
@@ -55,7 +55,11 @@ static ups_status init(ups_multisplit_plan *split)
                    "#define UPS_KEY_T uint%zu_t\n#define UPS_OFFSET_T uint%zu_t\n",
                    8 * split->key.size, 8 * split->offset.size);
     ups_program_define(&program, "UPS_THREADS", THREADS);
-    ups_program_define(&program, "UPS_WAYS", split->buckets <= FEW_BUCKETS ? WAYS_FOR_FEW : 2);
+    ups_program_define(&program, "UPS_WAYS",
+                       split->buckets <= FEW_BUCKETS    ? WAYS_FOR_FEW
+                       : split->buckets <= MANY_BUCKETS ? 4
+                                                        : 2);
+    ups_program_define(&program, "UPS_SHARES_PROBES", split->buckets > FEW_BUCKETS);
     UPS_TRY(
         ups_kernel_load(&plan->kernel, &split->base, &program, "ups_offsets_kernel", THREADS, 0));
     return ups_scratch_init_bulk(&plan->scratch, &split->base);
@@ -72,5 +76,4 @@ const ups_multisplit_class ups_multisplit_cuda = {
     {"multisplit", sizeof(cuda_multisplit), destroy, ups_multisplit_workspace_size},
     init,
     run,
-    NULL,
     NULL};

@@ -43,6 +43,8 @@ static ups_status resolve_values(ups_sort_plan *plan, const ups_sort_desc *desc)
     if (plan->gives_indices)
         UPS_TRY(ups_resolve_counter(&index, desc->index_type, "index_type"));
     plan->value_size = plan->gives_indices ? index.size : desc->value_bytes;
+    plan->is_bare = !plan->value_size && plan->end_bit - plan->first_bit == 8 * (int)plan->key.size;
+    plan->reverses_ties = desc->reverses_ties && !plan->is_bare;
     plan->base.out_type = plan->gives_indices ? index.type : plan->key.type;
     return ups_check_count("value_bytes", plan->value_size, 1);
 }
@@ -63,8 +65,9 @@ static ups_status resolve_segments(ups_sort_plan *plan, const ups_sort_desc *des
 static void summarize(ups_sort_plan *plan)
 {
     ups_plan_base *base = &plan->base;
-    ups_plan_summarize(base, "%s keys%s", ups_type_name(plan->key.type),
-                       plan->descending ? ", descending" : "");
+    ups_plan_summarize(base, "%s keys%s%s", ups_type_name(plan->key.type),
+                       plan->descending ? ", descending" : "",
+                       plan->reverses_ties ? ", ties reversed" : "");
     if (plan->end_bit - plan->first_bit < 8 * (int)plan->key.size)
         ups_plan_summarize(base, ", by bits %d to %d", plan->first_bit, plan->end_bit - 1);
     if (plan->gives_indices)
@@ -172,17 +175,27 @@ static ups_status run(ups_plan_base *base, const void *given)
     UPS_TRY(check_counts(plan, args));
     UPS_TRY(check_memory(plan, args));
     if (plan->of != UPS_SORT_ROWS)
-        return class_of(plan)->run(plan, args);
+        return class_of(plan)->run(plan, args, NULL);
     if (args->count == 0)
         return UPS_OK;
     ups_sort_args rows = *args;
     rows.segments = args->count / args->columns;
-    return class_of(plan)->run(plan, &rows);
+    return class_of(plan)->run(plan, &rows, NULL);
 }
 
 ups_status ups_sort_with(ups_plan plan, const ups_sort_args *args)
 {
     return ups_enter_run(plan, "sort", "ups_sort", run, args);
+}
+
+ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_buckets *buckets)
+{
+    ups_plan_base *found;
+    UPS_TRY(ups_plan_acquire(&found, plan, "sort"));
+    const ups_status status =
+        class_of((ups_sort_plan *)found)->run((ups_sort_plan *)found, args, buckets);
+    ups_plan_release(found);
+    return status;
 }
 
 ups_status ups_sort(ups_plan plan, void *out, const void *in, size_t count, ups_stream stream)

@@ -3,8 +3,9 @@
 
 #include "cpu/loan.h"
 #include "runtime/numbers.h"
+#include "sort/buckets_cpu.h"
 
-enum { LINE = 64, KEYS_PER_THREAD = 1 << 14, WIDEST_MOVED = 16 };
+enum { LINE = 64, KEYS_PER_THREAD = 1 << 14 };
 /* Arenas take this part of a copy of the arrays, and none gains from being larger. */
 enum { ARENAS_ONE_IN = 11, MOST_ARENA_BYTES = 641 << 10 };
 
@@ -13,10 +14,9 @@ typedef struct cpu_plan {
     ups_sort_job job; /* What is the same in every run. */
 } cpu_plan;
 
-/* Wide values stay put while their indices are sorted, and are then gathered. */
 static bool gathers(const ups_sort_plan *plan)
 {
-    return plan->value_size > WIDEST_MOVED;
+    return plan->value_size > UPS_WIDEST_MOVED;
 }
 
 /* The parts of a run's scratch, by their offsets. Most runs touch only some of them. */
@@ -141,7 +141,8 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
 
     const ups_team team = {scratch, at.threads};
     const ups_piece all = {.arrays = {args->in, gathers(plan) ? NULL : args->values},
-                           .count = count};
+                           .count = count,
+                           .reverses_ties = plan->reverses_ties};
     if (buckets && ups_deal_buckets(job, team, all, buckets)) {
         buckets->is_dealt = true;
     } else if (plan->of == UPS_SORT_WHOLE) {
@@ -154,7 +155,7 @@ static ups_status sort_in(const cpu_plan *cpu, const ups_sort_args *args, size_t
     return gathers(plan) ? gather_values(plan, args, count, at, scratch) : UPS_OK;
 }
 
-static ups_status sort(ups_sort_plan *plan, const ups_sort_args *args, ups_buckets *buckets)
+static ups_status run(ups_sort_plan *plan, const ups_sort_args *args, ups_buckets *buckets)
 {
     const cpu_plan *cpu = (const cpu_plan *)plan;
     const ups_workspace *given = &args->workspace;
@@ -177,20 +178,6 @@ static ups_status sort(ups_sort_plan *plan, const ups_sort_args *args, ups_bucke
     return sort_in(cpu, args, count, cuts, at, loan.memory, buckets);
 }
 
-static ups_status run(ups_sort_plan *plan, const ups_sort_args *args)
-{
-    return sort(plan, args, NULL);
-}
-
-ups_status ups_sort_buckets(ups_plan plan, const ups_sort_args *args, ups_buckets *buckets)
-{
-    ups_plan_base *found;
-    UPS_TRY(ups_plan_acquire(&found, plan, "sort"));
-    const ups_status status = sort((ups_sort_plan *)found, args, buckets);
-    ups_plan_release(found);
-    return status;
-}
-
 ups_status ups_sort_least_room(ups_plan plan, size_t count, size_t *bytes)
 {
     ups_plan_base *found;
@@ -200,18 +187,25 @@ ups_status ups_sort_least_room(ups_plan plan, size_t count, size_t *bytes)
     return UPS_OK;
 }
 
+static ups_key_format format_for(const ups_sort_plan *plan, bool descending)
+{
+    const ups_ordering order =
+        ups_ordering_of(8 * (int)plan->key.size, plan->order.sign, plan->order.infinity, descending,
+                        plan->first_bit, plan->end_bit);
+    const uint64_t centre = plan->is_bare ? ups_encode_64(0, order) : ups_ordinal_64(0, order);
+    return (ups_key_format){order, plan->key.size, plan->is_bare, centre};
+}
+
 static ups_status init(ups_sort_plan *plan)
 {
     cpu_plan *cpu = (cpu_plan *)plan;
     ups_sort_job *job = &cpu->job;
     const size_t size = plan->key.size;
-    const bool is_bare = !plan->value_size && plan->end_bit - plan->first_bit == 8 * (int)size;
-    const uint64_t centre =
-        is_bare ? ups_encode_64(0, plan->order) : ups_ordinal_64(0, plan->order);
     job->cpu = (const ups_cpu *)plan->base.device;
     const ups_sort_loops *loops = UPS_AT_LEVEL(job->cpu, ups_sort_loops);
     job->loops = size == sizeof(uint64_t) ? &loops->wide : &loops->narrow;
-    job->format = (ups_key_format){plan->order, size, is_bare, centre};
+    job->format = format_for(plan, plan->descending);
+    job->opposite = format_for(plan, !plan->descending);
     job->array_count = plan->value_size ? 2 : 1;
     job->indexes_whole = gathers(plan);
     job->arrays[UPS_KEY_ARRAY].size = size;

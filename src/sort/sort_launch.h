@@ -17,6 +17,9 @@
 /* The blocks that check offsets. */
 #define UPS_MOST_CHECKERS 256
 
+/* The censuses that one launch can add up. */
+#define UPS_MOST_SUMMED 288
+
 /* Where a range's keys and values lie now. */
 typedef enum ups_array { UPS_IN, UPS_OUT, UPS_SPARE, UPS_ARRAYS } ups_array;
 
@@ -46,8 +49,9 @@ typedef struct ups_census {
 
 /* The lengths of a level's lists, and how far the blocks have come with them. */
 typedef struct ups_level {
-    uint32_t chunks, loners, pieces;
+    uint32_t chunks, long_loners, short_loners, pieces;
     uint32_t drawn, counted, done;
+    bool is_counted; /* By an earlier launch. */
 } ups_level;
 
 typedef struct ups_sort_state {
@@ -57,7 +61,8 @@ typedef struct ups_sort_state {
 } ups_sort_state;
 
 typedef struct ups_sort_lists {
-    ups_chunk *chunks, *loners;
+    ups_chunk *chunks;
+    ups_chunk *loners; /* Short ones are listed from the end, and drawn after the long. */
     ups_piece *pieces;
 } ups_sort_lists;
 
@@ -75,7 +80,13 @@ typedef struct ups_sort_launch {
     uint32_t lone_keys;               /* A range up to this is left to one block alone. */
     uint32_t piece_keys;              /* Neighbours are packed together up to this. */
     uint32_t window_keys;             /* Segments that start in one window share a piece. */
-    uint32_t checkers;
+    uint32_t most_loners, checkers;
+
+    uint32_t pass; /* Of a counting sort. One by a single digit can tell where each starts. */
+    void *starts;
+    uint32_t start_count, start_bytes;
+
+    bool sums_censuses; /* A whole input's become running sums, in a launch of its own. */
     bool gives_keys, in_place, misaligned;
 } ups_sort_launch;
 
