@@ -295,6 +295,7 @@ module upsweep
     logical(c_bool) :: descending = .false.
     integer(c_size_t) :: value_bytes = 0
     integer(c_int) :: index_type = 0, first_bit = 0, end_bit = 0, of = 0, offset_type = 0
+    logical(c_bool) :: reverses_ties = .false.
     integer(c_size_t) :: capacity = 0
     integer(c_int64_t) :: reserved(8) = 0
   end type

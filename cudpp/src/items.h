@@ -11,13 +11,6 @@
 #define CUDPP_UNROLL _Pragma("GCC unroll 64")
 #endif
 
-typedef struct cudpp_array {
-    const void *items;
-    uint64_t count;
-} cudpp_array;
-
-#define CUDPP_ITEM(type, array, index) ((const type *)(array).items)[index]
-
 /* Division by a product, after Granlund and Montgomery. Vectors have no integer division. */
 typedef struct cudpp_divisor {
     uint32_t value, factor, first_shift, second_shift;

@@ -8,15 +8,10 @@
 #include "items.h"
 #include "object.h"
 
-#define CUDPP_MIRRORED(type) CUDPP_ITEM(type, by, by.count - 1 - i)
-#define CUDPP_CUSTOM         cudpp_clamp(by.f(x), by.lastBucket) /* Only for the CPU. */
+#define CUDPP_CUSTOM cudpp_clamp(by.f(x), by.lastBucket) /* Only for the CPU. */
 
 /* Each has the types of its output, of its input `x` and of its scalar `by`, and item i's value. */
 #define CUDPP_STEPS(X)                                                                             \
-    X(mirror_8, uint8_t, uint8_t, cudpp_array, CUDPP_MIRRORED(uint8_t))                            \
-    X(mirror_16, uint16_t, uint16_t, cudpp_array, CUDPP_MIRRORED(uint16_t))                        \
-    X(mirror_32, uint32_t, uint32_t, cudpp_array, CUDPP_MIRRORED(uint32_t))                        \
-    X(mirror_64, uint64_t, uint64_t, cudpp_array, CUDPP_MIRRORED(uint64_t))                        \
     X(label_8, uint8_t, uint32_t, cudpp_bucketing, cudpp_bucket_of(x, by))                         \
     X(label_16, uint16_t, uint32_t, cudpp_bucketing, cudpp_bucket_of(x, by))                       \
     X(label_32, uint32_t, uint32_t, cudpp_bucketing, cudpp_bucket_of(x, by))                       \
