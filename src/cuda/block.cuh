@@ -7,22 +7,9 @@
 #ifndef UPS_CUDA_BLOCK_CUH
 #define UPS_CUDA_BLOCK_CUH
 
-#include "cuda/launch.h"
-#include "cuda/ptx.cuh"
-
-#define UPS_WARPS (UPS_THREADS / UPS_WARP)
+#include "cuda/lanes.cuh"
 
 typedef enum ups_fold { UPS_FOLD_SUM, UPS_FOLD_MOST, UPS_FOLD_ANY } ups_fold;
-
-UPS_INLINE uint32_t ups_lane(void)
-{
-    return ups_thread() % UPS_WARP;
-}
-
-UPS_INLINE uint32_t ups_warp(void)
-{
-    return ups_thread() / UPS_WARP;
-}
 
 UPS_INLINE uint32_t ups_fold_lanes(ups_fold fold, uint32_t mine)
 {

@@ -17,7 +17,7 @@ UPS_INLINE bool ups_read_count(ups_launch launch, uint64_t *count)
     *count = launch.count;
     if (!launch.count_at)
         return true;
-    /* Through a shuffle, for the reason given at ups_warp. */
+    /* Through a shuffle, for the reason given at ups_uniform_warp. */
     *count = __shfl_sync(UPS_ALL_LANES, *launch.count_at, 0);
     if (*count > launch.count && blockIdx.x == 0 && threadIdx.x == 0)
         ups_report(launch.fault, UPS_FAULT_COUNT);

@@ -42,7 +42,8 @@ UPS_INLINE ups_ticket ups_share_ticket(ups_exchange exchange, uint64_t drawn, ui
             atomicAdd((unsigned long long *)exchange.tickets, UPS_TICKETS_PER_RUN - draws);
     }
     __syncthreads();
-    const uint32_t number = __shfl_sync(UPS_ALL_LANES, (uint32_t)*shared, 0); /* See ups_warp. */
+    const uint32_t number =
+        __shfl_sync(UPS_ALL_LANES, (uint32_t)*shared, 0); /* See ups_uniform_warp. */
     const ups_ticket ticket = {(uint32_t)(number % UPS_TICKETS_PER_RUN),
                                exchange.nonce + *shared / UPS_TICKETS_PER_RUN};
     return ticket;

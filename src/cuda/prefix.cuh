@@ -15,7 +15,7 @@ UPS_INLINE ups_partial ups_block_prefix(ups_partial mine, ups_partial *total,
                                         const ups_params *params)
 {
     __shared__ ups_partial warp_totals[UPS_WARPS];
-    const uint32_t warp = ups_warp();
+    const uint32_t warp = ups_uniform_warp();
     const ups_partial through_lane = ups_warp_scan(mine, params);
     if (ups_lane() == UPS_WARP - 1)
         warp_totals[warp] = through_lane;
@@ -91,7 +91,7 @@ UPS_INLINE void ups_catch_up(ups_tally *tally, uint32_t end)
 UPS_INLINE ups_partial ups_finish_tally(ups_tally *tally, uint32_t end, const ups_params *params)
 {
     __shared__ ups_partial groups[UPS_WARPS];
-    const uint32_t warp = ups_warp();
+    const uint32_t warp = ups_uniform_warp();
     while (tally->nodes < end) {
         ups_partial through_lane = ups_await(&tally->reading);
         if (!UPS_MANY_WARPS || warp * UPS_WARP < end - tally->nodes)

@@ -2,10 +2,8 @@
 #ifndef UPS_CUDA_WARP_CUH
 #define UPS_CUDA_WARP_CUH
 
-#include "cuda/launch.h"
+#include "cuda/lanes.cuh"
 #include "cuda/partial.cuh"
-
-#define UPS_WARPS (UPS_THREADS / UPS_WARP)
 
 /* Unrolling would make a wide operator slow to compile, and gain it little. */
 #if UPS_NODE_BYTES <= 16 + 16 * UPS_CUT_WORDS && !UPS_FLAGGED
@@ -13,18 +11,6 @@
 #else
 #define UPS_UNROLL_IF_NARROW _Pragma("unroll 1")
 #endif
-
-UPS_INLINE uint32_t ups_lane(void)
-{
-    return threadIdx.x % UPS_WARP;
-}
-
-/* Call it with the whole warp. The shuffle shows the compiler that branches on it keep lanes
- * together. */
-UPS_INLINE uint32_t ups_warp(void)
-{
-    return __shfl_sync(UPS_ALL_LANES, threadIdx.x / UPS_WARP, 0);
-}
 
 /* The partial result of lane `source`, or none if that is negative. */
 UPS_INLINE ups_partial ups_from_lane(ups_partial mine, int source)

@@ -103,7 +103,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 {
     __shared__ uint64_t shared_ticket;
     __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];
-    const uint32_t warp = ups_warp();
+    const uint32_t warp = ups_uniform_warp();
     ups_init_arrivals(arrivals[warp], UPS_IN_ROOMS);
 
     ups_follow_previous_kernel();

@@ -154,7 +154,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     job.launch = launch;
     job.scan = scan;
     job.initial = initial;
-    job.warp = ups_warp();
+    job.warp = ups_uniform_warp();
     job.arrivals = arrivals[job.warp];
     ups_init_arrivals(job.arrivals, UPS_IN_ROOMS);
 

@@ -23,7 +23,7 @@ typedef struct ups_extent {
 UPS_INLINE ups_extent ups_read_extent(ups_launch launch, const ups_segments_launch *own)
 {
     ups_extent extent = {launch.count, own->common.segments};
-    /* Through shuffles, for the reason given at ups_warp. */
+    /* Through shuffles, for the reason given at ups_uniform_warp. */
     if (launch.count_at)
         extent.items = __shfl_sync(UPS_ALL_LANES, *launch.count_at, 0);
     if (own->segments_at)
@@ -109,7 +109,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     const ups_mark *offsets = (const ups_mark *)own.marks;
     const ups_mark highest = min(extent.items, (uint64_t)UPS_MARK_HIGHEST);
     const uint64_t last = extent.segments;
-    const uint64_t warp = blockIdx.x * UPS_WARPS + ups_warp();
+    const uint64_t warp = blockIdx.x * UPS_WARPS + ups_uniform_warp();
     bool failed = offsets[last] > highest;
     if (warp == 0 && !failed) {
         ups_note_cuts(own.cuts_before, 0, ups_slices_through(min(offsets[0], highest), 0), 0,

@@ -71,7 +71,7 @@ UPS_INLINE bool ups_begin_work(ups_work *work, ups_launch launch, ups_segments_l
     __shared__ uint64_t arrivals[UPS_WARPS][UPS_IN_ROOMS];
     work->launch = launch;
     work->own = own;
-    work->warp = ups_warp();
+    work->warp = ups_uniform_warp();
     work->arrivals = arrivals[work->warp];
     ups_clear_places(work);
     ups_init_arrivals(work->arrivals, UPS_IN_ROOMS);

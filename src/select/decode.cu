@@ -82,7 +82,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_starts_kernel(ups_launch launch, ups_decode_launch decode)
 {
     ups_job job = {launch, decode};
-    job.warp = ups_warp();
+    job.warp = ups_uniform_warp();
     ups_follow_previous_kernel();
     if (!ups_read_count(launch, &job.count))
         return;
@@ -138,7 +138,7 @@ UPS_INLINE void ups_decode_share(ups_launch launch, ups_decode_launch decode, ui
     const uint32_t units = UPS_ITEM_BYTES / width;
     const uint64_t all_units = total * units;
     const uint64_t share = (all_units + count + UPS_WARP) / (gridDim.x * UPS_WARPS) + 1;
-    const uint64_t low = (blockIdx.x * UPS_WARPS + ups_warp()) * share;
+    const uint64_t low = (blockIdx.x * UPS_WARPS + ups_uniform_warp()) * share;
     const uint64_t high = low + share;
     const uint64_t batch = ups_find_batch(decode.starts, ups_batches_of(count), units, low);
 

@@ -243,7 +243,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
 {
     __shared__ uint64_t arrivals[UPS_WARPS][UPS_ROOMS];
     ups_job job = {launch, select};
-    job.warp = ups_warp();
+    job.warp = ups_uniform_warp();
     job.arrivals = arrivals[job.warp];
     ups_init_arrivals(job.arrivals, UPS_ROOMS);
 

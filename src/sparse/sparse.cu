@@ -172,7 +172,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
 {
     ups_follow_previous_kernel();
     const ups_sliced matrix = own.matrix;
-    const uint32_t task = __shfl_sync(UPS_ALL_LANES, blockIdx.x * UPS_WARPS + ups_warp(), 0);
+    const uint32_t task = blockIdx.x * UPS_WARPS + ups_uniform_warp();
     const uint32_t slice = task - matrix.long_row_count + matrix.cut_slice_count;
     if (task < matrix.long_row_count)
         ups_join_cuts(own, matrix.long_rows + task, (const UPS_ACC_T *)launch.exchange.cells);
