@@ -20,6 +20,13 @@ ups_status ups_run_begin(ups_run *run, ups_plan_base *plan, ups_scratch *scratch
 
 void ups_run_release(ups_run *run)
 {
+    /* A run that failed may have launched work, which still uses its lane and its mailbox. */
+    if (run->holds_lanes && run->lane) {
+        if (run->lane->done)
+            ups_cu.EventRecord(run->lane->done, run->stream);
+        if (run->awaited_count > 0)
+            ups_cu.StreamSynchronize(run->stream);
+    }
     if (run->holds_lanes)
         ups_unlock(&run->scratch->lanes_lock);
     if (run->awaited_count > 0)
