@@ -36,6 +36,13 @@ typedef struct ups_exchange {
     uint64_t nonce;
 } ups_exchange;
 
+/* How one launch cuts its items into tiles; see tiling.h. */
+typedef struct ups_tile_shape {
+    uint64_t per_item; /* Tiles, in units of 2^-64 and rounded up, so that no kernel divides. */
+    uint32_t groups;   /* In each thread's run. */
+    bool one_each;     /* There is a block for every tile. */
+} ups_tile_shape;
+
 /* Where a result goes: to device memory, to the host through the mailbox, or nowhere. */
 typedef struct ups_sink {
     void *memory;

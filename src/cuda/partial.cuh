@@ -6,8 +6,9 @@
  *
  * Among segments, the total is only of the items since the last cut that the work met.
  *
- *   UPS_REVERSE    whether work runs from high indices to low
- *   UPS_CUT_WORDS  0 without segments, or how many of the last two fields there are
+ *   UPS_REVERSE      whether work runs from high indices to low
+ *   UPS_CUT_WORDS    0 without segments, or how many of the last two fields there are
+ *   UPS_COUNTS_CUTS  with segments: if not, `cuts` only tells whether there are any
  */
 #ifndef UPS_CUDA_PARTIAL_CUH
 #define UPS_CUDA_PARTIAL_CUH

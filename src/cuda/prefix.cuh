@@ -8,17 +8,16 @@
 #define UPS_MANY_WARPS (UPS_WARPS * UPS_NODE_BYTES > 12 * UPS_CELL_BYTES)
 
 /*
- * Every thread gives a partial result, and gets the total of those before it. Those of the last
- * warp also get `*total`. A barrier must come between two calls.
+ * The last lane of every warp gives a partial result, and each thread gets the total of the warps
+ * before its own. Those of the last warp also get `*total`. A barrier must come between two calls.
  */
-UPS_INLINE ups_partial ups_block_prefix(ups_partial mine, ups_partial *total,
-                                        const ups_params *params)
+UPS_INLINE ups_partial ups_prefix_of_warps(ups_partial mine, ups_partial *total,
+                                           const ups_params *params)
 {
     __shared__ ups_partial warp_totals[UPS_WARPS];
     const uint32_t warp = ups_uniform_warp();
-    const ups_partial through_lane = ups_warp_scan(mine, params);
     if (ups_lane() == UPS_WARP - 1)
-        warp_totals[warp] = through_lane;
+        warp_totals[warp] = mine;
     __syncthreads();
 
     ups_partial before = ups_none();
@@ -32,6 +31,15 @@ UPS_INLINE ups_partial ups_block_prefix(ups_partial mine, ups_partial *total,
                 before = ups_then(before, warp_totals[other], params);
     }
     *total = ups_then(before, warp_totals[warp], params);
+    return before;
+}
+
+/* The same across threads. */
+UPS_INLINE ups_partial ups_block_prefix(ups_partial mine, ups_partial *total,
+                                        const ups_params *params)
+{
+    const ups_partial through_lane = ups_warp_scan(mine, params);
+    const ups_partial before = ups_prefix_of_warps(through_lane, total, params);
     return ups_then(before, ups_from_lane(through_lane, (int)ups_lane() - 1), params);
 }
 

@@ -23,6 +23,17 @@ UPS_INLINE void ups_follow_previous_kernel(void)
 #endif
 }
 
+/*
+ * The same, but the next kernel is set up only as this one ends. That suits many short blocks,
+ * which the next kernel's waiting ones would keep from spreading evenly.
+ */
+UPS_INLINE void ups_await_previous_kernel(void)
+{
+#if UPS_SM >= 90
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /* Hides where a word came from, and costs no instruction. */
 UPS_INLINE uint32_t ups_opaque(uint32_t word)
 {
@@ -32,11 +43,17 @@ UPS_INLINE uint32_t ups_opaque(uint32_t word)
 
 /* The same for an address in global memory, whose parts the compiler would add again at each use.
  */
-UPS_INLINE void *ups_opaque_global(void *global)
+UPS_INLINE void *ups_opaque_global(const void *global)
 {
     size_t address = __cvta_generic_to_global(global);
     asm("" : "+l"(address));
     return __cvta_global_to_generic(address);
+}
+
+/* And in shared memory, whose start it would read again from a slow register. */
+UPS_INLINE void *ups_opaque_shared(void *shared)
+{
+    return __cvta_shared_to_generic(ups_opaque(ups_shared_address(shared)));
 }
 
 /* threadIdx.x, read afresh, so that what follows from it takes no registers across a long loop. */

@@ -9,17 +9,25 @@
 
 #include "cuda/warp.cuh"
 
-/* Reads 16 bytes of shared memory that are only aligned to `alignment`. */
-UPS_INLINE uint4 ups_read_skewed(const char *room, uint32_t at, uint32_t alignment)
+/*
+ * Reads the 16 bytes that lie `skew` past an aligned `piece` of shared memory; that is a multiple
+ * of `alignment`. Two whole pieces take half the time of four words, which share their banks.
+ */
+UPS_INLINE uint4 ups_read_skewed(const char *piece, uint32_t skew, uint32_t alignment)
 {
-    const uint32_t skew = alignment < 4 ? at % 4 : 0;
-    const uint32_t *words = (const uint32_t *)(room + at - skew);
-    if (alignment >= 4)
-        return make_uint4(words[0], words[1], words[2], words[3]);
-    return make_uint4(__funnelshift_r(words[0], words[1], 8 * skew),
-                      __funnelshift_r(words[1], words[2], 8 * skew),
-                      __funnelshift_r(words[2], words[3], 8 * skew),
-                      __funnelshift_r(words[3], words[4], 8 * skew));
+    const uint4 low = ((const uint4 *)piece)[0];
+    const uint4 high = ((const uint4 *)piece)[1];
+    uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
+#pragma unroll
+    for (uint32_t i = 0; i < 6; i++)
+        words[i] = skew & 8 ? words[i + 2] : words[i];
+#pragma unroll
+    for (uint32_t i = 0; i < 5 && alignment < 8; i++)
+        words[i] = skew & 4 ? words[i + 1] : words[i];
+#pragma unroll
+    for (uint32_t i = 0; i < 4 && alignment < 4; i++)
+        words[i] = __funnelshift_r(words[i], words[i + 1], 8 * skew);
+    return make_uint4(words[0], words[1], words[2], words[3]);
 }
 
 UPS_INLINE void ups_copy_wide(char *to, const char *from, uint32_t bytes)
@@ -52,6 +60,20 @@ UPS_INLINE void ups_init_arrivals(uint64_t *arrivals, uint32_t count)
     __syncwarp();
 }
 
+/* Starts fetching whole 16-byte pieces. */
+UPS_INLINE void ups_fetch_aligned(char *room, const void *from, uint32_t bytes, uint64_t *arrival)
+{
+#if UPS_SM >= 90
+    if (ups_lane() == 0 && bytes > 0)
+        ups_bulk_fetch(room, from, bytes, arrival);
+#elif UPS_SM >= 80
+    for (uint32_t at = ups_lane() * 16; at < bytes; at += UPS_WARP * 16)
+        ups_fetch_16(room + at, (const char *)from + at);
+#else
+    ups_copy_wide(room, (const char *)from, bytes);
+#endif
+}
+
 /* Starts fetching a slice of an array that ends at `end`, into a room UPS_SLICE_MARGIN longer. */
 UPS_INLINE void ups_fetch_slice(char *room, const void *slice, uint32_t bytes, const void *end,
                                 uint64_t *arrival)
@@ -66,15 +88,7 @@ UPS_INLINE void ups_fetch_slice(char *room, const void *slice, uint32_t bytes, c
         if (wide + ups_lane() >= skew && wide + ups_lane() < skew + bytes)
             room[wide + ups_lane()] = source[wide + ups_lane()];
     }
-#if UPS_SM >= 90
-    if (ups_lane() == 0 && wide > 0)
-        ups_bulk_fetch(room, source, wide, arrival);
-#elif UPS_SM >= 80
-    for (uint32_t at = ups_lane() * 16; at < wide; at += UPS_WARP * 16)
-        ups_fetch_16(room + at, source + at);
-#else
-    ups_copy_wide(room, source, wide);
-#endif
+    ups_fetch_aligned(room, source, wide, arrival);
 }
 
 /* Follows all the fetches that share an arrival. */
@@ -112,13 +126,20 @@ UPS_INLINE void ups_settle_slice(char *room, const void *slice, uint32_t bytes, 
     const uint32_t skew = (uintptr_t)slice % 16;
     if (alignment >= 16 || skew == 0)
         return;
+    enum { UPS_BATCH = 4, UPS_STRIDE = UPS_WARP * 16 };
 #pragma unroll 1
-    for (uint32_t row = 0; row < bytes; row += UPS_WARP * 16) {
-        const uint32_t at = min(row + ups_lane() * 16, (bytes + 15) & ~15U);
-        const uint4 piece = ups_read_skewed(room, at + skew, alignment);
+    for (uint32_t row = 0; row < bytes; row += UPS_BATCH * UPS_STRIDE) {
+        const uint32_t first = row + ups_lane() * 16;
+        uint4 held[UPS_BATCH];
+#pragma unroll
+        for (uint32_t k = 0; k < UPS_BATCH; k++)
+            held[k] =
+                ups_read_skewed(room + min(first + k * UPS_STRIDE, bytes & ~15U), skew, alignment);
         __syncwarp();
-        if (at < bytes)
-            *(uint4 *)(room + at) = piece;
+#pragma unroll
+        for (uint32_t k = 0; k < UPS_BATCH; k++)
+            if (first + k * UPS_STRIDE < bytes)
+                *(uint4 *)(room + first + k * UPS_STRIDE) = held[k];
     }
     ups_end_room_writes();
 }
@@ -133,9 +154,12 @@ UPS_INLINE void ups_store_slice(void *slice, const char *room, uint32_t bytes, u
 #endif
     __syncwarp();
     if (head > 0) {
-#pragma unroll 1
-        for (uint32_t at = head + ups_lane() * 16; at < head + wide; at += UPS_WARP * 16)
-            *(uint4 *)(to + at) = ups_read_skewed(room, at, alignment);
+        /* Each row of stores starts at a cache line. */
+        const int skew = (uintptr_t)(to + head) % 128;
+#pragma unroll 4
+        for (int at = (int)ups_lane() * 16 - skew; at < (int)wide; at += UPS_WARP * 16)
+            if (at >= 0)
+                *(uint4 *)(to + head + at) = ups_read_skewed(room + at, head, alignment);
     } else {
 #if UPS_SM >= 90
         if (ups_lane() == 0 && wide > 0)

@@ -34,6 +34,12 @@ UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
 /* `before` is the total of all items before this thread's. */
 UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_partial before);
 
+/* No items make one tile. */
+UPS_INLINE uint32_t ups_count_tiles(ups_tile_shape shape, uint64_t count)
+{
+    return __umul64hi(count - (count > 0), shape.per_item) + 1;
+}
+
 /* With `one_each`, the grid has a block for every tile, and each draws only once. */
 UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tiles, bool one_each,
                               const ups_params *params)
@@ -75,12 +81,13 @@ UPS_INLINE void ups_run_tiles(ups_job *job, ups_exchange exchange, uint32_t tile
         if (turn >= UPS_FINISHED && held[UPS_FINISHED] >= tiles)
             return;
 
-        if (held[UPS_FETCHED] < tiles)
-            ups_fetch_tile(job, held[UPS_FETCHED], turn);
+        /* Loads return in order, so behind a fetch the nodes would wait for it. */
         if (held[UPS_FINISHED] < tiles) {
             ups_catch_up(&tally, held[UPS_FINISHED]);
             ups_read_nodes(&tally, held[UPS_FINISHED]);
         }
+        if (held[UPS_FETCHED] < tiles)
+            ups_fetch_tile(job, held[UPS_FETCHED], turn);
         if (held[UPS_TOTALLED] < tiles) {
             ups_partial total;
             within[0] = ups_block_prefix(

@@ -1,6 +1,5 @@
 #include "cuda/tiling.h"
 
-#include "cuda/launch.h"
 #include "runtime/numbers.h"
 
 #include <stdio.h>
@@ -106,6 +105,24 @@ size_t ups_tiling_spread(const ups_tiling *tiling, size_t all_rows, size_t block
 {
     const bool alone = all_rows <= ups_min(ALONE_ROWS, tiling->most_rows);
     return (alone ? all_rows : ups_divide_up(all_rows, blocks)) | 1;
+}
+
+ups_tile_shape ups_tiling_shape(const ups_tiling *tiling, size_t rows, size_t most_rows)
+{
+    const bool one_each = rows <= most_rows;
+    rows = one_each ? rows : tiling->most_rows;
+    return (ups_tile_shape){UINT64_MAX / (rows * tiling->row_items) + 1, (uint32_t)rows, one_each};
+}
+
+size_t ups_tiling_blocks(const ups_tiling *tiling, ups_tile_shape shape, size_t count)
+{
+    const size_t tiles = ups_divide_up(ups_tiling_all_rows(tiling, count), shape.groups);
+    return shape.one_each ? tiles : ups_min(tiles, tiling->most_blocks);
+}
+
+size_t ups_tiling_longest_tiles(const ups_tiling *tiling, size_t count)
+{
+    return ups_divide_up(count, tiling->most_rows * tiling->row_items);
 }
 
 size_t ups_tiling_scratch(const ups_tiling *tiling, size_t nodes)

@@ -6,6 +6,7 @@
 #define UPS_CUDA_TILING_H
 
 #include "cuda/gpu.h"
+#include "cuda/launch.h"
 #include "runtime/operator.h"
 
 /* A row of a primitive's table, which serves `chip` and later ones. The last row is for sm_75. */
@@ -55,6 +56,14 @@ size_t ups_tiling_all_rows(const ups_tiling *tiling, size_t count);
 /* The rows in a tile, if `all_rows` are spread over up to `blocks` tiles. It may be over the most.
  */
 size_t ups_tiling_spread(const ups_tiling *tiling, size_t all_rows, size_t blocks);
+
+/* A block for each tile of `rows`, or if that is over `most_rows`, a pipeline of the longest. */
+ups_tile_shape ups_tiling_shape(const ups_tiling *tiling, size_t rows, size_t most_rows);
+
+size_t ups_tiling_blocks(const ups_tiling *tiling, ups_tile_shape shape, size_t count);
+
+/* How many of the longest tiles `count` items make. */
+size_t ups_tiling_longest_tiles(const ups_tiling *tiling, size_t count);
 
 /* The scratch for that many nodes. */
 size_t ups_tiling_scratch(const ups_tiling *tiling, size_t nodes);

@@ -26,13 +26,13 @@ struct ups_job {
 
 UPS_INLINE ups_stretch ups_slice_of(const ups_job *job, uint32_t tile, uint32_t nth)
 {
-    const uint32_t groups = job->scan.groups;
+    const uint32_t groups = job->scan.shape.groups;
     const uint32_t index =
         ups_in_order(tile, job->tiles) * UPS_WARPS + ups_in_order(job->warp, UPS_WARPS);
     ups_stretch slice =
         ups_slice_at(job->count, groups, index, nth % UPS_IN_ROOMS * UPS_WARPS + job->warp);
 #if UPS_OUT_ROOMS > 0
-    const uint32_t in_rooms = (job->scan.one_each ? 1 : UPS_IN_ROOMS) * UPS_WARPS;
+    const uint32_t in_rooms = (job->scan.shape.one_each ? 1 : UPS_IN_ROOMS) * UPS_WARPS;
     const uint32_t out_room = nth % UPS_OUT_ROOMS * UPS_WARPS + job->warp;
     slice.out = (ups_out *)(ups_shared_memory + in_rooms * ups_room_bytes(groups, sizeof(ups_in)) +
                             out_room * ups_room_bytes(groups, sizeof(ups_out)));
@@ -100,7 +100,7 @@ UPS_INLINE ups_acc ups_start_of(const ups_job *job)
 
 UPS_INLINE ups_stretch ups_own_run(const ups_job *job, ups_stretch slice)
 {
-    return ups_renumber(ups_run_of(slice, job->scan.groups), job->scan.first_index);
+    return ups_renumber(ups_run_of(slice, job->scan.shape.groups), job->scan.first_index);
 }
 
 UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
@@ -162,7 +162,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     if (!ups_read_count(launch, &job.count))
         return;
     job.params = ups_read_params(launch, given);
-    job.tiles = __umul64hi(job.count - (job.count > 0), scan.per_item) + 1;
-    ups_run_tiles(&job, launch.exchange, job.tiles, scan.one_each, &job.params);
+    job.tiles = ups_count_tiles(scan.shape, job.count);
+    ups_run_tiles(&job, launch.exchange, job.tiles, scan.shape.one_each, &job.params);
     ups_await_stores();
 }

@@ -7,7 +7,6 @@
 
 static const ups_tuning tunings[] = {
     {.chip = 90, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
-    {.chip = 80, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
@@ -22,24 +21,10 @@ typedef struct cuda_scan {
     size_t single_blocks;
 } cuda_scan;
 
-static ups_scan_launch shape_for(const cuda_scan *plan, size_t count, size_t *tiles)
-{
-    const ups_tiling *tiling = &plan->tiling;
-    const size_t all_rows = ups_tiling_all_rows(tiling, count);
-    size_t rows = ups_tiling_spread(tiling, all_rows, plan->single_blocks);
-    const bool one_each = rows <= plan->single_rows;
-    if (!one_each)
-        rows = tiling->most_rows;
-    *tiles = ups_divide_up(all_rows, rows);
-    return (ups_scan_launch){.per_item = UINT64_MAX / (rows * tiling->row_items) + 1,
-                             .groups = (uint32_t)rows,
-                             .one_each = one_each};
-}
-
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
     const cuda_scan *plan = (const cuda_scan *)base;
-    const size_t tiles = ups_divide_up(count, plan->tiling.most_rows * plan->tiling.row_items);
+    const size_t tiles = ups_tiling_longest_tiles(&plan->tiling, count);
     return ups_tiling_scratch(&plan->tiling, ups_max(tiles, plan->single_blocks));
 }
 
@@ -50,10 +35,7 @@ static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void
     UPS_TRY(ups_run_begin(&run, &scan->base, &plan->scratch, call->stream));
     UPS_TRY(ups_run_operands(&run, &scan->op, call));
     UPS_TRY(ups_run_array(&run, "out", out));
-    size_t tiles;
-    ups_scan_launch own = shape_for(plan, run.launch.count, &tiles);
-    own.out = out;
-    own.first_index = call->first_index;
+    ups_scan_launch own = {.out = out, .first_index = call->first_index};
     if (call->carries) {
         UPS_TRY(ups_run_array(&run, "carry", call->initial));
         own.carry = call->initial;
@@ -63,10 +45,14 @@ static ups_status run(ups_scan_plan *scan, const ups_call *call, void *out, void
     UPS_TRY(ups_run_result(&run, "total", total, scan->op.out_size, &own.total));
     UPS_TRY(ups_run_claim(&run, call->workspace));
 
-    const size_t blocks = own.one_each ? tiles : ups_min(tiles, plan->tiling.most_blocks);
-    const ups_rooms rooms = own.one_each ? plan->single_room : plan->rooms;
-    UPS_TRY(ups_run_launch(&run, &plan->kernel, blocks,
-                           ups_tiling_shared_bytes(&plan->tiling, own.groups, rooms), &own));
+    const ups_tiling *tiling = &plan->tiling;
+    const size_t count = run.launch.count;
+    const size_t rows =
+        ups_tiling_spread(tiling, ups_tiling_all_rows(tiling, count), plan->single_blocks);
+    own.shape = ups_tiling_shape(tiling, rows, plan->single_rows);
+    const ups_rooms rooms = own.shape.one_each ? plan->single_room : plan->rooms;
+    UPS_TRY(ups_run_launch(&run, &plan->kernel, ups_tiling_blocks(tiling, own.shape, count),
+                           ups_tiling_shared_bytes(tiling, own.shape.groups, rooms), &own));
     return ups_run_finish(&run);
 }
 

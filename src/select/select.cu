@@ -12,6 +12,7 @@
  *                                   read where they lie.
  */
 #include "cuda/arguments.cuh"
+#include "cuda/block.cuh"
 #include "cuda/tiles.cuh"
 #include "select/list.cuh"
 #include "select/select_launch.h"
@@ -33,6 +34,7 @@ struct ups_job {
     uint64_t *arrivals;
     ups_marks marks[UPS_DELAY + 1]; /* Of the tiles that wait for their prefix. */
     uint32_t flags_counted;
+    uint64_t rest_start;
 };
 
 /* A warp's share of shared memory has its rooms for items, then those for flags, then its list. */
@@ -48,7 +50,7 @@ UPS_INLINE ups_slice ups_slice_of(const ups_job *job, uint32_t tile, uint32_t nt
 {
     const uint32_t in_rooms = max(UPS_IN_ROOMS, 1);
     const uint32_t flag_rooms = max(UPS_FLAG_ROOMS, 1);
-    const uint32_t groups = job->select.groups;
+    const uint32_t groups = job->select.shape.groups;
     const uint32_t index =
         ups_in_order(tile, job->tiles) * UPS_WARPS + ups_in_order(job->warp, UPS_WARPS);
     const uint32_t flag_bytes = ups_room_bytes(groups, sizeof(UPS_FLAG_T));
@@ -91,7 +93,7 @@ UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
 /* Marks past the end of the run mean nothing. */
 UPS_INLINE ups_marks ups_mark_run(const ups_job *job, ups_slice slice, ups_stretch run)
 {
-    const uint32_t groups = job->select.groups;
+    const uint32_t groups = job->select.shape.groups;
 #if UPS_FLAG_ROOMS > 0
 #if UPS_BY_FLAGS
     ups_await_fetches(slice.flags_arrival, slice.flags_use);
@@ -130,16 +132,53 @@ UPS_INLINE ups_partial ups_partial_of(ups_marks marks, ups_stretch run)
     return sum;
 }
 
+UPS_INLINE uint32_t ups_count_slice(const ups_job *job, ups_slice slice)
+{
+    return ups_count_flags((const UPS_FLAG_T *)job->select.flags + slice.items.first,
+                           slice.items.count);
+}
+
+UPS_INLINE uint64_t ups_sum_lanes(uint64_t sum)
+{
+#pragma unroll
+    for (uint32_t distance = 1; distance < UPS_WARP; distance *= 2)
+        sum += __shfl_xor_sync(UPS_ALL_LANES, sum, distance);
+    return sum;
+}
+
+/* Before a partition into one array, each block counts a part of the flags, and waits for none. */
+UPS_INLINE void ups_count_part(const ups_job *job)
+{
+    __shared__ uint32_t counts[UPS_WARPS];
+    const bool has_tile = blockIdx.x < job->tiles;
+    ups_leave(UPS_FOLD_SUM, counts,
+              has_tile ? ups_count_slice(job, ups_slice_of(job, blockIdx.x, 0)) : 0);
+    __syncthreads();
+    const uint64_t sum = ups_sum_lanes(ups_lane() < UPS_WARPS ? counts[ups_lane()] : 0);
+    if (threadIdx.x == 0)
+        job->select.kept_parts[blockIdx.x] = sum;
+}
+
+UPS_INLINE uint64_t ups_sum_parts(const ups_select_launch *select)
+{
+    uint64_t sum = 0;
+#pragma unroll
+    for (uint32_t i = 0; i < UPS_MOST_TILE_BLOCKS; i += UPS_WARP)
+        sum += i + ups_lane() < select->parts ? select->kept_parts[i + ups_lane()] : 0;
+    return ups_sum_lanes(sum);
+}
+
 UPS_INLINE ups_partial ups_total_tile(ups_job *job, uint32_t tile, uint32_t nth)
 {
     const ups_slice slice = ups_slice_of(job, tile, nth);
     if (ups_only_counts_flags(job)) {
         ups_partial sum = ups_none();
-        UPS_COUNT_IN(sum) = job->flags_counted = ups_count_flags(
-            (const UPS_FLAG_T *)job->select.flags + slice.items.first, slice.items.count);
+        UPS_COUNT_IN(sum) = job->flags_counted = ups_count_slice(job, slice);
         return sum;
     }
-    const ups_stretch run = ups_run_of(slice.items, job->select.groups);
+    if (UPS_PARTITIONS && nth == 0 && job->select.parts > 0)
+        job->rest_start = ups_sum_parts(&job->select);
+    const ups_stretch run = ups_run_of(slice.items, job->select.shape.groups);
     const ups_marks marks = ups_first_marks(ups_mark_run(job, slice, run), run.count);
 #pragma unroll
     for (uint32_t i = 0; i <= UPS_DELAY; i++)
@@ -192,7 +231,7 @@ UPS_INLINE void ups_write_slice(const ups_job *job, ups_slice slice, ups_stretch
         const uint32_t place = min((uint32_t)(run.first - items.first), items.count);
         const uint32_t all_before = UPS_REVERSE ? items.count - place - run.count : place;
         ups_list_run(slice.list, kept_before, kept + all_before - kept_before, marks, place,
-                     run.count, select->groups * UPS_GROUP);
+                     run.count, select->shape.groups * UPS_GROUP);
     }
     if (UPS_BY_FLAGS && UPS_IN_ROOMS > 0)
         ups_await_fetches(slice.items_arrival, slice.items_use);
@@ -204,7 +243,7 @@ UPS_INLINE void ups_write_slice(const ups_job *job, ups_slice slice, ups_stretch
     ups_write_listed(select->out, rank, from, items.first, slice.list, fitting);
     if (UPS_PARTITIONS) {
         const uint64_t passed = UPS_REVERSE ? job->count - items.first - items.count : items.first;
-        const uint64_t start = (select->rest ? 0 : *select->rest_at) + passed - rank;
+        const uint64_t start = job->rest_start + passed - rank;
         /* The count was taken by another launch, so only this keeps changed data from straying. */
         const uint32_t others =
             min((uint64_t)(items.count - kept), job->count - min(start, job->count));
@@ -219,7 +258,7 @@ UPS_INLINE void ups_write_slice(const ups_job *job, ups_slice slice, ups_stretch
 UPS_INLINE void ups_finish_tile(ups_job *job, uint32_t tile, uint32_t nth, ups_partial before)
 {
     const ups_slice slice = ups_slice_of(job, tile, nth);
-    const ups_stretch run = ups_run_of(slice.items, job->select.groups);
+    const ups_stretch run = ups_run_of(slice.items, job->select.shape.groups);
     ups_marks marks = job->marks[0];
 #pragma unroll
     for (uint32_t i = 1; i <= UPS_DELAY; i++)
@@ -251,6 +290,9 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     if (!ups_read_count(launch, &job.count))
         return;
     job.params = ups_read_params(launch, given);
-    job.tiles = __umul64hi(job.count - (job.count > 0), select.per_item) + 1;
-    ups_run_tiles(&job, launch.exchange, job.tiles, select.one_each, &job.params);
+    job.tiles = ups_count_tiles(select.shape, job.count);
+    if (UPS_PARTITIONS && ups_only_counts_flags(&job) && select.kept_parts)
+        ups_count_part(&job);
+    else
+        ups_run_tiles(&job, launch.exchange, job.tiles, select.shape.one_each, &job.params);
 }

@@ -7,21 +7,21 @@
 
 static const ups_tuning tunings[] = {
     {.chip = 90, .threads = 384, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
-    {.chip = 80, .threads = 384, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
 /* An encoding's partial results are dearer to gather from many warps. */
 static const ups_tuning encoding_tunings[] = {
-    {.chip = 80, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
+    {.chip = 90, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 2},
     {.chip = 75, .threads = 256, .blocks_per_processor = 1, .ahead = 1, .delay = 1},
 };
 
 enum {
     WIDEST_STAGED = 32, /* Wider items fill whole sectors, so only those kept are read at all. */
     MOST_MARKS = 128,   /* For one thread. */
-    WIDE_TILE_BYTES = 256 << 10,   /* Keeps many blocks at work on few, wide items. */
-    LEAST_COUNTED_BYTES = 32 << 10 /* Of flags, for a block that only counts them. */
+    WIDE_TILE_BYTES = 256 << 10,    /* Keeps many blocks at work on few, wide items. */
+    LEAST_COUNTED_BYTES = 32 << 10, /* Of flags, for a block that only counts them. */
+    LEAST_PART_BYTES = 8 << 10,     /* The same, if it waits for no other. */
 };
 
 typedef struct cuda_select {
@@ -33,41 +33,58 @@ typedef struct cuda_select {
     size_t counting_blocks;
 } cuda_select;
 
-/* A partition's count lies after the cells. */
+/* A partition's counts lie after the cells. */
 static size_t cell_bytes(const cuda_select *plan, size_t count)
 {
     const ups_tiling *tiling = &plan->tiling;
-    const size_t tiles = ups_divide_up(count, tiling->most_rows * tiling->row_items);
+    const size_t tiles = ups_tiling_longest_tiles(tiling, count);
     return ups_tiling_scratch(tiling,
                               ups_max(tiles, ups_max(tiling->most_blocks, plan->counting_blocks)));
 }
 
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
-    return cell_bytes((const cuda_select *)base, count) + UPS_CELL_BYTES;
+    const cuda_select *plan = (const cuda_select *)base;
+    const size_t parts = plan->select.partitions ? plan->counting_blocks : 0;
+    return cell_bytes(plan, count) + parts * sizeof(uint64_t);
 }
 
-static ups_status launch(const cuda_select *plan, ups_run *run, ups_select_launch own)
+/* A block that only counts flags needs no rooms, and so may take a tile of any length. */
+static ups_tile_shape shape_for(const cuda_select *plan, size_t count, size_t least_counted_bytes)
 {
     const ups_tiling *tiling = &plan->tiling;
-    const size_t all_rows = ups_tiling_all_rows(tiling, run->launch.count);
-    const size_t flag_size = plan->select.flag.size;
-    const bool counts_flags = flag_size > 0 && !own.out;
-    size_t rows = ups_tiling_spread(tiling, all_rows, tiling->most_blocks);
-    if (counts_flags)
-        rows = ups_max(
-            ups_divide_up(all_rows, plan->counting_blocks),
-            ups_min(all_rows, ups_divide_up(LEAST_COUNTED_BYTES, tiling->row_items * flag_size)));
-    own.one_each = counts_flags || rows <= tiling->most_rows;
-    if (!own.one_each)
-        rows = tiling->most_rows;
-    own.groups = (uint32_t)rows;
-    own.per_item = UINT64_MAX / (rows * tiling->row_items) + 1;
+    const size_t all_rows = ups_tiling_all_rows(tiling, count);
+    const size_t row_bytes = tiling->row_items * plan->select.flag.size;
+    if (row_bytes == 0 || least_counted_bytes == 0)
+        return ups_tiling_shape(tiling, ups_tiling_spread(tiling, all_rows, tiling->most_blocks),
+                                tiling->most_rows);
+    const size_t least = ups_min(all_rows, ups_divide_up(least_counted_bytes, row_bytes));
+    return ups_tiling_shape(tiling, ups_max(ups_divide_up(all_rows, plan->counting_blocks), least),
+                            SIZE_MAX);
+}
 
-    const size_t tiles = ups_divide_up(all_rows, rows);
+static ups_status launch(const cuda_select *plan, ups_run *run, const ups_select_launch *own)
+{
+    const ups_tiling *tiling = &plan->tiling;
+    const bool counts_flags = plan->select.flag.size > 0 && !own->out;
     return ups_run_launch(
-        run, &plan->kernel, own.one_each ? tiles : ups_min(tiles, tiling->most_blocks),
-        counts_flags ? 0 : ups_tiling_shared_bytes(tiling, rows, plan->rooms), &own);
+        run, &plan->kernel, ups_tiling_blocks(tiling, own->shape, run->launch.count),
+        counts_flags ? 0 : ups_tiling_shared_bytes(tiling, own->shape.groups, plan->rooms), own);
+}
+
+/* Finds where the rest starts, for a partition into one array. */
+static ups_status count_kept(const cuda_select *plan, ups_run *run, ups_select_launch *own)
+{
+    const size_t count = run->launch.count;
+    own->kept_parts = (uint64_t *)(run->launch.exchange.cells + cell_bytes(plan, count));
+    const ups_select_launch counting = {.flags = own->flags,
+                                        .kept_parts = own->kept_parts,
+                                        .found.memory = own->kept_parts,
+                                        .shape = shape_for(plan, count, LEAST_PART_BYTES)};
+    own->parts = plan->select.flag.size > 0
+                     ? (uint32_t)ups_tiling_blocks(&plan->tiling, counting.shape, count)
+                     : 1;
+    return launch(plan, run, &counting);
 }
 
 static ups_status run(ups_select_plan *select, const ups_selection *selection)
@@ -89,12 +106,10 @@ static ups_status run(ups_select_plan *select, const ups_selection *selection)
                            &own.found));
     UPS_TRY(ups_run_claim(&run, selection->call.workspace));
 
-    if (select->partitions && own.out && !own.rest) {
-        void *kept = run.launch.exchange.cells + cell_bytes(plan, run.launch.count);
-        UPS_TRY(launch(plan, &run, (ups_select_launch){.flags = own.flags, .found.memory = kept}));
-        own.rest_at = kept;
-    }
-    UPS_TRY(launch(plan, &run, own));
+    if (select->partitions && own.out && !own.rest)
+        UPS_TRY(count_kept(plan, &run, &own));
+    own.shape = shape_for(plan, run.launch.count, own.out ? 0 : LEAST_COUNTED_BYTES);
+    UPS_TRY(launch(plan, &run, &own));
     return ups_run_finish(&run);
 }
 

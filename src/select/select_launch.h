@@ -8,13 +8,13 @@ typedef struct ups_select_launch {
     const void *flags;
     void *out; /* NULL if the launch only counts. */
     void *rest;
-    const uint64_t *rest_at; /* In place of `rest`: where in `out` those items start. */
+    /* In place of `rest`: counts that add up to where in `out` those items start. */
+    uint64_t *kept_parts;
+    uint32_t parts;
     void *lengths;
     uint64_t room;
     ups_sink found;
-    uint64_t per_item; /* Tiles, in units of 2^-64 and rounded up, so that no kernel divides. */
-    uint32_t groups;   /* In each thread's run. */
-    bool one_each;     /* There is a block for every tile. */
+    ups_tile_shape shape;
 } ups_select_launch;
 
 #endif
