@@ -5,14 +5,16 @@
 #include "select/decode.h"
 #include "select/decode_launch.h"
 
-/* The blocks are those that write, in several waves. Those that sum are two to a multiprocessor. */
+/* The blocks are those that write, in one wave. Those that sum are two to a multiprocessor. */
 static const ups_tuning tunings[] = {
-    {.chip = 80, .threads = 512, .blocks_per_processor = 12, .ahead = 1, .delay = 1},
+    {.chip = 80, .threads = 512, .blocks_per_processor = 3, .ahead = 1, .delay = 1},
     {.chip = 75, .threads = 512, .blocks_per_processor = 2, .ahead = 1, .delay = 1},
 };
 
 /* A warp's steps along the path: enough to repay its search, and few enough for 32 bits. */
 enum { LEAST_SHARE = 128, MOST_SHARE = 1 << 30 };
+/* Shares of this many steps repay a further wave. */
+enum { WAVE_SHARE = 2048, MOST_WAVES = 4 };
 
 typedef struct cuda_decode {
     ups_decode_plan decode;
@@ -71,15 +73,17 @@ static ups_status run(ups_decode_plan *decode, const ups_decode_args *args, size
 
     if (args->room > 0 && count > 0) {
         const size_t steps = ups_divide_up(room * decode->op.components + count, warps);
-        const size_t blocks = ups_min(ups_divide_up(steps, LEAST_SHARE), plan->writing_blocks);
+        /* Short runs cost more than their steps say, which further waves of blocks even out. */
+        const size_t waves = ups_min(steps / plan->writing_blocks / WAVE_SHARE + 1, MOST_WAVES);
+        const size_t blocks =
+            ups_min(ups_divide_up(steps, LEAST_SHARE), waves * plan->writing_blocks);
         UPS_TRY(
             ups_run_launch(&run, &plan->write, ups_max(blocks, steps / MOST_SHARE + 1), 0, &own));
     }
     return ups_run_finish(&run);
 }
 
-static ups_status load(ups_kernel *kernel, cuda_decode *plan, const char *name,
-                       const ups_operator *sum, ups_tuning tuned)
+static ups_status load(cuda_decode *plan, const ups_operator *sum, ups_tuning tuned)
 {
     ups_program program = {.main_file = "select/decode.cu"};
     ups_operator_define(sum, &program);
@@ -90,7 +94,8 @@ static ups_status load(ups_kernel *kernel, cuda_decode *plan, const char *name,
     ups_program_define(&program, "UPS_REVERSE", false);
     ups_program_define(&program, "UPS_AHEAD", tuned.ahead);
     ups_program_define(&program, "UPS_DELAY", tuned.delay);
-    return ups_kernel_load(kernel, &plan->decode.base, &program, name, plan->tiling.threads, 0);
+    return ups_kernel_load(&plan->starts, &plan->decode.base, &program, "ups_starts_kernel",
+                           plan->tiling.threads, 0);
 }
 
 static ups_status init(ups_decode_plan *decode)
@@ -103,8 +108,8 @@ static ups_status init(ups_decode_plan *decode)
     plan->writing_blocks = (size_t)gpu->device.processors * tuned.blocks_per_processor;
     tuned.blocks_per_processor = 2;
     plan->tiling = ups_tiling_choose(gpu, &sum, tuned, sum.in_size, (ups_rooms){1, sum.in_size});
-    UPS_TRY(load(&plan->starts, plan, "ups_starts_kernel", &sum, tuned));
-    UPS_TRY(load(&plan->write, plan, "ups_decode_kernel", &sum, tuned));
+    UPS_TRY(load(plan, &sum, tuned));
+    UPS_TRY(ups_kernel_beside(&plan->write, &plan->starts, &decode->base, "ups_decode_kernel"));
     return ups_scratch_init(&plan->scratch, &decode->base);
 }
 
@@ -113,7 +118,6 @@ static void destroy(ups_plan_base *base)
     cuda_decode *plan = (cuda_decode *)base;
     ups_scratch_destroy(&plan->scratch, base);
     ups_kernel_destroy(&plan->starts, base->device);
-    ups_kernel_destroy(&plan->write, base->device);
 }
 
 const ups_decode_class ups_decode_cuda = {
