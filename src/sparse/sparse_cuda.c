@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 128, CUT_THREADS = 1024, BATCH = 8, CUT_BATCH_BYTES = 64 };
+enum { THREADS = 128, CUT_THREADS = 1024, FEW_BLOCKS = 6, BATCH = 8, CUT_BATCH_BYTES = 64 };
 /* Starting a slice takes about as long as this many of its steps. */
 enum { STEPS_PER_SLICE = 8 };
 
@@ -89,8 +89,16 @@ static ups_status load_kernels(cuda_sparse *plan)
     const ups_pattern *shape = &plan->sparse.shape;
     /* Short rows cannot fill a long batch, so they spend its registers on more warps. */
     const bool is_short = shape->entries <= BATCH * shape->rows;
-    const size_t batch = is_short ? BATCH / 2 : BATCH;
-    const size_t blocks = base->item_size == 4 ? (is_short ? 16 : 10) : (is_short ? 12 : 8);
+    size_t batch = is_short ? BATCH / 2 : BATCH;
+    size_t blocks = base->item_size == 4 ? (is_short ? 16 : 10) : (is_short ? 12 : 8);
+    /* If all slices run at once, the time is the longest one's, so it gets the longest batches. */
+    const size_t cut_batch = CUT_BATCH_BYTES / base->item_size;
+    const ups_sliced *matrix = &plan->sparse.layout.matrix;
+    if (matrix->slice_count - matrix->cut_slice_count <=
+        (size_t)base->device->processors * FEW_BLOCKS * (THREADS / UPS_WARP)) {
+        batch = cut_batch;
+        blocks = FEW_BLOCKS;
+    }
     ups_program program = {.main_file = "sparse/sparse.cu"};
     ups_text_print(&program.definitions, "#define UPS_T %s\n#define UPS_ACC_T %s\n",
                    c_name_of(base->out_type), c_name_of(base->accumulator));
@@ -99,7 +107,7 @@ static ups_status load_kernels(cuda_sparse *plan)
     ups_program_define(&program, "UPS_BLOCKS", blocks);
     ups_program_define(&program, "UPS_CUT_THREADS", CUT_THREADS);
     ups_program_define(&program, "UPS_BATCH", batch);
-    ups_program_define(&program, "UPS_CUT_BATCH", CUT_BATCH_BYTES / base->item_size);
+    ups_program_define(&program, "UPS_CUT_BATCH", cut_batch);
     UPS_TRY(ups_kernel_load(&plan->rows, base, &program, "ups_sparse_rows_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->fill, &plan->rows, base, "ups_sparse_fill_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->cuts, &plan->rows, base, "ups_sparse_cuts_kernel"));
