@@ -40,7 +40,7 @@ typedef struct ups_segmented_desc {
     int components; /**< Not with UPS_COLUMNS, where each component is simply a column. */
     bool exclusive;
     bool reverse;
-    size_t capacity; /**< As for a workspace, offsets and empty rows count as items too. */
+    size_t capacity; /**< Items to reserve scratch for. Default: 64 MiB of input. */
     const ups_code *code;
     uint64_t reserved[8];
 } ups_segmented_desc;

@@ -1,5 +1,5 @@
 /*
- * Segments as both back ends see them: a sequence of steps, shared out evenly.
+ * Segments as a sequence of steps, which both back ends share out evenly.
  *
  * A cut ends one segment and starts the next. Cut k starts segment k, so the first cut ends nothing
  * that has a result, and the last starts nothing. With offsets a step is either a cut or an item,
@@ -15,6 +15,12 @@ UPS_INLINE uint64_t ups_offset_at(const void *offsets, size_t size, uint64_t k)
 {
     return size == sizeof(uint32_t) ? ((const uint32_t *)offsets)[k]
                                     : ((const uint64_t *)offsets)[k];
+}
+
+/* With offsets. */
+UPS_INLINE uint64_t ups_steps_of(uint64_t items, uint64_t segments)
+{
+    return items + segments + 1;
 }
 
 /* The cuts among the first `steps` steps. Cut k is step offsets[k] + k. */

@@ -8,6 +8,7 @@ ups_program ups_segmented_program(const ups_segmented_plan *plan, const char *ma
     ups_program_define(&program, "UPS_REDUCES", plan->reduces);
     ups_program_define(&program, "UPS_EXCLUSIVE", plan->exclusive);
     ups_program_define(&program, "UPS_REVERSE", plan->reverse);
+    ups_program_define(&program, "UPS_COUNTS_CUTS", plan->reduces && !ups_takes_shares(plan));
     return program;
 }
 

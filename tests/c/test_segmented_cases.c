@@ -78,6 +78,42 @@ static void check_affine(ups_plan plan, ups_segmented_desc desc, bool reduces, l
     }
 }
 
+/* Three segments of ones, with a crowd of empty ones before, between and after them. */
+static void check_crowds(const ups_plan plans[2], uint32_t length, uint32_t crowd)
+{
+    const uint32_t count = 3 * length;
+    const uint32_t segments = 4 * crowd - 1;
+    uint32_t *offsets = on_host((segments + 1) * sizeof *offsets);
+    for (uint32_t k = 0; k <= segments; k++)
+        offsets[k] = k / crowd * length;
+    ups_segmented_args args = {on_device(NULL, count * sizeof(uint32_t)),
+                               filled(&(uint32_t){1}, sizeof(uint32_t), count),
+                               count,
+                               on_device(offsets, (segments + 1) * sizeof *offsets),
+                               segments,
+                               .segments_at = ARRAY(uint64_t, segments)};
+    assert_ok(ups_segmented_with(plans[0], &args));
+    const uint32_t *scanned = fetch(args.out);
+    for (uint32_t i = 0; i < count; i++)
+        assert_int_equal(scanned[i], i % length + 1);
+    args.out = on_device(NULL, segments * sizeof(uint32_t));
+    assert_ok(ups_segmented_with(plans[1], &args));
+    const uint32_t *sums = fetch(args.out);
+    for (uint32_t k = 0; k < segments; k++)
+        assert_int_equal(sums[k], (k + 1) % crowd ? 0 : length);
+}
+
+TEST(segments_may_be_empty_in_crowds)
+{
+    const ups_segmented_desc desc = {UPS_U32, .mark_type = UPS_U32};
+    const ups_plan plans[] = {segmented_scan_plan(desc), segmented_reduce_plan(desc)};
+    /* On a GPU, 992 items fill a warp's slice exactly. */
+    for (uint32_t length = 991; length <= 993; length++) {
+        check_crowds(plans, length, 300);
+        check_crowds(plans, length, 30011);
+    }
+}
+
 TEST(segments_keep_the_order_of_a_users_operator)
 {
     assert_ok(ups_device_set_threads(device, 3));

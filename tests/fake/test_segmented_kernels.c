@@ -1,3 +1,4 @@
+#include "fake.h"
 #include "generations.h"
 
 static void make_plans(void)
@@ -9,7 +10,8 @@ static void make_plans(void)
     segmented_reduce_plan((ups_segmented_desc){UPS_STRUCT, UPS_HEAD_FLAGS, .code = &packed});
     segmented_reduce_plan(
         (ups_segmented_desc){UPS_F64, UPS_KEYS, UPS_F16, .op = UPS_ARGMIN, .components = 3});
-    segmented_reduce_plan((ups_segmented_desc){UPS_I64, UPS_ROWS, .op = UPS_DOT});
+    const ups_cut by = fake_gpu.chip == 80 || fake_gpu.chip == 120 ? UPS_ROWS : UPS_OFFSETS;
+    segmented_reduce_plan((ups_segmented_desc){UPS_I64, by, .op = UPS_DOT});
 }
 
 TEST(segments_compile)
