@@ -8,7 +8,7 @@ _Static_assert(UPS_BY_OFFSETS == UPS_OFFSETS && UPS_BY_HEAD_FLAGS == UPS_HEAD_FL
                "the kernel knows the cuts by their numbers");
 
 enum {
-    LONGEST_RUN = 31, /* A bit of a mask for each step. */
+    LONGEST_RUN = 31, /* A bit of a mask for each item. */
     HELD_BYTES = 128, /* Of a run's inputs or marks, in registers. */
     MOST_SURVEYORS = 1024,
     SURVEYORS_PER_PROCESSOR = 4,
@@ -142,6 +142,7 @@ static ups_status launch_survey(const cuda_segments *plan, ups_run *run, bool se
 {
     const size_t count = run->launch.count;
     own->verdicts = (uint32_t *)(run->launch.exchange.cells + node_bytes(plan, count));
+    /* More threads than there is work for spread it over the multiprocessors. */
     own->surveyors =
         (uint32_t)surveyors_for(plan, own->common.segments / UPS_SURVEYED_BY_THREAD * SCHEDULERS);
     if (sets_bits) {
@@ -204,7 +205,7 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
     return (ups_takes_shares(segmented) ? launch_shares : launch_tiles)(plan, &run, call, &own);
 }
 
-/* Chooses the tiles, and gives the bytes that the items or their outputs take for each step. */
+/* Chooses the tiles, and gives the bytes that the items or their outputs take for each place. */
 static size_t choose_tiling(cuda_segments *plan, ups_tuning tuned)
 {
     const ups_segmented_plan *segmented = &plan->segmented;
@@ -243,7 +244,7 @@ static ups_status init(ups_segmented_plan *segmented, const ups_code *code)
     const ups_tuning tuned = ups_tuning_for(gpu, table_for(segmented));
     const size_t item_bytes = choose_tiling(plan, tuned);
     const ups_tiling *tiling = &plan->tiling;
-    ups_plan_summarize(&segmented->base, "; %s, tiles of %zu threads x %zu steps",
+    ups_plan_summarize(&segmented->base, "; %s, tiles of %zu threads x %zu items",
                        gpu->device.code_path, tiling->threads, tiling->most_rows);
 
     ups_program program = ups_segmented_program(

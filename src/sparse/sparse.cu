@@ -5,7 +5,7 @@
  *   UPS_T, UPS_ACC_T       of values and of sums; integers are unsigned
  *   UPS_FUSES              products are exact in the sum's type, so fusing them changes nothing
  *   UPS_THREADS, UPS_BLOCKS, UPS_BATCH   for whole rows
- *   UPS_CUT_THREADS, UPS_CUT_BATCH       for cuts; that batch is the longer
+ *   UPS_CUT_THREADS, UPS_CUT_BATCH       for cuts; no batch is longer
  */
 #include "definitions"
 

@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { THREADS = 128, CUT_THREADS = 1024, FEW_BLOCKS = 6, BATCH = 8, CUT_BATCH_BYTES = 64 };
+enum { THREADS = 128, CUT_THREADS = 1024, BATCH = 8, CUT_BATCH_BYTES = 64 };
+/* So few blocks on a multiprocessor leave registers for the batch of a cut. */
+enum { FEW_BLOCKS = 6 };
 /* Starting a slice takes about as long as this many of its steps. */
 enum { STEPS_PER_SLICE = 8 };
 
