@@ -2,7 +2,7 @@
  * Where a thread stands in its block.
  *
  *   UPS_THREADS     in a block
- *   UPS_KEEPS_LANE  defined if the kernel can spare registers for what follows from a lane's number
+ *   UPS_KEEPS_LANE  a kernel defines it first, to read a lane's number once and not at each use
  */
 #ifndef UPS_CUDA_LANES_CUH
 #define UPS_CUDA_LANES_CUH

@@ -87,7 +87,6 @@ void ups_tiling_define(const ups_tiling *tiling, ups_program *program)
     ups_program_define(program, "UPS_THREADS", tiling->threads);
     ups_program_define(program, "UPS_GROUP", tiling->group);
     ups_program_define(program, "UPS_NODE_BYTES", tiling->node_bytes);
-    ups_program_define(program, "UPS_KEEPS_LANE", true);
 }
 
 size_t ups_tiling_shared_bytes(const ups_tiling *tiling, size_t rows, ups_rooms rooms)

@@ -45,7 +45,7 @@ typedef struct ups_tiling {
 ups_tiling ups_tiling_choose(const ups_gpu *gpu, const ups_operator *op, ups_tuning tuned,
                              size_t widest_item, ups_rooms rooms);
 
-/* Defines UPS_THREADS, UPS_GROUP, UPS_NODE_BYTES and UPS_KEEPS_LANE. */
+/* Defines UPS_THREADS, UPS_GROUP and UPS_NODE_BYTES. */
 void ups_tiling_define(const ups_tiling *tiling, ups_program *program);
 
 size_t ups_tiling_shared_bytes(const ups_tiling *tiling, size_t rows, ups_rooms rooms);

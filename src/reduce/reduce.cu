@@ -9,6 +9,7 @@
  *
  *   UPS_IN_ROOMS  slices of each input that a warp has room for
  */
+#define UPS_KEEPS_LANE
 #define UPS_REVERSE 0
 
 #include "cuda/arguments.cuh"

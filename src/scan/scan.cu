@@ -9,6 +9,8 @@
  *   UPS_IN_ROOMS, UPS_OUT_ROOMS  slices that a warp has room for. Without rooms of their own,
  *                                outputs take the place of their inputs.
  */
+#define UPS_KEEPS_LANE
+
 #include "cuda/arguments.cuh"
 #include "cuda/stretch.cuh"
 #include "cuda/tiles.cuh"

@@ -7,6 +7,8 @@
  *
  *   UPS_LENGTH_T  unsigned
  */
+#define UPS_KEEPS_LANE
+
 #include "cuda/arguments.cuh"
 #include "cuda/tiles.cuh"
 #include "select/decode_launch.h"

@@ -7,14 +7,14 @@
 
 /* The blocks are those that write, in one wave. Those that sum are two to a multiprocessor. */
 static const ups_tuning tunings[] = {
-    {.chip = 80, .threads = 512, .blocks_per_processor = 3, .ahead = 1, .delay = 1},
+    {.chip = 80, .threads = 512, .blocks_per_processor = 4, .ahead = 1, .delay = 1},
     {.chip = 75, .threads = 512, .blocks_per_processor = 2, .ahead = 1, .delay = 1},
 };
 
 /* A warp's steps along the path: enough to repay its search, and few enough for 32 bits. */
 enum { LEAST_SHARE = 128, MOST_SHARE = 1 << 30 };
 /* Shares of this many steps repay a further wave. */
-enum { WAVE_SHARE = 2048, MOST_WAVES = 4 };
+enum { WAVE_SHARE = 2048, MOST_WAVES = 3 };
 
 typedef struct cuda_decode {
     ups_decode_plan decode;

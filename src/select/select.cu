@@ -11,6 +11,8 @@
  *   UPS_IN_ROOMS, UPS_FLAG_ROOMS    slices that a warp has room for. Wide items have none, and are
  *                                   read where they lie.
  */
+#define UPS_KEEPS_LANE
+
 #include "cuda/arguments.cuh"
 #include "cuda/block.cuh"
 #include "cuda/tiles.cuh"
