@@ -5,7 +5,7 @@
  *   UPS_T, UPS_ACC_T       of values and of sums; integers are unsigned
  *   UPS_FUSES              products are exact in the sum's type, so fusing them changes nothing
  *   UPS_THREADS, UPS_BLOCKS, UPS_BATCH   for whole rows
- *   UPS_CUT_THREADS, UPS_CUT_BATCH       for cuts; that batch is the longer
+ *   UPS_CUT_THREADS, UPS_CUT_BATCH       for cuts; no batch is longer
  */
 #include "definitions"
 
@@ -172,7 +172,7 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
 {
     ups_follow_previous_kernel();
     const ups_sliced matrix = own.matrix;
-    const uint32_t task = __shfl_sync(UPS_ALL_LANES, blockIdx.x * UPS_WARPS + ups_warp(), 0);
+    const uint32_t task = blockIdx.x * UPS_WARPS + ups_uniform_warp();
     const uint32_t slice = task - matrix.long_row_count + matrix.cut_slice_count;
     if (task < matrix.long_row_count)
         ups_join_cuts(own, matrix.long_rows + task, (const UPS_ACC_T *)launch.exchange.cells);
