@@ -44,10 +44,12 @@ UPS_INLINE void copy_item(char *to, const char *from, size_t bytes)
 {
     if (__builtin_constant_p(bytes) || bytes > MOST_INLINE_BYTES) {
         memcpy(to, from, bytes);
+    } else if (bytes >= LINE) {
+        for (size_t at = 0; at + LINE < bytes; at += LINE)
+            memcpy(to + at, from + at, LINE);
+        memcpy(to + bytes - LINE, from + bytes - LINE, LINE);
     } else if (bytes >= 32) {
-        for (size_t at = 0; at + 32 < bytes; at += 32)
-            memcpy(to + at, from + at, 32);
-        memcpy(to + bytes - 32, from + bytes - 32, 32);
+        copy_both_ends(to, from, bytes, 32);
     } else if (bytes >= 16) {
         copy_both_ends(to, from, bytes, 16);
     } else if (bytes >= 8) {
