@@ -13,10 +13,6 @@
 #define UPS_GROUP    (16 / sizeof(UPS_IN_T))
 #define UPS_ROWS     4
 
-typedef struct alignas(16) {
-    UPS_IN_T samples[UPS_GROUP];
-} ups_group;
-
 UPS_INLINE void ups_add(const ups_histogram_launch *own, uint32_t bin, uint32_t count)
 {
     if (count > 0 && bin < own->bins)
@@ -41,6 +37,22 @@ UPS_INLINE void ups_tally(const ups_histogram_launch *own, uint32_t *tallies, ui
     if (UPS_BY_VALUE || tally - first < own->slice_tallies)
         atomicAdd(tallies + (tally - first) * own->copies, 1);
 #endif
+}
+
+/* Bytes come faster than shared memory can count them, so a run of them is counted at once. */
+UPS_INLINE void ups_tally_group(const ups_histogram_launch *own, uint32_t *tallies, uint32_t first,
+                                uint4 group)
+{
+    const uint32_t run = __byte_perm(group.x, 0, 0);
+    if (UPS_BY_VALUE && !((group.x ^ run) | (group.y ^ run) | (group.z ^ run) | (group.w ^ run))) {
+        atomicAdd(tallies + (uint8_t)run * own->copies, UPS_GROUP);
+        return;
+    }
+    UPS_IN_T samples[UPS_GROUP];
+    memcpy(samples, &group, sizeof group);
+#pragma unroll
+    for (int i = 0; i < UPS_GROUP; i++)
+        ups_tally(own, tallies, first, samples[i]);
 }
 
 UPS_INLINE void ups_add_tallies(const ups_histogram_launch *own, const uint32_t *tallies,
@@ -80,31 +92,29 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     if (!ups_reread_count(launch, &count))
         return;
 
-    const uint32_t first = blockIdx.x % own.slices * own.slice_tallies;
+    const uint32_t first = UPS_BY_VALUE ? 0 : blockIdx.x % own.slices * own.slice_tallies;
     uint32_t *mine = tallies + (threadIdx.x & (own.copies - 1));
     const uint64_t thread = (uint64_t)(blockIdx.x / own.slices) * UPS_THREADS + threadIdx.x;
     const uint64_t stride = (uint64_t)(gridDim.x / own.slices) * UPS_THREADS;
 
     /* The samples before the first aligned group and after the last. */
     const UPS_IN_T *in = (const UPS_IN_T *)launch.in;
-    const uint64_t skew = -(uintptr_t)in % sizeof(ups_group) / sizeof *in;
+    const uint64_t skew = -(uintptr_t)in % sizeof(uint4) / sizeof *in;
     const uint64_t head = skew < count ? skew : count;
     const uint64_t groups = (count - head) / UPS_GROUP;
     if (thread < count - groups * UPS_GROUP)
         ups_tally(&own, mine, first, in[thread < head ? thread : thread + groups * UPS_GROUP]);
 
     for (uint64_t at = thread; at < groups; at += UPS_ROWS * stride) {
-        ups_group held[UPS_ROWS];
+        uint4 held[UPS_ROWS];
 #pragma unroll
         for (int row = 0; row < UPS_ROWS; row++)
             if (at + row * stride < groups)
-                held[row] = ((const ups_group *)(in + head))[at + row * stride];
+                held[row] = ((const uint4 *)(in + head))[at + row * stride];
 #pragma unroll
         for (int row = 0; row < UPS_ROWS; row++)
             if (at + row * stride < groups)
-#pragma unroll
-                for (int i = 0; i < UPS_GROUP; i++)
-                    ups_tally(&own, mine, first, held[row].samples[i]);
+                ups_tally_group(&own, mine, first, held[row]);
     }
     __syncthreads();
     ups_add_tallies(&own, tallies, first);
