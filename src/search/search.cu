@@ -7,7 +7,8 @@
  *   UPS_RANK_BITS            32 or 64
  *   UPS_IS_FLOAT, UPS_MARK   see ranking.h
  *   UPS_UPPER
- *   UPS_THREADS, UPS_ROWS    threads in a block, and the searches that each has in flight
+ *   UPS_THREADS, UPS_ROWS    threads in a block, and the searches that each takes down the tree at
+ * once
  */
 #include "definitions"
 
@@ -68,6 +69,17 @@ UPS_INLINE void ups_plant(ups_tree tree)
     __syncthreads();
 }
 
+/* The answer is one of `length` from the base on, and at most the count. */
+UPS_INLINE uint64_t ups_halve(ups_tree tree, uint32_t leaf, ups_rank rank)
+{
+    const uint64_t first = (leaf - (1U << tree.levels)) * tree.step;
+    const uint64_t last_base = tree.count + 1 - tree.step;
+    const UPS_BITS_T *base = tree.sorted + (first < last_base ? first : last_base);
+    for (uint32_t length = tree.step; length > 1; length -= length / 2)
+        base += ups_is_before(ups_rank_of(base[length / 2 - 1]), rank) ? length / 2 : 0;
+    return base - tree.sorted;
+}
+
 /* Searches for `rows` values, a block's width apart. */
 UPS_INLINE void ups_search(ups_tree tree, UPS_OUT_T *out, const UPS_BITS_T *values, int rows)
 {
@@ -83,26 +95,11 @@ UPS_INLINE void ups_search(ups_tree tree, UPS_OUT_T *out, const UPS_BITS_T *valu
         for (int row = 0; row < rows; row++)
             nodes[row] = 2 * nodes[row] + ups_is_before(tree.nodes[nodes[row]], ranks[row]);
 
-    /* Each answer is one of `length` from its base on, and at most the count. */
-    const UPS_BITS_T *bases[UPS_ROWS];
-    const uint64_t last_base = tree.count + 1 - tree.step;
-#pragma unroll
-    for (int row = 0; row < rows; row++) {
-        const uint64_t base = (nodes[row] - (1U << tree.levels)) * tree.step;
-        bases[row] = tree.sorted + (base < last_base ? base : last_base);
-    }
-    for (uint32_t length = tree.step; length > 1; length -= length / 2) {
-        UPS_BITS_T probes[UPS_ROWS];
-#pragma unroll
-        for (int row = 0; row < rows; row++)
-            probes[row] = bases[row][length / 2 - 1];
-#pragma unroll
-        for (int row = 0; row < rows; row++)
-            bases[row] += ups_is_before(ups_rank_of(probes[row]), ranks[row]) ? length / 2 : 0;
-    }
+            /* One at a time: with more in flight, the lines of their last probes would leave the
+             * cache. */
 #pragma unroll
     for (int row = 0; row < rows; row++)
-        __stcs(out + row * UPS_THREADS, (UPS_OUT_T)(bases[row] - tree.sorted));
+        __stcs(out + row * UPS_THREADS, (UPS_OUT_T)ups_halve(tree, nodes[row], ranks[row]));
 }
 
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
