@@ -1,5 +1,6 @@
 /*
  * The map on a GPU. A block takes one tile, and a thread reads all that it can before it writes.
+ * Tiles start at a line of the output, and a block of its own takes any items before that.
  *
  *   UPS_GROUP  neighbouring items that a thread moves at once, if the arrays are aligned for that
  *   UPS_ROWS   groups for each thread
@@ -28,7 +29,8 @@ UPS_GROUP_OF(ups_out_value, ups_out_group)
 
 #define UPS_HOLD_GROUPS(k, ...) ups_group_##k ups_held_##k[UPS_ROWS];
 #define UPS_READ_GROUP(k, ...)                                                                     \
-    ups_held_##k[row] = ((const ups_group_##k *)map.operands[k])[group + row * UPS_THREADS];
+    ups_held_##k[row] = ((const ups_group_##k *)((const ups_stored_##k *)map.operands[k] +         \
+                                                 index))[row * UPS_THREADS];
 #define UPS_OF_GROUP(k, ...) ups_operand_##k(ups_held_##k[row].items[item]),
 
 #define UPS_HOLD_ITEMS(k, ...) ups_stored_##k ups_held_##k[UPS_BATCH];
@@ -39,16 +41,18 @@ UPS_GROUP_OF(ups_out_value, ups_out_group)
 extern "C" __global__ void __launch_bounds__(UPS_THREADS)
     ups_map_kernel(ups_launch launch, ups_map_launch map)
 {
-    ups_follow_previous_kernel();
+    ups_await_previous_kernel();
     uint64_t count;
     if (!ups_read_count(launch, &count))
         return;
     UPS_OPERANDS(UPS_SKIP, UPS_READ_SCALAR)
-    const uint64_t first = (uint64_t)blockIdx.x * UPS_THREADS * UPS_ITEMS;
-    const uint64_t end = first + UPS_THREADS * UPS_ITEMS;
+    const bool is_head = map.head > 0 && blockIdx.x == 0;
+    const uint64_t tile = blockIdx.x - (map.head > 0);
+    const uint64_t first = is_head ? 0 : map.head + tile * UPS_THREADS * UPS_ITEMS;
+    const uint64_t end = is_head ? map.head : first + UPS_THREADS * UPS_ITEMS;
 
-    if (UPS_GROUP > 1 && map.grouped && end <= count) {
-        const uint64_t group = first / UPS_GROUP + threadIdx.x;
+    if (UPS_GROUP > 1 && map.grouped && !is_head && end <= count) {
+        const uint64_t index = first + threadIdx.x * UPS_GROUP;
         UPS_OPERANDS(UPS_HOLD_GROUPS, UPS_SKIP)
 #pragma unroll
         for (int row = 0; row < UPS_ROWS; row++) {
@@ -56,12 +60,12 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS)
         }
 #pragma unroll
         for (int row = 0; row < UPS_ROWS; row++) {
-            const uint64_t at = group + row * UPS_THREADS;
+            const uint64_t at = index + row * UPS_THREADS * UPS_GROUP;
             ups_out_group mapped;
 #pragma unroll
             for (int item = 0; item < UPS_GROUP; item++)
-                mapped.items[item] = UPS_MAPPED(UPS_OF_GROUP, at * UPS_GROUP + item);
-            ((ups_out_group *)map.out)[at] = mapped;
+                mapped.items[item] = UPS_MAPPED(UPS_OF_GROUP, at + item);
+            *(ups_out_group *)((ups_out_value *)map.out + at) = mapped;
         }
         return;
     }

@@ -9,7 +9,7 @@
 _Static_assert(UPS_MAP_OPERANDS == UPS_MAX_OPERANDS && UPS_MAP_SCALAR_BYTES == UPS_MAX_STRUCT_BYTES,
                "the launch has room for what a descriptor may ask");
 
-enum { THREADS = 256, WIDEST_ACCESS = 16, MOST_ROWS = 4, BYTES_IN_FLIGHT = 32 };
+enum { THREADS = 256, WIDEST_ACCESS = 16, LINE = 128, MOST_ROWS = 4, BYTES_IN_FLIGHT = 32 };
 
 typedef struct cuda_map {
     ups_map_plan map;
@@ -18,9 +18,9 @@ typedef struct cuda_map {
     size_t group, rows;
 } cuda_map;
 
-static bool holds_groups(const cuda_map *plan, const void *array, ups_value_type type)
+static bool holds_groups(const cuda_map *plan, const void *array, ups_value_type type, size_t head)
 {
-    return ((uintptr_t)array & (plan->group * type.size - 1)) == 0;
+    return (((uintptr_t)array + head * type.size) & (plan->group * type.size - 1)) == 0;
 }
 
 static ups_status bind(const cuda_map *plan, const ups_run *run, size_t k, const void *given,
@@ -29,7 +29,7 @@ static ups_status bind(const cuda_map *plan, const ups_run *run, size_t k, const
     const ups_map_operand *operand = &plan->map.operands[k];
     if (!operand->scalar) {
         own->operands[k] = given;
-        own->grouped = own->grouped && holds_groups(plan, given, operand->type);
+        own->grouped = own->grouped && holds_groups(plan, given, operand->type, own->head);
         return ups_run_array(run, operand->label, given);
     }
     const void *on_host = NULL;
@@ -42,7 +42,10 @@ static ups_status bind(const cuda_map *plan, const ups_run *run, size_t k, const
 static ups_status run(ups_map_plan *map, const ups_map_args *args)
 {
     cuda_map *plan = (cuda_map *)map;
-    ups_map_launch own = {.out = args->out, .grouped = holds_groups(plan, args->out, map->out)};
+    const size_t head = plan->group > 1 ? -(uintptr_t)args->out % LINE / map->out.size : 0;
+    ups_map_launch own = {.out = args->out,
+                          .head = (uint32_t)head,
+                          .grouped = holds_groups(plan, args->out, map->out, head)};
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &map->base, &plan->scratch, args->stream));
     UPS_TRY(ups_run_count(&run, args->count, args->count_at));
@@ -50,7 +53,7 @@ static ups_status run(ups_map_plan *map, const ups_map_args *args)
     for (size_t k = 0; k < map->operand_count; k++)
         UPS_TRY(bind(plan, &run, k, args->operands[k], &own));
     const size_t tiles = ups_divide_up(run.launch.count, THREADS * plan->group * plan->rows);
-    return ups_run_launch(&run, &plan->kernel, ups_max(tiles, 1), 0, &own);
+    return ups_run_launch(&run, &plan->kernel, ups_max(tiles + (head > 0), 1), 0, &own);
 }
 
 /* As many items as make the widest array's accesses full, if every size divides that. */

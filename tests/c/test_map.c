@@ -38,6 +38,8 @@ TEST(map_handles_any_count_shift_and_place_of_its_scalars)
             shifts[shifted] = 1 + random_below(3);
             check_line(plan, counts[c], shifts);
         }
+        const size_t alike = 1 + random_below(3);
+        check_line(plan, counts[c], (size_t[]){alike, alike, alike});
     }
     assert_ok(ups_map(plan, NULL, OPERANDS(&(int16_t){1}, NULL, NULL), 0, NULL));
 }
