@@ -1,4 +1,5 @@
 #include "harness.h"
+#include "values.h"
 
 static ups_status make_plan(ups_plan *plan, ups_device *device, const void *desc)
 {
@@ -10,6 +11,25 @@ static ups_status run(ups_plan plan, const bench_job *job)
     const ups_histogram_args args = {job->out, job->in, job->count, job->stream,
                                      .weights = job->other};
     return ups_histogram_with(plan, &args);
+}
+
+static void make_normal_weights(bench_case *row, void *other)
+{
+    row->extra_bytes = row->count * sizeof(float);
+    bench_fill(other, UPS_F32, row->count, BENCH_NORMAL);
+}
+
+/* The usual weights are multiples of 2^-24, whose sums an f64 holds exactly. These are not. */
+static void time_normal_weights(bench_case row)
+{
+    static const size_t counts[] = {400009, 40000003};
+    row.variant = (bench_variant){.name = "normal weights"};
+    row.inputs = 1;
+    row.prepare = make_normal_weights;
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        row.count = bench_scaled(counts[i]);
+        bench_row(row);
+    }
 }
 
 static const struct {
@@ -28,7 +48,7 @@ static const struct {
     {"histogram u8, 256 bins", UPS_U8, 256, BENCH_ORDERED_DATA, false},
     {"weighted histogram f32, 256 bins", UPS_F32, 256, BENCH_ORDERED_DATA, true},
     {"weighted histogram f32, 8,192 bins", UPS_F32, 8192, 0, true},
-    {"weighted histogram f32, 2^20 bins", UPS_F32, 1 << 20, 0, true},
+    {"weighted histogram f32, 2^20 bins", UPS_F32, 1 << 20, BENCH_ORDERED_DATA, true},
     {"weighted histogram u8, 256 bins", UPS_U8, 256, 0, true},
 };
 
@@ -55,5 +75,7 @@ BENCH_FAMILY(time_histogram)
             .run = run,
         };
         bench_sweep(row, works[w].coverage);
+        if (weighted && type == UPS_F32)
+            time_normal_weights(row);
     }
 }

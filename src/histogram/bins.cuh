@@ -38,7 +38,7 @@ UPS_INLINE bool ups_claim_place(uint32_t *holder, uint32_t bin)
     return held == 0 || held == bin + 1;
 }
 
-/* The clearing kernel has reported a bad count, and a second report could outlive its check. */
+/* One kernel of a run reports a bad count, since a second report could outlive its check. */
 UPS_INLINE bool ups_reread_count(ups_launch launch, uint64_t *count)
 {
     *count = launch.count_at ? *launch.count_at : launch.count;

@@ -98,7 +98,8 @@ static ups_status init_counting(ups_cuda_histogram *plan)
                        plan->counting.slices, tallies, copies);
 
     UPS_TRY(load(&plan->clear, plan, "ups_clear_kernel"));
-    return load(&plan->add, plan, "ups_histogram_kernel");
+    UPS_TRY(load(&plan->add, plan, "ups_histogram_kernel"));
+    return ups_scratch_init(&plan->scratch, &histogram->base);
 }
 
 static ups_status init(ups_histogram_plan *histogram, const ups_histogram_desc *desc)
@@ -106,8 +107,7 @@ static ups_status init(ups_histogram_plan *histogram, const ups_histogram_desc *
     ups_cuda_histogram *plan = (ups_cuda_histogram *)histogram;
     if (histogram->thresholds)
         UPS_TRY(move_thresholds(plan));
-    UPS_TRY(desc->weight_type ? ups_weights_init(plan, desc->capacity) : init_counting(plan));
-    return ups_scratch_init(&plan->scratch, &histogram->base);
+    return desc->weight_type ? ups_weights_init(plan, desc->capacity) : init_counting(plan);
 }
 
 static void destroy(ups_plan_base *base)

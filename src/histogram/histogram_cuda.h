@@ -15,10 +15,11 @@ typedef struct ups_cuda_histogram {
     ups_scratch scratch;
     ups_histogram_launch counting;
     ups_weights_launch weighing;
-    size_t words; /* Of a sum of weights. */
+    size_t words, limbs; /* Of a sum of weights, in the scratch and in shared memory. */
+    const void *swept;   /* A lane's cells that its latest run leaves zeroed. */
     bool caches, scales;
     void *thresholds;
-    size_t shared_bytes;
+    size_t shared_bytes; /* For counting. */
 } ups_cuda_histogram;
 
 /* The copies of a table that fit in `room` bytes: a power of two, up to one for each lane. */

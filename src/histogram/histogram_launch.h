@@ -6,7 +6,7 @@
 
 /* Bins that a block remembers, where it has no room for a tally, or a sum, of each. */
 #define UPS_HOT_TALLIES 4096
-#define UPS_HOT_SUMS    2048
+#define UPS_HOT_SUMS    1024
 
 typedef struct ups_histogram_launch {
     void *out;
@@ -19,12 +19,18 @@ typedef struct ups_histogram_launch {
 typedef struct ups_weights_launch {
     void *out;
     const void *weights;
-    uint64_t *sums;            /* The start of the scratch. */
-    uint32_t *oddities, *tops; /* Each bin's non-finite weights, and its largest shift. */
     ups_binning binning;
     uint32_t bins;
-    uint32_t places, copies; /* Of sums in shared memory. */
-    uint32_t cells;          /* Of all the scratch. */
+    uint32_t places, copies; /* Of sums in shared memory. A few samples need no places. */
+    bool rounds;             /* The last block to finish writes the results. */
+
+    /* The scratch, in this order; see sums.cuh. */
+    uint32_t *finished; /* Counts blocks. */
+    double *heads;
+    int64_t *words;
+    uint32_t *tops;   /* Each bin's largest shift. */
+    uint8_t *spilled; /* The bin's words are in use. */
+    uint32_t cells;
 } ups_weights_launch;
 
 #endif

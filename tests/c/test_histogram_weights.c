@@ -127,6 +127,7 @@ TEST(histogram_weights_at_the_ends_of_the_floats)
         {DBL_MAX, DBL_MAX, 1},
         {0x1p-1074, 0x1p-1073, -0.0},
         {-0x1p1023, 0x1p971, 0},
+        {DBL_MAX, 0, 0},
         {0x1p40, -0x1p-10, -0x1p40},
         {NAN, INFINITY, 1},
     };
@@ -141,6 +142,39 @@ TEST(histogram_weights_at_the_ends_of_the_floats)
         for (size_t bin = 0; bin < bins; bin++) {
             const double sum = bin < BINS ? weights[bin][0] + weights[bin][1] + weights[bin][2] : 0;
             assert_true(isnan(sum) ? isnan(got[bin]) : got[bin] == sum);
+        }
+    }
+}
+
+TEST(histogram_weights_of_f32_cancel_exactly_on_a_gpu_and_leave_nothing_behind)
+{
+    const float weights[][4] = {
+        {0x1p100F, 0x1p-149F, -0x1p100F, 0},
+        {FLT_MAX, FLT_MAX, -1, -FLT_MAX},
+        {1, 0x1p-60F, -0x1p-120F, -1},
+        {-0x1p-22F, -0x1p41F, -0x1p-22F, 0x1p41F},
+        {1, NAN, 0x1p-100F, 2},
+        {INFINITY, 0x1p-100F, 1, -INFINITY},
+        {-INFINITY, 0x1p-100F, 1, -INFINITY},
+    };
+    const double sums[] = {0x1p-149, FLT_MAX, 0x1p-60, -0x1p-21, NAN, NAN, -INFINITY};
+    enum { KINDS = COUNT_OF(sums), USED = 3000, COUNT = 4 * USED };
+    int32_t *samples = on_host(COUNT * sizeof *samples);
+    float *given = on_host(COUNT * sizeof *given);
+    for (size_t bins = 4000; bins < 100000; bins *= 3) {
+        const ups_plan plan = histogram_plan(unit_bins(UPS_I32, UPS_F32, UPS_F64, bins));
+        for (size_t run = 0; run < 3; run++) {
+            for (size_t i = 0; i < COUNT; i++) {
+                samples[i] = (int32_t)(i % USED);
+                given[i] = weights[(i % USED + 3 * run) % KINDS][i / USED];
+            }
+            const double *got = fetch(weigh(plan, bins, on_device(samples, COUNT * sizeof *samples),
+                                            on_device(given, COUNT * sizeof *given), COUNT));
+            for (size_t bin = 0; bin < bins; bin++) {
+                const double sum = bin < USED ? sums[(bin + 3 * run) % KINDS] : 0;
+                if (on_gpu() || !isfinite(sum))
+                    assert_true(isnan(sum) ? isnan(got[bin]) : got[bin] == sum);
+            }
         }
     }
 }
@@ -182,6 +216,7 @@ TEST(histogram_weights_take_a_count_a_workspace_and_a_graph)
     assert_ok(ups_histogram_with(reserved, &args));
     void *graph = end_capture(args.stream, &nodes);
     replay(graph, args.stream);
+    assert_ok(ups_histogram_with(reserved, &args));
     replay(graph, args.stream);
     assert_ok(ups_stream_wait(device, args.stream));
     destroy_graph(graph);

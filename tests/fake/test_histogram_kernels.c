@@ -7,9 +7,10 @@ static void make_plans(void)
     histogram_plan((ups_histogram_desc){UPS_U64, .bins = 1 << 18, .high = 1 << 18});
 }
 
+/* With 2,000 bins, f32 sums span a window on sm_75, and their whole range on later chips. */
 static void make_weighted_plans(void)
 {
-    histogram_plan((ups_histogram_desc){UPS_F32, .bins = 256, .high = 1, .weight_type = UPS_F32});
+    histogram_plan((ups_histogram_desc){UPS_F32, .bins = 2000, .high = 1, .weight_type = UPS_F32});
     histogram_plan((ups_histogram_desc){UPS_F64, .bins = 2000, .high = 1, .weight_type = UPS_F64});
     histogram_plan(
         (ups_histogram_desc){UPS_F32, .bins = 1 << 18, .high = 1, .weight_type = UPS_F16});
