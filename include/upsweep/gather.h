@@ -54,8 +54,8 @@ typedef struct ups_scatter_desc {
     size_t item_bytes;   /**< Required. */
     ups_type index_type; /**< A 32- or 64-bit integer. Required. */
     /**
-     * A promise that no index repeats, which is faster and needs no scratch. It is not checked: a
-     * place that is named twice gets any mix of those items' bytes.
+     * A promise that no index repeats, with which a GPU needs one launch and no scratch. It is not
+     * checked: a place that is named twice gets any mix of those items' bytes.
      */
     bool distinct;
     /** Indices to reserve scratch for, which only a GPU needs. Default: 65,536. */

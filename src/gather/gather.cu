@@ -1,8 +1,8 @@
 /*
  * Gather and scatter on a GPU. Neighbouring threads move neighbouring words of an item.
  *
- * Where indices may clash, items first claim their places in a table, whose slots keep the highest
- * claim. The winners are then gathered.
+ * Where indices may clash and deal.cu does not suit, items first claim their places in a table,
+ * whose slots keep the highest claim. The winners are then gathered.
  *
  * A scattered write that misses the L2 cache costs as much as streaming fifty indices. So an array
  * a few times larger than the cache is written a window at a time, in several passes over them.
@@ -13,10 +13,12 @@
  */
 #include "definitions"
 
-#include "cuda/count.cuh"
-#include "gather/gather_launch.h"
+#include "gather/words.cuh"
 
 #define UPS_NEAR 1024 /* Places, within which a step from one index to the next is no jump. */
+
+/* A gather of narrow items is quicker if nothing is marked as used once. */
+#define UPS_MARKS (UPS_SCATTERS || UPS_ITEM_BYTES > 4)
 
 /* What tells a thread which item to move: a winning claim, or else an index. */
 #if UPS_MAY_CLASH
@@ -42,39 +44,6 @@ UPS_INLINE uint64_t ups_grid_threads(void)
     return (uint64_t)gridDim.x * UPS_THREADS;
 }
 
-/* What is used once is marked so, which leaves the cache to the array that the indices name. */
-#define UPS_LOAD(type, from, once) ((once) ? __ldcs((const type *)(from)) : *(const type *)(from))
-#define UPS_STORE(type, to, value, once)                                                           \
-    ((once) ? __stcs((type *)(to), (type)(value)) : (void)(*(type *)(to) = (type)(value)))
-
-UPS_INLINE uint4 ups_load_word(const char *from, uint32_t bytes, bool once)
-{
-    if (bytes == 16)
-        return UPS_LOAD(uint4, from, once);
-    if (bytes == 8) {
-        const uint2 pair = UPS_LOAD(uint2, from, once);
-        return make_uint4(pair.x, pair.y, 0, 0);
-    }
-    return make_uint4(bytes == 4   ? UPS_LOAD(uint32_t, from, once)
-                      : bytes == 2 ? UPS_LOAD(uint16_t, from, once)
-                                   : UPS_LOAD(uint8_t, from, once),
-                      0, 0, 0);
-}
-
-UPS_INLINE void ups_store_word(char *to, uint4 word, uint32_t bytes, bool once)
-{
-    if (bytes == 16)
-        UPS_STORE(uint4, to, word, once);
-    else if (bytes == 8)
-        UPS_STORE(uint2, to, make_uint2(word.x, word.y), once);
-    else if (bytes == 4)
-        UPS_STORE(uint32_t, to, word.x, once);
-    else if (bytes == 2)
-        UPS_STORE(uint16_t, to, word.x, once);
-    else
-        UPS_STORE(uint8_t, to, word.x, once);
-}
-
 /* One window for all places, unless a few samples show that the indices jump about. */
 UPS_INLINE uint64_t ups_window_for(const ups_move_launch *own, const UPS_INDEX_T *indices,
                                    uint64_t count)
@@ -84,12 +53,6 @@ UPS_INLINE uint64_t ups_window_for(const ups_move_launch *own, const UPS_INDEX_T
     const UPS_INDEX_T *pair = indices + threadIdx.x % UPS_WARP * (count / UPS_WARP - 1);
     const bool jumps = (UPS_INDEX_T)(pair[1] - pair[0] + UPS_NEAR) > 2 * UPS_NEAR;
     return __popc(__ballot_sync(UPS_ALL_LANES, jumps)) > UPS_WARP / 2 ? own->window : own->places;
-}
-
-UPS_INLINE void ups_report_skipping(ups_launch launch, bool skipped)
-{
-    if (__syncthreads_or(skipped) && threadIdx.x == 0)
-        ups_report(launch.fault, UPS_FAULT_INDEX);
 }
 
 /* The places that a pass deals with: `count` of them from `first` on. */
@@ -115,15 +78,16 @@ UPS_INLINE bool ups_move_tile(ups_launch launch, const ups_move_launch *own, ups
 
     ups_name named[UPS_MOST_ROWS] = {};
 #pragma unroll
-    for (int row = 0; row < rows; row++)
+    for (int row = 0; row < rows && row * UPS_THREADS < length; row++)
         if (threadIdx.x + row * UPS_THREADS < length)
-            named[row] = __ldcs(names + (offset + row * UPS_THREADS) / item_words);
+            named[row] =
+                UPS_LOAD(ups_name, names + (offset + row * UPS_THREADS) / item_words, UPS_MARKS);
 
     bool skipped = false;
     bool moves[UPS_MOST_ROWS];
     uint4 held[UPS_MOST_ROWS] = {};
 #pragma unroll
-    for (int row = 0; row < rows; row++) {
+    for (int row = 0; row < rows && row * UPS_THREADS < length; row++) {
         const bool exists = threadIdx.x + row * UPS_THREADS < length;
         moves[row] =
             UPS_MAY_CLASH ? named[row] > 0 : exists && named[row] - window.first < window.count;
@@ -137,7 +101,7 @@ UPS_INLINE bool ups_move_tile(ups_launch launch, const ups_move_launch *own, ups
     }
 
 #pragma unroll
-    for (int row = 0; row < rows; row++) {
+    for (int row = 0; row < rows && row * UPS_THREADS < length; row++) {
         if (!moves[row])
             continue;
         const uint64_t within = (offset + row * UPS_THREADS) % item_words * bytes;
@@ -146,7 +110,7 @@ UPS_INLINE bool ups_move_tile(ups_launch launch, const ups_move_launch *own, ups
             to = own->out + (uint64_t)named[row] * UPS_ITEM_BYTES + within;
         if (UPS_MAY_CLASH && own->slots < own->places)
             to = own->out + (uint64_t)indices[named[row] - 1] * UPS_ITEM_BYTES + within;
-        ups_store_word(to, held[row], bytes, !UPS_SCATTERS);
+        ups_store_word(to, held[row], bytes, UPS_MARKS && !UPS_SCATTERS);
     }
     return skipped;
 }
@@ -168,16 +132,7 @@ UPS_INLINE bool ups_move_words(ups_launch launch, const ups_move_launch *own, ui
 UPS_INLINE bool ups_move(ups_launch launch, const ups_move_launch *own, uint64_t count,
                          ups_window window)
 {
-    /* As a loop, this would not be unrolled, and the word's size would not be a constant. */
-    if (UPS_ITEM_BYTES % 16 == 0 && own->word_bytes == 16)
-        return ups_move_words(launch, own, count, window, 16);
-    if (UPS_ITEM_BYTES % 8 == 0 && own->word_bytes == 8)
-        return ups_move_words(launch, own, count, window, 8);
-    if (UPS_ITEM_BYTES % 4 == 0 && own->word_bytes == 4)
-        return ups_move_words(launch, own, count, window, 4);
-    if (UPS_ITEM_BYTES % 2 == 0 && own->word_bytes == 2)
-        return ups_move_words(launch, own, count, window, 2);
-    return ups_move_words(launch, own, count, window, 1);
+    return UPS_FOR_WORD(own->word_bytes, ups_move_words, launch, own, count, window);
 }
 
 #if !UPS_MAY_CLASH
@@ -185,7 +140,7 @@ UPS_INLINE bool ups_move(ups_launch launch, const ups_move_launch *own, uint64_t
 extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
     ups_move_kernel(ups_launch launch, ups_move_launch own)
 {
-    ups_follow_previous_kernel();
+    ups_await_previous_kernel();
     uint64_t count;
     if (!ups_read_count(launch, &count))
         return;

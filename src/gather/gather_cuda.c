@@ -1,7 +1,7 @@
 /* Shapes and launches gather.cu. */
 #include "cuda/run.h"
+#include "gather/deal_cuda.h"
 #include "gather/gather.h"
-#include "gather/gather_launch.h"
 #include "runtime/numbers.h"
 
 enum { THREADS = 256, BLOCKS_PER_PROCESSOR = 4, WIDEST_WORD = 16, SLOTS_PER_INDEX = 2 };
@@ -11,6 +11,7 @@ enum { MOST_WINDOWED_BYTES = 8, WINDOW_PERCENT = 40, MOST_PASSES = 12 };
 typedef struct cuda_move {
     ups_move_plan move;
     ups_kernel clear, claim, kernel;
+    ups_dealer dealer;
     ups_scratch scratch;
     size_t resident_blocks, window_bytes;
 } cuda_move;
@@ -47,8 +48,9 @@ static ups_status launch_move(const cuda_move *plan, ups_run *run, ups_move_laun
 {
     const size_t words = ups_max(items * (plan->move.item_bytes / own->word_bytes), 1);
     const size_t rows = UPS_ROWS_FOR(plan->move.item_bytes, own->word_bytes);
-    own->tile_words =
-        THREADS * (uint32_t)ups_divide_up(words, THREADS * blocks_for(plan, words, rows));
+    /* Whole rows could leave some multiprocessors with fewer blocks than the others. */
+    const size_t share = ups_divide_up(words, blocks_for(plan, words, rows));
+    own->tile_words = (uint32_t)ups_round_up(share, UPS_WARP);
     const size_t tiles = ups_divide_up(words, own->tile_words);
     /* Blocks pass from window to window together only if all are resident. */
     return ups_run_launch(run, &plan->kernel,
@@ -56,7 +58,7 @@ static ups_status launch_move(const cuda_move *plan, ups_run *run, ups_move_laun
 }
 
 /* Later batches overwrite earlier ones, as their items must. */
-static ups_status settle_clashes(const cuda_move *plan, ups_run *run, ups_move_launch *own)
+static ups_status settle_in_table(const cuda_move *plan, ups_run *run, ups_move_launch *own)
 {
     do {
         const size_t count = ups_min(run->launch.count - own->first, UPS_BATCH_INDICES);
@@ -93,7 +95,9 @@ static ups_status run(ups_move_plan *base, const ups_move *move)
                            .word_bytes = (uint32_t)(bits & -bits)};
     if (base->may_clash) {
         UPS_TRY(ups_run_claim(&run, move->workspace));
-        const ups_status status = settle_clashes(plan, &run, &own);
+        const bool deals = ups_dealer_suits(&plan->dealer, run.launch.count, own.places);
+        const ups_status status = deals ? ups_dealer_launch(&plan->dealer, &run, &own)
+                                        : settle_in_table(plan, &run, &own);
         UPS_TRY(ups_run_finish(&run)); /* Whatever was launched uses the lane. */
         return status;
     }
@@ -102,11 +106,17 @@ static ups_status run(ups_move_plan *base, const ups_move *move)
     return launch_move(plan, &run, &own, run.launch.count, own.window < own.places);
 }
 
-static ups_status load(ups_kernel *kernel, ups_move_plan *plan, const char *name)
+static ups_program program_for(const ups_move_plan *plan, const char *file)
 {
-    ups_program program = {.main_file = "gather/gather.cu"};
+    ups_program program = {.main_file = file};
     ups_text_print(&program.definitions, "#define UPS_INDEX_T uint%zu_t\n", 8 * plan->index_bytes);
     ups_program_define(&program, "UPS_ITEM_BYTES", plan->item_bytes);
+    return program;
+}
+
+static ups_status load(ups_kernel *kernel, ups_move_plan *plan, const char *name)
+{
+    ups_program program = program_for(plan, "gather/gather.cu");
     ups_program_define(&program, "UPS_SCATTERS", plan->scatters);
     ups_program_define(&program, "UPS_MAY_CLASH", plan->may_clash);
     ups_program_define(&program, "UPS_THREADS", THREADS);
@@ -124,20 +134,25 @@ static ups_status init(ups_move_plan *base)
     plan->window_bytes = ups_max((size_t)cache_bytes * WINDOW_PERCENT / 100, 1);
     plan->resident_blocks = (size_t)gpu->device.processors * BLOCKS_PER_PROCESSOR;
     ups_plan_summarize(&base->base, ", %d threads%s", THREADS,
-                       base->may_clash ? ", clashes settled in a table" : "");
+                       base->may_clash ? ", clashes settled by claims" : "");
 
     UPS_TRY(load(&plan->kernel, base, "ups_move_kernel"));
     if (base->may_clash) {
         UPS_TRY(load(&plan->clear, base, "ups_clear_kernel"));
         UPS_TRY(load(&plan->claim, base, "ups_claim_kernel"));
     }
-    return ups_scratch_init(&plan->scratch, &base->base);
+    if (base->may_clash && base->item_bytes <= UPS_MOST_SETTLED_BYTES) {
+        ups_program program = program_for(base, "gather/deal.cu");
+        UPS_TRY(ups_dealer_init(&plan->dealer, base, &program));
+    }
+    return ups_scratch_init_bulk(&plan->scratch, &base->base);
 }
 
 static void destroy(ups_plan_base *base)
 {
     cuda_move *plan = (cuda_move *)base;
     ups_scratch_destroy(&plan->scratch, base);
+    ups_kernel_destroy(&plan->dealer.deal, base->device);
     ups_kernel_destroy(&plan->clear, base->device);
     ups_kernel_destroy(&plan->claim, base->device);
     ups_kernel_destroy(&plan->kernel, base->device);

@@ -24,4 +24,25 @@ typedef struct ups_move_launch {
     uint64_t first; /* Of the batch. */
 } ups_move_launch;
 
+/* See deal.cu. An entry has an item's position in its tile, above its place within its bucket. */
+#define UPS_DEAL_THREADS 1024
+#define UPS_DEAL_ROWS    16
+#define UPS_DEAL_PIECES  4 /* The tiles whose entries a team reads at once. */
+#define UPS_MOST_BUCKETS 4096
+#define UPS_LINE_PLACES  32
+#define UPS_SEAT_BITS    18
+
+typedef struct ups_deal_launch {
+    char *out;
+    const void *indices;
+    uint32_t *entries;
+    uint16_t *starts; /* Of each bucket's entries in each tile, and then their end. */
+    uint32_t places;
+    uint32_t word_bytes;
+    uint32_t tile_items;
+    uint32_t bucket_bits;
+    uint32_t seats;     /* The places of a bucket. */
+    uint32_t team_bits; /* Of the threads that read one bucket's entries in one tile. */
+} ups_deal_launch;
+
 #endif

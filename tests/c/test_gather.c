@@ -14,7 +14,8 @@ typedef struct trial {
     size_t count, places;
     pattern pattern;
     size_t in_shift, out_shift;
-    size_t bad; /* Indices to put out of range. */
+    size_t bad;    /* Indices to put out of range. */
+    size_t unused; /* Indices past the count at `count_at`. */
 } trial;
 
 static ups_plan plan_for(kind how, size_t item_bytes, ups_type index_type)
@@ -80,14 +81,18 @@ static void check_move(trial t)
     void *typed = on_host(t.count * index_bytes + 1);
     for (size_t i = 0; i < t.count; i++) {
         write_number(t.index_type, typed, i, (number){.bits = indices[i]});
-        if (indices[i] < t.places)
+        if (indices[i] < t.places && i < t.count - t.unused)
             memcpy(wanted + (t.how == GATHER ? i : indices[i]) * size,
                    in + (t.how == GATHER ? indices[i] : i) * size, size);
     }
 
     const ups_scatter_args args = {
-        out, t.places, on_device_at(t.in_shift, in, in_bytes),
-        on_device_at(random_below(4) * index_bytes, typed, t.count * index_bytes), t.count};
+        out,
+        t.places,
+        on_device_at(t.in_shift, in, in_bytes),
+        on_device_at(random_below(4) * index_bytes, typed, t.count * index_bytes),
+        t.count,
+        .count_at = t.unused ? ARRAY(uint64_t, t.count - t.unused) : NULL};
     const ups_status status = move_and_check(t.how, plan_for(t.how, size, t.index_type), args);
     if (t.bad)
         assert_refused(status, UPS_ERROR_DATA, "an index is");
@@ -139,7 +144,7 @@ TEST(gather_and_scatter_of_any_size_at_any_address)
 
 TEST(gather_and_scatter_of_many_items_in_every_pattern)
 {
-    static const size_t places[] = {1, 5003, 150001, 200003, 1500007};
+    static const size_t places[] = {1, 5003, 150001, 200003, 2500009};
     for (size_t p = 0; p < COUNT_OF(places); p++)
         for (pattern order = RANDOM; order <= STRIDED; order++)
             FOR_EACH_KIND(how)
@@ -162,6 +167,7 @@ TEST(gather_and_scatter_skip_and_report_bad_indices)
         {
             check_move((trial){how, 4, type, 33, 40, SHUFFLED, .bad = 1});
             check_move((trial){how, 4, type, 50, 4000, SHUFFLED, .bad = 9});
+            check_move((trial){how, 4, type, 20011, 400009, SHUFFLED, .bad = 9});
             check_move((trial){how, 4, type, 70001, 300007, SHUFFLED, .bad = 500});
             check_move((trial){how, 4, type, 70001, 70001, RISING, .bad = 1});
         }
@@ -180,6 +186,8 @@ TEST(gather_and_scatter_take_their_count_from_memory)
         args.count_at = ARRAY(uint64_t, 2);
         assert_ok(move_and_check(how, plan, args));
         assert_holds(args.out, int32_t, 2, 1, 7);
+        check_move((trial){how, 4, UPS_I32, 40009, 50021, SHUFFLED, .unused = 30011});
+        check_move((trial){how, 4, UPS_I32, 40009, 50021, SHUFFLED, .unused = 40009});
     }
 }
 
