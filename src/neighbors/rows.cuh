@@ -41,12 +41,6 @@ typedef ups_match ups_row;
 
 #include "generic/walk.h"
 
-/* Through a shuffle, the compiler knows that all that follows from it is the same in a warp. */
-UPS_INLINE uint32_t ups_uniform_warp(void)
-{
-    return __shfl_sync(UPS_ALL_LANES, threadIdx.x / UPS_WARP, 0);
-}
-
 UPS_INLINE ups_real ups_measure_point(const ups_hunt *hunt, const ups_real *point, size_t stride)
 {
 #if UPS_IS_TEXT
