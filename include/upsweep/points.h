@@ -108,6 +108,12 @@ typedef struct ups_query {
      */
     ups_status (*progress)(void *context, size_t done);
     void *context;
+    /** On either side: the queries from this one to `count` find nothing. Not with `of_self`. */
+    const uint64_t *count_at;
+    /** With `memory` or `allocator`, which is asked once, a GPU set keeps no scratch for it. */
+    ups_workspace workspace;
+    /** On the host. If it is given, the call only checks itself and gives its workspace's size. */
+    size_t *workspace_size;
     uint64_t reserved[8];
 } ups_query;
 

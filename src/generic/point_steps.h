@@ -64,7 +64,7 @@ UPS_INLINE void ups_adopt(const ups_space *space, const ups_step *step, uint32_t
     for (uint32_t t = 0; t < space->term_count; t++)
         if (space->terms[t].kind == UPS_TERM_ROTATION)
             ups_normalize(point + space->terms[t].first);
-    bool is_finite = true;
+    bool is_finite = !step->count_at || id < *step->count_at;
     for (uint32_t c = 0; c < space->dimensions; c++)
         is_finite &= isfinite(point[c]) != 0;
     for (uint32_t c = 0; !is_finite && c < space->dimensions; c++)
@@ -108,25 +108,32 @@ UPS_INLINE void ups_fit(const ups_space *space, const ups_tree *tree, uint32_t l
                         uint32_t index)
 {
     const bool of_leaf = level == 1;
-    const uint32_t members = (uint64_t)index << UPS_FAN_BITS * level < tree->count ? UPS_FAN : 0;
-    const uint32_t first = (members ? index * UPS_FAN : 0) + ups_first_box(tree, level - 1);
-    const ups_real *lows = of_leaf ? ups_slot(space, tree, first) : ups_box(space, tree, first);
-    const ups_real *highs = of_leaf ? lows : lows + space->dimensions * UPS_FAN;
-    const uint32_t *ids = (of_leaf ? tree->ids : tree->least) + first;
+    const bool is_used = (uint64_t)index << UPS_FAN_BITS * level < tree->count;
+    const uint32_t first = (is_used ? index * UPS_FAN : 0) + ups_first_box(tree, level - 1);
+    const ups_real *lows = (const ups_real *)__builtin_assume_aligned(
+        of_leaf ? ups_slot(space, tree, first) : ups_box(space, tree, first), 16);
+    const ups_real *highs = (const ups_real *)__builtin_assume_aligned(
+        lows + (of_leaf ? 0 : space->dimensions * UPS_FAN), 16);
+    const uint32_t *ids =
+        (const uint32_t *)__builtin_assume_aligned((of_leaf ? tree->ids : tree->least) + first, 16);
 
     const uint32_t box = ups_first_box(tree, level) + index;
     for (uint32_t c = 0; c < space->dimensions; c++) {
         ups_real low = INFINITY;
         ups_real high = -INFINITY;
-        for (uint32_t i = c * UPS_FAN; i < c * UPS_FAN + members; i++) {
-            low = lows[i] < low ? lows[i] : low;
-            high = highs[i] > high ? highs[i] : high;
+        if (is_used) {
+            UPS_UNROLLED
+            for (size_t i = 0, row = (size_t)c * UPS_FAN; i < UPS_FAN; i++) {
+                low = lows[row + i] < low ? lows[row + i] : low;
+                high = highs[row + i] > high ? highs[row + i] : high;
+            }
         }
         ups_box(space, tree, box)[c * UPS_FAN] = low;
         ups_box(space, tree, box)[(space->dimensions + c) * UPS_FAN] = high;
     }
     uint32_t least = UPS_NO_ID;
-    for (uint32_t i = 0; i < members; i++)
+    UPS_UNROLLED
+    for (uint32_t i = 0; is_used && i < UPS_FAN; i++)
         least = ids[i] < least ? ids[i] : least;
     tree->least[box] = least;
 }
@@ -190,19 +197,22 @@ UPS_INLINE void ups_choose(const ups_space *space, const ups_step *step, uint32_
         step->offsets[0] = 0;
 }
 
-/*
- * From an origin within the piece, 32 bits tell even UTM coordinates apart. A double's top word
- * sorts as a float does, and keeps its whole range.
- */
+/* A double's top word sorts as a float does, and keeps its whole range. */
+UPS_INLINE float ups_top_word(ups_real number)
+{
+    const union {
+        ups_real number;
+        float words[sizeof(ups_real) / sizeof(float)];
+    } it = {number};
+    return it.words[sizeof it / sizeof(float) - 1];
+}
+
+/* From an origin within the piece, 32 bits tell even UTM coordinates apart. */
 UPS_INLINE void ups_key(const ups_space *space, const ups_step *step, uint32_t slot)
 {
     const ups_split *split = &step->splits[slot >> step->level];
     const ups_real *point = ups_point(space, &step->tree, step->tree.ids[slot]);
-    const union {
-        ups_real number;
-        float words[sizeof(ups_real) / sizeof(float)];
-    } gap = {point[split->axis] - (ups_real)split->origin};
-    step->keys[slot] = gap.words[sizeof gap / sizeof(float) - 1];
+    step->keys[slot] = ups_top_word(point[split->axis] - (ups_real)split->origin);
 }
 
 /* A removed point starts with a NaN whose top word is all ones, so it is counted only once. */
@@ -275,6 +285,8 @@ UPS_INLINE ups_fault ups_take_step(const ups_space *space, const ups_step *step,
         break;
     case UPS_STEP_CHECK:
         return ups_check_offset(step, item);
+    case UPS_STEP_CHECK_COUNT:
+        return *(const uint64_t *)step->in > step->tree.count ? UPS_FAULT_COUNT : UPS_FAULT_NONE;
     case UPS_STEP_READ:
         return ups_read(space, step, item);
     }

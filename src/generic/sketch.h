@@ -26,12 +26,14 @@ UPS_INLINE float ups_factor_for(const ups_vector_form *form, double square)
     return square <= DBL_MAX && factor <= FLT_MAX ? factor : NAN;
 }
 
-/* In a search of the set itself, a removed point is an absent query. */
+/* In a search of the set itself, a removed point is an absent query. So is one past the count. */
 UPS_INLINE float ups_query_factor(const ups_vector_form *form, const ups_batch *batch,
                                   uint32_t index, double square)
 {
     const bool is_own = batch->quest.queries == batch->shelf.vectors;
-    return is_own && isnan(batch->shelf.factors[index]) ? NAN : ups_factor_for(form, square);
+    const bool is_past = batch->quest.count_at && index >= *batch->quest.count_at;
+    return is_past || (is_own && isnan(batch->shelf.factors[index])) ? NAN
+                                                                     : ups_factor_for(form, square);
 }
 
 /* The power of two that makes this length from 16 to 32, within limits that rule out overflow. */

@@ -79,6 +79,7 @@ UPS_INLINE ups_probe ups_probe_for(const ups_quest *quest, uint32_t index, float
 {
     ups_probe probe = {.factor = factor,
                        .cut = NAN,
+                       .reach = (float)quest->reach,
                        .end_id = quest->limit,
                        .self = quest->excludes_self ? index : UPS_NO_ID};
     if (quest->cloud_offsets) {

@@ -122,6 +122,8 @@ UPS_INLINE ups_fault ups_do_chore(const ups_vector_form *form, const ups_chore *
         if (offsets[item] > offsets[item + 1] || offsets[item + 1] > chore->count)
             return UPS_FAULT_OFFSETS;
         break;
+    case UPS_CHORE_CHECK_COUNT:
+        return *offsets > chore->count ? UPS_FAULT_COUNT : UPS_FAULT_NONE;
     case UPS_CHORE_READ:
         return ups_read_vector(form, chore, item);
     default:

@@ -1,6 +1,6 @@
 /*
  * Puts points in the order of a balanced k-d tree, by rounds of one segmented sort. A round sorts
- * each piece along its widest axis, and the next takes 2 to 64 equal parts of it as pieces.
+ * each piece along its widest axis, and the next takes equal parts of it as pieces.
  * Only ranks matter, so outliers and uneven density leave the tree as balanced as ever. The sort is
  * stable, so duplicates stay in the order of their ids; and it puts NaN last, in leaves of its own.
  */
@@ -9,6 +9,8 @@
 #include "runtime/numbers.h"
 
 #include <upsweep/sort.h>
+
+enum { QUICKLY_REFINED = 11 }; /* A level that takes less time than a round does. */
 
 typedef struct layout {
     size_t splits, offsets, sort, end;
@@ -45,34 +47,67 @@ static uint32_t next_level(const ups_points *set, uint32_t level)
     return next;
 }
 
-ups_status ups_arrange(ups_points_call *call, ups_step *step, float *keys, char *scratch)
+/* The rounds from a level down to another, if each cuts an axis about as finely as leaves do. */
+static uint32_t rounds_for(const ups_points *set, uint32_t top, uint32_t from, uint32_t to)
 {
-    const size_t count = step->tree.count;
-    const layout at = layout_for(call->set, count);
-    step->splits = (ups_split *)(scratch + at.splits);
-    step->offsets = (uint32_t *)(scratch + at.offsets);
-    step->keys = keys;
-    for (step->level = 0; (size_t)1 << step->level < count;)
-        step->level++;
-    const ups_points_class *class = ups_points_class_of(call->set);
-    const uint32_t last = class->refine ? UPS_REFINED_LEVEL : UPS_FAN_BITS;
-    for (; step->level > last; step->level = next_level(call->set, step->level)) {
-        const size_t pieces = ups_divide_up(count, (size_t)1 << step->level);
-        UPS_TRY(ups_points_step(call, step, UPS_STEP_CHOOSE, 0, pieces));
-        UPS_TRY(ups_points_step(call, step, UPS_STEP_KEY, 0, count));
+    const size_t most = ups_max((top - UPS_FAN_BITS) / set->space.dimensions + 1, 2);
+    return from > to ? (uint32_t)ups_divide_up(from - to, most) : 0;
+}
+
+/* The level at which rounds end. Where processors would idle, the back end refines smaller pieces.
+ */
+static uint32_t last_level(const ups_points *set, size_t count, uint32_t top)
+{
+    uint32_t level = set->refined_level;
+    if (level == 0 || top <= QUICKLY_REFINED + 1)
+        return (uint32_t)ups_max(level, UPS_FAN_BITS);
+    const size_t rounds = ups_max(rounds_for(set, top, top, level), 1);
+    while (level > QUICKLY_REFINED && count >> (level - 1) < (size_t)set->base.device->processors &&
+           rounds_for(set, top, top, level - 1) <= rounds)
+        level--;
+    return level;
+}
+
+ups_status ups_arrange(ups_points_call *call, const ups_step *whole, size_t first, float *keys,
+                       char *scratch)
+{
+    const ups_points *set = call->set;
+    const size_t count = whole->tree.count - first;
+    const layout at = layout_for(set, count);
+    ups_step step = *whole;
+    step.tree.ids += first;
+    step.tree.count = (uint32_t)count;
+    step.splits = (ups_split *)(scratch + at.splits);
+    step.offsets = (uint32_t *)(scratch + at.offsets);
+    step.keys = keys;
+    uint32_t top = 0;
+    while ((size_t)1 << top < count)
+        top++;
+    const uint32_t last = last_level(set, count, top);
+    for (step.level = top; step.level > last;) {
+        const size_t pieces = ups_divide_up(count, (size_t)1 << step.level);
+        UPS_TRY(ups_points_step(call, &step, UPS_STEP_CHOOSE, 0, pieces));
+        UPS_TRY(ups_points_step(call, &step, UPS_STEP_KEY, 0, count));
         const ups_sort_args round = {
             .out = keys,
             .in = keys,
             .count = count,
             .stream = call->stream,
-            .values_out = step->tree.ids,
-            .values = step->tree.ids,
-            .offsets = step->offsets,
+            .values_out = step.tree.ids,
+            .values = step.tree.ids,
+            .offsets = step.offsets,
             .segments = pieces,
             .workspace = {scratch + at.sort, at.end - at.sort, NULL},
         };
-        UPS_TRY(ups_sort_with(call->set->sort, &round));
+        UPS_TRY(ups_sort_with(set->sort, &round));
+        if (set->refined_level)
+            step.level -=
+                (uint32_t)ups_divide_up(step.level - last, rounds_for(set, top, step.level, last));
+        else
+            step.level = next_level(set, step.level);
     }
-    step->end = (uint32_t)count;
-    return class->refine && count > UPS_FAN ? class->refine(call, step) : UPS_OK;
+    step.tree = whole->tree;
+    step.first = (uint32_t)first;
+    step.end = step.tree.count;
+    return set->refined_level && count > 0 ? ups_points_class_of(set)->refine(call, &step) : UPS_OK;
 }

@@ -61,34 +61,35 @@ static size_t nodes_for(size_t count, uint32_t level)
     return ups_divide_up(count, (size_t)UPS_FAN << UPS_FAN_BITS * level);
 }
 
-static ups_status fit_from(ups_points_call *call, size_t first)
+/* Fits the boxes from a slot on, except those of the leaves before slot `laid`. */
+static ups_status fit_from(ups_points_call *call, size_t first, size_t laid)
 {
     ups_step step = step_on(call->set);
     const size_t count = step.tree.count;
     for (step.level = 1; step.level <= step.tree.height; step.level++)
-        UPS_TRY(ups_points_step(call, &step, UPS_STEP_FIT, first >> UPS_FAN_BITS * step.level,
+        UPS_TRY(ups_points_step(call, &step, UPS_STEP_FIT,
+                                (step.level == 1 ? laid : first) >> UPS_FAN_BITS * step.level,
                                 nodes_for(count, step.level) * UPS_FAN));
     return UPS_OK;
 }
 
-/* Fills the leaves and fits the boxes from a slot on. */
-static ups_status lay_from(ups_points_call *call, size_t first)
+/* Fills the leaves, and then fits likewise. */
+static ups_status lay_from(ups_points_call *call, size_t first, size_t laid)
 {
     ups_step step = step_on(call->set);
     const size_t end = nodes_for(step.tree.count, 0) * UPS_FAN;
-    UPS_TRY(ups_points_step(call, &step, UPS_STEP_LAY, first, end));
-    return fit_from(call, first);
+    UPS_TRY(ups_points_step(call, &step, UPS_STEP_LAY, laid, end));
+    return fit_from(call, first, laid);
 }
 
 /* The leaves in question hold the sort's keys meanwhile. */
 static ups_status arrange_from(ups_points_call *call, size_t first, char *scratch)
 {
-    ups_step step = step_on(call->set);
-    step.tree.ids += first;
-    step.tree.count -= (uint32_t)first;
-    float *keys = (float *)((char *)step.tree.leaves + first * call->set->point_size);
-    UPS_TRY(ups_arrange(call, &step, keys, scratch));
-    return lay_from(call, first);
+    const ups_points *set = call->set;
+    const ups_step step = step_on(set);
+    float *keys = (float *)((char *)set->tree.leaves + first * set->point_size);
+    UPS_TRY(ups_arrange(call, &step, first, keys, scratch));
+    return lay_from(call, first, set->refined_level ? set->tree.count / UPS_FAN * UPS_FAN : first);
 }
 
 /* Gives a tree its memory, which starts at `points`. */
@@ -174,7 +175,7 @@ static ups_status reserve(ups_points_call *call, const void *given)
     set->tree_bytes = bytes;
     set->base.scratch_bytes += bytes;
     set->base.capacity = capacity;
-    return lay_from(call, 0);
+    return lay_from(call, 0, 0);
 }
 
 typedef struct items {
@@ -234,7 +235,7 @@ static ups_status insert(ups_points_call *call, const void *given)
         *fresh->first_id = first;
     if (arranges)
         return arrange_from(call, arranged, scratch);
-    return appends || first == end ? UPS_OK : lay_from(call, first);
+    return appends || first == end ? UPS_OK : lay_from(call, first, first);
 }
 
 /*
@@ -271,7 +272,7 @@ static ups_status remove_points(ups_points_call *call, const void *given)
         return UPS_OK;
     set->loose_removals = 0;
     if (!arranges)
-        return fit_from(call, 0);
+        return fit_from(call, 0, 0);
     set->fresh_removals = 0;
     return arrange_from(call, 0, scratch);
 }

@@ -35,11 +35,12 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, 1024 / UPS_THREADS)
         ups_report(launch.fault, fault);
 }
 
-extern "C" __global__ void __launch_bounds__(UPS_THREADS, UPS_BLOCKS)
+extern "C" __global__ void __launch_bounds__((1 << UPS_MOST_REFINED) / UPS_REFINED_EACH)
     ups_refine_kernel(ups_launch, const __grid_constant__ ups_step own)
 {
     ups_follow_previous_kernel();
-    ups_refine(&ups_the_space, &own);
+    if (ups_the_space.is_indexed)
+        ups_refine(&ups_the_space, &own);
 }
 
 /* Lists that are too long for shared memory lie in the quest's scratch. */

@@ -16,6 +16,7 @@ typedef struct ups_points {
     size_t weight_count;
     size_t real_size, coordinate_size, point_size, id_size;
     ups_plan sort, scan;
+    uint32_t refined_level; /* Of the largest pieces that the back end can `refine`, or 0. */
     /* See vectors/vectors.h. With these, the tree has only its points, count and removals. */
     ups_vectors *vectors;
 
@@ -57,7 +58,7 @@ typedef struct ups_points_class {
     void (*retire)(ups_points *set, void *memory, size_t bytes);
 
     ups_status (*step)(ups_points_call *call, const ups_step *step);
-    /* Arranges each 2^UPS_REFINED_LEVEL of the slots below the step's `end`. Optional. */
+    /* Arranges each 2^level of the step's slots. If the tree has leaves, it lays the whole ones. */
     ups_status (*refine)(ups_points_call *call, const ups_step *step);
     /* The scratch that a quest for the nearest needs for its `lists`. Optional. */
     size_t (*list_bytes)(const ups_points *set, const ups_quest *quest);
@@ -105,8 +106,9 @@ ups_status ups_points_weigh(const ups_points *set, ups_scales *scales, const dou
 /* The largest measure whose distance is within the radius, which may be infinite. */
 double ups_points_reach(const ups_points *set, double radius);
 
-/* arrange.c. Reorders the ids of the step's tree, with room for as many `keys`. */
+/* arrange.c. Reorders the ids of the step's tree from `first` on, with room for as many `keys`. */
 size_t ups_arranging_bytes(const ups_points *set, size_t count);
-ups_status ups_arrange(ups_points_call *call, ups_step *step, float *keys, char *scratch);
+ups_status ups_arrange(ups_points_call *call, const ups_step *whole, size_t first, float *keys,
+                       char *scratch);
 
 #endif

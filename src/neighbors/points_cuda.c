@@ -1,8 +1,8 @@
 /* A point set on a GPU: the order of its calls, its scratch, and the launches of points.cu. */
 #include "neighbors/points.h"
 
-#include "cuda/run.h"
 #include "cuda/tiling.h"
+#include "cuda/turns.h"
 #include "runtime/numbers.h"
 
 enum {
@@ -23,13 +23,11 @@ typedef struct cuda_points {
     ups_points set;
     ups_kernel nearest, far_nearest, count, list, distances, step, refine;
     size_t shortlist_bytes, shared_limit;
-    ups_scratch record; /* For the fault record, and the list of memory that graphs refer to. */
-    ups_mutex lock;
-    buffer direct,
-        captured; /* The scratch. Graphs have their own, as the host never sees them run. */
+    ups_scratch record; /* Only for the fault record. */
+    ups_turns turns;
+    /* The scratch. Graphs have their own, as the host never sees them run. */
+    buffer direct, captured;
     bool was_captured;
-    CUevent done; /* After the latest direct call. */
-    unsigned long long last_stream;
 } cuda_points;
 
 static ups_status enter_locked(ups_points_call *call, ups_points_body *body, const void *given)
@@ -41,26 +39,19 @@ static ups_status enter_locked(ups_points_call *call, ups_points_body *body, con
     call->own = &run;
     call->is_captured = run.capture;
     plan->was_captured |= call->is_captured;
-    if (call->is_captured)
-        return body(call, given);
-
-    unsigned long long stream;
-    UPS_TRY(UPS_CU(StreamGetId, run.stream, &stream));
-    if (stream != plan->last_stream)
-        UPS_TRY(UPS_CU(StreamWaitEvent, run.stream, plan->done, 0));
-    plan->last_stream = stream;
+    UPS_TRY(ups_begin_turn(&plan->turns, &run));
     const ups_status status = body(call, given);
-    UPS_TRY(UPS_CU(EventRecord, plan->done, run.stream));
+    UPS_TRY(ups_end_turn(&plan->turns, &run));
     return status;
 }
 
 static ups_status enter(ups_points_call *call, ups_points_body *body, const void *given)
 {
     cuda_points *plan = (cuda_points *)call->set;
-    ups_lock(&plan->lock);
+    ups_lock(&plan->turns.lock);
     const ups_status status =
         call->stays_on_host ? body(call, given) : enter_locked(call, body, given);
-    ups_unlock(&plan->lock);
+    ups_unlock(&plan->turns.lock);
     call->own = NULL;
     return status;
 }
@@ -96,7 +87,7 @@ static void retire(ups_points *set, void *memory, size_t bytes)
 {
     cuda_points *plan = (cuda_points *)set;
     if (plan->was_captured)
-        ups_text_append(&plan->record.retired, (const void *)&memory, sizeof memory);
+        ups_turns_keep(&plan->turns, memory);
     else
         free_after_work(set, memory, bytes);
 }
@@ -124,11 +115,18 @@ static ups_status step(ups_points_call *call, const ups_step *step)
                           ups_divide_up(step->end - step->first, kernel->threads), 0, step);
 }
 
+static size_t refining_bytes(const ups_points *set, uint32_t level)
+{
+    return (set->point_size + sizeof(uint32_t)) << level;
+}
+
 static ups_status refine(ups_points_call *call, const ups_step *step)
 {
-    const ups_kernel *kernel = &((cuda_points *)call->set)->refine;
-    const size_t slots = kernel->threads / UPS_WARP << UPS_REFINED_LEVEL;
-    return ups_run_launch(call->own, kernel, ups_divide_up(step->end, slots), 0, step);
+    const uint32_t level = (uint32_t)ups_max(step->level, UPS_LEAST_REFINED);
+    ups_kernel kernel = ((cuda_points *)call->set)->refine;
+    kernel.threads = (1U << level) / UPS_REFINED_EACH;
+    return ups_run_launch(call->own, &kernel, ups_divide_up(step->end - step->first, 1U << level),
+                          refining_bytes(call->set, level), step);
 }
 
 /* How the warps share a quest out, and where they keep their lists. */
@@ -206,6 +204,19 @@ static void define_space(ups_program *program, const ups_space *space)
     ups_program_define(program, "UPS_IS_TEXT", space->term_count == 0);
 }
 
+static ups_status load_refine(cuda_points *plan)
+{
+    ups_points *set = &plan->set;
+    uint32_t level = UPS_MOST_REFINED;
+    while (level > 0 && refining_bytes(set, level) > ((ups_gpu *)set->base.device)->shared_limit)
+        level--;
+    if (!set->space.is_indexed || level < UPS_LEAST_REFINED)
+        return UPS_OK;
+    set->refined_level = level;
+    UPS_TRY(ups_kernel_beside(&plan->refine, &plan->nearest, &set->base, "ups_refine_kernel"));
+    return ups_kernel_allow_shared(&plan->refine, &set->base, refining_bytes(set, level));
+}
+
 static ups_status init(ups_points *set, ups_program *program)
 {
     cuda_points *plan = (cuda_points *)set;
@@ -214,10 +225,8 @@ static ups_status init(ups_points *set, ups_program *program)
     const size_t warps = set->point_size <= 16   ? WARPS_PER_PROCESSOR
                          : set->point_size <= 32 ? 24
                                                  : 16;
-    plan->lock = UPS_MUTEX_INIT;
+    UPS_TRY(ups_turns_init(&plan->turns, base->device));
     UPS_TRY(ups_scratch_init(&plan->record, base));
-    UPS_ENTER(base->device);
-    UPS_TRY(UPS_CU(EventCreate, &plan->done, CU_EVENT_DISABLE_TIMING));
     if (set->vectors) /* They have their own kernels. */
         return UPS_OK;
     plan->shared_limit = ups_min(((const ups_gpu *)base->device)->shared_limit, MOST_SHARED_BYTES);
@@ -238,7 +247,7 @@ static ups_status init(ups_points *set, ups_program *program)
     UPS_TRY(ups_kernel_beside(&plan->list, &plan->nearest, base, "ups_list_kernel"));
     UPS_TRY(ups_kernel_allow_shared(&plan->list, base, plan->shared_limit));
     UPS_TRY(ups_kernel_beside(&plan->distances, &plan->nearest, base, "ups_distances_kernel"));
-    UPS_TRY(ups_kernel_beside(&plan->refine, &plan->nearest, base, "ups_refine_kernel"));
+    UPS_TRY(load_refine(plan));
     return ups_kernel_beside(&plan->step, &plan->nearest, base, "ups_step_kernel");
 }
 
@@ -249,9 +258,7 @@ static void destroy(ups_plan_base *base)
     ups_points_release(&plan->set);
     ups_free(base->device, plan->direct.memory);
     ups_free(base->device, plan->captured.memory);
-    UPS_UNTIL_RETURN(ups_gpu_leave) ups_entry entry = {0};
-    if (plan->done && ups_gpu_enter((const ups_gpu *)base->device, &entry) == UPS_OK)
-        ups_cu.EventDestroy(plan->done);
+    ups_turns_destroy(&plan->turns, base->device);
     ups_kernel_destroy(&plan->nearest, base->device);
 }
 

@@ -20,7 +20,10 @@
 #define UPS_MOST_HITS             74U
 #define ups_crowd_list(real_size) ((real_size) == 4 ? 736U : 432U)
 
-#define UPS_REFINED_LEVEL 8 /* See refine.cuh. */
+/* A block of refine.cuh takes from 2^8 to 2^13 slots, and each of its threads 8. */
+#define UPS_LEAST_REFINED 8
+#define UPS_MOST_REFINED  13
+#define UPS_REFINED_EACH  8U
 
 /* In the order of ups_metric. */
 typedef enum ups_term_kind {
@@ -80,6 +83,7 @@ typedef enum ups_step_kind {
     UPS_STEP_REMOVE,
     UPS_STEP_RESET,
     UPS_STEP_CHECK,
+    UPS_STEP_CHECK_COUNT,
     UPS_STEP_READ
 } ups_step_kind;
 
@@ -94,6 +98,7 @@ typedef struct ups_step {
     uint32_t level;      /* Of the boxes to fit; or a piece to split has 2^level slots. */
     bool has_wide_ids;
     const void *in;
+    const uint64_t *count_at; /* Of the points to adopt. Optional. */
     void *out;
     bool *present;
     ups_split *splits;
@@ -110,10 +115,11 @@ typedef struct ups_quest {
     ups_aim aim;
     uint32_t count;
     const void *queries;
-    const uint32_t *order; /* In which to take them. Optional. */
-    uint32_t k, limit;     /* At most the tree's count. */
-    double reach;          /* The largest measure that is a neighbour's. */
-    float margin;          /* From a typical k-th measure to a guess that is seldom too small. */
+    const uint64_t *count_at; /* Later queries find nothing. Optional. */
+    const uint32_t *order;    /* In which to take them. Optional. */
+    uint32_t k, limit;        /* At most the tree's count. */
+    double reach;             /* The largest measure that is a neighbour's. */
+    float margin;             /* From a typical k-th measure to a guess that is seldom too small. */
     bool excludes_self, is_unordered, has_wide_ids;
     bool skips_root; /* The loops are a Euclidean set's, and this set is not. */
     bool shortlists; /* Each 32 queries lie close together. */

@@ -1,7 +1,6 @@
-/* Checks a query, brings its arrays to the device and back, and runs its searches. */
-#include "neighbors/points.h"
+/* Brings a query's arrays to the device and back, and runs its searches. */
+#include "neighbors/request.h"
 
-#include "runtime/checks.h"
 #include "runtime/numbers.h"
 #include "vectors/vectors.h"
 
@@ -9,194 +8,6 @@
 
 /* A shortlist overflows if there are more points for each query, or neighbours, than this. */
 enum { MOST_POINTS_PER_QUERY = 8, MOST_SHORTLISTED = 128 };
-enum { SMALLEST_PART = 8 }; /* Points in a part, for each place in its row. */
-
-enum {
-    DISTANCES,
-    IDS,
-    COUNTS,
-    IN_RADIUS,
-    OFFSETS,
-    TOTAL,
-    CLOUD_OFFSETS,
-    QUERY_OFFSETS,
-    QUERIES,
-    ARRAYS
-};
-
-typedef struct array {
-    ups_span given;
-    bool is_read, is_written;
-    bool is_away;
-    size_t staged; /* Its place in the scratch, if it is away. */
-    void *at;      /* On the device. */
-} array;
-
-typedef struct request {
-    ups_aim aim; /* A list stands for any search within a radius. */
-    const ups_result_block *block;
-    const ups_query *query;
-} request;
-
-/* An argument that this call would ignore is a mistake. */
-static ups_status check_uses(const ups_points *set, const request *asked)
-{
-    const ups_result_block *block = asked->block;
-    const ups_query *query = asked->query;
-    const bool is_nearest = asked->aim == UPS_AIM_NEAREST;
-    const bool is_within = asked->aim == UPS_AIM_LIST;
-    const bool searches = is_nearest || is_within;
-    const bool lists = is_within && (block->distances || block->ids);
-    const struct {
-        const char *name;
-        bool given, used, needed;
-    } uses[] = {
-        {"distances", block->distances, true, !searches || (lists && !query->unordered)},
-        {"ids", block->ids, searches, false},
-        {"counts", block->counts, searches && !query->counted, false},
-        {"pitch", block->pitch, !is_within, false},
-        {"in_radius", block->in_radius, is_nearest && query->radius, false},
-        {"total", block->total, is_within && !query->counted, false},
-        {"offsets", block->offsets, is_within, lists || block->total},
-        {"room", block->room, is_within, false},
-        {"queries", query->queries, !query->of_self, false},
-        {"k", query->k, is_nearest, false},
-        {"radius", query->radius, searches, is_within},
-        {"excludes_self", query->excludes_self, searches && query->of_self, false},
-        {"unordered", query->unordered, is_within, false},
-        {"counted", query->counted, is_within, false},
-        {"cloud_offsets", query->cloud_offsets, searches, query->clouds || query->query_offsets},
-        {"query_offsets", query->query_offsets, !query->of_self,
-         query->cloud_offsets && !query->of_self},
-    };
-    for (size_t i = 0; i < UPS_COUNT_OF(uses); i++)
-        if (uses[i].given ? !uses[i].used : uses[i].needed)
-            return ups_fail(UPS_ERROR_ARGUMENT, "`%s` is %s this query", uses[i].name,
-                            uses[i].given ? "not for" : "needed for");
-    const bool is_signed = set->vectors && set->vectors->form.likeness == UPS_BY_PRODUCT;
-    if (query->radius && !(*query->radius >= (is_signed ? -INFINITY : 0)))
-        return ups_fail(UPS_ERROR_ARGUMENT, "`radius` is %g; it must be %s", *query->radius,
-                        is_signed ? "a number" : "0 or more");
-    if (ups_max(query->count, ups_max(query->k, query->clouds)) > UPS_MAX_POINTS)
-        return ups_fail(UPS_ERROR_ARGUMENT, "`count`, `k` and `clouds` are at most %d",
-                        UPS_MAX_POINTS);
-    UPS_TRY(ups_check_reserved("block", block->reserved));
-    return ups_check_reserved("query", query->reserved);
-}
-
-/*
- * A ball that is expected to hold k + 3 sqrt(k) points seldom has fewer than k. For a large k the
- * cloud's unevenness matters more than chance.
- */
-static float margin_for(const ups_space *space, uint32_t k)
-{
-    const bool is_squared = !space->is_sum && space->terms[0].kind <= UPS_TERM_SQUARED;
-    return powf(fmaxf(1 + 3 / sqrtf((float)k), 1.2F),
-                (is_squared ? 2.0F : 1.0F) / (float)ups_min(space->dimensions, 6));
-}
-
-/* Enough to keep the device busy, while merging what they find takes no longer than one of them. */
-static uint32_t parts_for(const ups_points *set, const ups_quest *quest)
-{
-    const size_t hunters =
-        (size_t)set->base.device->processors * ups_points_class_of(set)->hunters_per_processor;
-    const size_t most = quest->limit / ups_round_up(quest->k, UPS_FAN) / SMALLEST_PART;
-    const size_t balanced = (size_t)sqrt((double)(most * set->point_size));
-    return (uint32_t)ups_max(ups_min(hunters / quest->count, ups_min(most, balanced)), 1);
-}
-
-static ups_status draw_up(ups_quest *quest, const ups_points *set, const request *asked)
-{
-    const ups_query *query = asked->query;
-    const ups_result_block *block = asked->block;
-    const size_t limit = ups_min(query->limit ? *query->limit : SIZE_MAX, set->tree.count);
-    const size_t columns = asked->aim == UPS_AIM_DISTANCES ? limit : query->k;
-    *quest = (ups_quest){
-        .aim = asked->aim,
-        .count = (uint32_t)query->count,
-        .queries = set->tree.points,
-        .order = query->of_self && set->space.is_indexed ? set->tree.ids : NULL,
-        .k = (uint32_t)ups_min(query->k, limit),
-        .limit = (uint32_t)limit,
-        .reach = ups_points_reach(set, query->radius ? *query->radius : INFINITY),
-        .margin = INFINITY,
-        .excludes_self = query->excludes_self,
-        .skips_root = !set->space.is_rooted,
-        .is_unordered = query->unordered,
-        .has_wide_ids = set->id_size == sizeof(uint64_t),
-        .clouds = (uint32_t)query->clouds,
-        .parts = 1,
-        .columns = columns,
-        .pitch = block->pitch ? block->pitch : columns,
-        .room = block->room,
-        .tree = set->tree,
-        .scales = set->scales,
-    };
-    /* Without an index there is no guessing: a second search costs more than a bound saves. */
-    if (quest->count > 1 && quest->k > 0 && set->space.is_indexed)
-        quest->margin = margin_for(&set->space, quest->k);
-    if (quest->count > 0 && quest->k > 0 && !set->space.is_indexed && !set->vectors)
-        quest->parts = parts_for(set, quest);
-    if (query->of_self && query->count != set->tree.count)
-        return ups_fail(UPS_ERROR_ARGUMENT,
-                        "`count` is %zu, and the set has %u ids to match with themselves",
-                        query->count, set->tree.count);
-    if (quest->pitch < columns)
-        return ups_fail(UPS_ERROR_ARGUMENT, "`pitch` is %zu items, and a row has %zu", block->pitch,
-                        columns);
-    UPS_TRY(ups_check_count("`pitch`", quest->pitch, sizeof(uint64_t)));
-    UPS_TRY(ups_check_count("the result", quest->count, quest->pitch * set->real_size));
-    UPS_TRY(ups_check_count("`room`", quest->room, set->real_size));
-    return query->weights ? ups_points_weigh(set, &quest->scales, query->weights) : UPS_OK;
-}
-
-static ups_status find_arrays(ups_points_call *call, array *arrays, const ups_quest *quest,
-                              const request *asked)
-{
-    const ups_points *set = call->set;
-    const ups_query *query = asked->query;
-    const ups_result_block *block = asked->block;
-    const size_t count = quest->count;
-    const size_t in_rows = count ? (count - 1) * quest->pitch + quest->columns : 0;
-    const size_t items = asked->aim == UPS_AIM_LIST ? quest->room : in_rows;
-    const bool has_gaps = quest->pitch > quest->columns; /* Which must come back as they were. */
-    const size_t wide = sizeof(int64_t);
-    const struct {
-        const char *name;
-        const void *start;
-        size_t count, size;
-        bool is_read, is_written;
-    } all[] = {
-        [DISTANCES] = {"distances", block->distances, items, set->real_size, has_gaps, true},
-        [IDS] = {"ids", block->ids, items, set->id_size, has_gaps, true},
-        [COUNTS] = {"counts", block->counts, count, wide, false, true},
-        [IN_RADIUS] = {"in_radius", block->in_radius, count, wide, false, true},
-        [OFFSETS] = {"offsets", block->offsets, count + 1, wide, query->counted, !query->counted},
-        [TOTAL] = {"total", block->total, 1, wide, false, true},
-        [CLOUD_OFFSETS] = {"cloud_offsets", query->cloud_offsets, query->clouds + 1, wide, true,
-                           false},
-        [QUERY_OFFSETS] = {"query_offsets", query->query_offsets, query->clouds + 1, wide, true,
-                           false},
-        [QUERIES] = {"queries", query->queries, query->of_self ? 0 : count * set->space.dimensions,
-                     set->coordinate_size, true, false},
-    };
-    for (size_t i = 0; i < ARRAYS; i++) {
-        array *it = &arrays[i];
-        const size_t bytes = all[i].start || i == QUERIES ? all[i].count * all[i].size : 0;
-        *it = (array){{all[i].name, all[i].start, bytes},
-                      all[i].is_read,
-                      all[i].is_written,
-                      .at = (void *)all[i].start};
-        if (bytes == 0)
-            continue;
-        UPS_TRY(ups_check_present(it->given, all[i].size));
-        for (size_t j = 0; j < i; j++)
-            if (arrays[j].is_written || it->is_written)
-                UPS_TRY(ups_check_apart(arrays[j].given, it->given));
-        UPS_TRY(ups_points_class_of(set)->locate(call, all[i].name, all[i].start, &it->is_away));
-    }
-    return UPS_OK;
-}
 
 static ups_status hunt(ups_points_call *call, ups_quest *quest, ups_aim aim, void *counts)
 {
@@ -303,6 +114,8 @@ static ups_status prepare(ups_points_call *call, ups_quest *quest, const array *
         step.tree.count = i == CLOUD_OFFSETS ? quest->tree.count : quest->count;
         UPS_TRY(ups_points_step(call, &step, UPS_STEP_CHECK, 0, step.in ? quest->clouds : 0));
     }
+    step.in = quest->count_at = step.count_at = arrays[COUNT_AT].at;
+    UPS_TRY(ups_points_step(call, &step, UPS_STEP_CHECK_COUNT, 0, step.in ? 1 : 0));
     const ups_span queries = arrays[QUERIES].given;
     if (queries.bytes > 0 && call->set->vectors) { /* Vectors are read as they are. */
         quest->queries = arrays[QUERIES].is_away ? scratch + at->queries : queries.start;
@@ -318,7 +131,7 @@ static ups_status prepare(ups_points_call *call, ups_quest *quest, const array *
     }
     if (at->arranges) {
         quest->order = step.tree.ids;
-        UPS_TRY(ups_arrange(call, &step, (float *)(scratch + at->keys), scratch + at->rest));
+        UPS_TRY(ups_arrange(call, &step, 0, (float *)(scratch + at->keys), scratch + at->rest));
     }
     quest->shortlists = quest->order && quest->k <= MOST_SHORTLISTED &&
                         quest->count >= quest->tree.count / MOST_POINTS_PER_QUERY;
@@ -330,19 +143,12 @@ static ups_status prepare(ups_points_call *call, ups_quest *quest, const array *
     return UPS_OK;
 }
 
-static ups_status answer(ups_points_call *call, const void *given)
+static ups_status answer_in(ups_points_call *call, ups_quest quest, array *arrays, layout at,
+                            char *scratch)
 {
     ups_points *set = call->set;
     const ups_points_class *class = ups_points_class_of(set);
-    const request *asked = given;
-    ups_quest quest;
-    array arrays[ARRAYS];
-    UPS_TRY(check_uses(set, asked));
-    UPS_TRY(draw_up(&quest, set, asked));
-    UPS_TRY(find_arrays(call, arrays, &quest, asked));
-    const layout at = layout_for(set, &quest, arrays);
-    char *scratch;
-    UPS_TRY(class->claim(call, at.end, &scratch));
+    const ups_aim aim = quest.aim;
     for (array *it = arrays; it < arrays + QUERIES; it++) {
         it->at = it->is_away ? scratch + it->staged : it->at;
         if (it->is_away && it->is_read)
@@ -352,12 +158,12 @@ static ups_status answer(ups_points_call *call, const void *given)
 
     if (quest.parts > 1)
         UPS_TRY(hunt_in_parts(call, &quest, &at, scratch));
-    if (asked->aim == UPS_AIM_LIST)
+    if (aim == UPS_AIM_LIST)
         UPS_TRY(hunt_within(
             call, &quest, arrays,
             (ups_workspace){at.end > at.rest ? quest.lists : NULL, at.end - at.rest, NULL}));
     else
-        UPS_TRY(hunt(call, &quest, asked->aim, arrays[COUNTS].at));
+        UPS_TRY(hunt(call, &quest, aim, arrays[COUNTS].at));
     quest.finalists = NULL;
     if (arrays[IN_RADIUS].at)
         UPS_TRY(hunt(call, &quest, UPS_AIM_COUNT, arrays[IN_RADIUS].at));
@@ -370,6 +176,52 @@ static ups_status answer(ups_points_call *call, const void *given)
         has_waited |= it->is_away && it->is_written;
     }
     return has_waited ? ups_plan_take_fault(&set->base) : UPS_OK;
+}
+
+static ups_status check_scratch(ups_points_call *call, const char *name, ups_workspace given,
+                                size_t bytes)
+{
+    bool is_away;
+    if (given.bytes < bytes)
+        return ups_fail(UPS_ERROR_ARGUMENT,
+                        "the workspace has %zu bytes, and this query needs %zu; see its "
+                        "`workspace_size`",
+                        given.bytes, bytes);
+    UPS_TRY(ups_check_aligned((ups_span){name, given.memory, bytes}, 16));
+    UPS_TRY(ups_points_class_of(call->set)->locate(call, name, given.memory, &is_away));
+    return is_away ? ups_fail(UPS_ERROR_ARGUMENT, "`%s` must be on the set's device", name)
+                   : UPS_OK;
+}
+
+static ups_status answer(ups_points_call *call, const void *given)
+{
+    const ups_points *set = call->set;
+    const request *asked = given;
+    ups_quest quest;
+    array arrays[ARRAYS];
+    UPS_TRY(ups_read_request(call, asked, &quest, arrays));
+    const layout at = layout_for(set, &quest, arrays);
+    if (asked->query->workspace_size) {
+        *asked->query->workspace_size = at.end;
+        return UPS_OK;
+    }
+    ups_workspace room = asked->query->workspace;
+    const ups_allocator *lender = room.memory || at.end == 0 ? NULL : room.allocator;
+    if (lender) {
+        room = (ups_workspace){lender->allocate(lender->context, at.end, call->stream),
+                               .bytes = at.end};
+        if (!room.memory)
+            return ups_fail(UPS_ERROR_MEMORY, "the allocator had no %zu bytes of scratch", at.end);
+    }
+    char *scratch = room.memory;
+    ups_status status =
+        scratch ? check_scratch(call, lender ? "allocate()" : "workspace.memory", room, at.end)
+                : ups_points_class_of(set)->claim(call, at.end, &scratch);
+    if (status == UPS_OK)
+        status = answer_in(call, quest, arrays, at, scratch);
+    if (lender)
+        lender->release(lender->context, scratch, call->stream);
+    return status;
 }
 
 static ups_status ask(ups_plan points, const char *range, ups_aim aim,

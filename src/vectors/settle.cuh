@@ -71,12 +71,11 @@ static __noinline__ uint32_t ups_measure_chosen(const ups_batch *batch, ups_sett
 }
 
 /* From the k-th of the keys that are found so far. */
-UPS_INLINE float ups_cut_from(const ups_batch *batch, const ups_probe *probe, uint32_t found)
+UPS_INLINE float ups_reach_from(const ups_batch *batch, const ups_probe *probe, uint32_t found)
 {
     const uint64_t *keys = ups_candidates_of(batch, blockIdx.x) + batch->room;
     const uint32_t k = batch->quest.k;
-    return found > k ? ups_cut_for(probe, ups_measure_in(ups_bound_of(keys, found, k)))
-                     : probe->cut;
+    return found > k ? ups_measure_in(ups_bound_of(keys, found, k)) : probe->reach;
 }
 
 /* About how many of the keys' points would reach the cut, if their slacks are like the query's. */
@@ -132,12 +131,17 @@ UPS_INLINE void ups_settle(uint64_t *fault, const ups_batch *batch)
     uint32_t found =
         ups_measure_chosen(batch, &shared, ups_choose_candidates(batch, &shared, count, 0, lead));
     if (narrows) {
-        const uint64_t last = ups_last_scoring(ups_cut_from(batch, probe, found));
+        const float reach = ups_reach_from(batch, probe, found);
+        const uint64_t last =
+            ups_last_scoring(found > quest->k ? ups_cut_for(probe, reach) : probe->cut);
         found = ups_measure_chosen(batch, &shared,
                                    ups_choose_candidates(batch, &shared, count, lead + 1, last));
     }
     if (has_overflowed) {
-        const float cut = ups_cut_from(batch, probe, found);
+        const float reach = ups_reach_from(batch, probe, found);
+        const float cut = ups_cut_for(probe, reach);
+        if (threadIdx.x == 0)
+            batch->probes[blockIdx.x].reach = fminf(reach, probe->reach);
         return ups_put_off(
             batch, found > quest->k && ups_count_near(keys, found, probe, cut) < count / 2, cut);
     }

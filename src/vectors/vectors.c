@@ -67,7 +67,7 @@ ups_status ups_vectors_init(ups_points *set, const ups_points_desc *desc)
 
 void ups_vectors_release(ups_points *set)
 {
-    if (set->vectors && set->vectors->class->destroy)
+    if (set->vectors)
         set->vectors->class->destroy(set);
     free(set->vectors);
 }
@@ -200,10 +200,12 @@ ups_status ups_vectors_insert(ups_points_call *call, const void *given, size_t c
 ups_status ups_vectors_step(ups_points_call *call, const ups_step *step)
 {
     const ups_vectors *vectors = call->set->vectors;
-    ups_chore chore = {.kind = step->kind == UPS_STEP_REMOVE  ? UPS_CHORE_REMOVE
-                               : step->kind == UPS_STEP_RESET ? UPS_CHORE_RESET
-                               : step->kind == UPS_STEP_READ  ? UPS_CHORE_READ
-                                                              : UPS_CHORE_CHECK,
+    static const ups_chore_kind kinds[] = {[UPS_STEP_REMOVE] = UPS_CHORE_REMOVE,
+                                           [UPS_STEP_RESET] = UPS_CHORE_RESET,
+                                           [UPS_STEP_CHECK] = UPS_CHORE_CHECK,
+                                           [UPS_STEP_CHECK_COUNT] = UPS_CHORE_CHECK_COUNT,
+                                           [UPS_STEP_READ] = UPS_CHORE_READ};
+    ups_chore chore = {.kind = kinds[step->kind],
                        .first = step->first,
                        .end = step->end,
                        .count = step->tree.count,

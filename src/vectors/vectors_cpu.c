@@ -27,6 +27,7 @@ typedef struct cpu_vectors {
     ups_vectors vectors;
     ups_cpu_form cpu;
     const ups_vector_loops *loops;
+    float *spare_row; /* For a chore that changes the set. */
 } cpu_vectors;
 
 static size_t threads_for(const ups_points *set, size_t bytes)
@@ -35,16 +36,17 @@ static size_t threads_for(const ups_points *set, size_t bytes)
     return ups_cpu_threads_for(cpu, bytes) > 1 ? ups_max((size_t)ups_cpu_team(cpu), 1) : 1;
 }
 
+/* The set has changed by the time of a chore, so a lack of memory only costs it its threads. */
 static ups_status chore(ups_points_call *call, const ups_chore *chore)
 {
     const cpu_vectors *plan = (const cpu_vectors *)call->set->vectors;
     const size_t count = chore->end - chore->first;
     const bool is_heavy = chore->kind >= UPS_CHORE_WEIGH || chore->out;
-    const size_t threads = threads_for(call->set, count * (is_heavy ? plan->cpu.width * 8 : 32));
+    size_t threads = threads_for(call->set, count * (is_heavy ? plan->cpu.width * 8 : 32));
+    float *rows = threads > 1 ? ups_host_alloc(threads * plan->cpu.width * sizeof *rows) : NULL;
+    float *spare = rows ? rows : plan->spare_row;
+    threads = rows ? threads : 1;
     const size_t share = ups_round_up(ups_divide_up(count, threads), UPS_CPU_TILE);
-    float *spare = ups_host_alloc(threads * plan->cpu.width * sizeof *spare);
-    if (!spare)
-        return ups_fail_memory();
     size_t fault = UPS_FAULT_NONE;
 #pragma omp parallel for num_threads(threads) if (threads > 1) reduction(max : fault)
     for (size_t thread = 0; thread < threads; thread++) {
@@ -54,7 +56,7 @@ static ups_status chore(ups_points_call *call, const ups_chore *chore)
                                ups_min(first + share, chore->end));
         fault = ups_max(fault, its);
     }
-    free(spare);
+    free(rows);
     return fault ? ups_fail_fault((ups_fault)fault) : UPS_OK;
 }
 
@@ -288,7 +290,13 @@ static ups_status init(ups_points *set, bool may_sketch)
     }
     plan->cpu.form = *form;
     plan->cpu.width = ups_round_up(form->dimensions, UPS_SUMS);
-    return UPS_OK;
+    plan->spare_row = ups_host_alloc(plan->cpu.width * sizeof *plan->spare_row);
+    return plan->spare_row ? UPS_OK : ups_fail_memory();
+}
+
+static void destroy(ups_points *set)
+{
+    free(((cpu_vectors *)set->vectors)->spare_row);
 }
 
 const ups_vectors_class ups_vectors_cpu = {
@@ -297,6 +305,7 @@ const ups_vectors_class ups_vectors_cpu = {
     .deal = 1,
     .sketch_bytes = 1,
     .init = init,
+    .destroy = destroy,
     .chore = chore,
     .search = search,
     .work_between_reports = 0x1p32,

@@ -18,6 +18,8 @@ enum {
     SHORTEST_STRETCH = 16,         /* In tiles. */
     REDRAWING_BLOCKS = 6,          /* For each processor. */
     RETRIES = 2,
+    FEW_NEIGHBORS = 128,
+    COORDINATES_PER_NEIGHBOR = 1 << 18,
     TILES_PER_START = 3, /* What a block's start costs. */
 };
 
@@ -84,13 +86,18 @@ static shape shape_for(const ups_points *set, const ups_quest *quest)
     const size_t groups = tiles_to_sample(quest) * UPS_TILE_GROUPS;
     /* One query reads narrow vectors sooner than their sketches can be redrawn. */
     const bool is_lone = quest->count == 1 && plan->vectors.shelf.kept < quest->limit;
-    shape it = {.is_filtered = depth > 0 && !is_lone && !quest->cloud_offsets &&
+    /* One block settles a query, and takes as long for a neighbour as the device for many points.
+     */
+    const bool is_greedy = quest->count <= UPS_PLAIN_QUERIES / 2 && is_nearest &&
+                           k > FEW_NEIGHBORS &&
+                           k * COORDINATES_PER_NEIGHBOR > depth * quest->limit * quest->count;
+    shape it = {.is_filtered = depth > 0 && !is_lone && !is_greedy && !quest->cloud_offsets &&
                                quest->aim != UPS_AIM_DISTANCES && quest->limit > 0 &&
                                (!is_nearest || (quest->k > 0 && groups > k + k / 4))};
     const bool is_few = quest->count <= UPS_TEAM_QUERIES; /* Their hits cost next to nothing. */
     const size_t sparsest = ups_dial("STRIDE", (k <= 32 ? 16 : k <= 512 ? 8 : 4) << is_few);
     it.stride = ups_max(ups_min(sparsest, groups / (4 * k)), 1);
-    size_t keys = is_nearest ? ups_plain_keys(quest->k) : 0;
+    size_t keys = is_nearest ? ups_plain_keys(quest->k, UPS_PLAIN_STRETCH) : 0;
     if (it.is_filtered) {
         /* Long vectors have more slack for the spread of their scores. */
         const size_t needed = (3 * ups_max(it.stride, 2) * k + 512) * (1 + depth / 2048);

@@ -12,8 +12,8 @@
 #define UPS_DEAL_POINTS   4096U /* See ups_place_of. */
 #define UPS_TEAM_QUERIES  64U   /* A team is four warps. */
 #define UPS_TILE_GROUPS   16U   /* Of points, whose best scores a sample notes. */
-#define UPS_PLAIN_QUERIES 8U
-#define UPS_PLAIN_STRETCH 256U /* Points between two looks at the length of a list. */
+#define UPS_PLAIN_QUERIES 8U    /* That a warp measures at once. */
+#define UPS_PLAIN_STRETCH 256U  /* The most points between two looks at the length of a list. */
 
 typedef enum ups_element {
     UPS_ELEMENT_F32,
@@ -66,6 +66,7 @@ typedef enum ups_chore_kind {
     UPS_CHORE_REMOVE,
     UPS_CHORE_RESET,
     UPS_CHORE_CHECK,
+    UPS_CHORE_CHECK_COUNT,
     UPS_CHORE_READ,
     UPS_CHORE_WEIGH,
     UPS_CHORE_SKETCH
@@ -86,10 +87,13 @@ typedef struct ups_chore {
 typedef struct ups_probe {
     float factor;
     float offset, slope, slack;
-    float cut; /* Points that score below it are passed over: all of them, if it is NaN. */
+    float cut;   /* Points that score below it are passed over: all of them, if it is NaN. */
+    float reach; /* No neighbour has a larger measure. */
     uint32_t first_id, end_id, self;
     uint32_t found;
     bool is_settled;
+    uint32_t gatherers; /* In a GPU's plain search: the blocks that have gathered their share, */
+    uint64_t bound;     /* and a key that k of all the parts' keys are at or below. */
 } ups_probe;
 
 /* A batch of a quest's queries. */
@@ -140,9 +144,9 @@ UPS_INLINE uint32_t ups_id_at(uint32_t place, uint32_t count)
 }
 
 /* The keys that a query needs for each part of the points in a GPU's plain search. */
-UPS_INLINE uint64_t ups_plain_keys(uint32_t k)
+UPS_INLINE uint64_t ups_plain_keys(uint32_t k, uint32_t stretch)
 {
-    return 3 * (uint64_t)k + 2 * UPS_PLAIN_STRETCH;
+    return 3 * (uint64_t)k + 2 * stretch;
 }
 
 #endif

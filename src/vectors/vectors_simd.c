@@ -34,7 +34,7 @@ static ups_fault do_chores(const ups_cpu_form *cpu, const ups_chore *chore, floa
 
 static void narrow(ups_seeker *seeker, float reach)
 {
-    seeker->reach = reach;
+    seeker->probe.reach = reach;
     seeker->probe.cut = ups_cut_for(&seeker->probe, reach);
 }
 
@@ -68,7 +68,7 @@ static void take(const ups_cpu_form *cpu, const ups_cpu_unit *unit, size_t query
                 ups_distance_of(&cpu->form, measure);
         return;
     }
-    const uint64_t key = ups_match_key(its, seeker->reach, measure, id);
+    const uint64_t key = ups_match_key(its, seeker->probe.reach, measure, id);
     if (key >= seeker->bound)
         return;
     if (quest->aim == UPS_AIM_COUNT) {
@@ -141,8 +141,8 @@ static void take_totals(const ups_cpu_form *cpu, const ups_cpu_unit *unit, uint3
     uint32_t mask = unit->batch->quest.aim == UPS_AIM_DISTANCES ? UINT32_MAX : 0;
     for (uint32_t p = 0; p < UPS_CPU_ROWS; p += LANES) {
         const ups_lanes total = ups_load(totals + p);
-        mask |= lanes_below(cpu->form.likeness == UPS_BY_PRODUCT ? -total : total, seeker->reach,
-                            seeker->bound == UPS_NO_KEY)
+        mask |= lanes_below(cpu->form.likeness == UPS_BY_PRODUCT ? -total : total,
+                            seeker->probe.reach, seeker->bound == UPS_NO_KEY)
                 << p;
     }
     for (mask &= (1U << points) - 1; mask; mask &= mask - 1)

@@ -20,8 +20,7 @@ typedef struct ups_seeker {
     float step;
     int32_t start;  /* Of its products, which takes the points' 128s back out. */
     uint32_t room;  /* For keys. */
-    float reach;    /* No further measure can be a neighbour's. */
-    uint64_t bound; /* Nor can a later key. */
+    uint64_t bound; /* No later key can be a neighbour's. */
     uint64_t *keys; /* All parts share a list within a radius, and its `length`. */
     uint32_t *length;
 } ups_seeker;

@@ -128,6 +128,73 @@ TEST(points_are_found_across_an_emptied_region_and_not_after_a_clear)
     assert_true(total == 0);
 }
 
+typedef struct pool {
+    void *memory;
+    int loans;
+} pool;
+
+static void *lend(void *context, size_t bytes, ups_stream stream)
+{
+    (void)bytes, (void)stream;
+    ((pool *)context)->loans++;
+    return ((pool *)context)->memory;
+}
+
+static void take_back(void *context, void *memory, ups_stream stream)
+{
+    (void)stream;
+    ((pool *)context)->loans -= memory == ((pool *)context)->memory;
+}
+
+TEST(a_search_of_points_works_in_the_callers_memory)
+{
+    const ups_plan set = line_of((float[]){0, 3, 7}, 3);
+    const size_t held = describe(set).scratch_bytes;
+    ups_result_block block = new_block(2);
+    size_t bytes = 0;
+    ups_query query = {(float[]){6, 1}, 2, 1, .workspace_size = &bytes};
+    assert_ok(ups_points_nearest_with(set, &block, &query));
+    assert_untouched(block.ids);
+    query.workspace_size = NULL;
+    pool lent = {on_device(NULL, bytes), 0};
+    query.workspace = (ups_workspace){lent.memory, bytes - 1, NULL};
+    assert_refused(ups_points_nearest_with(set, &block, &query), UPS_ERROR_ARGUMENT, "needs");
+    query.workspace = (ups_workspace){.allocator = &(ups_allocator){lend, take_back, &(pool){0}}};
+    assert_refused(ups_points_nearest_with(set, &block, &query), UPS_ERROR_MEMORY, "allocator");
+
+    const ups_workspace both[] = {{lent.memory, bytes, NULL},
+                                  {.allocator = &(ups_allocator){lend, take_back, &lent}}};
+    for (size_t i = 0; i < COUNT_OF(both); i++) {
+        block = new_block(2);
+        query.workspace = both[i];
+        assert_ok(ups_points_nearest_with(set, &block, &query));
+        assert_holds(block.ids, int32_t, 2, 0);
+    }
+    fetch(lent.memory);
+    assert_int_equal(lent.loans, 0);
+    assert_int_equal(describe(set).scratch_bytes, held);
+}
+
+TEST(queries_of_points_and_vectors_past_their_count_find_nothing)
+{
+    const ups_plan vectors =
+        points_plan((ups_points_desc){UPS_U8, 3, UPS_INNER_PRODUCT, .brute_force = true});
+    assert_ok(ups_points_insert(vectors, (uint8_t[]){1, 0, 0, 0, 1, 0}, 2, NULL, NULL));
+    const ups_plan sets[] = {line_of((float[]){0, 3}, 2), vectors};
+    const void *queries[] = {(float[]){2, 1, 2}, (uint8_t[]){0, 1, 0, 1, 0, 0, 0, 1, 0}};
+    for (size_t i = 0; i < COUNT_OF(sets); i++) {
+        const ups_result_block block = new_block(3);
+        ups_query query = {queries[i], 3, 1, .count_at = ARRAY(uint64_t, 2)};
+        assert_ok(ups_points_nearest_with(sets[i], &block, &query));
+        assert_holds(block.ids, int32_t, 1, 0, -1);
+        query.count_at = &(uint64_t){1};
+        assert_ok(ups_points_nearest_with(sets[i], &block, &query));
+        assert_holds(block.ids, int32_t, 1, -1, -1);
+        query.count_at = ARRAY(uint64_t, 4);
+        assert_fault(ups_points_nearest_with(sets[i], &block, &query), sets[i], "count");
+    }
+}
+
 TEST(an_index_is_smaller_than_three_times_its_points)
 {
     enum { COUNT = 1 << 17 };

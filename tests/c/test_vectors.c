@@ -70,6 +70,23 @@ TEST(vectors_without_sketches)
     check_every_kind((ups_points_desc){UPS_U8, 3, UPS_INNER_PRODUCT, .brute_force = true}, 900, 11);
 }
 
+/* So many queries go through a GPU's plain search in bands, and the last group is short. */
+TEST(vectors_without_sketches_for_many_queries)
+{
+    skip_unless(on_gpu());
+    ups_device_info info;
+    assert_ok(ups_device_describe(device, &info));
+    library it =
+        new_library((ups_points_desc){UPS_U8, 3, UPS_INNER_PRODUCT, .brute_force = true}, 700);
+    shelve(&it, new_vectors(&it, VECTORS_EVEN, 700), 700);
+    for (size_t bands = 2; bands <= 4; bands *= 2) {
+        const size_t count = 16 * bands * (size_t)info.processors + 1;
+        assert_finds(&it,
+                     (ups_query){new_vectors(&it, VECTORS_EVEN, count), count, 3, &(double){-9e4}});
+        assert_finds(&it, (ups_query){new_vectors(&it, VECTORS_EVEN, count), count, 5});
+    }
+}
+
 TEST(vectors_join_themselves)
 {
     library it = new_library((ups_points_desc){UPS_F32, 17, UPS_COSINE}, 700);
@@ -85,14 +102,15 @@ TEST(vectors_give_any_k_and_any_list)
 {
     enum { COUNT = 40000 };
     library it = new_library((ups_points_desc){UPS_U8, 33}, COUNT);
-    const float *queries = new_vectors(&it, VECTORS_EVEN, 3);
+    const float *queries = new_vectors(&it, VECTORS_EVEN, 5);
     assert_finds(&it, (ups_query){queries, 3, 2, &(double){50}});
     shelve(&it, queries, 1);
     assert_finds(&it, (ups_query){queries, 3, 4});
     shelve(&it, new_vectors(&it, VECTORS_EVEN, COUNT - 1), COUNT - 1);
     assert_finds(&it, (ups_query){queries, 0, 4});
     assert_finds(&it, (ups_query){queries, 3, 0});
-    assert_finds(&it, (ups_query){queries, 2, 1500});
+    assert_finds(&it, (ups_query){queries, 5, 1500});
+    assert_finds(&it, (ups_query){queries, 2, 700});
     assert_finds(&it, (ups_query){queries, 1, 5000, .limit = &(size_t){9000}});
     assert_finds(&it, (ups_query){queries, 2, 7, &(double){36}});
 }
