@@ -22,7 +22,7 @@ typedef struct ups_list_class {
     /* Finds scratch for ups_list_rank_in. The arguments are checked, but not for the device. */
     ups_status (*run)(ups_list_plan *plan, const ups_list_args *args);
     ups_status (*step)(const ups_list_plan *plan, void *run, const ups_list_step *step);
-    size_t longest_top; /* The longest list that one walker takes alone. */
+    size_t longest_top; /* The longest list that is ranked in one step. */
     uint32_t first_shift, later_shift;
 } ups_list_class;
 

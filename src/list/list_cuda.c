@@ -11,12 +11,25 @@ typedef struct cuda_list {
     ups_scratch scratch;
 } cuda_list;
 
-static ups_status step(const ups_list_plan *list, void *run, const ups_list_step *step)
+static ups_status launch(const ups_list_plan *list, void *run, const ups_list_step *step)
 {
     const size_t most = (size_t)list->base.device->processors *
                         (step->kind == UPS_LIST_WALK ? WALKING_BLOCKS : STREAMING_BLOCKS);
     return ups_run_launch(run, &((const cuda_list *)list)->kernel,
                           ups_min(ups_divide_up(step->items, THREADS), most), 0, step);
+}
+
+static ups_status step(const ups_list_plan *list, void *run, const ups_list_step *step)
+{
+    if (step->kind != UPS_LIST_WALK || step->shift != UPS_TOP_SHIFT)
+        return launch(list, run, step);
+    ups_list_step top = *step;
+    top.kind = UPS_LIST_JUMP;
+    top.items = top.count;
+    for (size_t reach = 1; reach < top.count; reach *= UPS_MOST_JUMPS)
+        UPS_TRY(launch(list, run, &top));
+    top.kind = UPS_LIST_LAND;
+    return launch(list, run, &top);
 }
 
 static ups_status run(ups_list_plan *list, const ups_list_args *args)
@@ -60,7 +73,7 @@ const ups_list_class ups_list_cuda = {
     .init = init,
     .run = run,
     .step = step,
-    .longest_top = 32,
+    .longest_top = UPS_MOST_JUMPS * UPS_MOST_JUMPS,
     .first_shift = 4,
     .later_shift = 2,
 };

@@ -6,11 +6,16 @@
 
 #define UPS_TOP_SHIFT 63 /* Makes a whole level one block, whose splitter is the head. */
 
+/* A GPU ranks the top level in two launches, each of which takes a node this many jumps on. */
+#define UPS_MOST_JUMPS 512
+
 typedef enum ups_list_step_kind {
     UPS_LIST_PACK,
     UPS_LIST_WALK, /* For each block; the others are for each node. */
     UPS_LIST_SPREAD,
     UPS_LIST_FINISH,
+    UPS_LIST_JUMP, /* These two take the place of the top's walk on a GPU. */
+    UPS_LIST_LAND,
 } ups_list_step_kind;
 
 /* A step on one level. The level above has a node for each block of 2^shift of its own. */
