@@ -6,7 +6,7 @@
  * bucket. The header has a bit for each slot in use, so no key need stand for an empty one, and
  * above those counts the codes that passed the bucket, so erasing leaves no tombstones.
  *
- * Which slot a code gets may depend on timing. No call shows that.
+ * Which slot a code gets may depend on timing. No call shows that. On a GPU, free slots hold zeros.
  */
 #ifndef UPS_GENERIC_TABLE_H
 #define UPS_GENERIC_TABLE_H
@@ -136,18 +136,24 @@ UPS_INLINE uint64_t ups_value_in(ups_slot_format is, ups_slot at)
     return ups_word_at(ups_bucket_values(is, at.bucket), slot, is.value);
 }
 
+/* One of these slots. Threads with neighbouring codes try different ones first. */
+UPS_INLINE uint32_t ups_liked_slot(ups_slot_format is, uint64_t code, uint32_t slots)
+{
+    const uint32_t liked = slots & ~0U << ((uint32_t)code % 256 * is.slots / 256);
+    return ups_first(liked ? liked : slots);
+}
+
 /* Adds an absent code to a table with room for it. Others may add too, unless this `is_alone`. */
 UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint64_t code,
                                uint64_t value, bool is_alone)
 {
-    /* Threads with neighbouring codes try different slots first. */
     const uint32_t all = (1U << is.slots) - 1;
-    const uint32_t liked = is_alone ? all : all & all << ((uint32_t)code % 256 * is.slots / 256);
     for (uint32_t index = ups_home_of(is, table, code);; index = ups_bucket_after(table, index)) {
         char *bucket = ups_bucket(table, index);
         uint32_t *header = ups_header(is, bucket);
         for (uint32_t seen = ups_peek(header); ~seen & all;) {
-            const uint32_t slot = ups_first(~seen & liked ? ~seen & liked : ~seen);
+            const uint32_t slot =
+                is_alone ? ups_first(~seen) : ups_liked_slot(is, code, ~seen & all);
             if (is_alone)
                 *header = seen | 1U << slot;
             else
@@ -164,16 +170,35 @@ UPS_INLINE void ups_place_code(ups_slot_format is, const ups_table *table, uint6
     }
 }
 
-/* Of several threads that erase one code at once, one is told that it did. */
+/* Changes the counts of the buckets from a code's home to just before the one that has it. */
+UPS_INLINE void ups_count_passer(ups_slot_format is, const ups_table *table, uint32_t home,
+                                 const char *bucket, uint32_t change)
+{
+    for (; ups_bucket(table, home) != bucket; home = ups_bucket_after(table, home))
+        ups_add_to(ups_header(is, ups_bucket(table, home)), change);
+}
+
+/*
+ * Of several threads that erase one code at once, one is told that it did. A slot that another has
+ * just freed may seem to have the code 0, so only the header's answer ends the search.
+ */
 UPS_INLINE bool ups_erase_code(ups_slot_format is, const ups_table *table, uint64_t code)
 {
-    const ups_slot at = ups_seek(is, table, code);
-    if (!at.bit || !(ups_keep_bits(ups_header(is, at.bucket), ~at.bit) & at.bit))
-        return false;
-    for (uint32_t index = ups_home_of(is, table, code); ups_bucket(table, index) != at.bucket;
-         index = ups_bucket_after(table, index))
-        ups_add_to(ups_header(is, ups_bucket(table, index)), 0 - UPS_PASSER);
-    return true;
+    const uint32_t home = ups_home_of(is, table, code);
+    for (uint32_t index = home;;) {
+        char *bucket = ups_bucket(table, index);
+        const uint32_t header = *ups_header(is, bucket);
+        uint32_t bits = ups_slots_with(is, bucket, code) & header;
+        if (bits && (bits &= ups_keep_bits(ups_header(is, bucket), ~bits))) {
+#ifdef __CUDACC_RTC__
+            ups_set_slot(is, bucket, ups_first(bits), 0, 0);
+#endif
+            ups_count_passer(is, table, home, bucket, 0 - UPS_PASSER);
+            return true;
+        }
+        if (header < UPS_PASSER || (index = ups_bucket_after(table, index)) == home)
+            return false;
+    }
 }
 
 #endif

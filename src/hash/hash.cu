@@ -1,9 +1,10 @@
 /*
- * A hash table's kernels: generic/table_steps.h and election.cuh, by a thread for each item. To
- * find and to fill, threads work on buckets in shared memory, and four lanes together move each in
- * one access.
+ * A hash table's kernels: generic/table_steps.h and claims.cuh by a thread for each item, and
+ * zones.cuh. To find and to fill, threads work on buckets in shared memory, and four lanes together
+ * move each in one access.
  *
- *   UPS_KEY_BYTES, UPS_VALUE_BYTES
+ *   UPS_KEY_BYTES, UPS_VALUE_BYTES, UPS_SLOTS
+ *   UPS_TILE, UPS_TILE_THREADS, UPS_ZONE, UPS_ZONE_THREADS, UPS_ZONE_BLOCKS   see zones.cuh
  */
 #include "definitions"
 #include "hash/hash_launch.h"
@@ -12,7 +13,7 @@
 
 #include "cuda/block.cuh"
 #include "cuda/count.cuh"
-#include "hash/election.cuh"
+#include "hash/zones.cuh"
 
 #define UPS_HASH_KERNEL(name)                                                                      \
     extern "C" __global__ void __launch_bounds__(UPS_THREADS)                                      \
@@ -69,21 +70,32 @@ UPS_HASH_KERNEL(ups_hash_step_kernel)
     ups_add_to_tally(&step, tally);
 }
 
-UPS_HASH_KERNEL(ups_hash_election_kernel)
+UPS_HASH_KERNEL(ups_hash_claim_kernel)
 {
     if (!ups_begin_step(launch, &step))
         return;
-    const size_t items = step.items ? step.items : step.count;
+    const size_t end = min(step.first + step.items, step.count);
     int tally = 0;
-    for (size_t i = ups_first_item(); i < items; i += gridDim.x * UPS_THREADS) {
-        if (step.kind == UPS_HASH_CLEAR_SEATS)
-            ups_clear_seats(&step, i);
-        else if (step.kind == UPS_HASH_ELECT)
-            ups_elect(UPS_FORMAT, &step, i);
-        else
-            tally += ups_place_elected(UPS_FORMAT, &step, i);
-    }
+    for (size_t i = step.first + ups_first_item(); i < end; i += gridDim.x * UPS_THREADS)
+        tally += ups_take_claim_step(UPS_FORMAT, &step, i);
     ups_add_to_tally(&step, tally);
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_TILE_THREADS, 1)
+    ups_hash_tile_kernel(ups_launch launch, ups_hash_step step)
+{
+    if (!ups_begin_step(launch, &step))
+        return;
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        *step.table.counts = {.pairs = step.count};
+    ups_order_tile(UPS_FORMAT, &step);
+}
+
+extern "C" __global__ void __launch_bounds__(UPS_ZONE_THREADS, UPS_ZONE_BLOCKS)
+    ups_hash_zone_kernel(ups_launch launch, ups_hash_step step)
+{
+    if (ups_begin_step(launch, &step))
+        ups_build_zone(UPS_FORMAT, &step);
 }
 
 UPS_INLINE void ups_answer(const ups_hash_step *step, size_t i, ups_slot at)
@@ -143,6 +155,9 @@ UPS_HASH_KERNEL(ups_hash_fill_kernel)
         ups_prefetch_group(step.codes, UPS_KEY_BYTES, bounds[0], bounds[1]);
         ups_prefetch_group(step.values, UPS_VALUE_BYTES, bounds[0], bounds[1]);
         size_t at = ups_first_for(UPS_FORMAT, &step, index, bounds[0], bounds[1]);
+#pragma unroll
+        for (int quarter = 0; quarter < UPS_QUARTERS; quarter++)
+            stage[lane][quarter] = uint4{};
         tally += ups_fill_bucket(UPS_FORMAT, &step, (char *)stage[lane], (uint32_t)index, &at);
         __syncwarp();
         uint4 *group = (uint4 *)ups_bucket(&step.table, (uint32_t)index - lane);

@@ -59,6 +59,10 @@ typedef struct ups_hash_class {
     /* A whole insertion, for which the table has room. */
     ups_status (*insert_unsorted)(ups_hash_call *call, ups_hash_step *step,
                                   const ups_workspace *given);
+    /* Optional: a quicker way to replace what some tables hold, with room for all the keys. */
+    size_t (*building_bytes)(const ups_hash *hash, size_t count);
+    bool (*can_build)(const ups_hash *hash, size_t count);
+    ups_status (*build)(ups_hash_call *call, ups_hash_step *step, char *scratch);
     /* Keeps memory that graphs may refer to for as long as the table lives. Optional. */
     void (*keep)(ups_hash *hash, void *memory);
 } ups_hash_class;

@@ -1,23 +1,23 @@
 /* A hash table on a GPU: the order of its calls, and the launches of hash.cu. */
-#include "cuda/run.h"
-#include "cuda/tiling.h"
+#include "cuda/turns.h"
 #include "hash/hash.h"
 #include "runtime/numbers.h"
 
 enum {
     THREADS = UPS_BUCKET_GROUP,
     BLOCKS_PER_PROCESSOR = 64,
-    MOST_ELECTED = 1 << 18,
-    SEATS_PER_KEY = 4
+    MOST_CLAIMED = 1 << 20,
+    CLAIMED_AT_ONCE = 1 << 18, /* Their buckets stay in the L2 cache. */
+    FEWEST_ZONED = 1 << 18,
+    MOST_ZONES = 4096, /* With more, a tile has too few keys for each. */
 };
 
 typedef struct cuda_hash {
     ups_hash hash;
-    ups_kernel step, find, fill, election;
+    ups_kernel step, find, fill, claim, tile, zone;
+    size_t tile_keys, zone_buckets;
     ups_scratch scratch;
-    ups_mutex lock;
-    CUevent done; /* After the latest direct call. */
-    unsigned long long last_stream;
+    ups_turns turns;
 } cuda_hash;
 
 static ups_status bind(ups_hash_call *call, ups_run *run)
@@ -33,34 +33,25 @@ static ups_status bind(ups_hash_call *call, ups_run *run)
     return UPS_OK;
 }
 
-static ups_status follow_last_call(cuda_hash *plan, CUstream stream)
-{
-    const unsigned long long last = plan->last_stream;
-    UPS_TRY(UPS_CU(StreamGetId, stream, &plan->last_stream));
-    return plan->last_stream == last ? UPS_OK : UPS_CU(StreamWaitEvent, stream, plan->done, 0);
-}
-
 static ups_status run_body(ups_hash_call *call, ups_hash_body *body, const void *given)
 {
     cuda_hash *plan = (cuda_hash *)call->hash;
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &plan->hash.base, &plan->scratch, call->stream));
     UPS_TRY(bind(call, &run));
-    if (!run.capture)
-        UPS_TRY(follow_last_call(plan, run.stream));
+    UPS_TRY(ups_begin_turn(&plan->turns, &run));
     call->own = &run;
     const ups_status status = body(call, given);
     call->own = NULL;
     if (run.lane)
         UPS_TRY(ups_run_finish(&run));
-    if (!run.capture)
-        UPS_TRY(UPS_CU(EventRecord, plan->done, run.stream));
+    UPS_TRY(ups_end_turn(&plan->turns, &run));
     return status;
 }
 
 static ups_status enter(ups_hash_call *call, ups_hash_body *body, const void *given)
 {
-    ups_mutex *lock = &((cuda_hash *)call->hash)->lock;
+    ups_mutex *lock = &((cuda_hash *)call->hash)->turns.lock;
     ups_lock(lock);
     const ups_status status = call->stays_on_host ? body(call, given) : run_body(call, body, given);
     ups_unlock(lock);
@@ -98,57 +89,147 @@ static ups_status step(ups_hash_call *call, const ups_hash_step *step)
     return launch(call, &plan->fill, step);
 }
 
-/* An election cannot refuse a batch, which a replay may need. */
+/* Claims cannot refuse a batch, which a replay may need. */
 static bool spares_sort(const ups_hash_call *call, const ups_hash_step *step, bool fits)
 {
     return fits && !step->gives_ids && !step->overwrites &&
            (step->replaces || !call->is_captured) &&
-           call->count <= ups_dial("ELECTED", MOST_ELECTED);
+           call->count <= (step->replaces ? FEWEST_ZONED : MOST_CLAIMED);
 }
 
-/* The scratch that a sort would have holds two seats for each key at least. */
+/* The scratch that a sort would have holds a claim for each key. */
 static ups_status insert_unsorted(ups_hash_call *call, ups_hash_step *step,
                                   const ups_workspace *given)
 {
-    const ups_kernel *kernel = &((const cuda_hash *)call->hash)->election;
-    const size_t quarters = (size_t)step->table.bucket_count * UPS_BUCKET_BYTES / 16 + 1;
-    const size_t room = ups_hash_workspace_size(&call->hash->base, call->count);
-    UPS_TRY(claim(call, given, call->count, (char **)&step->seats));
-    step->seat_count = (uint32_t)ups_min(SEATS_PER_KEY * call->count, room / 16 * 4);
-    step->kind = UPS_HASH_CLEAR_SEATS;
-    step->items = ups_max(step->seat_count / 4, step->replaces ? quarters : 0);
-    UPS_TRY(launch(call, kernel, step));
-    step->kind = UPS_HASH_ELECT;
-    step->items = 0;
-    UPS_TRY(launch(call, kernel, step));
-    step->kind = UPS_HASH_PLACE_ELECTED;
-    step->items = step->seat_count;
-    step->tally = &step->table.counts->size;
-    return launch(call, kernel, step);
+    const ups_kernel *kernel = &((const cuda_hash *)call->hash)->claim;
+    const ups_table *table = &step->table;
+    const size_t bytes = (size_t)table->bucket_count * UPS_BUCKET_BYTES + sizeof *table->counts;
+    UPS_TRY(claim(call, given, call->count, (char **)&step->claims));
+    if (step->replaces)
+        UPS_TRY(ups_hash_clear(call, table->buckets, bytes));
+    const size_t stretches = ups_divide_up(call->count, CLAIMED_AT_ONCE);
+    for (size_t i = 0; i < stretches; i++) {
+        step->first = call->count * i / stretches;
+        step->items = call->count * (i + 1) / stretches - step->first;
+        step->kind = UPS_HASH_CLAIM;
+        step->tally = NULL;
+        UPS_TRY(launch(call, kernel, step));
+        step->kind = UPS_HASH_TAKE_UP;
+        step->tally = &table->counts->size;
+        UPS_TRY(launch(call, kernel, step));
+    }
+    return UPS_OK;
+}
+
+static size_t zones_of(const cuda_hash *plan)
+{
+    return ups_divide_up(plan->hash.table.bucket_count, plan->zone_buckets);
+}
+
+static size_t most_zoned(const cuda_hash *plan)
+{
+    return (size_t)(plan->hash.load *
+                    (double)(MOST_ZONES * plan->zone_buckets * plan->hash.format.slots));
+}
+
+static bool can_build(const ups_hash *hash, size_t count)
+{
+    const cuda_hash *plan = (const cuda_hash *)hash;
+    return count >= FEWEST_ZONED && count <= most_zoned(plan) && zones_of(plan) <= MOST_ZONES;
+}
+
+typedef struct layout {
+    size_t pairs, starts, spills, end;
+} layout;
+
+static layout layout_for(const cuda_hash *plan, size_t count)
+{
+    const ups_slot_format is = plan->hash.format;
+    const size_t tiles = ups_divide_up(count, plan->tile_keys);
+    layout at = {0};
+    at.pairs = ups_allot(&at.end, tiles * plan->tile_keys, is.key + is.value);
+    at.starts = ups_allot(&at.end, tiles * (MOST_ZONES + 1), sizeof(uint16_t));
+    at.spills = ups_allot(&at.end, count, sizeof(uint32_t));
+    return at;
+}
+
+static size_t building_bytes(const ups_hash *hash, size_t count)
+{
+    const cuda_hash *plan = (const cuda_hash *)hash;
+    return count < FEWEST_ZONED ? 0 : layout_for(plan, ups_min(count, most_zoned(plan))).end;
+}
+
+static size_t tile_bytes(const cuda_hash *plan, size_t zones)
+{
+    return plan->tile_keys * (plan->hash.format.key + 8) + (zones + 1) * sizeof(uint32_t);
+}
+
+static size_t zone_bytes(const cuda_hash *plan)
+{
+    return plan->zone_buckets * (plan->hash.format.slots * (plan->hash.format.key + 4) + 4);
+}
+
+static ups_status build(ups_hash_call *call, ups_hash_step *step, char *scratch)
+{
+    const cuda_hash *plan = (const cuda_hash *)call->hash;
+    const layout at = layout_for(plan, step->count);
+    ups_run *run = call->own;
+    step->pairs = scratch + at.pairs;
+    step->starts = (uint16_t *)(scratch + at.starts);
+    step->spills = (uint32_t *)(scratch + at.spills);
+    run->launch.count = step->count;
+    UPS_TRY(ups_run_launch(run, &plan->tile, ups_divide_up(step->count, plan->tile_keys),
+                           tile_bytes(plan, zones_of(plan)), step));
+    return ups_run_launch(run, &plan->zone, zones_of(plan), zone_bytes(plan), step);
+}
+
+static void define_zones(ups_program *program, cuda_hash *plan, const ups_gpu *gpu)
+{
+    const bool is_roomy = gpu->shared_limit >= 160 << 10;
+    plan->tile_keys = is_roomy ? 8192 : 2048;
+    plan->zone_buckets = is_roomy ? 1024 : 512;
+    plan->tile.threads = plan->tile_keys / 8;
+    plan->zone.threads = plan->zone_buckets / 2;
+    ups_program_define(program, "UPS_SLOTS", plan->hash.format.slots);
+    ups_program_define(program, "UPS_TILE", plan->tile_keys);
+    ups_program_define(program, "UPS_TILE_THREADS", plan->tile.threads);
+    ups_program_define(program, "UPS_ZONE", plan->zone_buckets);
+    ups_program_define(program, "UPS_ZONE_THREADS", plan->zone.threads);
+    ups_program_define(program, "UPS_ZONE_BLOCKS", is_roomy ? 3 : 1);
+}
+
+static ups_status load_beside(ups_kernel *kernel, cuda_hash *plan, const char *name,
+                              size_t shared_bytes)
+{
+    const size_t threads = kernel->threads;
+    UPS_TRY(ups_kernel_beside(kernel, &plan->step, &plan->hash.base, name));
+    kernel->threads = threads;
+    return ups_kernel_allow_shared(kernel, &plan->hash.base, shared_bytes);
 }
 
 static void keep(ups_hash *hash, void *memory)
 {
-    ups_text_append(&((cuda_hash *)hash)->scratch.retired, (const void *)&memory, sizeof memory);
+    ups_turns_keep(&((cuda_hash *)hash)->turns, memory);
 }
 
 static ups_status init(ups_hash *hash, ups_stream *stream)
 {
     cuda_hash *plan = (cuda_hash *)hash;
     ups_plan_base *base = &hash->base;
-    plan->lock = UPS_MUTEX_INIT;
+    UPS_TRY(ups_turns_init(&plan->turns, base->device));
     *stream = ((const ups_gpu *)base->device)->own_stream;
 
     ups_program program = {.main_file = "hash/hash.cu"};
     ups_program_define(&program, "UPS_KEY_BYTES", hash->format.key);
     ups_program_define(&program, "UPS_VALUE_BYTES", hash->format.value);
+    define_zones(&program, plan, (const ups_gpu *)base->device);
     UPS_TRY(ups_kernel_load(&plan->step, base, &program, "ups_hash_step_kernel", THREADS, 0));
     UPS_TRY(ups_kernel_beside(&plan->find, &plan->step, base, "ups_hash_find_kernel"));
     UPS_TRY(ups_kernel_beside(&plan->fill, &plan->step, base, "ups_hash_fill_kernel"));
-    UPS_TRY(ups_kernel_beside(&plan->election, &plan->step, base, "ups_hash_election_kernel"));
-    UPS_TRY(ups_scratch_init_bulk(&plan->scratch, base));
-    UPS_ENTER(base->device);
-    return UPS_CU(EventCreate, &plan->done, CU_EVENT_DISABLE_TIMING);
+    UPS_TRY(ups_kernel_beside(&plan->claim, &plan->step, base, "ups_hash_claim_kernel"));
+    UPS_TRY(load_beside(&plan->tile, plan, "ups_hash_tile_kernel", tile_bytes(plan, MOST_ZONES)));
+    UPS_TRY(load_beside(&plan->zone, plan, "ups_hash_zone_kernel", zone_bytes(plan)));
+    return ups_scratch_init_bulk(&plan->scratch, base);
 }
 
 static void destroy(ups_plan_base *base)
@@ -157,9 +238,7 @@ static void destroy(ups_plan_base *base)
     ups_scratch_destroy(&plan->scratch, base);
     ups_hash_release(&plan->hash);
     ups_kernel_destroy(&plan->step, base->device);
-    UPS_UNTIL_RETURN(ups_gpu_leave) ups_entry entry = {0};
-    if (plan->done && ups_gpu_enter((const ups_gpu *)base->device, &entry) == UPS_OK)
-        ups_cu.EventDestroy(plan->done);
+    ups_turns_destroy(&plan->turns, base->device);
 }
 
 const ups_hash_class ups_hash_cuda = {
@@ -170,5 +249,8 @@ const ups_hash_class ups_hash_cuda = {
     .step = step,
     .spares_sort = spares_sort,
     .insert_unsorted = insert_unsorted,
+    .building_bytes = building_bytes,
+    .can_build = can_build,
+    .build = build,
     .keep = keep,
 };

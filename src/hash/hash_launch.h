@@ -21,7 +21,9 @@ UPS_INLINE ups_slot_format ups_slots_of(uint32_t key, uint32_t value)
 /* In the device's memory. An insertion counts its new keys as `fresh`, and then settles them. */
 typedef struct ups_table_counts {
     uint64_t size, fresh;
-    uint64_t pairs; /* Of a multi-value table. */
+    uint64_t pairs;         /* Of a multi-value table. */
+    uint32_t zero;          /* See claims.cuh. */
+    uint32_t spills, zones; /* So far, in a build by zones.cuh. */
 } ups_table_counts;
 
 typedef struct ups_table {
@@ -38,7 +40,8 @@ typedef enum ups_hash_step_kind {
     UPS_HASH_FIND,
     UPS_HASH_ERASE,
     UPS_HASH_IN_TURN, /* A whole insertion, on the CPU. */
-    UPS_HASH_ELECT,
+    UPS_HASH_CLAIM,
+    UPS_HASH_TAKE_UP,
     UPS_HASH_ENCODE,
     /* For each place in the sorted batch. */
     UPS_HASH_SIFT,
@@ -53,8 +56,6 @@ typedef enum ups_hash_step_kind {
     UPS_HASH_LIST,
     /* For other items. */
     UPS_HASH_CLEAR,
-    UPS_HASH_CLEAR_SEATS,
-    UPS_HASH_PLACE_ELECTED,
     UPS_HASH_BOUND,
     UPS_HASH_SPILL,
     UPS_HASH_WEIGH_MARKS,
@@ -74,11 +75,14 @@ typedef struct ups_hash_step {
     const void *in_values;
     void *out; /* The keys to list, or the words to clear. */
     void *codes, *values;
-    uint8_t *flags;  /* Whether a key was found, or is still to be placed. */
-    uint32_t *marks; /* A bit for each key of the batch that is the first of a fresh one. */
-    uint64_t *ranks; /* Of each word's first mark, or each bucket's first key. */
-    uint32_t *seats; /* See election.cuh. */
-    uint32_t seat_count;
+    uint8_t *flags;   /* Whether a key was found, or is still to be placed. */
+    uint32_t *marks;  /* A bit for each key of the batch that is the first of a fresh one. */
+    uint64_t *ranks;  /* Of each word's first mark, or each bucket's first key. */
+    uint64_t *claims; /* For the `items` keys from `first` on. See claims.cuh. */
+    uint64_t first;
+    void *pairs;      /* These three are for zones.cuh. Without `in_values`, values are ranges. */
+    uint16_t *starts; /* Of each tile's pairs for each zone. */
+    uint32_t *spills;
     uint64_t missing, hidden;
     bool hides;
 } ups_hash_step;

@@ -37,6 +37,8 @@ static layout layout_for(const ups_hash *hash, size_t count)
     at.ranks = ups_allot(&at.end, at.mark_words, sizeof(uint64_t));
     at.scan = ups_allot(&at.end, at.mark_words ? child_bytes(hash->scan, at.mark_words) : 0, 1);
     at.end = ups_max(at.end, at.sort + child_bytes(hash->sort, count));
+    if (ups_hash_class_of(hash)->build && hash->kind != UPS_HASH_IDS)
+        at.end = ups_max(at.end, ups_hash_class_of(hash)->building_bytes(hash, count));
     return at;
 }
 
@@ -109,6 +111,20 @@ static ups_status add_unsorted(ups_hash_call *call, ups_hash_step *step, const u
     step->table = hash->table;
     UPS_TRY(ups_hash_class_of(hash)->insert_unsorted(call, step, given));
     note_size(call, kept + call->count);
+    return UPS_OK;
+}
+
+static bool can_build(const ups_hash *hash, size_t count)
+{
+    const ups_hash_class *class = ups_hash_class_of(hash);
+    return class->build && hash->kind != UPS_HASH_IDS && class->can_build(hash, count);
+}
+
+static ups_status build(ups_hash_call *call, ups_hash_step *step, char *scratch)
+{
+    step->table = call->hash->table;
+    UPS_TRY(ups_hash_class_of(call->hash)->build(call, step, scratch));
+    note_size(call, step->count);
     return UPS_OK;
 }
 
@@ -223,6 +239,8 @@ static ups_status add_pairs(ups_hash_call *call, const ups_hash_batch *batch)
     UPS_TRY(sort_pairs(call, batch, kept, scratch));
     ups_hash_step step = {
         .replaces = true, .count = count, .in = hash->pairs.keys, .codes = hash->pairs.keys};
+    if (can_build(hash, count))
+        return build(call, &step, scratch);
     UPS_TRY(ups_hash_clear_buckets(call));
     UPS_TRY(tally(call, &step, UPS_HASH_PLACE_RUN, 0));
     return settle(call, &step, count);
@@ -257,10 +275,17 @@ ups_status ups_hash_add(ups_hash_call *call, const ups_hash_batch *batch)
                         "%zu keys may not fit the table, which cannot grow during capture; call "
                         "ups_hash_reserve first, or make it `fixed`",
                         kept + call->count);
+    /* Writing every bucket is the quicker way into an empty table, unless the batch is small. */
+    const bool rewrites =
+        step.replaces || (kept == 0 && !hash->was_captured && call->count > capacity / 8);
+    if (rewrites && !may_overfill && !step.overwrites && can_build(hash, call->count)) {
+        char *scratch;
+        UPS_TRY(class->claim(call, &batch->workspace, call->count, &scratch));
+        return build(call, &step, scratch);
+    }
     if (!(may_overfill && hash->is_fixed) && class->spares_sort(call, &step, !may_overfill))
         return add_unsorted(call, &step, &batch->workspace, kept);
-    /* Writing every bucket is the quicker way into an empty table, unless the batch is small. */
-    step.replaces |= kept == 0 && !hash->was_captured && call->count > capacity / 8;
+    step.replaces = rewrites;
     /* A build that meets a fault leaves the keys that were there. */
     const size_t size = may_overfill && hash->is_fixed ? capacity : kept + call->count;
     return add_sorted(call, &step, &batch->workspace, size, may_overfill);

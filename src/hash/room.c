@@ -106,15 +106,20 @@ ups_status ups_hash_grow(ups_hash_call *call, size_t capacity, bool keeps)
     const size_t buckets = ups_round_up(fewest, UPS_BUCKET_GROUP);
     void *memory;
     UPS_TRY(ups_alloc(hash->base.device, &memory, table_bytes(buckets)));
-    hash->base.scratch_bytes += table_bytes(buckets);
     table->buckets = memory;
     table->counts = (ups_table_counts *)(table->buckets + buckets * UPS_BUCKET_BYTES);
     table->bounds = (uint64_t *)(table->counts + 1);
     table->bucket_count = (uint32_t)buckets;
     table->capacity = capacity;
     const ups_status status = move_from(call, &old, keeps);
+    if (status != UPS_OK) {
+        *table = old;
+        ups_free(hash->base.device, memory);
+        return status;
+    }
+    hash->base.scratch_bytes += table_bytes(buckets);
     retire(hash, old.buckets, table_bytes(old.bucket_count));
-    return status;
+    return UPS_OK;
 }
 
 static size_t pairs_bytes(const ups_hash *hash, size_t room)
@@ -131,7 +136,6 @@ ups_status ups_hash_grow_pairs(ups_hash_call *call, size_t room)
     UPS_TRY(check_growth(call, room));
     char *keys;
     UPS_TRY(ups_alloc(device, (void **)&keys, pairs_bytes(hash, room)));
-    hash->base.scratch_bytes += pairs_bytes(hash, room);
     char *values = keys + pairs_bytes(hash, room) - room * hash->value.size;
     const size_t count = hash->was_captured ? hash->pairs.room : hash->pairs.count;
     ups_status status =
@@ -139,11 +143,16 @@ ups_status ups_hash_grow_pairs(ups_hash_call *call, size_t room)
     if (status == UPS_OK)
         status =
             ups_copy(device, values, hash->pairs.values, count * hash->value.size, call->stream);
+    if (status != UPS_OK) {
+        ups_free(device, keys);
+        return status;
+    }
+    hash->base.scratch_bytes += pairs_bytes(hash, room);
     retire(hash, hash->pairs.keys, pairs_bytes(hash, hash->pairs.room));
     hash->pairs.keys = keys;
     hash->pairs.values = values;
     hash->pairs.room = room;
-    return status;
+    return UPS_OK;
 }
 
 void ups_hash_release(ups_hash *hash)

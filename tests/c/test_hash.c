@@ -247,6 +247,29 @@ TEST(hash_tables_of_long_batches)
     check_series((ups_hash_desc){UPS_U32, UPS_U32, UPS_HASH_MULTI, .load = 0.9}, 30000, 2);
 }
 
+/* A GPU builds these by zones. At this load, many keys run out of theirs. */
+TEST(hash_tables_of_long_builds)
+{
+    enum { COUNT = 270000 };
+    skip_unless(on_gpu());
+    const ups_hash_desc descs[] = {{UPS_U32, UPS_U32, .load = 0.9},
+                                   {UPS_U64, UPS_U64, .load = 0.9},
+                                   {UPS_U32, UPS_U32, UPS_HASH_MULTI}};
+    for (size_t i = 0; i < COUNT_OF(descs); i++) {
+        ups_hash_desc desc = descs[i];
+        desc.capacity = COUNT + 99;
+        desc.seed = 1;
+        model it = new_model(desc, COUNT + 99);
+        for (int how = 0; how < SHAPES; how += i == 0 ? 1 : 3) {
+            insert(&it, how, (ups_hash_batch){.count = COUNT, .replaces = true});
+            insert(&it, how, (ups_hash_batch){.count = 99});
+            check_finds(&it);
+            check_items(&it);
+        }
+        release_all();
+    }
+}
+
 TEST(hash_build_from_every_spread)
 {
     for (int how = 0; how < SHAPES; how++) {

@@ -61,6 +61,28 @@ TEST(hash_reserves_no_key)
     assert_holds(query.values, uint32_t, 1, UINT32_MAX, 9);
 }
 
+/* The seed is the key whose code is 0, which is also what a GPU's free slots hold. */
+TEST(hash_keeps_the_key_that_looks_like_a_free_slot)
+{
+    enum { SEED = 700, COUNT = 1600 };
+    const ups_plan table =
+        hash_plan((ups_hash_desc){UPS_U32, .capacity = 9 * COUNT, .load = 0.9, .seed = SEED});
+    const uint32_t *keys = counting_from(0, COUNT + 1);
+    const void *twice = ARRAY(uint32_t, 1, SEED, 2, SEED);
+    void *value = on_device(NULL, sizeof *keys);
+    for (uint32_t round = 0; round < 3; round++) {
+        assert_int_equal(found_among(table, keys + SEED, 1), 0);
+        assert_ok(ups_hash_insert(table, twice, keys + round, 4, NULL));
+        assert_ok(ups_hash_insert(table, keys, keys + 1, COUNT, NULL));
+        assert_ok(ups_hash_find(table, NULL, value, keys + SEED, 1, NULL));
+        assert_holds(value, uint32_t, round + 1);
+        assert_int_equal(found_among(table, keys, COUNT), COUNT);
+        assert_int_equal(size_of(table), COUNT);
+        assert_ok(ups_hash_erase(table, keys, COUNT, NULL));
+        assert_int_equal(size_of(table), 0);
+    }
+}
+
 TEST(hash_keeps_the_first_of_equal_keys)
 {
     const ups_plan table = hash_plan((ups_hash_desc){UPS_U32});
