@@ -286,7 +286,9 @@ module upsweep
     type(c_ptr) :: cloud_offsets = c_null_ptr, query_offsets = c_null_ptr
     integer(c_size_t) :: clouds = 0
     type(c_funptr) :: progress = c_null_funptr
-    type(c_ptr) :: context = c_null_ptr
+    type(c_ptr) :: context = c_null_ptr, count_at = c_null_ptr
+    type(ups_workspace) :: workspace = ups_workspace()
+    type(c_ptr) :: workspace_size = c_null_ptr
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
