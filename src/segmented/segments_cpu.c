@@ -121,7 +121,7 @@ static ups_status run(ups_segmented_plan *segmented, const ups_segmented_call *c
         segmented->by == UPS_OFFSETS || (segmented->by == UPS_ROWS && job.items == 0);
     const size_t step_bytes =
         op->in_size + segmented->mark.size + (segmented->reduces ? 0 : op->out_size);
-    job.steps = job.items + 1 + (cuts_are_steps ? job.segments : 0);
+    job.steps = ups_steps_of(job.items, cuts_are_steps ? job.segments : 0);
     job.chunk_steps = ups_min(UPS_MOST_STEPS, UPS_CHUNK_BYTES / ups_max(op->in_size, op->out_size));
     job.chunks = ups_divide_up(job.steps, job.chunk_steps);
     job.block_items = ups_min(plan->pipeline.buffer_items, UPS_BLOCK_BYTES / op->in_size);
