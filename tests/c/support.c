@@ -277,12 +277,16 @@ void set_setting(const char *name, const char *value)
 }
 
 /* SplitMix64. */
-uint64_t random_bits(void)
+uint64_t scramble(uint64_t bits)
 {
-    uint64_t bits = random_state += 0x9e3779b97f4a7c15;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
     return bits ^ bits >> 31;
+}
+
+uint64_t random_bits(void)
+{
+    return scramble(random_state += 0x9e3779b97f4a7c15);
 }
 
 size_t random_below(size_t limit)

@@ -90,6 +90,8 @@ const char *new_directory(void);
 /* Sets, or with NULL unsets, an environment variable until the test ends. */
 void set_setting(const char *name, const char *value);
 
+/* A one-to-one hash. */
+uint64_t scramble(uint64_t bits);
 /* The same sequence in every run of a test. */
 uint64_t random_bits(void);
 size_t random_below(size_t limit);

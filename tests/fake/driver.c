@@ -1,26 +1,63 @@
-/* A libcuda.so.1 with one make-believe GPU, whose memory is the host's. */
+/* A libcuda.so.1 with one make-believe GPU, whose memory is little more than addresses. */
 #include "fake.h"
 
-#include <cuda.h>
+#include "cuda/scratch.h"
 
-#include <malloc.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ALLOCATIONS = 4096 };
+enum {
+    MOST_ALLOCATIONS = 1 << 14,
+    ALIGNMENT = 512,
+    MOST_KEPT_BYTES = 1 << 20,
+    MOST_THREADS = 1024
+};
 
 fake_driver fake_gpu = {.version = 13000, .chip = 90, .shared_limit = 227 << 10, .context_id = 1};
 
-static char *allocations[MOST_ALLOCATIONS];
+typedef struct allocation {
+    uintptr_t start;
+    size_t bytes;
+    char *uploaded;
+} allocation;
+
+static allocation allocations[MOST_ALLOCATIONS];
+static size_t allocation_count;
+static _Thread_local int depth; /* Of the thread's stack of contexts. */
+
+/* No mutex, in which ThreadSanitizer would see an order that the library must provide itself. */
+static atomic_flag busy;
+
+static int lock(void)
+{
+    while (atomic_flag_test_and_set(&busy))
+        sched_yield();
+    return 0;
+}
+
+static void unlock(const int *held)
+{
+    (void)held;
+    atomic_flag_clear(&busy);
+}
+
+#define LOCKED UPS_UNTIL_RETURN(unlock) const int locked __attribute__((unused)) = lock()
 
 static CUresult succeed(void)
 {
     return CUDA_SUCCESS;
 }
 
-static CUresult acquire(void **handle)
+static CUresult need_context(void)
 {
+    return depth > 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+}
+
+static CUresult retain(void **handle)
+{
+    LOCKED;
     if (fake_gpu.fail_in > 0 && --fake_gpu.fail_in == 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     fake_gpu.held++;
@@ -29,15 +66,22 @@ static CUresult acquire(void **handle)
     return CUDA_SUCCESS;
 }
 
+static CUresult acquire(void **handle)
+{
+    return depth > 0 ? retain(handle) : need_context();
+}
+
 static CUresult release(void)
 {
+    LOCKED;
     fake_gpu.held--;
     return CUDA_SUCCESS;
 }
 
 static CUresult allocate_on_host(void **memory, size_t bytes)
 {
-    const CUresult result = acquire(memory);
+    void *handle;
+    const CUresult result = acquire(&handle);
     if (result == CUDA_SUCCESS)
         *memory = malloc(bytes);
     return result;
@@ -49,35 +93,81 @@ static CUresult free_on_host(void *memory)
     return release();
 }
 
-static char **slot_of(const char *memory)
+static CUresult allocate(uintptr_t *address, size_t bytes)
 {
-    char **slot = allocations;
-    while (*slot != memory)
-        slot++;
-    return slot;
+    static uintptr_t next = (uintptr_t)1 << 62; /* No host has memory there. */
+    void *handle;
+    if (bytes == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    const CUresult result = bytes > 2 * UPS_MAX_BYTES ? CUDA_ERROR_OUT_OF_MEMORY : acquire(&handle);
+    if (result != CUDA_SUCCESS)
+        return result;
+    LOCKED;
+    if (allocation_count == MOST_ALLOCATIONS)
+        abort();
+    allocations[allocation_count++] = (allocation){next, bytes, NULL};
+    *address = next;
+    next += (bytes / ALIGNMENT + 2) * ALIGNMENT;
+    return CUDA_SUCCESS;
 }
 
-static CUresult allocate(void **memory, size_t bytes)
+static allocation *owner_of(uintptr_t address)
 {
-    const CUresult result = allocate_on_host(memory, bytes);
-    if (result == CUDA_SUCCESS)
-        *slot_of(NULL) = *memory;
-    return result;
+    for (size_t i = allocation_count; i-- > 0;)
+        if (address - allocations[i].start < allocations[i].bytes)
+            return &allocations[i];
+    return NULL;
 }
 
-static CUresult free_memory(void *memory)
+static CUresult free_memory(uintptr_t address)
 {
-    *slot_of(memory) = NULL;
-    return free_on_host(memory);
+    LOCKED;
+    allocation *owner = owner_of(address);
+    if (!owner || owner->start != address || depth == 0)
+        abort(); /* The library does not look at what this returns. */
+    free(owner->uploaded);
+    *owner = allocations[--allocation_count];
+    fake_gpu.held--;
+    return CUDA_SUCCESS;
+}
+
+static bool overruns(const allocation *owner, uintptr_t address, size_t bytes)
+{
+    return owner && bytes > owner->start + owner->bytes - address;
+}
+
+/* The host reads back what it has uploaded, and zeros elsewhere. */
+static CUresult copy(uintptr_t to, uintptr_t from, size_t bytes)
+{
+    LOCKED;
+    allocation *target = owner_of(to);
+    const allocation *source = owner_of(from);
+    if (overruns(target, to, bytes) || overruns(source, from, bytes))
+        return CUDA_ERROR_INVALID_VALUE;
+    if (target && !source && !target->uploaded && target->bytes <= MOST_KEPT_BYTES)
+        target->uploaded = calloc(target->bytes, 1);
+    if (target && !source && target->uploaded)
+        memcpy(target->uploaded + (to - target->start), (const void *)from, bytes);
+    else if (!target && source && source->uploaded)
+        memcpy((void *)to, source->uploaded + (from - source->start), bytes);
+    else if (!target)
+        memset((void *)to, 0, bytes);
+    return need_context();
+}
+
+static CUresult set_bytes(uintptr_t address, unsigned char value, size_t bytes)
+{
+    (void)value;
+    LOCKED;
+    const allocation *owner = owner_of(address);
+    return owner && !overruns(owner, address, bytes) ? need_context() : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult get_pointer_attributes(unsigned count, const CUpointer_attribute *wanted,
-                                       unsigned **answers, const char *memory)
+                                       unsigned **answers, uintptr_t address)
 {
-    unsigned type = 0;
-    for (char **slot = allocations; slot < allocations + MOST_ALLOCATIONS; slot++)
-        if (*slot && memory >= *slot && memory < *slot + malloc_usable_size(*slot))
-            type = CU_MEMORYTYPE_DEVICE;
+    LOCKED;
+    const unsigned type = owner_of(address) ? CU_MEMORYTYPE_DEVICE : 0;
     for (unsigned i = 0; i < count; i++)
         *answers[i] = wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? type : 0;
     return CUDA_SUCCESS;
@@ -101,6 +191,8 @@ static CUresult get_attribute(int *value, CUdevice_attribute attribute)
         *value = fake_gpu.chip / 10;
     else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
         *value = fake_gpu.chip % 10;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)
+        *value = 32;
     else
         *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 8 : fake_gpu.shared_limit;
     return CUDA_SUCCESS;
@@ -139,12 +231,16 @@ static CUresult get_context_id(void *context, unsigned long long *id)
 
 static CUresult push(void)
 {
+    LOCKED;
+    depth++;
     fake_gpu.context_depth++;
     return CUDA_SUCCESS;
 }
 
 static CUresult pop(void)
 {
+    LOCKED;
+    depth--;
     fake_gpu.context_depth--;
     return CUDA_SUCCESS;
 }
@@ -157,8 +253,9 @@ static CUresult load_module(void **module, const char *image)
 
 static CUresult get_function(void **function, void *module)
 {
-    *function = module;
-    return CUDA_SUCCESS;
+    static atomic_uintptr_t last;
+    *function = (void *)++last;
+    return module ? need_context() : CUDA_ERROR_INVALID_HANDLE;
 }
 
 static CUresult set_function_attribute(void *function, CUfunction_attribute attribute, int value)
@@ -179,16 +276,28 @@ static CUresult get_capture_info(void *stream, int *status)
     return get_zero(status);
 }
 
-static CUresult launch(void)
+/* Every kernel sends zeros to its plan's mailbox, in case the host waits for a result. */
+static CUresult launch(const CUlaunchConfig *shape, void *function, const ups_launch **arguments)
 {
+    if (!function || shape->gridDimX == 0 || shape->gridDimX > INT32_MAX || shape->blockDimX == 0 ||
+        shape->blockDimX > MOST_THREADS || shape->sharedMemBytes > (unsigned)fake_gpu.shared_limit)
+        return CUDA_ERROR_INVALID_VALUE;
+    uint64_t *fault = arguments[0]->fault;
+    for (size_t i = 1; fault && i <= UPS_MAILBOX_WORDS; i++)
+        __atomic_store_n(fault - i, UPS_DELIVERED, __ATOMIC_RELAXED);
     fake_gpu.launches++;
-    return CUDA_SUCCESS;
+    return need_context();
+}
+
+static CUresult record(const void *event)
+{
+    return event ? need_context() : CUDA_ERROR_INVALID_HANDLE;
 }
 
 static CUresult synchronize(void)
 {
     fake_gpu.waits++;
-    return CUDA_SUCCESS;
+    return need_context();
 }
 
 CUresult cuDriverGetVersion(int *version)
@@ -214,10 +323,11 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         {"cuDeviceGetCount", get_one},
         {"cuDeviceGetName", get_name},
         {"cuDevicePrimaryCtxRelease", release},
-        {"cuDevicePrimaryCtxRetain", acquire},
+        {"cuDevicePrimaryCtxRetain", retain},
         {"cuDeviceTotalMem", get_total_memory},
         {"cuEventCreate", acquire},
         {"cuEventDestroy", release},
+        {"cuEventRecord", record},
         {"cuFuncSetAttribute", set_function_attribute},
         {"cuGetErrorString", get_error_string},
         {"cuLaunchKernelEx", launch},
@@ -225,6 +335,8 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         {"cuMemFree", free_memory},
         {"cuMemFreeHost", free_on_host},
         {"cuMemHostAlloc", allocate_on_host},
+        {"cuMemcpyAsync", copy},
+        {"cuMemsetD8Async", set_bytes},
         {"cuModuleGetFunction", get_function},
         {"cuModuleLoadData", load_module},
         {"cuModuleUnload", release},

@@ -46,6 +46,15 @@ const char *nvrtcGetErrorString(nvrtcResult result)
     return result == NVRTC_SUCCESS ? "success" : "failure";
 }
 
+nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *name,
+                               int numHeaders, const char *const *headers,
+                               const char *const *includeNames)
+{
+    (void)name, (void)numHeaders, (void)headers, (void)includeNames;
+    *prog = (nvrtcProgram)src;
+    return NVRTC_SUCCESS;
+}
+
 /* The rest ignore their arguments and succeed. */
 nvrtcResult fake_succeed(void);
 nvrtcResult fake_succeed(void)
@@ -55,7 +64,6 @@ nvrtcResult fake_succeed(void)
 
 #define SUCCEEDS(name) __asm__(".globl " #name "\n.set " #name ", fake_succeed")
 SUCCEEDS(nvrtcCompileProgram);
-SUCCEEDS(nvrtcCreateProgram);
 SUCCEEDS(nvrtcDestroyProgram);
 SUCCEEDS(nvrtcGetPTX);
 SUCCEEDS(nvrtcGetPTXSize);

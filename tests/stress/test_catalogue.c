@@ -1,0 +1,74 @@
+#include "catalogue.h"
+#include "spies.h"
+
+#include <stdatomic.h>
+
+static atomic_size_t next_entry;
+
+static const entry *draw_entry(void)
+{
+    const size_t index = next_entry++;
+    return index < MOST_ENTRIES ? catalogue[index] : NULL;
+}
+
+static void check_entries(size_t thread)
+{
+    (void)thread;
+    for (const entry *which; (which = draw_entry());) {
+        const size_t counts[] = {which->count / 300 + 1, which->count};
+        for (size_t i = 0; i < COUNT_OF(counts); i++) {
+            trial reference = reference_trial(which, counts[i]);
+            trial t = {which, device, counts[i]};
+            assert_ok(ups_stream_create(device, &t.stream));
+            assert_runs(&t);
+            assert_true(agrees(&t, &reference));
+            assert_ok(ups_stream_destroy(device, t.stream));
+            end_trial(&t);
+            end_trial(&reference);
+        }
+    }
+}
+
+/* The threads are for a cold cache's sake. This is the test to give to compute-sanitizer. */
+TEST(catalogue_agrees_with_one_thread)
+{
+    assert_non_null(catalogue[0]);
+    assert_ok(ups_device_set_threads(device, 3));
+    next_entry = 0;
+    on_threads(check_entries);
+}
+
+#if UPS_HAVE_CUDA
+TEST(catalogue_launches_every_kernel)
+{
+    skip_unless(on_gpu() && !getenv("STRESS_ENTRIES"));
+    spy_on(device);
+    watch_kernels(device);
+    next_entry = 0;
+    check_entries(0);
+    watch_kernels(NULL);
+    assert_int_equal(list_idle_kernels(), 0);
+}
+
+TEST(catalogue_only_launches_within_its_capacity)
+{
+    skip_unless(on_gpu());
+    spy_on(device);
+    const ups_stream streams[] = {new_stream(), new_stream()};
+    for (const entry **which = catalogue; *which; which++) {
+        if ((*which)->waits)
+            continue;
+        trial t = {*which, device, (*which)->count, streams[0]};
+        assert_runs(&t);
+        assert_ok(ups_stream_follow(device, streams[1], streams[0]));
+        const books before = read_books();
+        t.stream = streams[1];
+        assert_runs(&t);
+        const books after = read_books();
+        if (after.acquisitions != before.acquisitions || after.waits != before.waits)
+            fail_msg("a second run of %s allocates or waits", t.entry->name);
+        assert_true(after.launches > before.launches);
+        end_trial(&t);
+    }
+}
+#endif
