@@ -8,6 +8,7 @@
 #include <string.h>
 
 tallies tally;
+static size_t most_bytes = SIZE_MAX;
 
 static _Thread_local struct {
     long countdown;
@@ -62,6 +63,16 @@ void spy_on(ups_device *gpu)
 }
 #endif
 
+void limit_blocks(size_t bytes)
+{
+    most_bytes = bytes;
+}
+
+static bool refuses(const char *name, size_t bytes)
+{
+    return must_fail(name, ALLOCATES | ON_HOST) || bytes > most_bytes;
+}
+
 static void *note_block(void *memory, bool is_new)
 {
     count(&tally.blocks, memory && is_new);
@@ -78,25 +89,22 @@ static void *note_block(void *memory, bool is_new)
 
 WRAP(void *, malloc, size_t bytes)
 {
-    return must_fail("malloc", ALLOCATES | ON_HOST) ? NULL : note_block(__real_malloc(bytes), true);
+    return refuses("malloc", bytes) ? NULL : note_block(__real_malloc(bytes), true);
 }
 
 WRAP(void *, calloc, size_t items, size_t size)
 {
-    return must_fail("calloc", ALLOCATES | ON_HOST) ? NULL
-                                                    : note_block(__real_calloc(items, size), true);
+    return refuses("calloc", items * size) ? NULL : note_block(__real_calloc(items, size), true);
 }
 
 WRAP(void *, realloc, void *memory, size_t bytes)
 {
-    return must_fail("realloc", ALLOCATES | ON_HOST)
-               ? NULL
-               : note_block(__real_realloc(memory, bytes), !memory);
+    return refuses("realloc", bytes) ? NULL : note_block(__real_realloc(memory, bytes), !memory);
 }
 
 WRAP(int, posix_memalign, void **memory, size_t alignment, size_t bytes)
 {
-    if (must_fail("posix_memalign", ALLOCATES | ON_HOST))
+    if (refuses("posix_memalign", bytes))
         return ENOMEM;
     const int error = __real_posix_memalign(memory, alignment, bytes);
     note_block(error ? NULL : *memory, true);

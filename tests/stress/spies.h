@@ -37,6 +37,9 @@ void pause_failing(bool is_paused);
 /* Ends that, and gives the call that failed, which has no name if none did. */
 spied_call stop_failing(void);
 
+/* Refuses every block of host memory that is larger. */
+void limit_blocks(size_t bytes);
+
 /* From now on the driver's calls are seen, and this device's of NVRTC. The CPU is ignored. */
 void spy_on(ups_device *gpu);
 
