@@ -1,5 +1,5 @@
 # CMake does the building; these are the commands worth remembering. Results go to build/.
-.PHONY: run test test-large lint bench install release clean
+.PHONY: run test test-large stress lint bench install release clean
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 PREFIX ?= /usr/local
@@ -50,6 +50,10 @@ test-large:
 	cmake -S . -B build/test -DUPSWEEP_TESTS=ON
 	$(BUILD) build/test
 	ctest --test-dir build/test --verbose -R large_
+
+stress:
+	@scripts/setup none clang libclang-rt-dev
+	scripts/stress soak threads fuzz kernels
 
 lint:
 	@scripts/setup test

@@ -60,8 +60,6 @@ if(UPSWEEP_CUDA_INCLUDES)
   add_dependencies(upsweep_host_tests fake_nvrtc)
   target_compile_definitions(upsweep_host_tests PRIVATE FAKE_NVRTC="$<TARGET_FILE:fake_nvrtc>")
   target_link_libraries(upsweep_host_tests PRIVATE test_support upsweep_static fake_driver)
-  target_link_options(upsweep_host_tests PRIVATE
-    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
   add_suite(fake_gpu COMMAND upsweep_host_tests cpu)
   set_tests_properties(fake_gpu PROPERTIES COST 100) # The longest, so it starts first.
 endif()

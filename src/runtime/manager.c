@@ -12,12 +12,16 @@
 typedef struct entry {
     ups_plan handle;
     ups_plan_base *plan;
+    bool is_listed;
 } entry;
 
 /* Guarded by the library lock. */
 static entry *table;
 static size_t live, allocated;
 static ups_plan last_handle;
+
+/* The plans that this thread has created and not yet published. */
+static _Thread_local int unfinished;
 
 static int compare(const void *handle, const void *candidate)
 {
@@ -44,7 +48,7 @@ static ups_status add(ups_plan *handle, ups_plan_base *plan)
     if (last_handle == 0)
         last_handle = ups_entropy() >> 2 | (ups_plan)1 << 32; /* Above any 32-bit marker. */
     *handle = ++last_handle;
-    table[live++] = (entry){*handle, plan};
+    table[live++] = (entry){*handle, plan, unfinished == 0};
     return UPS_OK;
 }
 
@@ -67,9 +71,22 @@ static ups_status fail_unknown(ups_plan handle)
                     "%#" PRIx64 " is not a live plan: it was destroyed, or never made", handle);
 }
 
+ups_status ups_plan_create(ups_plan_base **plan, const ups_plan_class *class, ups_device *device)
+{
+    *plan = calloc(1, class->size);
+    if (!*plan)
+        return ups_fail_memory();
+    (*plan)->class = class;
+    (*plan)->users = 1;
+    (*plan)->device = ups_device_retain(device);
+    unfinished++;
+    return UPS_OK;
+}
+
 ups_status ups_plan_publish(ups_plan *handle, ups_plan_base *plan, ups_status built)
 {
     ups_status status = built;
+    unfinished--;
     if (status == UPS_OK) {
         ups_lock_library();
         status = add(handle, plan);
@@ -94,9 +111,10 @@ ups_status ups_plan_acquire(ups_plan_base **plan, ups_plan handle, const char *k
     const char *its_kind = (*plan)->class->kind;
     if (!kind || strcmp(its_kind, kind) == 0)
         return UPS_OK;
+    /* First, since an extension's kind may end with its plan. */
+    ups_set_message("a %s plan was given where a %s plan is needed", its_kind, kind);
     ups_plan_release(*plan);
-    return ups_fail(UPS_ERROR_HANDLE, "a %s plan was given where a %s plan is needed", its_kind,
-                    kind);
+    return UPS_ERROR_HANDLE;
 }
 
 ups_status ups_plan_destroy(ups_plan plan)
@@ -121,7 +139,7 @@ ups_status ups_plan_list(ups_plan *plans, size_t room, size_t *count)
     ups_lock_library();
     *count = 0;
     for (size_t i = 0; i < live; i++)
-        if (!table[i].plan->parent && ++*count <= room)
+        if (table[i].is_listed && ++*count <= room)
             plans[*count - 1] = table[i].handle;
     ups_unlock_library();
     return UPS_OK;

@@ -8,17 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-ups_status ups_plan_create(ups_plan_base **plan, const ups_plan_class *class, ups_device *device)
-{
-    *plan = calloc(1, class->size);
-    if (!*plan)
-        return ups_fail_memory();
-    (*plan)->class = class;
-    (*plan)->users = 1;
-    (*plan)->device = ups_device_retain(device);
-    return UPS_OK;
-}
-
 void ups_plan_release(ups_plan_base *plan)
 {
     if (atomic_fetch_sub(&plan->users, 1) > 1)
@@ -34,9 +23,7 @@ ups_status ups_plan_adopt(ups_plan_base *parent, ups_plan child)
 {
     ups_plan_base *found;
     UPS_TRY(ups_plan_acquire(&found, child, NULL));
-    ups_lock_library();
     found->parent = parent;
-    ups_unlock_library();
     found->older_sibling = parent->youngest_child;
     parent->youngest_child = child;
     parent->scratch_bytes += found->scratch_bytes;

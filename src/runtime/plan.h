@@ -30,7 +30,7 @@ struct ups_plan_base {
     atomic_size_t scratch_bytes;
     _Atomic uint64_t *fault; /* Host memory that kernels write a ups_fault to, or NULL. */
     bool compiled;
-    ups_plan_base *parent; /* Of a child plan; guarded by the library lock. */
+    ups_plan_base *parent; /* Of a child plan. */
     ups_plan youngest_child, older_sibling;
     char summary[sizeof((ups_plan_info){0}).summary];
 };
@@ -54,8 +54,9 @@ ups_status ups_plan_acquire(ups_plan_base **plan, ups_plan handle, const char *k
 void ups_plan_release(ups_plan_base *plan);
 
 /*
- * Makes a new plan a child, which is not listed, reports its faults to its parent, and is destroyed
- * with it. Give it a capacity of 1, and give its runs a part of the parent's scratch.
+ * A plan that is made while another is being made is not listed. This makes it that one's child,
+ * which reports its faults to the parent and is destroyed with it. Give it a capacity of 1, and
+ * give its runs a part of the parent's scratch.
  */
 ups_status ups_plan_adopt(ups_plan_base *parent, ups_plan child);
 

@@ -12,7 +12,9 @@ enum {
     MOST_ALLOCATIONS = 1 << 14,
     ALIGNMENT = 512,
     MOST_KEPT_BYTES = 1 << 20,
-    MOST_THREADS = 1024
+    MOST_KERNELS = 64,
+    MOST_THREADS = 1024,
+    UNASKED_SHARED_BYTES = 48 << 10
 };
 
 fake_driver fake_gpu = {.version = 13000, .chip = 90, .shared_limit = 227 << 10, .context_id = 1};
@@ -22,6 +24,12 @@ typedef struct allocation {
     size_t bytes;
     char *uploaded;
 } allocation;
+
+/* A module is an array of these. */
+typedef struct kernel {
+    uint64_t name_hash;
+    int shared_bytes;
+} kernel;
 
 static allocation allocations[MOST_ALLOCATIONS];
 static size_t allocation_count;
@@ -245,23 +253,38 @@ static CUresult pop(void)
     return CUDA_SUCCESS;
 }
 
-static CUresult load_module(void **module, const char *image)
+static CUresult load_module(kernel **module, const char *image)
 {
+    void *handle;
+    const CUresult result = acquire(&handle);
     fake_gpu.loaded_ptx = image[0] == '/';
-    return acquire(module);
+    if (result == CUDA_SUCCESS)
+        *module = calloc(MOST_KERNELS, sizeof **module);
+    return result;
 }
 
-static CUresult get_function(void **function, void *module)
+static CUresult get_function(kernel **function, kernel *module, const char *name)
 {
-    static atomic_uintptr_t last;
-    *function = (void *)++last;
-    return module ? need_context() : CUDA_ERROR_INVALID_HANDLE;
+    LOCKED;
+    uint64_t hash = 1;
+    for (; *name; name++)
+        hash = hash * 131 + (uint8_t)*name;
+    while (module->name_hash && module->name_hash != hash)
+        module++;
+    module->name_hash = hash;
+    *function = module;
+    return need_context();
 }
 
-static CUresult set_function_attribute(void *function, CUfunction_attribute attribute, int value)
+/* Plans share a module, so one that lowered a kernel's limit would spoil another's launches. */
+static CUresult allow_shared(kernel *function, CUfunction_attribute attribute, int bytes)
 {
-    (void)function, (void)attribute;
-    return value <= fake_gpu.shared_limit ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)
+        return CUDA_SUCCESS;
+    if (bytes > fake_gpu.shared_limit || bytes < function->shared_bytes)
+        return CUDA_ERROR_INVALID_VALUE;
+    function->shared_bytes = bytes;
+    return need_context();
 }
 
 static CUresult get_stream_id(void *stream, unsigned long long *id)
@@ -277,10 +300,12 @@ static CUresult get_capture_info(void *stream, int *status)
 }
 
 /* Every kernel sends zeros to its plan's mailbox, in case the host waits for a result. */
-static CUresult launch(const CUlaunchConfig *shape, void *function, const ups_launch **arguments)
+static CUresult launch(const CUlaunchConfig *shape, const kernel *function,
+                       const ups_launch **arguments)
 {
-    if (!function || shape->gridDimX == 0 || shape->gridDimX > INT32_MAX || shape->blockDimX == 0 ||
-        shape->blockDimX > MOST_THREADS || shape->sharedMemBytes > (unsigned)fake_gpu.shared_limit)
+    const int room = function->shared_bytes ? function->shared_bytes : UNASKED_SHARED_BYTES;
+    if (shape->gridDimX == 0 || shape->gridDimX > INT32_MAX || shape->blockDimX == 0 ||
+        shape->blockDimX > MOST_THREADS || shape->sharedMemBytes > (unsigned)room)
         return CUDA_ERROR_INVALID_VALUE;
     uint64_t *fault = arguments[0]->fault;
     for (size_t i = 1; fault && i <= UPS_MAILBOX_WORDS; i++)
@@ -292,12 +317,6 @@ static CUresult launch(const CUlaunchConfig *shape, void *function, const ups_la
 static CUresult record(const void *event)
 {
     return event ? need_context() : CUDA_ERROR_INVALID_HANDLE;
-}
-
-static CUresult synchronize(void)
-{
-    fake_gpu.waits++;
-    return need_context();
 }
 
 CUresult cuDriverGetVersion(int *version)
@@ -328,7 +347,7 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         {"cuEventCreate", acquire},
         {"cuEventDestroy", release},
         {"cuEventRecord", record},
-        {"cuFuncSetAttribute", set_function_attribute},
+        {"cuFuncSetAttribute", allow_shared},
         {"cuGetErrorString", get_error_string},
         {"cuLaunchKernelEx", launch},
         {"cuMemAlloc", allocate},
@@ -339,13 +358,13 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         {"cuMemsetD8Async", set_bytes},
         {"cuModuleGetFunction", get_function},
         {"cuModuleLoadData", load_module},
-        {"cuModuleUnload", release},
+        {"cuModuleUnload", free_on_host},
         {"cuPointerGetAttributes", get_pointer_attributes},
         {"cuStreamCreate", acquire},
         {"cuStreamDestroy", release},
         {"cuStreamGetCaptureInfo", get_capture_info},
         {"cuStreamGetId", get_stream_id},
-        {"cuStreamSynchronize", synchronize},
+        {"cuStreamSynchronize", need_context},
         {"cuTexObjectCreate", acquire},
         {"cuTexObjectDestroy", release},
     };

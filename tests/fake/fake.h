@@ -14,7 +14,7 @@ typedef struct fake_driver {
     int held;         /* Allocations, modules, streams, events and context references. */
     int acquisitions; /* Of those, ever. */
     int context_depth;
-    int launches, waits;
+    int launches;
     bool loaded_ptx;
 } fake_driver;
 

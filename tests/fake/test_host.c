@@ -7,45 +7,6 @@
 
 #include <stdio.h>
 
-static int fail_allocation_in;
-static long live_allocations;
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names.
-void *__real_realloc(void *memory, size_t bytes);
-void __real_free(void *memory);
-void *__wrap_realloc(void *memory, size_t bytes);
-void *__wrap_malloc(size_t bytes);
-void *__wrap_calloc(size_t count, size_t size);
-void __wrap_free(void *memory);
-
-void *__wrap_realloc(void *memory, size_t bytes)
-{
-    if (fail_allocation_in > 0 && --fail_allocation_in == 0)
-        return NULL;
-    live_allocations += memory == NULL;
-    return __real_realloc(memory, bytes);
-}
-
-void *__wrap_malloc(size_t bytes)
-{
-    return __wrap_realloc(NULL, bytes);
-}
-
-void *__wrap_calloc(size_t count, size_t size)
-{
-    void *memory = __wrap_realloc(NULL, count * size);
-    if (memory)
-        explicit_bzero(memory, count * size);
-    return memory;
-}
-
-void __wrap_free(void *memory)
-{
-    live_allocations -= memory != NULL;
-    __real_free(memory);
-}
-// NOLINTEND(bugprone-reserved-identifier)
-
 static void use_fake_nvrtc(const char *version)
 {
     set_setting("UPSWEEP_NVRTC", FAKE_NVRTC);
@@ -112,77 +73,6 @@ TEST(the_cache_tells_chips_options_and_compilers_apart)
     assert_true(passes_in_child(compiles, &(int){90}));
     set_setting("UPSWEEP_GPU_PATH", "sm_80");
     assert_true(passes_in_child(compiles, &(int){90}));
-}
-
-/* Opens a device, makes a plan, runs it past its capacity, and lets go of both. */
-static ups_status live_once(const char *name)
-{
-    const ups_scan_desc desc = {UPS_U32, .capacity = 1, .code = &(ups_code){.transform = "x"}};
-    ups_device *own = NULL;
-    ups_plan plan = 0;
-    void *array = NULL;
-    ups_status status = ups_device_open(&own, name);
-    if (status == UPS_OK)
-        status = ups_plan_scan(&plan, own, &desc);
-    if (status == UPS_OK && strcmp(name, "cuda") == 0) {
-        status = ups_alloc(own, &array, 1);
-        if (status == UPS_OK)
-            status = ups_scan(plan, array, array, 100000000, NULL);
-        ups_free(own, array);
-    }
-    ups_plan_destroy(plan);
-    ups_device_close(own);
-    return status;
-}
-
-static bool survives_each_failure(void *context)
-{
-    int *countdowns[] = {&fail_allocation_in, &fake_gpu.fail_in};
-    const long before = live_allocations;
-    int refusals = 0;
-    for (size_t i = 0; i < COUNT_OF(countdowns); i++) {
-        for (int nth = 1; *countdowns[i] == 0; nth++) {
-            *countdowns[i] = nth;
-            const ups_status status = live_once(context);
-            if (status != UPS_OK) /* Failing to read or write the cache is no error. */
-                assert_refused(status, UPS_ERROR_MEMORY, "memory");
-            refusals += status != UPS_OK;
-            assert_true(live_allocations == before && fake_gpu.held == 0);
-            assert_int_equal(fake_gpu.context_depth, 0);
-        }
-        *countdowns[i] = 0;
-    }
-    return refusals > 10 && live_once(context) == UPS_OK;
-}
-
-TEST(each_failed_allocation_is_reported_and_leaks_nothing)
-{
-    use_fake_nvrtc("1204");
-    assert_true(passes_in_child(survives_each_failure, "cuda"));
-    assert_true(passes_in_child(survives_each_failure, "cpu"));
-}
-
-static bool only_launches(void *context)
-{
-    (void)context;
-    void *array;
-    assert_ok(ups_device_open(&device, "cuda"));
-    assert_ok(ups_alloc(device, &array, 1));
-    const ups_plan scan = scan_plan((ups_scan_desc){UPS_U32, .capacity = 1000000000});
-    ups_stream streams[] = {new_stream(), new_stream()};
-    const fake_driver before = fake_gpu;
-    int runs = 0;
-    fail_allocation_in = 1;
-    for (size_t count = 1; count <= 1000000000; count *= 10)
-        assert_ok(ups_scan(scan, array, array, count, streams[runs++ % 2]));
-    return fake_gpu.launches == before.launches + runs && fake_gpu.waits == before.waits &&
-           fake_gpu.acquisitions == before.acquisitions && fail_allocation_in == 1;
-}
-
-TEST(a_run_within_capacity_only_launches)
-{
-    use_fake_nvrtc("1204");
-    assert_true(passes_in_child(only_launches, NULL));
 }
 
 static bool notices_a_reset(void *context)

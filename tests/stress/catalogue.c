@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <math.h>
 #include <pthread.h>
+#include <time.h>
 
 enum { JUNK = 0x5a, MOST_THREADS = 64 };
 
@@ -30,6 +31,13 @@ bool is_fake(void)
     return strstr(info.compiler, "fake_nvrtc") != NULL;
 }
 
+double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
 typedef struct worker {
     pthread_t thread;
     void (*work)(size_t thread);
@@ -48,12 +56,14 @@ void on_threads(void (*work)(size_t thread))
     worker workers[MOST_THREADS];
     const size_t count = number_setting("STRESS_THREADS", 16);
     assert_in_range(count, 1, MOST_THREADS);
+    setenv("CMOCKA_TEST_ABORT", "1", 1); /* No other thread can end a test, or say why. */
     for (size_t i = 0; i < count; i++) {
         workers[i] = (worker){.work = work, .number = i};
         assert_int_equal(pthread_create(&workers[i].thread, NULL, start_worker, &workers[i]), 0);
     }
     for (size_t i = 0; i < count; i++)
         pthread_join(workers[i].thread, NULL);
+    unsetenv("CMOCKA_TEST_ABORT");
 }
 
 static uint64_t value_at(pattern holds, uint64_t seed, size_t i, size_t count, uint64_t limit)
@@ -220,11 +230,11 @@ static bool is_close(const char *got, const char *wanted, ups_type type, double 
 {
     if (memcmp(got, wanted, ups_type_size(type)) == 0)
         return true;
-    if (tolerance == 0 || (type != UPS_F32 && type != UPS_F64))
+    if (type != UPS_F32 && type != UPS_F64)
         return false;
     const double a = type == UPS_F32 ? *(const float *)got : *(const double *)got;
     const double b = type == UPS_F32 ? *(const float *)wanted : *(const double *)wanted;
-    return fabs(a - b) <= tolerance * fmax(fabs(b), 1);
+    return (isnan(a) && isnan(b)) || (tolerance > 0 && fabs(a - b) <= tolerance * fmax(fabs(b), 1));
 }
 
 /* Gives the first item that differs, or else the count. */

@@ -20,7 +20,7 @@ typedef struct entry {
     const char *name;
     ups_status (*run)(trial *t, size_t n);
     size_t count;      /* At which it launches all of its kernels. */
-    double tolerance;  /* Of floats, relative to 1 or more. With 0 their bits must agree. */
+    double tolerance;  /* Of floats, relative to 1 or more. With 0 they must be the same. */
     bool waits;        /* Even within its capacity, so it cannot be captured. */
     bool holds_data;   /* Its plan serves one trial at a time. */
     bool has_one_size; /* Its plan serves one count only. */
@@ -61,6 +61,7 @@ bool agrees(const trial *t, const trial *reference);
 
 /* Whether the device under test has the fake NVRTC, so that its kernels do nothing. */
 bool is_fake(void);
+double now(void); /* In seconds. */
 size_t number_setting(const char *name, size_t fallback);
 /* Runs `work` on STRESS_THREADS threads, by default 16, and gives each its number. */
 void on_threads(void (*work)(size_t thread));

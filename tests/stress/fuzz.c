@@ -15,6 +15,8 @@ enum {
     MOST_OWN_BYTES = 32 << 20
 };
 
+enum { ADDRESS_BITS = 48 };
+
 ups_device *fuzzed;
 ups_plan plan;
 
@@ -184,7 +186,7 @@ static void *filled_block(ups_type type, size_t count, size_t limit, size_t shif
         type = UPS_U8;
     }
     const size_t size = ups_type_size(type);
-    if (times(count, size) > UPS_MAX_BYTES)
+    if (times(count, size) >> ADDRESS_BITS)
         count = 1;
     struct block *block = new_block(shift + count * size, on_host);
     if (on_host) {

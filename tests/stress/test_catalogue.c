@@ -15,6 +15,7 @@ static void check_entries(size_t thread)
 {
     (void)thread;
     for (const entry *which; (which = draw_entry());) {
+        const double start = now();
         const size_t counts[] = {which->count / 300 + 1, which->count};
         for (size_t i = 0; i < COUNT_OF(counts); i++) {
             trial reference = reference_trial(which, counts[i]);
@@ -26,6 +27,8 @@ static void check_entries(size_t thread)
             end_trial(&t);
             end_trial(&reference);
         }
+        if (getenv("STRESS_TIMES"))
+            print_error("%s: %.1f s\n", which->name, now() - start);
     }
 }
 
@@ -36,6 +39,27 @@ TEST(catalogue_agrees_with_one_thread)
     assert_ok(ups_device_set_threads(device, 3));
     next_entry = 0;
     on_threads(check_entries);
+}
+
+TEST(catalogue_agrees_at_the_narrower_simd_levels)
+{
+    static const char *const levels[] = {"baseline", "avx2"};
+    skip_unless(!on_gpu());
+    for (const entry **which = catalogue; *which; which++) {
+        const size_t count = (*which)->count < USUAL_COUNT ? (*which)->count : USUAL_COUNT;
+        trial reference = reference_trial(*which, count);
+        for (size_t i = 0; i < COUNT_OF(levels); i++) {
+            trial t = {*which, .count = count};
+            set_setting("UPSWEEP_CPU_PATH", levels[i]);
+            if (ups_device_open(&t.device, "cpu") != UPS_OK)
+                break;
+            assert_runs(&t);
+            assert_true(agrees(&t, &reference));
+            end_trial(&t);
+        }
+        release_all();
+        end_trial(&reference);
+    }
 }
 
 #if UPS_HAVE_CUDA
