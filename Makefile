@@ -27,6 +27,7 @@ release:
 	@$(BUILD) build/release
 
 # The tests, the wheel and the installation compile the same objects, so they share them.
+# pytest leaves cores idle, so the sanitizers' build starts beside it; its second call shows errors.
 test: export CMAKE_C_COMPILER_LAUNCHER := ccache
 test: export CCACHE_DIR := $(CURDIR)/build/ccache
 test: export CCACHE_BASEDIR := $(CURDIR)
@@ -39,11 +40,12 @@ test:
 	ctest --test-dir build/test -j $(JOBS) --output-on-failure -E large_
 	cmake -S . -B build/sanitize -DUPSWEEP_TESTS=ON -DUPSWEEP_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
 	  -DCMAKE_C_FLAGS="-O1 -g1" -DUPSWEEP_TEST_CACHE="$$PWD/build/test/cache"
-	$(BUILD) build/sanitize
-	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
 	$(VENV)/pip install --quiet -Cbuild-dir=build/wheel .
 	$(VENV)/pip install --quiet --no-build-isolation ./mpi
-	UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest
+	nice -n 19 $(BUILD) build/sanitize >/dev/null 2>&1 & \
+	  UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest; status=$$?; wait; exit $$status
+	$(BUILD) build/sanitize
+	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
 
 test-large:
 	@scripts/setup test
@@ -56,7 +58,7 @@ stress:
 	scripts/stress soak threads fuzz kernels
 
 lint:
-	@scripts/setup test
+	@scripts/setup none
 	scripts/lint
 
 bench:

@@ -14,6 +14,8 @@ TARGET(string_sort)
     const ups_type offset = type_or(desc.offset_type, UPS_I64);
     const size_t n = a_count();
     const size_t size = a_count();
+    if (fuzzes_the_cpu() && desc.end != UPS_END_AT_NEXT && n < 1 << 20 && n * size > 1 << 22)
+        return; /* Each string could be all of the data. */
     const bool copies = (desc.end == UPS_END_AT_NEXT || rarely()) && a_flag();
     const ups_string_sort_args args = {
         array(type_or(desc.index_type, UPS_I64), n),
@@ -63,7 +65,7 @@ TARGET(compress)
 {
     MAKE(ups_plan_compress, &(ups_compress_desc){a_count()});
     const size_t n = a_count();
-    const size_t room = rarely() ? a_count() : plus(n, UPS_FRAME_HEADER_BYTES);
+    const size_t room = rarely() ? a_count() % UPS_MAX_BYTES : plus(n, UPS_FRAME_HEADER_BYTES);
     tried(ups_compress_with(plan, &(ups_compress_args){bytes(room, 1), room, text(n), n, NULL,
                                                        scalars(UPS_U64, 1), a_workspace(n)}));
     const size_t size = a_count();

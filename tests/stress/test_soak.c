@@ -166,7 +166,8 @@ TEST(soak_gives_right_results_and_keeps_no_memory)
     ups_device_info info;
     assert_ok(ups_device_describe(device, &info));
     has_real_gpu = on_gpu() && !strstr(info.model, "make-believe");
-    count_choices = seconds < SHORT_SECONDS ? COUNTS / 2 : COUNTS;
+    count_choices = number_setting("STRESS_COUNTS", seconds < SHORT_SECONDS ? COUNTS / 2 : COUNTS);
+    assert_in_range(count_choices, 1, COUNTS);
     while (catalogue[entry_count])
         entry_count++;
     if (has_real_gpu) /* Loading it is not allowed during another thread's capture. */
