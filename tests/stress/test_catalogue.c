@@ -50,9 +50,12 @@ TEST(catalogue_agrees_at_the_narrower_simd_levels)
         trial reference = reference_trial(*which, count);
         for (size_t i = 0; i < COUNT_OF(levels); i++) {
             trial t = {*which, .count = count};
+            ups_device_info info;
             set_setting("UPSWEEP_CPU_PATH", levels[i]);
             if (ups_device_open(&t.device, "cpu") != UPS_OK)
                 break;
+            assert_ok(ups_device_describe(t.device, &info));
+            assert_string_equal(info.code_path, levels[i]);
             assert_runs(&t);
             assert_true(agrees(&t, &reference));
             end_trial(&t);
