@@ -9,19 +9,19 @@
 #include <stdio.h>
 
 enum {
-    MOST_TARGETS = 32,
+    PATHS = 3,
+    ADDRESS_BITS = 48,
+    MOST_TARGETS = 64,
     MOST_BLOCKS = 128,
     MOST_ARRAY_BYTES = 2 << 20,
     MOST_OWN_BYTES = 32 << 20
 };
 
-enum { ADDRESS_BITS = 48 };
-
 ups_device *fuzzed;
 ups_plan plan;
 
 static void (*targets[MOST_TARGETS])(void);
-static ups_device *devices[3];
+static ups_device *devices[PATHS];
 static size_t target_count, device_count, successes;
 static bool is_cpu;
 static const uint8_t *unread, *end;
@@ -351,12 +351,12 @@ size_t fuzz(const uint8_t *input, size_t size)
 
 void open_fuzzed_devices(const char *name)
 {
-    static const char *const paths[2][COUNT_OF(devices)] = {{"sm_75", "sm_80", "sm_90"},
-                                                            {"baseline", "avx2", "avx512"}};
+    static const char *const paths[2][PATHS] = {{"sm_75", "sm_80", "sm_90"},
+                                                {"baseline", "avx2", "avx512"}};
     is_cpu = strcmp(name, "cpu") == 0;
     set_setting("UPSWEEP_CC", "/dev/null");
     set_setting("UPSWEEP_CACHE_DIR", "/dev/null");
-    for (device_count = 0; device_count < COUNT_OF(devices); device_count++) {
+    for (device_count = 0; device_count < PATHS; device_count++) {
         ups_device_info info;
         set_setting(is_cpu ? "UPSWEEP_CPU_PATH" : "UPSWEEP_GPU_PATH", paths[is_cpu][device_count]);
         if (ups_device_open(&devices[device_count], name) != UPS_OK)

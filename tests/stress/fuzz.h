@@ -12,7 +12,7 @@
 void open_fuzzed_devices(const char *name);
 void close_fuzzed_devices(void);
 /* Returns how many calls of the library succeeded. */
-size_t fuzz(const uint8_t *bytes, size_t size);
+size_t fuzz(const uint8_t *input, size_t size);
 
 /* The rest is for writing targets. */
 

@@ -117,9 +117,9 @@ TEST(failures_in_every_entry_are_reported_and_survived)
 static void run_through_failure(trial *t, bool is_captured)
 {
     feign_capture(is_captured);
-    const bool works = run_trial(t) == UPS_OK || run_trial(t) == UPS_OK;
+    const ups_status status = run_trial(t) == UPS_OK ? UPS_OK : run_trial(t);
     feign_capture(false);
-    if (!works)
+    if (status != UPS_OK)
         demand(false, "the next run failed too");
 }
 

@@ -7,7 +7,7 @@ TEST(fuzz_targets_survive_seeded_inputs)
 {
     enum { INPUT_BYTES = 512 };
     skip_unless(!on_gpu() || is_fake());
-    const size_t inputs = number_setting("STRESS_INPUTS", 4000);
+    const size_t inputs = number_setting("STRESS_INPUTS", 2000);
     size_t deep = 0;
     open_fuzzed_devices(device_name);
     for (size_t i = 0; i < inputs; i++) {

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { COUNTS = 4, HOG_MILLISECONDS = 3, PATIENCE_SECONDS = 240, SHORT_SECONDS = 10 };
+enum { COUNTS = 4, STREAMS = 3, HOG_MILLISECONDS = 3, PATIENCE_SECONDS = 240, SHORT_SECONDS = 10 };
 
 static size_t entry_count, count_choices;
 static trial references[MOST_ENTRIES][COUNTS];
@@ -111,8 +111,8 @@ static void look_at_other_plans(void)
 
 static void churn(size_t thread)
 {
-    ups_stream streams[3];
-    for (size_t i = 0; i < COUNT_OF(streams); i++)
+    ups_stream streams[STREAMS];
+    for (size_t i = 0; i < STREAMS; i++)
         assert_ok(ups_stream_create(device, &streams[i]));
     for (uint64_t dice = scramble(thread + 1); now() < deadline; dice = scramble(dice), trials++) {
         const size_t index = (dice >> 32) % entry_count;
@@ -129,7 +129,7 @@ static void churn(size_t thread)
         if (thread == 0 && now() < halfway && resident_bytes() > halfway_bytes)
             halfway_bytes = resident_bytes();
     }
-    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+    for (size_t i = 0; i < STREAMS; i++) {
         assert_ok(ups_stream_wait(device, streams[i]));
         assert_ok(ups_stream_destroy(device, streams[i]));
     }
