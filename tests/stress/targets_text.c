@@ -27,7 +27,7 @@ TARGET(string_sort)
         desc.end == UPS_END_GIVEN || rarely() ? array_to(offset, n, size) : NULL,
         copies ? bytes(size, 1) : NULL,
         copies ? array(offset, plus(n, 1)) : NULL,
-        a_workspace(n)};
+        .workspace = a_workspace(n)};
     tried(ups_string_sort_with(plan, &args));
 }
 
