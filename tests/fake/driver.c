@@ -195,14 +195,17 @@ static CUresult get_one(int *value)
 
 static CUresult get_attribute(int *value, CUdevice_attribute attribute)
 {
+    const char *processors = getenv("FAKE_GPU_PROCESSORS");
     if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
         *value = fake_gpu.chip / 10;
     else if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
         *value = fake_gpu.chip % 10;
     else if (attribute == CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT)
         *value = 32;
+    else if (attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        *value = processors ? (int)strtol(processors, NULL, 10) : 8;
     else
-        *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 8 : fake_gpu.shared_limit;
+        *value = fake_gpu.shared_limit;
     return CUDA_SUCCESS;
 }
 

@@ -156,7 +156,7 @@ ENTRY(run_length_decode, USUAL_COUNT)
     return UPS_OK;
 }
 
-ENTRY(sort_of_keys, 3 * USUAL_COUNT)
+ENTRY(sort_of_keys, 10 * USUAL_COUNT)
 {
     PLAN(ups_plan_sort, ups_sort_desc, UPS_U32, .capacity = FEW);
     CALL(ups_sort(t->plan, output(t, UPS_U32, n), noise(t, UPS_U32, n, 0), n, t->stream));

@@ -6,7 +6,7 @@ static const void *prose(trial *t, size_t n)
     return input(t, UPS_U8, n, PROSE, 0);
 }
 
-ENTRY(string_sort, USUAL_COUNT)
+ENTRY(string_sort, 6 * USUAL_COUNT)
 {
     PLAN(ups_plan_string_sort, ups_string_sort_desc, .capacity = FEW);
     const size_t strings = n / 12 + 1;
