@@ -33,6 +33,8 @@ add_compile_definitions(_GNU_SOURCE=1)
 if(UPSWEEP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
+  # Clang would also stop at NULL + 0, the end of every empty array that is given as NULL.
+  add_compile_options("$<$<COMPILE_LANG_AND_ID:C,Clang>:-fno-sanitize=pointer-overflow>")
 endif()
 
 find_package(Threads REQUIRED)
