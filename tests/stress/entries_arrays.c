@@ -65,7 +65,8 @@ ENTRY(segmented_scan_in_place, USUAL_COUNT)
     PLAN(ups_plan_segmented_scan, ups_segmented_desc, UPS_I32, .capacity = FEW);
     void *items = output(t, UPS_I32, n);
     CALL(ups_copy(t->device, items, noise(t, UPS_I32, n, 0), n * sizeof(int32_t), t->stream));
-    CALL(ups_segmented(t->plan, items, items, n, input(t, UPS_I64, 100, RISING, n), 99, t->stream));
+    CALL(ups_segmented(t->plan, items, items, n, input(t, UPS_I64, 2 * n + 1, RISING, n), 2 * n,
+                       t->stream));
     return UPS_OK;
 }
 
