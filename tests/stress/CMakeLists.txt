@@ -20,7 +20,8 @@ if(UPSWEEP_CUDA_INCLUDES)
   target_include_directories(stress_support SYSTEM PRIVATE ${UPSWEEP_CUDA_INCLUDES})
   add_dependencies(upsweep_stress fake_driver fake_nvrtc)
   add_suite(stress_cuda COMMAND upsweep_stress cuda [cs]* SETTINGS ${lenient})
-  add_suite(stress_fake_gpu COMMAND upsweep_stress cuda SETTINGS ${lenient} ${on_fakes})
+  # A context that cannot be entered keeps its memory. The spies find every other leak.
+  add_suite(stress_fake_gpu COMMAND upsweep_stress cuda SETTINGS ${lenient}:detect_leaks=0 ${on_fakes})
 endif()
 
 if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)
