@@ -49,7 +49,7 @@ void feign_capture(bool is_on);
 /* Unloads the code that the device keeps for later plans. */
 void forget_modules(ups_device *any);
 
-/* Notes the kernels that a spied GPU loads and launches, until it is given NULL. */
+/* Until it is given NULL: notes the kernels of a spied GPU, and fills its new memory with junk. */
 void watch_kernels(ups_device *gpu);
 /* Prints each kernel of the sources that was not launched meanwhile, and counts those. */
 size_t list_idle_kernels(void);

@@ -13,7 +13,7 @@
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 typedef int any_function(WORDS);
 
-enum { MOST_KERNELS = 512, MOST_FUNCTIONS = 1 << 14, NAME_BYTES = 96 };
+enum { MOST_KERNELS = 512, MOST_FUNCTIONS = 1 << 14, NAME_BYTES = 96, JUNK = 0xa7 };
 
 static ups_driver real_driver;
 static ups_device *watched;
@@ -164,6 +164,10 @@ static void keep_books(const spy *self, uintptr_t a, uintptr_t b, uintptr_t c)
     count(&tally.records, IS(self, EventRecord));
     if (feigns_capture && IS(self, StreamGetCaptureInfo))
         *(CUstreamCaptureStatus *)b = CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    if (watched && IS(self, MemAlloc)) {
+        real_driver.MemsetD8Async(*(const CUdeviceptr *)a, JUNK, b, NULL);
+        real_driver.StreamSynchronize(NULL);
+    }
     if (watched && IS(self, ModuleGetFunction))
         note_function(*(const uintptr_t *)a, (const void *)b, (const char *)c);
     if (watched && IS(self, LaunchKernelEx))

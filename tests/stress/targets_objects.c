@@ -85,7 +85,8 @@ static void search_set(const ups_points_desc *desc, size_t width, size_t ids)
     ups_result_block block = {.counts = OR_ZERO(anywhere(UPS_I64, n, 9)),
                               .pitch = SELDOM(a_count()),
                               .in_radius = SELDOM(anywhere(UPS_I64, n, 9))};
-    size_t results = extent(n, aim == NEAREST ? query.k : ids, block.pitch);
+    const size_t columns = aim == NEAREST ? query.k : ids;
+    size_t results = extent(n, columns + !columns, block.pitch); /* Empty rows keep their gaps. */
     if (aim == WITHIN) {
         results = block.room = a_count();
         block.offsets = anywhere(UPS_I64, plus(n, 1), results);
