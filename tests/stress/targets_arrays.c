@@ -195,7 +195,8 @@ TARGET(sort)
                                 SELDOM(a_choice(65)),
                                 a_choice(3),
                                 SELDOM(a_counter()),
-                                .capacity = a_count()};
+                                a_flag(),
+                                a_count()};
     MAKE(ups_plan_sort, &desc);
     const size_t columns = desc.of == UPS_SORT_ROWS || rarely() ? a_count() : 0;
     const size_t n = columns && !rarely() ? columns * a_few(9) : a_count();

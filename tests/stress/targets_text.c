@@ -8,26 +8,33 @@ static void *text(size_t count)
 
 TARGET(string_sort)
 {
-    const ups_string_sort_desc desc = {OR_ZERO(a_counter()), OR_ZERO(a_counter()),  a_flag(),
-                                       a_choice(3),          SELDOM(a_choice(256)), a_count()};
+    const ups_string_sort_desc desc = {
+        OR_ZERO(a_counter()),  OR_ZERO(a_counter()),  a_flag(),
+        a_choice(3),           SELDOM(a_choice(256)), a_count(),
+        OR_ZERO(4 * a_few(2)), OR_ZERO(a_few(4)),     SELDOM(a_choice(256))};
     MAKE(ups_plan_string_sort, &desc);
     const ups_type offset = type_or(desc.offset_type, UPS_I64);
+    const size_t character = desc.character_bytes ? desc.character_bytes : 1;
     const size_t n = a_count();
-    const size_t size = a_count();
-    if (fuzzes_the_cpu() && desc.end != UPS_END_AT_NEXT && n < 1 << 20 && n * size > 1 << 22)
+    const size_t length = a_count();
+    const size_t size = plus(times(length, character), rarely());
+    const bool is_packed = desc.end == UPS_END_AT_NEXT;
+    if (fuzzes_the_cpu() && !is_packed && n < 1 << 20 && n * size > 1 << 22)
         return; /* Each string could be all of the data. */
-    const bool copies = (desc.end == UPS_END_AT_NEXT || rarely()) && a_flag();
+    const bool copies = a_flag();
     const ups_string_sort_args args = {
         array(type_or(desc.index_type, UPS_I64), n),
         text(size),
         size,
-        array_to(offset, plus(n, desc.end == UPS_END_AT_NEXT), size),
+        array_to(offset, plus(n, is_packed), length),
         n,
         NULL,
-        desc.end == UPS_END_GIVEN || rarely() ? array_to(offset, n, size) : NULL,
-        copies ? bytes(size, 1) : NULL,
-        copies ? array(offset, plus(n, 1)) : NULL,
-        .workspace = a_workspace(n)};
+        desc.end == UPS_END_GIVEN || rarely() ? array_to(offset, n, length) : NULL,
+        copies && (is_packed || rarely()) ? bytes(size, 1) : NULL,
+        copies ? array(offset, plus(n, is_packed)) : NULL,
+        desc.value_bytes ? bytes(n, desc.value_bytes) : NULL,
+        desc.value_bytes ? bytes(n, desc.value_bytes) : NULL,
+        a_workspace(n)};
     tried(ups_string_sort_with(plan, &args));
 }
 
