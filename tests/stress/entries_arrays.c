@@ -314,6 +314,11 @@ ENTRY(histogram_of_scaled_weights, USUAL_COUNT)
     return tally(t, n, 2000, UPS_F64, UPS_F64);
 }
 
+ENTRY(histogram_of_weights_in_many_bins, USUAL_COUNT)
+{
+    return tally(t, n, 70000, UPS_F32, UPS_F32);
+}
+
 ENTRY(gather, USUAL_COUNT)
 {
     PLAN(ups_plan_gather, ups_gather_desc, 12, UPS_U32);
@@ -333,6 +338,14 @@ static ups_status scatter(trial *t, size_t n, pattern indices)
 ENTRY(scatter_with_clashes, USUAL_COUNT)
 {
     return scatter(t, n, NOISE);
+}
+
+ENTRY(scatter_of_wide_items, USUAL_COUNT / 5)
+{
+    PLAN(ups_plan_scatter, ups_scatter_desc, 72, UPS_U32, .capacity = FEW);
+    CALL(ups_scatter(t->plan, output(t, UPS_U64, 9 * n), n, noise(t, UPS_U64, 9 * n, 0),
+                     noise(t, UPS_U32, n, n), n, t->stream));
+    return UPS_OK;
 }
 
 ENTRY(scatter_of_a_permutation, USUAL_COUNT)

@@ -94,6 +94,8 @@ static void search_set(const ups_points_desc *desc, size_t width, size_t ids)
     }
     block.distances = anywhere(desc->type == UPS_F64 ? UPS_F64 : UPS_F32, results, 9);
     block.ids = aim != DISTANCES ? anywhere(type_or(desc->id_type, UPS_I32), results, 9) : NULL;
+    query.count_at = a_count_at(n);
+    query.workspace = a_workspace(n);
     tried((aim == NEAREST  ? ups_points_nearest_with
            : aim == WITHIN ? ups_points_within
                            : ups_points_distances)(plan, &block, &query));
