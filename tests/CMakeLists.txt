@@ -47,6 +47,9 @@ if(UPSWEEP_CUDA_INCLUDES)
     target_include_directories(${fake} SYSTEM PRIVATE ${UPSWEEP_CUDA_INCLUDES})
     target_compile_options(${fake} PRIVATE -fno-sanitize=all)
   endforeach()
+  target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
+  set(on_fakes LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_driver> UPSWEEP_NVRTC=$<TARGET_FILE:fake_nvrtc>
+      FAKE_NVRTC_VERSION=1204 FAKE_GPU_PROCESSORS=132 UPSWEEP_CACHE_DIR=/dev/null)
   foreach(version 12.4 12.5)
     add_custom_command(TARGET fake_nvrtc POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy
       $<TARGET_FILE:fake_nvrtc> $<TARGET_FILE_DIR:fake_nvrtc>/libnvrtc-builtins.so.${version})
@@ -57,10 +60,9 @@ if(UPSWEEP_CUDA_INCLUDES)
   add_dependencies(upsweep_host_tests fake_nvrtc)
   target_compile_definitions(upsweep_host_tests PRIVATE FAKE_NVRTC="$<TARGET_FILE:fake_nvrtc>")
   target_link_libraries(upsweep_host_tests PRIVATE test_support upsweep_static fake_driver)
-  target_link_options(upsweep_host_tests PRIVATE
-    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
   add_suite(fake_gpu COMMAND upsweep_host_tests cpu)
   set_tests_properties(fake_gpu PROPERTIES COST 100) # The longest, so it starts first.
 endif()
 
 add_subdirectory(cudpp)
+add_subdirectory(stress)
