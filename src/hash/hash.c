@@ -121,7 +121,12 @@ static ups_status check_kind(const ups_hash *hash, bool suits, const char *what)
 
 static ups_status add(ups_hash_call *call, const void *batch)
 {
-    return ups_hash_add(call, batch);
+    ups_hash *hash = call->hash;
+    if (hash->is_unsettled)
+        UPS_TRY(ups_hash_clear(call, &hash->table.counts->fresh, sizeof(uint64_t)));
+    const ups_status status = ups_hash_add(call, batch);
+    hash->is_unsettled = status != UPS_OK || (hash->is_unsettled && call->is_captured);
+    return status;
 }
 
 static ups_status run_insert(ups_plan_base *base, const void *given)

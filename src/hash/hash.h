@@ -16,6 +16,7 @@ typedef struct ups_hash {
     ups_slot_format format;
     double load;
     bool is_fixed;
+    bool is_unsettled; /* An insertion failed, perhaps with fresh keys counted. */
     ups_plan sort, scan;
 
     /* The rest is guarded by the back end's `enter`. */

@@ -91,11 +91,11 @@ UPS_INLINE void ups_draw(ups_agenda *agenda, const ups_sort_launch *own)
 /* For the whole block, at a barrier. */
 UPS_INLINE void ups_await_censuses(ups_agenda *agenda, const ups_sort_launch *own)
 {
-    if (ups_thread() == 0 && !agenda->has_censuses) {
+    if (ups_thread() == 0 && !agenda->has_censuses)
         ups_await(&own->state->levels[agenda->level].counted, agenda->firsts[UPS_COUNT_AND_SPLIT]);
-        agenda->has_censuses = true;
-    }
     __syncthreads();
+    if (ups_thread() == 0)
+        agenda->has_censuses = true;
 }
 
 UPS_INLINE ups_chunk ups_chunk_for(const ups_agenda *agenda, const ups_sort_lists *lists,
