@@ -50,7 +50,7 @@ if(UPSWEEP_CUDA_INCLUDES)
   target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
   set(on_fakes LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_driver> UPSWEEP_NVRTC=$<TARGET_FILE:fake_nvrtc>
       FAKE_NVRTC_VERSION=1204 FAKE_GPU_PROCESSORS=132 UPSWEEP_CACHE_DIR=/dev/null)
-  foreach(version 12.4 12.5)
+  foreach(version 12.4 12.5 13.0)
     add_custom_command(TARGET fake_nvrtc POST_BUILD COMMAND ${CMAKE_COMMAND} -E copy
       $<TARGET_FILE:fake_nvrtc> $<TARGET_FILE_DIR:fake_nvrtc>/libnvrtc-builtins.so.${version})
   endforeach()

@@ -93,7 +93,6 @@ def run(
         load = max(load, layout.grid[0])
     elif layout.cut and layout.cut[0] == OFFSETS:
         segments = marks.size - 1
-        load += segments
     scratch = _calls.workspace_for(library, source, recipe, load)
     count = 0 if marks is None else layout.items
     given = (count, source, result, scratch, *scalars, marks, segments, *layout.grid)
