@@ -378,6 +378,7 @@ def main() -> None:
         "model": info.model,
         "path": info.code_path,
         "processors": info.processors,
+        "scale": SCALE,
     }
     lines = ",\n".join(json.dumps(row) for row in rows)
     Path(path).write_text(f'{json.dumps(head)[:-1]}, "rows": [\n{lines}\n]}}\n')
