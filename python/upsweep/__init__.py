@@ -97,3 +97,7 @@ __all__ = [
     "unique",
     "upper_bound",
 ]
+
+# A stored pickle names its class, which must be found when the private modules have changed.
+for _public in (HashTable, IdTable, Matrix, MultiTable, Op, Plan, PointSet):
+    _public.__module__ = __name__

@@ -1,7 +1,6 @@
 """Hash tables: maps, dense ids, and many values for a key."""
 
 import operator
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from ._convert import converted
 from ._core import Array
 from ._devices import CPU, device
 from ._libraries import Library, take
+from ._pickles import Rebuilt
 from ._shortcuts import shortcut
 from ._types import BOOL, F32, F64, I8, I32, I64, NAMES, U8, U64, ItemType
 
@@ -37,7 +37,7 @@ def _converted(name: str, array: Array, number: int) -> Array:
     return converted(array, number, None if to_float else refusal)
 
 
-class _Table:
+class _Table(Rebuilt):
     """What the three kinds of table share."""
 
     _kind: ClassVar[int]
@@ -184,8 +184,8 @@ class _Table:
         """The number of distinct keys. On a GPU it waits."""
         return _core.hash_size(self._plan, self._stream())
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), capacity=self.capacity, **self._settings), self._items()
+    def _contents(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return self._items(), {"capacity": self.capacity, **self._settings}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._plan.describe()[0]}>"

@@ -100,6 +100,10 @@ class Library:
     def prepare_out(self, out: Any) -> None:
         """Called before an array of the caller's is written."""
 
+    def for_pickle(self, x: Any) -> Any:
+        """The array, or its bits as another dtype if the library's pickles fail for its own."""
+        return x
+
     def maker(self, gpu: int, dtype: Any, ndim: int, has_twin: bool) -> Any:
         """For a library in `readers`: the `make` of a new_step in shortcut.h."""
         return dtype
@@ -183,6 +187,11 @@ class Torch(Library):
         if out.is_neg():
             raise ValueError("`out` is a negated view; pass a plain tensor")
         self.torch.autograd.graph.increment_version(out)
+
+    def for_pickle(self, x: Any) -> Any:
+        # PyTorch writes unsigned tensors of over 8 bits, but `pickle.load` cannot read them.
+        name = NAMES[item_type(x.dtype).number]
+        return x.view(getattr(self.torch, name.removeprefix("u"))) if x.itemsize > 1 else x
 
     def maker(self, gpu: int, dtype: Any, ndim: int, has_twin: bool) -> Any:
         # On a GPU the memory must be PyTorch's own, or `record_stream` would not protect it.

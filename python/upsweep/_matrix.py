@@ -1,7 +1,6 @@
 """Dense matrices: sampling, products with vectors, and textures."""
 
 import operator
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from ._devices import CPU, device
 from ._libraries import Library, take
 from ._matrix_calls import FETCH, Edge, Storage, converted, edge_numbers, look_up, stored_type
 from ._op import Op
+from ._pickles import Rebuilt
 from ._plans import recipe_for
 from ._recipes import Recipe, request_for
 from ._segments import COLUMNS, ROWS
@@ -50,7 +50,7 @@ def _check_range(values: Any, dtype: str) -> None:
         raise ValueError(f"`items` has {values[~fits][0]:.17g}, which {dtype} cannot hold")
 
 
-class Matrix:
+class Matrix(Rebuilt):
     """A dense matrix, to sample and to multiply vectors by. It copies its items.
 
     Vectors and coordinates are on its device, and results are of their library.
@@ -307,8 +307,8 @@ class Matrix:
         """The memory that the matrix holds on its device."""
         return self._storage.plan.describe()[3]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), accumulator=NAMES.get(self._accumulator)), (self.read(),)
+    def _contents(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        return (self.read(),), {"accumulator": NAMES.get(self._accumulator)}
 
     def __repr__(self) -> str:
         return f"<{self.shape[0]} x {self.shape[1]} {self._storage.plan.describe()[0]}>"

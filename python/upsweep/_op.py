@@ -1,5 +1,6 @@
 """Users' operators."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -66,9 +67,9 @@ class Op:
             raise AttributeError("an Op cannot be changed, since plans are cached by it")
         super().__setattr__(name, value)
 
-    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        for name, value in state[1].items():
-            super().__setattr__(name, value)
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = {name: getattr(self, name) for name in Op.__slots__ if name != "_key"}
+        return partial(type(self), **arguments), ()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Op) and self._key == other._key

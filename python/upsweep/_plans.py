@@ -84,6 +84,10 @@ class Plan:
     def __exit__(self, *raised: object) -> None:
         self.close()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy is empty, so that it shares no scratch with this."""
+        return type(self), ()
+
     def __repr__(self) -> str:
         return f"<Plan: {self.summary}>"
 

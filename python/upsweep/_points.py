@@ -1,5 +1,6 @@
 """Point sets, and exact searches for their neighbours."""
 
+import copy
 import math
 import threading
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from . import _calls, _core
 from ._devices import device
 from ._libraries import take
 from ._metrics import metric_number, parts_of, stored_type
+from ._pickles import Rebuilt
 from ._point_calls import COUNTED, NO_LIMIT, UNORDERED, PointCalls, natural
 from ._progress import Progress
 from ._shortcuts import shortcut
@@ -23,7 +25,7 @@ def _memory_bytes(gpu: int) -> int:
     return device(gpu).describe()[4]
 
 
-class PointSet(PointCalls):
+class PointSet(PointCalls, Rebuilt):
     """Points with stable ids, for exact searches of their neighbours.
 
     The set copies its points, and lives where they do. Ids count up from 0. Later points and
@@ -101,7 +103,7 @@ class PointSet(PointCalls):
         self._clouds = None if offsets is None else self._take_offsets(offsets)
         self._unchanged = threading.RLock()  # Between the count and the lists of `within`.
         self._routes: list[Any] = []
-        self._settings = {"metric": metric, "weights": weights, "periods": periods}
+        self._settings = {"metric": copy.deepcopy(metric), "weights": weights, "periods": periods}
         self._settings |= {"distance": distance, "source": source, "brute_force": brute_force}
         self.reserve(capacity)
         self.insert(points)
@@ -294,19 +296,21 @@ class PointSet(PointCalls):
     def __len__(self) -> int:
         return _core.points_present(self._plan, self._stream())
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def _contents(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
         library, like = take(self._token)
         with self._unchanged:
             ids = np.arange(self.id_count, dtype=NAMES[self._id_type])
             points = _calls.new(library, like, (ids.size, self.dimensions), self._coordinate_type)
             present = np.empty(ids.size, bool)
             _core.points_read(self._plan, like.stream, take(ids)[1], points, take(present)[1])
-        make = partial(type(self), offsets=self._clouds and self._clouds.owner, **self._settings)
-        return make, (library.result(points, self._token),), {"removed": ids[~present]}
+        keywords = {"offsets": self._clouds and self._clouds.owner, **self._settings}
+        return (library.result(points, self._token), ids[~present]), keywords
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["removed"].size:
-            self.remove(state["removed"])
+    def _rebuild(self, *arrays: Any, **keywords: Any) -> None:
+        points, removed = arrays
+        super()._rebuild(points, **keywords)
+        if removed.size:
+            self.remove(removed)
 
     def __repr__(self) -> str:
         return f"<PointSet of {self.id_count} ids: {self._plan.describe()[0]}>"
