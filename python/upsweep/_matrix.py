@@ -214,11 +214,11 @@ class Matrix(Rebuilt):
 
     @shortcut()
     def __matmul__(self, x: Any) -> Any:
-        return self.multiply(x)
+        return Matrix.multiply(self, x)  # A trace would freeze what an override reads.
 
     @shortcut()
     def __rmatmul__(self, x: Any) -> Any:
-        return self.multiply(x, transpose=True)
+        return Matrix.multiply(self, x, transpose=True)
 
     def _fold(
         self, kind: str, op: str | Op, axis: int, dtype: Any, out: Any, *settings: Any

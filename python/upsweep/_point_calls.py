@@ -12,7 +12,7 @@ from ._devices import CPU
 from ._libraries import NUMPY, Library, take
 from ._metrics import NARROW
 from ._progress import Progress, reporter
-from ._tape import whole
+from ._tape import NoRoute, Tape, whole
 from ._types import BF16, BOOL, F32, F64, I8, I64, NAMES, STRUCT, U64
 
 OF_SELF, EXCLUDES_SELF, UNORDERED, COUNTED = 1, 2, 4, 8  # As in python/src/points.c.
@@ -153,6 +153,8 @@ class PointCalls:
         turn: tuple[int, int] = (0, 1),
     ) -> int:
         """`turn` has the passes over the queries before this one, and in all."""
+        if progress is not False and isinstance(query.stream, Tape):
+            raise NoRoute  # A route would leave out the last report.
         count = math.prod(query.shape)
         report = reporter(progress, turn[0] * count, turn[1] * count)
         total: int = ask(

@@ -201,7 +201,7 @@ class SparseMatrix:
 
     @shortcut()
     def __matmul__(self, x: Any) -> Any:
-        return self.multiply(x)
+        return SparseMatrix.multiply(self, x)  # A trace would freeze what an override reads.
 
     def matvec(self, x: Any) -> Any:
         """The product with a vector or one column, by which SciPy's solvers take this matrix."""

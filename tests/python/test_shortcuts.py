@@ -386,3 +386,24 @@ def test_no_argument_is_kept():
         ups.select(x, np.int32([0, 1]))
         ups.gather(x, np.int32([0, 1]))
     assert (sys.getrefcount(x), sys.getrefcount(a)) == before
+
+
+def test_every_call_reports_its_progress(capsys):
+    points = ups.PointSet(X)
+    for _ in range(4):
+        points.nearest(X[0], progress=True)
+        assert capsys.readouterr().err.count("100%") == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "args"), [(ups.Matrix, ([[1.0, 2, 3]],)), (ups.SparseMatrix, ((V, V - 1, [0, 3]), (1, 3)))]
+)
+def test_a_route_holds_no_state_of_a_subclass(kind, args):
+    class Scaled(kind):
+        def multiply(self, x):
+            return super().multiply(x, alpha=self.scale)
+
+    matrix = Scaled(*args)
+    for matrix.scale in (1, 2, 3):
+        assert matrix.multiply(V) == 14 * matrix.scale
+        assert matrix @ V == 14
