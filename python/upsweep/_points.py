@@ -147,15 +147,19 @@ class PointSet(PointCalls, Rebuilt):
         query = self._query(queries, limit, weights, radius, exclude_self, offsets)
         k = natural("k", k)
         shape = (*query.shape, k)
+        outs = _calls.pair("out", out)
         distances, ids = (
             _calls.result_for(it, query.library, query.like, shape, ItemType(number))
-            for it, number in zip(_calls.pair("out", out), (self._type, self._id_type), strict=True)
+            for it, number in zip(outs, (self._type, self._id_type), strict=True)
         )
         counts = query.new(query.shape, I64) if return_counts else None
         counted = (counts,) if radius is None else (None, None, counts)
         ask = _core.points_nearest
         self._ask(ask, query, distances, ids, k, *counted, check=check, progress=progress)
-        results = (query.result(distances), query.result(ids)) if out is None else out
+        results = tuple(
+            query.result(array) if it is None else it
+            for array, it in zip((distances, ids), outs, strict=True)
+        )
         return (*results, query.result(counts)) if counts else results
 
     def within(

@@ -232,3 +232,11 @@ def test_counts_of_neighbours_and_presence(place):
     assert place.get(points.nearest(query, 5, return_counts=True)[2]).tolist() == [3]
     assert place.get(points.nearest(query, 1, radius=1, return_counts=True)[2]).tolist() == [2]
     assert place.get(points.read(place.put([2, 3]), return_present=True)[1]).tolist() == [1, 0]
+
+
+def test_either_result_may_be_left_out_of_out():
+    points, distances = ups.PointSet([[0.0], [3.0]]), np.zeros(1)
+    for _ in range(3):
+        given, ids = points.nearest(np.array([2.0]), out=(distances, None))
+        assert given is distances
+        assert (distances.tolist(), ids.tolist()) == ([1], [1])
