@@ -6,11 +6,13 @@ static PyObject *plan_sort(PyObject *module, PyObject *args)
     ups_device *device;
     ups_sort_desc desc = {0};
     int descending;
-    if (!PyArg_ParseTuple(args, "O&ipniiiiin", parse_device, &device, &desc.type, &descending,
+    int reverses_ties;
+    if (!PyArg_ParseTuple(args, "O&ippniiiiin", parse_device, &device, &desc.type, &descending, &reverses_ties,
                           &desc.value_bytes, &desc.index_type, &desc.first_bit, &desc.end_bit,
                           &desc.of, &desc.offset_type, &desc.capacity))
         return NULL;
     desc.descending = descending;
+    desc.reverses_ties = reverses_ties;
     ups_plan plan;
     ups_status status;
     WITHOUT_GIL(status, ups_plan_sort(&plan, device, &desc));

@@ -140,12 +140,14 @@ class Call:
         ]
 
 
-def call_for_sort(x: Any, less: Any, descending: bool, axis: Any, *others: Any) -> Call:
+def call_for_sort(x: Any, less: Any, descending: bool, reverse_ties: bool, axis: Any, *others: Any) -> Call:
     """`others` are the offsets and the bits."""
     if less is None:
         raise ValueError("`params=` are for a comparator, given as `less`")
     if axis not in (0, -1, None) or any(other is not None for other in others):
         raise ValueError("`less` sorts one whole list, with no other `axis`, `offsets` or `bits`")
+    if reverse_ties:
+        raise ValueError("`less` keeps equal items in their order, so it takes no `reverse_ties`")
     return Call((x,), less, descending)
 
 

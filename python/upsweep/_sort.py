@@ -80,20 +80,21 @@ def read_keys(x: Any, axis: int | None, offsets: Any) -> Keys:
 
 def _recipe(
     keys: Keys,
-    descending: bool,
+    order: tuple[bool, bool],
     bits: tuple[int, int] | None,
     value_bytes: int,
     index_type: int,
     plan: Plan | None,
     may_fault: bool,
 ) -> PlainRecipe:
+    """`order` is whether it descends, and whether it reverses ties."""
     source, offsets = keys.source, keys.offsets
     first, end = (0, 0) if bits is None else map(operator.index, bits)
     if bits is not None and not 0 <= first < end <= 8 * source.itemsize:
         raise ValueError(f"`bits` is {bits}, and must rise from 0 to at most {8 * source.itemsize}")
     cut = (SEGMENTS, offsets.type) if offsets else (ROWS if len(keys.shape) > 1 else WHOLE, 0)
-    order = (ItemType(source.type).in_c(), bool(descending))
-    request = (_core.plan_sort, source.gpu, *order, value_bytes, index_type, first, end, *cut)
+    key = (ItemType(source.type).in_c(), *map(bool, order))
+    request = (_core.plan_sort, source.gpu, *key, value_bytes, index_type, first, end, *cut)
     return recipe_for(PlainRecipe, request, source, plan, may_fault)
 
 
@@ -156,6 +157,7 @@ def sort(
     x: Any,
     *,
     descending: bool = False,
+    reverse_ties: bool = False,
     axis: int | None = -1,
     offsets: Any = None,
     values: Any = None,
@@ -172,6 +174,7 @@ def sort(
     Args:
         x: An array of any library that speaks DLPack or the buffer protocol, or a list.
         descending: Put the largest first.
+        reverse_ties: Put equal keys last first. With `descending`, that is the rising sort reversed.
         axis: Sort each line along this axis. None flattens `x`.
         offsets: Sort each segment `x[offsets[k]:offsets[k + 1]]` apart, and any keys before and
             after them. They are 32- or 64-bit integers that never fall, on the same device.
@@ -191,13 +194,13 @@ def sort(
         An array of the same library, device and dtype as `x`, or that and the values.
     """
     if less is not None or params is not None:
-        call = _merge.call_for_sort(x, less, descending, axis, offsets, bits)
+        call = _merge.call_for_sort(x, less, descending, reverse_ties, axis, offsets, bits)
         return _merge.sort(call, values, out, count, params, check, plan)
-    keys = read_keys(x, axis, offsets)
+    keys, order = read_keys(x, axis, offsets), (descending, reverse_ties)
     source, faults = keys.source, _may_fault(keys, count)
     if values is None:
         result = Result(keys, x, source, ItemType(source.type), out)
-        recipe = _recipe(keys, descending, bits, 0, 0, plan, faults)
+        recipe = _recipe(keys, order, bits, 0, 0, plan, faults)
         _run(keys, recipe, count, check, result.array, None, None)
         return result.finish()
 
@@ -213,7 +216,7 @@ def sort(
     second = Result(keys, values, moved, of, outs[1], tail)
     result.check_apart(second)
     value_bytes = moved.itemsize * math.prod(tail)
-    recipe = _recipe(keys, descending, bits, value_bytes, 0, plan, faults)
+    recipe = _recipe(keys, order, bits, value_bytes, 0, plan, faults)
     pair = (second.array, moved) if value_bytes else (None, None)
     _run(keys, recipe, count, check, result.array, *pair)
     return result.finish(), second.finish()
@@ -224,6 +227,7 @@ def argsort(
     x: Any,
     *,
     descending: bool = False,
+    reverse_ties: bool = False,
     axis: int | None = -1,
     offsets: Any = None,
     bits: tuple[int, int] | None = None,
@@ -249,13 +253,13 @@ def argsort(
         An array of the same library and device as `x`, or that and the keys.
     """
     if less is not None or params is not None:
-        call = _merge.call_for_sort(x, less, descending, axis, offsets, bits)
+        call = _merge.call_for_sort(x, less, descending, reverse_ties, axis, offsets, bits)
         return _merge.argsort(call, dtype, out, count, params, check, plan, return_sorted)
-    keys = read_keys(x, axis, offsets)
+    keys, order = read_keys(x, axis, offsets), (descending, reverse_ties)
     source = keys.source
     index_type = _calls.index_type(keys.library, dtype, out)
     indices = Result(keys, x, source, index_type, out)
     result = Result(keys, x, source, ItemType(source.type), None) if return_sorted else None
-    recipe = _recipe(keys, descending, bits, 0, index_type.number, plan, _may_fault(keys, count))
+    recipe = _recipe(keys, order, bits, 0, index_type.number, plan, _may_fault(keys, count))
     _run(keys, recipe, count, check, result.array if result else None, indices.array, None)
     return (indices.finish(), result.finish()) if result else indices.finish()

@@ -119,3 +119,14 @@ def test_overlapping_outputs_are_refused(axis):
     with pytest.raises(ValueError, match="overlap"):
         ups.sort(x, values=x * 10, axis=axis, out=(out, out))
     assert not out.any()
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_ties_may_be_reversed(place, descending):
+    x = np.random.default_rng(3).integers(0, 9, 500, np.int32)
+    order = stable_order(x, descending=not descending)[::-1]
+    how = {"descending": descending, "reverse_ties": True}
+    assert_same(place.get(ups.argsort(place.put(x), **how)), order)
+    assert_same(place.get(ups.sort(place.put(x), values=place.put(np.arange(500)), **how)[1]), order)
+    with pytest.raises(ValueError, match="reverse_ties"):
+        ups.sort(x, less="a < b", **how)
