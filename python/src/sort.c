@@ -7,9 +7,9 @@ static PyObject *plan_sort(PyObject *module, PyObject *args)
     ups_sort_desc desc = {0};
     int descending;
     int reverses_ties;
-    if (!PyArg_ParseTuple(args, "O&ippniiiiin", parse_device, &device, &desc.type, &descending, &reverses_ties,
-                          &desc.value_bytes, &desc.index_type, &desc.first_bit, &desc.end_bit,
-                          &desc.of, &desc.offset_type, &desc.capacity))
+    if (!PyArg_ParseTuple(args, "O&ippniiiiin", parse_device, &device, &desc.type, &descending,
+                          &reverses_ties, &desc.value_bytes, &desc.index_type, &desc.first_bit,
+                          &desc.end_bit, &desc.of, &desc.offset_type, &desc.capacity))
         return NULL;
     desc.descending = descending;
     desc.reverses_ties = reverses_ties;

@@ -140,7 +140,9 @@ class Call:
         ]
 
 
-def call_for_sort(x: Any, less: Any, descending: bool, reverse_ties: bool, axis: Any, *others: Any) -> Call:
+def call_for_sort(
+    x: Any, less: Any, descending: bool, reverse_ties: bool, axis: Any, *others: Any
+) -> Call:
     """`others` are the offsets and the bits."""
     if less is None:
         raise ValueError("`params=` are for a comparator, given as `less`")

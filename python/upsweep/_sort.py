@@ -174,7 +174,7 @@ def sort(
     Args:
         x: An array of any library that speaks DLPack or the buffer protocol, or a list.
         descending: Put the largest first.
-        reverse_ties: Put equal keys last first. With `descending`, that is the rising sort reversed.
+        reverse_ties: Put equal keys last first. With `descending`, it reverses the rising sort.
         axis: Sort each line along this axis. None flattens `x`.
         offsets: Sort each segment `x[offsets[k]:offsets[k + 1]]` apart, and any keys before and
             after them. They are 32- or 64-bit integers that never fall, on the same device.

@@ -396,7 +396,8 @@ def test_every_call_reports_its_progress(capsys):
 
 
 @pytest.mark.parametrize(
-    ("kind", "args"), [(ups.Matrix, ([[1.0, 2, 3]],)), (ups.SparseMatrix, ((V, V - 1, [0, 3]), (1, 3)))]
+    ("kind", "args"),
+    [(ups.Matrix, ([[1.0, 2, 3]],)), (ups.SparseMatrix, ((V, V - 1, [0, 3]), (1, 3)))],
 )
 def test_a_route_holds_no_state_of_a_subclass(kind, args):
     class Scaled(kind):

@@ -127,6 +127,8 @@ def test_ties_may_be_reversed(place, descending):
     order = stable_order(x, descending=not descending)[::-1]
     how = {"descending": descending, "reverse_ties": True}
     assert_same(place.get(ups.argsort(place.put(x), **how)), order)
-    assert_same(place.get(ups.sort(place.put(x), values=place.put(np.arange(500)), **how)[1]), order)
+    assert_same(
+        place.get(ups.sort(place.put(x), values=place.put(np.arange(500)), **how)[1]), order
+    )
     with pytest.raises(ValueError, match="reverse_ties"):
         ups.sort(x, less="a < b", **how)
