@@ -99,5 +99,5 @@ __all__ = [
 ]
 
 # A stored pickle names its class, which must be found when the private modules have changed.
-for _public in (HashTable, IdTable, Matrix, MultiTable, Op, Plan, PointSet):
+for _public in (CodedArrays, HashTable, IdTable, Matrix, MultiTable, Op, Plan, PointSet):
     _public.__module__ = __name__

@@ -75,7 +75,8 @@ def test_a_point_set_keeps_the_metric_that_it_was_given():
 
 def test_a_pickle_names_nothing_private():
     tables = ups.HashTable([1], [2]), ups.IdTable([1]), ups.MultiTable([1], [2])
-    for it in (*tables, ups.PointSet([[1.0]]), ups.Matrix([[1.0]]), ups.Op("a"), ups.Plan()):
+    others = ups.PointSet([[1.0]]), ups.Matrix([[1.0]]), ups.Op("a"), ups.Plan()
+    for it in (*tables, *others, ups.compress_arrays(b"banana")):
         words = [word for _, word, _ in pickletools.genops(pickle.dumps(it)) if type(word) is str]
         private = {word for word in words if word.startswith(("_", "upsweep."))}
         assert private <= {"_reconstruct", "_frombuffer"}  # NumPy's.
