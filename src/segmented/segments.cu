@@ -65,11 +65,11 @@ UPS_INLINE void ups_fetch_tile(ups_job *job, uint32_t tile, uint32_t nth)
 UPS_INLINE uint32_t ups_cuts_by_search(const ups_work *work, ups_slice slice)
 {
     const ups_mark *offsets = (const ups_mark *)work->own.marks;
-    const uint32_t cuts = work->extent.segments + 1;
-    uint32_t cut = ups_search_cuts(offsets, 0, cuts, 0, slice.first, UPS_WARP);
+    const uint64_t cuts = work->extent.segments + 1;
+    uint64_t cut = ups_search_cuts(offsets, 0, cuts, 0, slice.first, UPS_WARP);
     while (ups_flag_batch(work->flags, slice.first, slice.items,
                           (const ups_mark *)ups_opaque_global(offsets + cut),
-                          cuts - cut) == UPS_OFFSET_BATCH) {
+                          min(cuts - cut, (uint64_t)UPS_OFFSET_BATCH)) == UPS_OFFSET_BATCH) {
         const ups_mark last = offsets[cut + UPS_OFFSET_BATCH - 1];
         const bool is_crowd = last == offsets[cut]; /* Of empty segments, and maybe endless. */
         cut += UPS_OFFSET_BATCH;

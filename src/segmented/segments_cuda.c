@@ -12,6 +12,7 @@ enum {
     HELD_BYTES = 128, /* Of a run's inputs or marks, in registers. */
     MOST_SURVEYORS = 1024,
     SURVEYORS_PER_PROCESSOR = 4,
+    WIDE_BYTES = 4,   /* A bit for each item of this size is about 3% of the input. */
     SCHEDULERS = 4,   /* That many warps of a block do not slow each other. */
     ALONE_SLICES = 8, /* Up to this many, one block is quicker than several that must exchange. */
     EXCHANGE_SLICES = 3, /* A warp gets through these in the time of a prefix across blocks. */
@@ -84,11 +85,20 @@ static size_t node_bytes(const cuda_segments *plan, size_t count)
                                                      plan->tiling.most_blocks));
 }
 
+/* The most items that get a bit each. Narrow ones do only up to a tile for each block. */
+static size_t most_bits(const cuda_segments *plan)
+{
+    return plan->segmented.op.in_size >= WIDE_BYTES
+               ? SIZE_MAX
+               : plan->tiling.most_blocks * warps_of(plan) * slice_items(plan);
+}
+
 /* The nodes come first, and then the survey's verdicts and bits. */
 static size_t workspace_size(const ups_plan_base *base, size_t count)
 {
     const cuda_segments *plan = (const cuda_segments *)base;
-    const size_t survey = MOST_SURVEYORS * sizeof(uint32_t) + count / 8 + UPS_SLICE_BIT_BYTES;
+    const size_t survey = MOST_SURVEYORS * sizeof(uint32_t) + ups_min(count, most_bits(plan)) / 8 +
+                          UPS_SLICE_BIT_BYTES;
     return node_bytes(plan, count) + (may_survey(&plan->segmented) ? survey : 0);
 }
 
@@ -160,9 +170,9 @@ static ups_status launch_tiles(const cuda_segments *plan, ups_run *run,
     own->one_each = tiles <= plan->tiling.most_blocks;
     UPS_TRY(ups_run_claim(run, call->items.workspace));
     /* Searches would stall the pipeline, and in place a fault found late would lose the input. */
-    const bool sets_bits = !own->one_each || own->common.segments > count + slice_items(plan);
-    if (may_survey(&plan->segmented) && (sets_bits || call->out == call->items.in))
-        UPS_TRY(launch_survey(plan, run, sets_bits, own));
+    const bool is_long = !own->one_each || own->common.segments > count + slice_items(plan);
+    if (may_survey(&plan->segmented) && (is_long || call->out == call->items.in))
+        UPS_TRY(launch_survey(plan, run, is_long && count <= most_bits(plan), own));
     UPS_TRY(ups_run_launch(run, &plan->kernel, ups_min(tiles, plan->tiling.most_blocks),
                            shared_bytes(plan, own->one_each ? 1 : plan->rooms), own));
     return ups_run_finish(run);

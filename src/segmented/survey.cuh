@@ -1,6 +1,6 @@
 /*
  * The launches before a scan by offsets. They check all the offsets before anything is written, and
- * for a long scan set a bit for each item at a cut, so that its time does not depend on the cuts.
+ * for a long scan of wide items set a bit for each one at a cut, so that no warp has to search.
  */
 #ifndef UPS_SEGMENTED_SURVEY_CUH
 #define UPS_SEGMENTED_SURVEY_CUH

@@ -117,6 +117,27 @@ TEST(segments_of_every_length_over_many_tiles)
     }
 }
 
+TEST(segments_of_narrow_items_scan_in_little_scratch)
+{
+    static const ups_type types[] = {UPS_U8, UPS_I16, UPS_U32};
+    for (size_t t = 0; t < COUNT_OF(types); t++) {
+        const ups_segmented_desc desc = {types[t], .mark_type = t ? UPS_I64 : UPS_U32,
+                                         .reverse = t == 1};
+        const ups_plan plan = segmented_scan_plan(desc);
+        const size_t large = (size_t)1 << 26;
+        size_t bytes;
+        assert_ok(ups_plan_workspace_size(plan, large, &bytes));
+        assert_in_range(bytes, 0, (large << t) / 20);
+        /* On a GPU these are too many for a bit each, so the warps search. */
+        if (on_gpu() && types[t] != UPS_U32) {
+            check_segmented_scan(plan, desc, random_layout(desc, false, 2500009, POWER_LAW));
+            check_segmented_scan(plan, desc,
+                                 random_layout(desc, false, 2500009, t ? ONES : MOSTLY_EMPTY));
+        }
+        release_all();
+    }
+}
+
 TEST(segments_in_tall_wide_and_flat_matrices)
 {
     static const ups_grid grids[] = {{50021, 3, .in_pitch = 4},
