@@ -269,6 +269,30 @@ TEST(segments_report_bad_offsets_and_lose_nothing)
     check_segmented_reduce(plans[1], desc, random_layout(desc, true, 50000, MEDIUM));
 }
 
+TEST(segments_scan_in_a_workspace_of_junk_and_check_offsets_first)
+{
+    skip_unless(on_gpu());
+    enum { COUNT = 2500009 }; /* Of these, wide items get a bit each, and narrow ones do not. */
+    static const ups_type types[] = {UPS_U8, UPS_U32};
+    for (size_t t = 0; t < COUNT_OF(types); t++) {
+        const ups_segmented_desc desc = {.type = types[t]};
+        const ups_plan plan = segmented_scan_plan(desc);
+        layout cut = random_layout(desc, false, COUNT, MEDIUM);
+        ups_workspace *workspace = &cut.args.workspace;
+        assert_ok(ups_plan_workspace_size(plan, COUNT, &workspace->bytes));
+        workspace->memory = on_device(NULL, workspace->bytes);
+
+        void *items = on_device(NULL, COUNT * ups_type_size(types[t]));
+        const ups_segmented_args bad = {
+            items, items, COUNT, ARRAY(int64_t, 0, COUNT, COUNT - 1), 2, .workspace = *workspace};
+        assert_refused(run_and_check(plan, bad), UPS_ERROR_DATA, "offsets");
+        assert_untouched(items);
+        check_segmented_scan(plan, desc, cut);
+        assert_non_null(fetch(workspace->memory));
+        release_all();
+    }
+}
+
 TEST(segments_survive_random_offsets)
 {
     enum { COUNT = 60000 };
