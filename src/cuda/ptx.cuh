@@ -13,7 +13,7 @@ UPS_INLINE uint32_t ups_shared_address(const void *memory)
 
 /*
  * Waits until the kernel before this one has finished, and lets the next one be set up.
- * Every kernel starts with this.
+ * Every kernel calls this or the next before it touches global memory or returns.
  */
 UPS_INLINE void ups_follow_previous_kernel(void)
 {

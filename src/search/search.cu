@@ -7,8 +7,7 @@
  *   UPS_RANK_BITS            32 or 64
  *   UPS_IS_FLOAT, UPS_MARK   see ranking.h
  *   UPS_UPPER
- *   UPS_THREADS, UPS_ROWS    threads in a block, and the searches that each takes down the tree at
- * once
+ *   UPS_THREADS, UPS_ROWS    threads in a block, and each one's searches in the tree
  */
 #include "definitions"
 
@@ -69,7 +68,10 @@ UPS_INLINE void ups_plant(ups_tree tree)
     __syncthreads();
 }
 
-/* The answer is one of `length` from the base on, and at most the count. */
+/*
+ * The answer is one of `length` from the base on, and at most the count. A thread halves for one
+ * value at a time: with more in flight, the lines of their last probes would leave the cache.
+ */
 UPS_INLINE uint64_t ups_halve(ups_tree tree, uint32_t leaf, ups_rank rank)
 {
     const uint64_t first = (leaf - (1U << tree.levels)) * tree.step;
@@ -95,8 +97,6 @@ UPS_INLINE void ups_search(ups_tree tree, UPS_OUT_T *out, const UPS_BITS_T *valu
         for (int row = 0; row < rows; row++)
             nodes[row] = 2 * nodes[row] + ups_is_before(tree.nodes[nodes[row]], ranks[row]);
 
-            /* One at a time: with more in flight, the lines of their last probes would leave the
-             * cache. */
 #pragma unroll
     for (int row = 0; row < rows; row++)
         __stcs(out + row * UPS_THREADS, (UPS_OUT_T)ups_halve(tree, nodes[row], ranks[row]));
