@@ -1,6 +1,6 @@
 /*
  * The steps of a round that strings and suffixes share; see text/refine.h. A unit is a row. The
- * round's arrays have room for whole rows, so a loop may take in the junk after the last item.
+ * round's arrays have room for whole rows, so UPS_EACH_AT_LEAST may take in junk beside the items.
  */
 #ifndef UPS_GENERIC_GROUP_STEPS_H
 #define UPS_GENERIC_GROUP_STEPS_H
@@ -24,6 +24,11 @@ UPS_INLINE uint64_t ups_listed(const ups_round *round)
     return round->list.tally ? round->list.tally->items : round->count;
 }
 
+UPS_INLINE uint32_t ups_listed_lanes(const ups_round *round, size_t row)
+{
+    return ups_lanes_through(ups_in_unit(ups_listed(round), row, UPS_ROW) - 1);
+}
+
 UPS_INLINE uint32_t ups_slot_at(const ups_round *round, size_t at)
 {
     return round->list.slots ? round->list.slots[at] : 2 * (uint32_t)at + (at == 0);
@@ -41,7 +46,6 @@ UPS_INLINE uint64_t ups_leading_bytes(const uint8_t *data, uint64_t size, uint64
     return ups_first_bytes(ups_swap_bytes(ups_load_8(data, size, at)), end - at);
 }
 
-/* The first item is a head by its slot, whatever lies before the keys. */
 UPS_INLINE uint32_t ups_key_parts(const ups_round *round, size_t at, bool is_wide)
 {
     const uint64_t *wide = (const uint64_t *)round->keys + at;
@@ -50,21 +54,22 @@ UPS_INLINE uint32_t ups_key_parts(const ups_round *round, size_t at, bool is_wid
                    : narrow[0] != narrow[-1];
 }
 
-UPS_INLINE uint32_t ups_partings(const ups_round *round, size_t first, bool is_wide)
+/* The first item is a head by its slot, whatever lies before the keys. */
+UPS_INLINE uint32_t ups_partings(const ups_round *round, size_t row, bool is_wide)
 {
     uint32_t partings = 0;
-    UPS_EACH (lane, UPS_ROW)
-        partings |= ups_key_parts(round, first + lane, is_wide) << lane;
+    UPS_EACH_AT_LEAST (lane, ups_listed_lanes(round, row) & ~(uint32_t)(row == 0))
+        partings |= ups_key_parts(round, row * UPS_ROW + lane, is_wide) << lane;
     return ups_crew_or(partings);
 }
 
-UPS_INLINE uint32_t ups_old_heads(const ups_round *round, size_t first)
+UPS_INLINE uint32_t ups_old_heads(const ups_round *round, size_t row)
 {
     uint32_t heads = 0;
     if (!round->list.slots)
-        return first == 0;
-    UPS_EACH (lane, UPS_ROW)
-        heads |= (round->list.slots[first + lane] & 1) << lane;
+        return row == 0;
+    UPS_EACH_AT_LEAST (lane, ups_listed_lanes(round, row))
+        heads |= (round->list.slots[row * UPS_ROW + lane] & 1) << lane;
     return ups_crew_or(heads);
 }
 
@@ -73,9 +78,9 @@ UPS_INLINE void ups_mark_groups(const ups_round *round, size_t row)
     const uint64_t count = ups_listed(round);
     const size_t first = row * UPS_ROW;
     const uint32_t lanes = ups_in_unit(count, row, UPS_ROW);
-    const uint32_t old = ups_old_heads(round, first);
-    const uint32_t heads = (old | (round->has_wide_keys ? ups_partings(round, first, true)
-                                                        : ups_partings(round, first, false))) &
+    const uint32_t old = ups_old_heads(round, row);
+    const uint32_t heads = (old | (round->has_wide_keys ? ups_partings(round, row, true)
+                                                        : ups_partings(round, row, false))) &
                            ups_lanes_through(lanes - 1);
     const uint32_t closes =
         first + lanes == count || (ups_slot_at(round, first + lanes) & 1) |
@@ -108,7 +113,7 @@ UPS_INLINE void ups_keep_tied(const ups_round *round, size_t row, ups_marks mark
     const size_t first = row * UPS_ROW;
     uint32_t items[UPS_OWN_LANES];
     uint32_t slots[UPS_OWN_LANES];
-    UPS_EACH (lane, UPS_ROW) {
+    UPS_EACH_AT_LEAST (lane, marks.kept) {
         UPS_OWN(items, lane) = round->list.items[first + lane];
         UPS_OWN(slots, lane) = ups_slot_at(round, first + lane) | (marks.heads >> lane & 1);
     }

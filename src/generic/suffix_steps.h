@@ -26,7 +26,7 @@ UPS_INLINE void ups_key_suffixes(const ups_suffix_step *step, size_t row)
     if (UPS_LOOKS_AHEAD && row + UPS_LOOKS_AHEAD + 1 < round->list.tally->rows)
         UPS_EACH (lane, UPS_ROW)
             ups_expect(step->ranks, items[UPS_LOOKS_AHEAD * UPS_ROW + lane] + span, 0);
-    UPS_EACH (lane, UPS_ROW) {
+    UPS_EACH_AT_LEAST (lane, ups_listed_lanes(round, row)) {
         const uint32_t later = items[lane] + span;
         const uint32_t rank = step->ranks[later < last ? later : last];
         keys[lane] = later <= last ? rank + span : last - items[lane];

@@ -3,6 +3,7 @@
  * time: a warp, or a CPU thread. All of a crew runs the step's function, and the includer provides:
  *
  *   UPS_EACH(i, count), UPS_EACH_IN(lane, mask)   loops that the crew shares out
+ *   UPS_EACH_AT_LEAST(lane, mask)                 the latter, or the whole row if that is quicker
  *   UPS_LEADS                                     true in one member
  *   UPS_CREW_LOCAL                                marks the arrays of a step that has one unit
  *   UPS_OWN_LANES, UPS_OWN, UPS_OF_LANE           a variable with a value for each of UPS_ROW lanes

@@ -9,6 +9,7 @@
 #define UPS_EACH(i, count)                                                                         \
     _Pragma("unroll 1") for (uint32_t i = UPS_LANE, i##_end = (count); i < i##_end; i += UPS_WARP)
 #define UPS_EACH_IN(lane, mask)  if (const uint32_t lane = UPS_LANE; (mask) >> lane & 1)
+#define UPS_EACH_AT_LEAST        UPS_EACH_IN
 #define UPS_LEADS                (UPS_LANE == 0)
 #define UPS_CREW_LOCAL           __shared__
 #define UPS_OWN_LANES            1

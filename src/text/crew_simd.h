@@ -10,7 +10,8 @@
 #define UPS_EACH_IN(lane, mask)                                                                    \
     for (uint32_t left = (mask), lane; left && ((lane) = (uint32_t)__builtin_ctz(left), true);     \
          left &= left - 1)
-#define UPS_LEADS true
+#define UPS_EACH_AT_LEAST(lane, mask) UPS_EACH (lane, UPS_ROW)
+#define UPS_LEADS                     true
 #define UPS_CREW_LOCAL
 #define UPS_OWN_LANES        UPS_ROW
 #define UPS_OWN(array, lane) (array)[lane]
