@@ -9,10 +9,8 @@
 
 #include "vectors/exact.cuh"
 
-#define UPS_MOST_BANDS 4
-#define UPS_BANDED_PART                                                                            \
-    16384 /* In shorter ones, trimming more lists costs more than bands save.                      \
-           */
+#define UPS_MOST_BANDS       4
+#define UPS_BANDED_PART      16384 /* Bands in shorter ones cost more trims than they save. */
 #define UPS_SHORTEST_PART    512
 #define UPS_GATHERED_KEYS    4096 /* One block chooses among so few without a bound. */
 #define UPS_PREFETCHED_BYTES 256U /* Of each vector. Longer ones keep enough loads in flight. */
@@ -120,7 +118,7 @@ UPS_INLINE void ups_find_points(ups_vector *points, const ups_batch *batch, uint
         points[p] = {ups_vector_at(&ups_form, row, p), batch->shelf.factors[id + p]};
 }
 
-/* The set's capacity is a multiple of 32, and so is `first`: a warp's points are all in bounds. */
+/* The set is filled up to a multiple of 32, and `first` is one: a warp may read all its points. */
 UPS_INLINE void ups_search_stretch(const ups_batch *batch, const ups_division *work,
                                    ups_seeker *seekers, ups_bench *bench, uint32_t first,
                                    uint32_t next, uint32_t end)

@@ -126,7 +126,7 @@ ups_status ups_vectors_reserve(ups_points_call *call, size_t capacity)
     const size_t kept = kept_at(set, capacity);
     const size_t was_kept = shelf->kept;
     size_arrays(room, set, capacity, kept);
-    size_arrays(used, set, set->tree.count, was_kept);
+    size_arrays(used, set, ups_round_up(set->tree.count, UPS_FAN), was_kept);
     for (size_t i = 0; i < ARRAYS; i++)
         ups_allot(&bytes, room[i], 1);
     char *memory;

@@ -98,7 +98,14 @@ extern "C" __global__ void __launch_bounds__(UPS_THREADS, 4)
     if (item >= own.end)
         return;
     const void *elements = ups_vector_at(&ups_form, shelf->vectors, item);
-    if (own.kind == UPS_CHORE_WEIGH) {
+    if (own.kind == UPS_CHORE_WEIGH && item >= own.count) {
+        const uint32_t bytes = ups_form.dimensions * ups_element_bytes(ups_form.element);
+#pragma unroll 1
+        for (uint32_t at = ups_lane(); at < bytes; at += UPS_WARP)
+            ((char *)elements)[at] = 0;
+        if (ups_lane() == 0)
+            shelf->factors[item] = NAN;
+    } else if (own.kind == UPS_CHORE_WEIGH) {
         const float factor = ups_factor_for(&ups_form, ups_square_of(elements));
         if (ups_lane() == 0)
             shelf->factors[item] = factor;

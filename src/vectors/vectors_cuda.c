@@ -30,11 +30,16 @@ typedef struct cuda_vectors {
     bool redraws;
 } cuda_vectors;
 
-static ups_status chore(ups_points_call *call, const ups_chore *chore)
+/* The plain search reads vectors by 32s, so each 32 are filled up with absent ones when begun. */
+static ups_status chore(ups_points_call *call, const ups_chore *given)
 {
-    const size_t items = chore->kind >= UPS_CHORE_WEIGH ? THREADS / UPS_WARP : THREADS;
+    ups_chore chore = *given;
+    const size_t filled = ups_round_up(chore.end, UPS_FAN);
+    if (chore.kind == UPS_CHORE_WEIGH && filled > ups_round_up(chore.first, UPS_FAN))
+        chore.end = (uint32_t)filled;
+    const size_t items = chore.kind >= UPS_CHORE_WEIGH ? THREADS / UPS_WARP : THREADS;
     return ups_run_launch(call->own, &((const cuda_vectors *)call->set->vectors)->chore,
-                          ups_divide_up(chore->end - chore->first, items), 0, chore);
+                          ups_divide_up(chore.end - chore.first, items), 0, &chore);
 }
 
 /* The points about the quest's limit that share their tiles. */
