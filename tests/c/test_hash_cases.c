@@ -83,6 +83,41 @@ TEST(hash_keeps_the_key_that_looks_like_a_free_slot)
     }
 }
 
+/* As ups_key_of in generic/table.h. */
+static uint32_t key_with_code(uint32_t code, uint32_t seed)
+{
+    code = (code ^ code >> 16) * 0x129337dbU;
+    code = (code ^ code >> 16) * 0x22a54005U;
+    return code ^ code >> 16 ^ seed;
+}
+
+/*
+ * These keys overfill a GPU's last zone and go on in the first, where the code 0 is at home. Each
+ * comes again all through the batch, so that equal ones race.
+ */
+TEST(hash_keeps_the_first_of_keys_that_crowd_its_last_buckets)
+{
+    enum { SEED = 700, COUNT = 270000, DISTINCT = 1501 };
+    const ups_plan table =
+        hash_plan((ups_hash_desc){UPS_U32, .capacity = COUNT, .load = 0.9, .seed = SEED});
+    uint32_t *crowd = on_host(COUNT * sizeof *crowd);
+    for (uint32_t i = 0; i < COUNT; i++)
+        crowd[i] = key_with_code(0 - i % DISTINCT * 1237, SEED);
+    const void *keys = on_device(crowd, COUNT * sizeof *crowd);
+    const void *values = counting_from(0, COUNT);
+    void *found = on_device(NULL, DISTINCT * sizeof *crowd);
+    for (size_t count = COUNT; count > DISTINCT; count /= 16) {
+        assert_ok(ups_hash_build(table, keys, values, count, NULL));
+        assert_int_equal(size_of(table), DISTINCT);
+        assert_ok(ups_hash_erase(table, keys, DISTINCT / 2, NULL));
+        assert_int_equal(found_among(table, keys, DISTINCT), DISTINCT - DISTINCT / 2);
+        assert_ok(ups_hash_insert(table, keys, values, COUNT / 16, NULL));
+        assert_int_equal(size_of(table), DISTINCT);
+        assert_ok(ups_hash_find(table, NULL, found, keys, DISTINCT, NULL));
+        assert_memory_equal(fetch(found), fetch(values), DISTINCT * sizeof *crowd);
+    }
+}
+
 TEST(hash_keeps_the_first_of_equal_keys)
 {
     const ups_plan table = hash_plan((ups_hash_desc){UPS_U32});
