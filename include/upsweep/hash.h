@@ -80,6 +80,7 @@ UPS_API ups_status ups_hash_reserve(ups_plan table, size_t capacity, ups_stream 
  * the table stays as it was. After a capture, adding to a multi-value table always waits.
  *
  * @return UPS_ERROR_CAPTURE during capture if the call would wait, or adds to a multi-value table.
+ * After UPS_ERROR_DEVICE the contents may be lost, and calls that need them fail until a build.
  */
 UPS_API ups_status ups_hash_insert(ups_plan table, const void *keys, const void *values,
                                    size_t count, ups_stream stream);

@@ -7,7 +7,8 @@
  * Every array may be on the host or on the set's device. A call with results on the host waits.
  * A call whose arrays are all on the GPU only queues work, and can be captured. The host counts a
  * captured change as made, so launch its graph before using the set outside it. A graph stays
- * right while the set changes only if it starts from a ups_points_clear.
+ * right while the set changes only if it starts from a ups_points_clear. A change that gives
+ * UPS_ERROR_DEVICE may be half made: clear the set before using it again.
  */
 #ifndef UPSWEEP_POINTS_H
 #define UPSWEEP_POINTS_H

@@ -52,7 +52,7 @@ static ups_status make_children(ups_hash *hash)
 static ups_status reserve(ups_hash_call *call, const void *given)
 {
     const size_t capacity = *(const size_t *)given;
-    UPS_TRY(ups_hash_grow(call, capacity, true));
+    UPS_TRY(ups_hash_grow(call, capacity, !call->hash->is_spoiled));
     return call->hash->kind == UPS_HASH_MULTI ? ups_hash_grow_pairs(call, capacity) : UPS_OK;
 }
 
@@ -122,10 +122,14 @@ static ups_status check_kind(const ups_hash *hash, bool suits, const char *what)
 static ups_status add(ups_hash_call *call, const void *batch)
 {
     ups_hash *hash = call->hash;
-    if (hash->is_unsettled)
+    if (hash->is_spoiled)
+        UPS_TRY(ups_hash_clear_table(call));
+    else if (hash->is_unsettled)
         UPS_TRY(ups_hash_clear(call, &hash->table.counts->fresh, sizeof(uint64_t)));
     const ups_status status = ups_hash_add(call, batch);
     hash->is_unsettled = status != UPS_OK || (hash->is_unsettled && call->is_captured);
+    if (!call->is_captured && (status == UPS_OK || status == UPS_ERROR_DEVICE))
+        hash->is_spoiled = status == UPS_ERROR_DEVICE;
     return status;
 }
 
@@ -133,7 +137,11 @@ static ups_status run_insert(ups_plan_base *base, const void *given)
 {
     ups_hash *hash = (ups_hash *)base;
     const ups_hash_batch *batch = given;
-    ups_hash_call call = {hash, batch->stream, true, .count = batch->count,
+    ups_hash_call call = {hash,
+                          batch->stream,
+                          true,
+                          .suits_spoiled = batch->replaces,
+                          .count = batch->count,
                           .count_at = batch->count_at};
     UPS_TRY(ups_check_reserved("batch", batch->reserved));
     UPS_TRY(check_kind(hash, !batch->overwrites || hash->kind == UPS_HASH_MAP, "`overwrites`"));
@@ -243,7 +251,7 @@ ups_status ups_hash_erase(ups_plan table, const void *keys, size_t count, ups_st
 static ups_status run_reserve(ups_plan_base *base, const void *given)
 {
     const request *asked = given;
-    ups_hash_call call = {(ups_hash *)base, asked->stream, .changes_table = true};
+    ups_hash_call call = {(ups_hash *)base, asked->stream, true, .suits_spoiled = true};
     return enter(&call, 0, reserve, &asked->count);
 }
 
@@ -309,6 +317,7 @@ ups_status ups_hash_items(ups_plan table, void *keys, void *values, size_t room,
 static ups_status lend_values(ups_hash_call *call, const void *given)
 {
     const request *asked = given;
+    UPS_TRY(ups_hash_check_spoiled(call));
     *(const void **)asked->values = call->hash->pairs.values;
     *asked->size = call->hash->pairs.count;
     return UPS_OK;

@@ -16,13 +16,14 @@ typedef struct ups_hash {
     ups_slot_format format;
     double load;
     bool is_fixed;
-    bool is_unsettled; /* An insertion failed, perhaps with fresh keys counted. */
     ups_plan sort, scan;
 
     /* The rest is guarded by the back end's `enter`. */
     ups_table table;
     size_t most_keys;  /* What the host knows of the size without waiting. */
     bool was_captured; /* Then a graph may refer to any memory, and change the size unseen. */
+    bool is_unsettled; /* An insertion failed, perhaps with fresh keys counted. */
+    bool is_spoiled;   /* The driver failed in one, which may have changed any part of the table. */
     struct {
         char *keys, *values;
         size_t count, room; /* A replay changes the count unseen, until the counts are read. */
@@ -35,6 +36,7 @@ typedef struct ups_hash_call {
     ups_stream stream;
     bool changes_table;
     bool stays_on_host; /* It needs no stream. */
+    bool suits_spoiled; /* It does without what the table holds. */
     ups_span arrays[3];
     size_t count;
     const uint64_t *count_at; /* In a body, only one that the host cannot read. */
@@ -82,6 +84,9 @@ ups_status ups_hash_take(ups_hash_call *call, ups_hash_step *step, ups_hash_step
                          size_t items);
 ups_status ups_hash_clear(ups_hash_call *call, void *memory, size_t bytes);
 ups_status ups_hash_clear_buckets(ups_hash_call *call);
+/* Its counts too. */
+ups_status ups_hash_clear_table(ups_hash_call *call);
+ups_status ups_hash_check_spoiled(const ups_hash_call *call);
 /* Waits. */
 ups_status ups_hash_read_counts(ups_hash_call *call, ups_table_counts *counts);
 size_t ups_hash_limit(const ups_hash *hash);

@@ -29,6 +29,7 @@ static ups_status bind(ups_hash_call *call, ups_run *run)
     call->count = run->launch.count;
     call->count_at = run->launch.count_at;
     call->is_captured = run->capture;
+    UPS_TRY(ups_hash_check_spoiled(call));
     call->hash->was_captured |= call->is_captured;
     return UPS_OK;
 }
@@ -102,11 +103,9 @@ static ups_status insert_unsorted(ups_hash_call *call, ups_hash_step *step,
                                   const ups_workspace *given)
 {
     const ups_kernel *kernel = &((const cuda_hash *)call->hash)->claim;
-    const ups_table *table = &step->table;
-    const size_t bytes = (size_t)table->bucket_count * UPS_BUCKET_BYTES + sizeof *table->counts;
     UPS_TRY(claim(call, given, call->count, (char **)&step->claims));
     if (step->replaces)
-        UPS_TRY(ups_hash_clear(call, table->buckets, bytes));
+        UPS_TRY(ups_hash_clear_table(call));
     const size_t stretches = ups_divide_up(call->count, CLAIMED_AT_ONCE);
     for (size_t i = 0; i < stretches; i++) {
         step->first = call->count * i / stretches;
@@ -115,7 +114,7 @@ static ups_status insert_unsorted(ups_hash_call *call, ups_hash_step *step,
         step->tally = NULL;
         UPS_TRY(launch(call, kernel, step));
         step->kind = UPS_HASH_TAKE_UP;
-        step->tally = &table->counts->size;
+        step->tally = &step->table.counts->size;
         UPS_TRY(launch(call, kernel, step));
     }
     return UPS_OK;

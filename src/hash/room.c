@@ -29,6 +29,21 @@ ups_status ups_hash_clear_buckets(ups_hash_call *call)
     return ups_hash_clear(call, table->buckets, (size_t)table->bucket_count * UPS_BUCKET_BYTES);
 }
 
+ups_status ups_hash_clear_table(ups_hash_call *call)
+{
+    const ups_table *table = &call->hash->table;
+    return ups_hash_clear(call, table->buckets,
+                          (size_t)table->bucket_count * UPS_BUCKET_BYTES + sizeof *table->counts);
+}
+
+ups_status ups_hash_check_spoiled(const ups_hash_call *call)
+{
+    if (!call->hash->is_spoiled || (call->suits_spoiled && !call->is_captured))
+        return UPS_OK;
+    return ups_fail(UPS_ERROR_DEVICE, "the driver failed in an earlier insertion, and what the "
+                                      "table held is lost; call ups_hash_build, outside capture");
+}
+
 ups_status ups_hash_read_counts(ups_hash_call *call, ups_table_counts *counts)
 {
     ups_hash *hash = call->hash;

@@ -187,6 +187,37 @@ TEST(failures_between_launches_leave_the_scratch_ordered)
         end_trial(&t);
     }
 }
+
+/* Half of an insertion leaves slots claimed, or keys uncounted, so a second try would lose keys. */
+TEST(failures_between_launches_leave_a_table_that_must_be_built_anew)
+{
+    skip_unless(on_gpu());
+    spy_on(device);
+    const void *keys = ARRAY(uint32_t, 7, 8, 9);
+    void *out = on_device(NULL, 3 * sizeof(uint32_t));
+    ups_plan table;
+    assert_ok(ups_plan_hash(&table, device, &(ups_hash_desc){UPS_U32, .capacity = 9, .seed = 8}));
+    hold_plan(table);
+    for (int overwrites = 0; overwrites < 2; overwrites++) {
+        const ups_hash_batch batch = {keys, keys, 3, .overwrites = overwrites};
+        assert_ok(ups_hash_build(table, keys, keys, 1, NULL));
+        const long before = read_books().launches;
+        assert_ok(ups_hash_insert_with(table, &batch));
+        const long launches = read_books().launches - before;
+        assert_ok(ups_hash_build(table, keys, keys, 1, NULL));
+        fail_call(launches, "cuLaunchKernelEx");
+        assert_refused(ups_hash_insert_with(table, &batch), UPS_ERROR_DEVICE, "cuLaunchKernelEx");
+        stop_failing();
+        assert_refused(ups_hash_insert_with(table, &batch), UPS_ERROR_DEVICE, "ups_hash_build");
+        assert_refused(ups_hash_size(table, NULL, NULL, NULL), UPS_ERROR_DEVICE, "lost");
+        assert_ok(ups_hash_reserve(table, 9 + overwrites, NULL));
+        assert_ok(ups_hash_build(table, NULL, NULL, 0, NULL));
+        assert_ok(ups_hash_insert(table, keys, keys, 3, NULL));
+        assert_ok(ups_hash_find(table, NULL, out, keys, 3, NULL));
+        if (!is_fake())
+            assert_holds(out, uint32_t, 7, 8, 9);
+    }
+}
 #endif
 
 static ups_status open_and_compile(void)
