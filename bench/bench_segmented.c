@@ -98,7 +98,7 @@ static void prepare_matrix(bench_case *row, void *unused)
 static bench_case case_of(const work *chosen, const shape *cut, size_t count)
 {
     const ups_cut by = chosen->desc.by;
-    const size_t unit = by >= UPS_ROWS ? cut->length : 1;
+    const size_t unit = by >= UPS_ROWS && cut->length ? cut->length : 1;
     return (bench_case){
         .work = chosen->name,
         .variant = {.name = cut->name},

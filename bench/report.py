@@ -63,12 +63,12 @@ def name_of(row: Row) -> str:
 def machine(run: Run) -> str:
     if not run["gpu"]:
         return f"{run['model']}, {run['processors']} threads"
-    return run["model"] + f", {run['path']} code" * (run["path"] in OLDER_PATHS)
+    return f"{run['model']}" + f", {run['path']} code" * bool(run["path"] in OLDER_PATHS)
 
 
 def title(run: Run) -> str:
-    scale = run.get("scale", 1)
-    return f"{machine(run)}, from {run['interface']}" + f", counts times {scale}" * (scale != 1)
+    scale: float = run.get("scale", 1)
+    return f"{machine(run)}, from {run['interface']}" + f", counts times {scale:g}" * (scale != 1)
 
 
 def timing_table(run: Run) -> str:
@@ -130,7 +130,7 @@ def explains(reason: Row, run: Run, row: Row) -> bool:
     return (
         reason["on"] == ("gpu" if run["gpu"] else "cpu")
         and run["interface"].startswith(reason.get("interface", "C"))
-        and run["path"] in reason.get("paths", run["path"])
+        and run["path"] in reason.get("paths", [run["path"]])
         and any(fnmatchcase(label, pattern) for pattern in reason["rows"])
     )
 

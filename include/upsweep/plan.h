@@ -34,7 +34,8 @@ typedef struct ups_allocator {
 /**
  * Where a run gets its scratch. Left zero, the plan provides it, and grows past its capacity.
  * With `memory` or `allocator` the plan never grows, and a run of any size can be captured.
- * Without them, a sort's first capture allocates scratch for graphs, as does a larger one.
+ * Without them, a plan whose scratch is large, such as a sort's or a scatter's, allocates more for
+ * graphs in its first capture, and again in a larger one.
  */
 typedef struct ups_workspace {
     void *memory; /**< On the device, aligned to 16 bytes. Its contents do not matter. */

@@ -189,7 +189,9 @@ UPS_INLINE bool ups_erase_code(ups_slot_format is, const ups_table *table, uint6
         char *bucket = ups_bucket(table, index);
         const uint32_t header = *ups_header(is, bucket);
         uint32_t bits = ups_slots_with(is, bucket, code) & header;
-        if (bits && (bits &= ups_keep_bits(ups_header(is, bucket), ~bits))) {
+        if (bits)
+            bits &= ups_keep_bits(ups_header(is, bucket), ~bits);
+        if (bits) {
 #ifdef __CUDACC_RTC__
             ups_set_slot(is, bucket, ups_first(bits), 0, 0);
 #endif
