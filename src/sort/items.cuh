@@ -133,7 +133,10 @@ UPS_INLINE ups_value ups_read_bytes(const void *from)
     return value;
 }
 
-/* Reads the values at `first`, `first + stride` and so on, up to `most` of them below `end`. */
+/*
+ * Reads the values at `first`, `first + stride` and so on, up to `most` of them below `end`. Each
+ * direction has a loop of its own, in which all loads are at fixed distances from one address.
+ */
 UPS_INLINE void ups_read_values(ups_value *values, uint32_t most, ups_items from, uint32_t first,
                                 uint32_t stride, uint32_t end)
 {
@@ -147,10 +150,14 @@ UPS_INLINE void ups_read_values(ups_value *values, uint32_t most, ups_items from
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)
             values[i] = (int)(i * stride) < room ? ups_read_bytes(mine.values + (int)i * step) : 0;
+    } else if (from.step > 0) {
+#pragma unroll
+        for (uint32_t i = 0; i < most; i++)
+            values[i] = (int)(i * stride) < room ? mine.values[(int)(i * stride)] : 0;
     } else {
 #pragma unroll
         for (uint32_t i = 0; i < most; i++)
-            values[i] = (int)(i * stride) < room ? mine.values[(int)i * step] : 0;
+            values[i] = (int)(i * stride) < room ? mine.values[-(int)(i * stride)] : 0;
     }
 }
 
@@ -162,9 +169,15 @@ UPS_INLINE void ups_read_keys(ups_word *keys, uint32_t most, ups_items from, uin
                               uint32_t stride, int left)
 {
     const ups_key *mine = ups_items_after(from, first).keys;
+    if (from.step > 0) {
 #pragma unroll
-    for (uint32_t i = 0; i < most; i++)
-        keys[i] = (int)(i * stride) < left ? mine[(int)(i * stride) * from.step] : 0;
+        for (uint32_t i = 0; i < most; i++)
+            keys[i] = (int)(i * stride) < left ? mine[(int)(i * stride)] : 0;
+    } else {
+#pragma unroll
+        for (uint32_t i = 0; i < most; i++)
+            keys[i] = (int)(i * stride) < left ? mine[-(int)(i * stride)] : 0;
+    }
 }
 
 /* This thread's place in each row of an output, such that warps write whole sectors. */

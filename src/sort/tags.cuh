@@ -59,7 +59,7 @@ UPS_INLINE uint32_t ups_place_mask(ups_spread spread)
 /* Turns a place into a tag's low bits, and those back. */
 UPS_INLINE uint32_t ups_flip_place(ups_spread spread, uint32_t place)
 {
-    return spread.reverses_ties ? place ^ ups_place_mask(spread) : place;
+    return place ^ (spread.reverses_ties ? ups_place_mask(spread) : 0);
 }
 
 /* How far a key is above the lowest, moved to the top of 32 bits. */
