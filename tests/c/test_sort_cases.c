@@ -65,6 +65,25 @@ static ups_status sort_in_workspace(ups_plan plan, ups_sort_args args)
     return status;
 }
 
+/* One counting pass, two of them, and splits. The first and the last read their input backward. */
+static const ups_sort_desc methods[] = {
+    {UPS_U64, .value_bytes = 2, .first_bit = 62, .reverses_ties = true},
+    {UPS_I16, .index_type = UPS_U32},
+    {UPS_U32, true, .value_bytes = 4, .reverses_ties = true},
+};
+
+/* A large GPU takes a launch to sum the censuses of so many keys. */
+enum { SUMMED_KEYS = 500000 };
+
+TEST(sort_many_keys_by_each_method_far_below_their_bound)
+{
+    static const size_t counts[] = {0, 1000, 70001};
+    for (size_t k = 0; k < COUNT_OF(methods); k++)
+        for (size_t i = 0; i < COUNT_OF(counts); i++)
+            check_sort_by(sort_in_workspace,
+                          (trial){methods[k], counts[i], FEW, .spare = SUMMED_KEYS});
+}
+
 TEST(sort_many_keys_in_a_workspace_of_about_one_copy)
 {
     for (size_t k = 0; k < COUNT_OF(common_sorts); k += 3) {
@@ -150,6 +169,8 @@ TEST(sort_replays_in_a_graph)
         check_sort_by(sort_in_graph,
                       (trial){sort_of(UPS_SORT_SEGMENTS, desc), 130000, .cut = GIANTS});
     }
+    for (size_t k = 0; k < COUNT_OF(methods); k++)
+        check_sort_by(sort_in_graph, (trial){methods[k], SUMMED_KEYS});
 }
 
 TEST(sort_small_mistakes_are_refused)
