@@ -80,7 +80,7 @@ static void add(ups_plan table, const bench_job *job, size_t first, size_t end, 
 {
     const ups_hash_desc *desc = &current.work->desc;
     const size_t skipped = first * ups_type_size(desc->key_type);
-    const ups_hash_batch batch = {
+    const ups_hash_insert_args batch = {
         (const char *)job->other + skipped,
         desc->kind == UPS_HASH_IDS ? NULL : (const char *)job->in + skipped,
         end - first,
@@ -126,7 +126,7 @@ static ups_status insert_batches(ups_plan table, const bench_job *job)
 static ups_status erase_and_insert(ups_plan table, const bench_job *job)
 {
     fill_once(table, job);
-    bench_check(ups_hash_erase(table, job->other, job->count / 4, job->stream));
+    bench_check(ups_hash_remove(table, job->other, job->count / 4, job->stream));
     add(table, job, 0, job->count / 4, false);
     return find_few(table, job);
 }

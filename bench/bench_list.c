@@ -8,9 +8,9 @@ static ups_status make_plan(ups_plan *plan, ups_device *device, const void *desc
 }
 
 /* A CPU's scratch is there beforehand, as a GPU's is. */
-static ups_list_args args_for(const bench_job *job)
+static ups_list_rank_args args_for(const bench_job *job)
 {
-    return (ups_list_args){
+    return (ups_list_rank_args){
         .next = job->other,
         .count = job->count,
         .stream = job->stream,
@@ -19,14 +19,14 @@ static ups_list_args args_for(const bench_job *job)
 
 static ups_status rank(ups_plan plan, const bench_job *job)
 {
-    ups_list_args args = args_for(job);
+    ups_list_rank_args args = args_for(job);
     args.ranks = job->out;
     return ups_list_rank_with(plan, &args);
 }
 
 static ups_status put_in_order(ups_plan plan, const bench_job *job)
 {
-    ups_list_args args = args_for(job);
+    ups_list_rank_args args = args_for(job);
     args.values = job->in;
     args.values_out = job->out;
     return ups_list_rank_with(plan, &args);
@@ -48,7 +48,8 @@ static void make_links(bench_case *row, void *other)
 
 BENCH_FAMILY(time_lists)
 {
-    static const ups_list_desc descs[] = {{.index_type = UPS_I32}, {UPS_I32, .value_bytes = 4}};
+    static const ups_list_rank_desc descs[] = {{.index_type = UPS_I32},
+                                               {UPS_I32, .value_bytes = 4}};
     const size_t counts[] = {5003, 100003, 3000017, bench_on_gpu() ? 1 << 26 : 1 << 23};
     for (int has_values = 0; has_values < 2; has_values++) {
         bench_case row = {

@@ -45,11 +45,11 @@ static void refill(ups_plan set, const bench_job *job)
 static ups_status run_nearest(ups_plan set, const bench_job *job)
 {
     refill(set, job);
-    const ups_query query = {.queries = current->queries ? job->other : NULL,
-                             .count = current->queries ? current->queries : job->count,
-                             .k = current->k,
-                             .stream = job->stream,
-                             .of_self = !current->queries};
+    const ups_points_query query = {.queries = current->queries ? job->other : NULL,
+                                    .count = current->queries ? current->queries : job->count,
+                                    .k = current->k,
+                                    .stream = job->stream,
+                                    .of_self = !current->queries};
     return ups_points_nearest_with(
         set, &(ups_result_block){.distances = job->out, .ids = job->spare}, &query);
 }
@@ -62,11 +62,11 @@ static ups_status run_within(ups_plan set, const bench_job *job)
     const ups_result_block block = {
         .ids = job->spare, .offsets = job->out, .room = 40 * job->count};
     return ups_points_within(set, &block,
-                             &(ups_query){.count = job->count,
-                                          .radius = &radius,
-                                          .stream = job->stream,
-                                          .of_self = true,
-                                          .unordered = true});
+                             &(ups_points_query){.count = job->count,
+                                                 .radius = &radius,
+                                                 .stream = job->stream,
+                                                 .of_self = true,
+                                                 .unordered = true});
 }
 
 /* One query and then one insertion, both from the host. The last distance of each is compared. */

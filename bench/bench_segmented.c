@@ -45,8 +45,8 @@ static ups_status reduce_by_key(ups_plan plan, const bench_job *job)
 
 static ups_status run_on_matrix(ups_plan plan, const bench_job *job)
 {
-    return ups_segmented_matrix(plan, job->out, job->in, job->count / job->other_count,
-                                job->other_count, job->stream);
+    return ups_segmented_grid(plan, job->out, job->in, job->count / job->other_count,
+                              job->other_count, job->stream);
 }
 
 static size_t length_of(const shape *cut, size_t segment)

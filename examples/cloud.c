@@ -162,7 +162,8 @@ int main(int argc, char **argv)
     double spacing;
     ups_result_block nearest = {0};
     const size_t k = scene.count > NEIGHBORS ? NEIGHBORS : scene.count - 1;
-    const ups_query others = {.count = scene.count, .k = k, .of_self = true, .excludes_self = true};
+    const ups_points_query others = {
+        .count = scene.count, .k = k, .of_self = true, .excludes_self = true};
     check(ups_alloc(device, &nearest.distances, scene.count * k * sizeof(double)));
     check(ups_points_nearest_with(plans[POINT_SET], &nearest, &others));
     check(ups_reduce(plans[SPACING], &spacing, nearest.distances, scene.count * k, NULL));

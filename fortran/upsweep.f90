@@ -276,7 +276,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  type, bind(c) :: ups_query
+  type, bind(c) :: ups_points_query
     type(c_ptr) :: queries = c_null_ptr
     integer(c_size_t) :: count = 0, k = 0
     type(c_ptr) :: radius = c_null_ptr, stream = c_null_ptr
@@ -477,7 +477,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  type, bind(c) :: ups_hash_batch
+  type, bind(c) :: ups_hash_insert_args
     type(c_ptr) :: keys = c_null_ptr, values = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr
@@ -487,7 +487,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  type, bind(c) :: ups_hash_query
+  type, bind(c) :: ups_hash_find_args
     type(c_ptr) :: found = c_null_ptr, values = c_null_ptr, keys = c_null_ptr
     integer(c_size_t) :: count = 0
     type(c_ptr) :: stream = c_null_ptr, missing = c_null_ptr, count_at = c_null_ptr
@@ -495,7 +495,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  type, bind(c) :: ups_list_desc
+  type, bind(c) :: ups_list_rank_desc
     integer(c_int) :: index_type = 0
     integer(c_size_t) :: value_bytes = 0
     logical(c_bool) :: finds_head = .false.
@@ -503,7 +503,7 @@ module upsweep
     integer(c_int64_t) :: reserved(8) = 0
   end type
 
-  type, bind(c) :: ups_list_args
+  type, bind(c) :: ups_list_rank_args
     type(c_ptr) :: ranks = c_null_ptr, next = c_null_ptr
     integer(c_size_t) :: head = 0, count = 0
     type(c_ptr) :: stream = c_null_ptr, values_out = c_null_ptr, values = c_null_ptr
@@ -806,7 +806,7 @@ module upsweep
       type(ups_plan_info), intent(out) :: info
     end function
 
-    integer(c_int) function ups_plan_list(plans, room, count) bind(c)
+    integer(c_int) function ups_live_plans(plans, room, count) bind(c)
       import
       integer(ups_plan), intent(out) :: plans(*)
       integer(c_size_t), value :: room
@@ -1020,21 +1020,21 @@ module upsweep
       import
       integer(ups_plan), value :: points
       type(ups_result_block), intent(in) :: block
-      type(ups_query), intent(in) :: query
+      type(ups_points_query), intent(in) :: query
     end function
 
     integer(c_int) function ups_points_within(points, block, query) bind(c)
       import
       integer(ups_plan), value :: points
       type(ups_result_block), intent(in) :: block
-      type(ups_query), intent(in) :: query
+      type(ups_points_query), intent(in) :: query
     end function
 
     integer(c_int) function ups_points_distances(points, block, query) bind(c)
       import
       integer(ups_plan), value :: points
       type(ups_result_block), intent(in) :: block
-      type(ups_query), intent(in) :: query
+      type(ups_points_query), intent(in) :: query
     end function
 
     integer(c_int) function ups_plan_sort(plan, device, desc) bind(c)
@@ -1265,7 +1265,7 @@ module upsweep
       integer(c_size_t), value :: count, segments
     end function
 
-    integer(c_int) function ups_segmented_matrix(plan, out, in, rows, columns, stream) bind(c)
+    integer(c_int) function ups_segmented_grid(plan, out, in, rows, columns, stream) bind(c)
       import
       integer(ups_plan), value :: plan
       type(c_ptr), value :: out, in, stream
@@ -1368,7 +1368,7 @@ module upsweep
     integer(c_int) function ups_hash_insert_with(table, batch) bind(c)
       import
       integer(ups_plan), value :: table
-      type(ups_hash_batch), intent(in) :: batch
+      type(ups_hash_insert_args), intent(in) :: batch
     end function
 
     integer(c_int) function ups_hash_find(table, found, values, keys, count, stream) bind(c)
@@ -1381,10 +1381,10 @@ module upsweep
     integer(c_int) function ups_hash_find_with(table, query) bind(c)
       import
       integer(ups_plan), value :: table
-      type(ups_hash_query), intent(in) :: query
+      type(ups_hash_find_args), intent(in) :: query
     end function
 
-    integer(c_int) function ups_hash_erase(table, keys, count, stream) bind(c)
+    integer(c_int) function ups_hash_remove(table, keys, count, stream) bind(c)
       import
       integer(ups_plan), value :: table
       type(c_ptr), value :: keys, stream
@@ -1416,7 +1416,7 @@ module upsweep
       import
       integer(ups_plan), intent(out) :: plan
       type(c_ptr), value :: device
-      type(ups_list_desc), intent(in) :: desc
+      type(ups_list_rank_desc), intent(in) :: desc
     end function
 
     integer(c_int) function ups_list_rank(plan, ranks, next, head, count, stream) bind(c)
@@ -1429,7 +1429,7 @@ module upsweep
     integer(c_int) function ups_list_rank_with(plan, args) bind(c)
       import
       integer(ups_plan), value :: plan
-      type(ups_list_args), intent(in) :: args
+      type(ups_list_rank_args), intent(in) :: args
     end function
 
     integer(c_int) function ups_plan_random(plan, device, desc) bind(c)

@@ -42,7 +42,7 @@ static int multi_scan(job *j, action what)
         return NATIVE(ups_plan_segmented_scan, ups_segmented_desc, .type = UPS_U32,
                       .by = UPS_ROWS) ||
                cudppPlan(j->lib, &j->plan, config, columns, ROW, columns);
-    RUNS(ups_segmented_matrix(j->native, j->out, j->in, ROW, columns, NULL),
+    RUNS(ups_segmented_grid(j->native, j->out, j->in, ROW, columns, NULL),
          cudppMultiScan(j->plan, j->out, j->in, columns, ROW));
 }
 
@@ -225,11 +225,11 @@ static int list_rank(job *j, action what)
     enum { LEAP = 1000003 }; /* A prime, so the leaps meet every node. */
     if (what == PLAN) {
         REWRITE(j->other, j->count, (i + LEAP) % j->count ? (i + LEAP) % j->count : UINT32_MAX);
-        return NATIVE(ups_plan_list_rank, ups_list_desc, .value_bytes = 4) ||
+        return NATIVE(ups_plan_list_rank, ups_list_rank_desc, .value_bytes = 4) ||
                plan(j, CUDPP_LISTRANK, CUDPP_UINT, 0);
     }
-    RUNS(ups_list_rank_with(j->native, &(ups_list_args){NULL, j->other, 0, j->count, NULL, j->out,
-                                                        .values = j->in}),
+    RUNS(ups_list_rank_with(j->native, &(ups_list_rank_args){NULL, j->other, 0, j->count, NULL,
+                                                             j->out, .values = j->in}),
          cudppListRank(j->plan, j->out, j->in, j->other, 0, j->count));
 }
 

@@ -61,7 +61,7 @@ CUDPPResult cudppHashRetrieve(CUDPPHandle table, const void *d_keys, void *d_val
 {
     HOLD(CHECK, held, table, CUDPP_TABLE);
     CHECK(NEED(d_vals, n));
-    ups_hash_query query = {
+    ups_hash_find_args query = {
         .values = d_vals,
         .keys = d_keys,
         .count = n,

@@ -24,7 +24,7 @@ typedef ups_status ups_extension_run(void *state, void *context, size_t *scratch
 
 /**
  * Gives the caller's own state a handle, which keeps the device open, and which ups_plan_destroy,
- * ups_plan_describe and ups_plan_list serve. On failure `*plan` is 0, and `destroy` is not called.
+ * ups_plan_describe and ups_live_plans serve. On failure `*plan` is 0, and `destroy` is not called.
  */
 UPS_API ups_status ups_plan_extension(ups_plan *plan, ups_device *device,
                                       const ups_extension_desc *desc);

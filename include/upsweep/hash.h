@@ -38,7 +38,7 @@ typedef struct ups_hash_desc {
     uint64_t reserved[8];
 } ups_hash_desc;
 
-typedef struct ups_hash_batch {
+typedef struct ups_hash_insert_args {
     const void *keys;
     const void *values; /**< NULL for ids. */
     size_t count;
@@ -50,9 +50,9 @@ typedef struct ups_hash_batch {
     /** For `count` items, and in a multi-value table also for the pairs that it keeps. */
     ups_workspace workspace;
     uint64_t reserved[8];
-} ups_hash_batch;
+} ups_hash_insert_args;
 
-typedef struct ups_hash_query {
+typedef struct ups_hash_find_args {
     uint8_t *found;
     void *values;
     const void *keys;
@@ -63,7 +63,7 @@ typedef struct ups_hash_query {
     /** On the host: a key, such as padding, that counts as absent and takes no id. Optional. */
     const void *hidden;
     uint64_t reserved[8];
-} ups_hash_query;
+} ups_hash_find_args;
 
 /** Makes an empty table, compiling its kernels unless they are cached. On failure `*table` is 0. */
 UPS_API ups_status ups_plan_hash(ups_plan *table, ups_device *device, const ups_hash_desc *desc);
@@ -90,7 +90,7 @@ UPS_API ups_status ups_hash_build(ups_plan table, const void *keys, const void *
                                   size_t count, ups_stream stream);
 
 /** Either of those, with everything else that an insertion can be given. */
-UPS_API ups_status ups_hash_insert_with(ups_plan table, const ups_hash_batch *batch);
+UPS_API ups_status ups_hash_insert_with(ups_plan table, const ups_hash_insert_args *batch);
 
 /**
  * Writes for each key whether it is present, as 1 or 0, and its value, id or ups_hash_range. An
@@ -102,11 +102,11 @@ UPS_API ups_status ups_hash_find(ups_plan table, uint8_t *found, void *values, c
                                  size_t count, ups_stream stream);
 
 /** The same, with everything else that a query can be given. */
-UPS_API ups_status ups_hash_find_with(ups_plan table, const ups_hash_query *query);
+UPS_API ups_status ups_hash_find_with(ups_plan table, const ups_hash_find_args *query);
 
 /** Removes keys from a map, and frees their room. They may repeat, or be absent. */
-UPS_API ups_status ups_hash_erase(ups_plan table, const void *keys, size_t count,
-                                  ups_stream stream);
+UPS_API ups_status ups_hash_remove(ups_plan table, const void *keys, size_t count,
+                                   ups_stream stream);
 
 /** Waits, and gives the number of distinct keys and the capacity. Both are optional. */
 UPS_API ups_status ups_hash_size(ups_plan table, size_t *keys, size_t *capacity, ups_stream stream);

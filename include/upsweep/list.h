@@ -8,17 +8,17 @@
 extern "C" {
 #endif
 
-typedef struct ups_list_desc {
+typedef struct ups_list_rank_desc {
     /** Of links and ranks: a 32- or 64-bit integer. 32 bits serve 2^31 - 2 nodes. Default: i32. */
     ups_type index_type;
     size_t value_bytes; /**< Of each node's value; 0 for none. */
     bool finds_head;    /**< The head is the node that no link leads to. Runs leave `head` 0. */
     size_t capacity;    /**< Nodes that a GPU reserves scratch for. Default: 65,536. */
     uint64_t reserved[8];
-} ups_list_desc;
+} ups_list_rank_desc;
 
 /** Each output is optional. */
-typedef struct ups_list_args {
+typedef struct ups_list_rank_args {
     void *ranks;      /**< For each node, the number of nodes before it. */
     const void *next; /**< For each node, the one after it. The last has -1, or all bits set. */
     size_t head;
@@ -29,11 +29,11 @@ typedef struct ups_list_args {
     void *order; /**< The nodes in the order of the list. */
     ups_workspace workspace;
     uint64_t reserved[8];
-} ups_list_args;
+} ups_list_rank_args;
 
 /** Makes a plan, compiling its kernels unless they are cached. On failure `*plan` is 0. */
 UPS_API ups_status ups_plan_list_rank(ups_plan *plan, ups_device *device,
-                                      const ups_list_desc *desc);
+                                      const ups_list_rank_desc *desc);
 
 /**
  * Sets ranks[head] = 0, ranks[next[head]] = 1, and so on.
@@ -51,7 +51,7 @@ UPS_API ups_status ups_list_rank(ups_plan plan, void *ranks, const void *next, s
                                  size_t count, ups_stream stream);
 
 /** The same, with values, and everything else that a run can be given. */
-UPS_API ups_status ups_list_rank_with(ups_plan plan, const ups_list_args *args);
+UPS_API ups_status ups_list_rank_with(ups_plan plan, const ups_list_rank_args *args);
 
 #ifdef __cplusplus
 }

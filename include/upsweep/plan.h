@@ -64,7 +64,7 @@ UPS_API ups_status ups_plan_destroy(ups_plan plan);
 UPS_API ups_status ups_plan_describe(ups_plan plan, ups_plan_info *info);
 
 /** Writes up to `room` live plans, in no set order, and the number of all of them. */
-UPS_API ups_status ups_plan_list(ups_plan *plans, size_t room, size_t *count);
+UPS_API ups_status ups_live_plans(ups_plan *plans, size_t room, size_t *count);
 
 /** The scratch that any run of up to `count` items needs. It never falls as `count` grows. */
 UPS_API ups_status ups_plan_workspace_size(ups_plan plan, size_t count, size_t *bytes);

@@ -83,7 +83,7 @@ typedef struct ups_result_block {
     uint64_t reserved[8];
 } ups_result_block;
 
-typedef struct ups_query {
+typedef struct ups_points_query {
     const void *queries;
     size_t count;
     size_t k;
@@ -116,7 +116,7 @@ typedef struct ups_query {
     /** On the host. If it is given, the call only checks itself and gives its workspace's size. */
     size_t *workspace_size;
     uint64_t reserved[8];
-} ups_query;
+} ups_points_query;
 
 /** Makes an empty set, compiling its kernels unless they are cached. On failure `*points` is 0. */
 UPS_API ups_status ups_plan_points(ups_plan *points, ups_device *device,
@@ -178,7 +178,7 @@ UPS_API ups_status ups_points_nearest(ups_plan points, const ups_result_block *b
 
 /** The same, with a radius and everything else that a query can be given. */
 UPS_API ups_status ups_points_nearest_with(ups_plan points, const ups_result_block *block,
-                                           const ups_query *query);
+                                           const ups_points_query *query);
 
 /**
  * Finds all points within the radius of each query: their `counts`, or the `offsets` of their
@@ -188,11 +188,11 @@ UPS_API ups_status ups_points_nearest_with(ups_plan points, const ups_result_blo
  * then, so the caller can make room and ask again with `counted`.
  */
 UPS_API ups_status ups_points_within(ups_plan points, const ups_result_block *block,
-                                     const ups_query *query);
+                                     const ups_points_query *query);
 
 /** Writes a row of `distances` for each query, by id, with NaN for a removed point. */
 UPS_API ups_status ups_points_distances(ups_plan points, const ups_result_block *block,
-                                        const ups_query *query);
+                                        const ups_points_query *query);
 
 #ifdef __cplusplus
 }

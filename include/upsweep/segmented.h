@@ -105,8 +105,8 @@ UPS_API ups_status ups_segmented(ups_plan plan, void *out, const void *in, size_
                                  const void *marks, size_t segments, ups_stream stream);
 
 /** The same, for a plan by rows or columns and one matrix without padding. */
-UPS_API ups_status ups_segmented_matrix(ups_plan plan, void *out, const void *in, size_t rows,
-                                        size_t columns, ups_stream stream);
+UPS_API ups_status ups_segmented_grid(ups_plan plan, void *out, const void *in, size_t rows,
+                                      size_t columns, ups_stream stream);
 
 /** The same, with everything else that a run can be given. */
 UPS_API ups_status ups_segmented_with(ups_plan plan, const ups_segmented_args *args);

@@ -81,7 +81,7 @@ static void run(work job, ups_plan plan, bool plain)
     const ups_result_block rows = {.distances = out, .ids = values_out};
     const ups_result_block lists = {
         .distances = out, .ids = values_out, .offsets = offsets, .room = count / 2};
-    const ups_query near = {.queries = in, .count = points, .radius = &radius};
+    const ups_points_query near = {.queries = in, .count = points, .radius = &radius};
     if (job == REDUCE)
         EITHER(plain, reduce, plan, out, in, count, NULL);
     else if (job == SCAN)

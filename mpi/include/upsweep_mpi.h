@@ -120,13 +120,13 @@ UPS_API ups_status ups_mpi_points_nearest(ups_plan points, const ups_result_bloc
                                           const void *queries, size_t count, size_t k,
                                           ups_stream stream, MPI_Comm comm);
 UPS_API ups_status ups_mpi_points_nearest_with(ups_plan points, const ups_result_block *block,
-                                               const ups_query *query, MPI_Comm comm);
+                                               const ups_points_query *query, MPI_Comm comm);
 /**
  * If any rank lacks `room`, all get UPS_ERROR_DATA, and their `counts`, `offsets` and `total`. So a
  * single rank also waits for its lists, unless it is being captured: then the next call tells.
  */
 UPS_API ups_status ups_mpi_points_within(ups_plan points, const ups_result_block *block,
-                                         const ups_query *query, MPI_Comm comm);
+                                         const ups_points_query *query, MPI_Comm comm);
 
 #ifdef __cplusplus
 }

@@ -230,7 +230,7 @@ static PyObject *points_insert(PyObject *module, PyObject *args)
 {
     MPI_Comm comm;
     ups_plan plan;
-    ups_query given = {0};
+    ups_points_query given = {0};
     uint64_t first;
     if (!PyArg_ParseTuple(args, "O&KO&nO&", as_comm, &comm, &plan, as_stream, &given.stream,
                           &given.count, as_address, &given.queries))
@@ -253,7 +253,7 @@ static PyObject *points_ask(PyObject *module, PyObject *args)
 {
     MPI_Comm comm;
     ups_plan plan;
-    ups_query query = {0};
+    ups_points_query query = {0};
     ups_result_block block = {0};
     int counted;
     int64_t total = 0;

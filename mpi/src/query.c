@@ -8,7 +8,7 @@ enum { DISTANCES, IDS, FOUND, IN_RADIUS, OFFSETS, TOTAL, QUERIES, ARRAYS };
 typedef struct request {
     bool is_within;
     const ups_result_block *block;
-    const ups_query *query;
+    const ups_points_query *query;
 } request;
 
 static ups_status ask_plain(const ups_mpi_call *call, const request *asked)
@@ -36,7 +36,7 @@ static ups_status check(const ups_mpi_call *call, const request *asked, ups_arra
     const size_t wide = sizeof(int64_t);
     const size_t count = asked->query->count;
     ups_result_block block = *asked->block;
-    ups_query query = *asked->query;
+    ups_points_query query = *asked->query;
     const size_t pitch = block.pitch ? block.pitch : query.k;
     if (ups_max(count, pitch) > UPS_MAX_POINTS)
         return ups_fail(UPS_ERROR_ARGUMENT, "`count`, `k` and `pitch` are at most %d",
@@ -209,7 +209,7 @@ static ups_status answer(ups_mpi_call *call, const void *given)
     const ups_mpi_points *set = ups_set_of(call);
     const request *asked = given;
     const ups_result_block *block = asked->block;
-    const ups_query *query = asked->query;
+    const ups_points_query *query = asked->query;
     UPS_REQUIRE(block, "block");
     UPS_REQUIRE(query, "query");
     UPS_CHECK_AFTER(block, total);
@@ -247,18 +247,18 @@ ups_status ups_mpi_points_nearest(ups_plan points, const ups_result_block *block
                                   MPI_Comm comm)
 {
     return ups_mpi_points_nearest_with(
-        points, block, &(ups_query){.queries = queries, .count = count, .k = k, .stream = stream},
-        comm);
+        points, block,
+        &(ups_points_query){.queries = queries, .count = count, .k = k, .stream = stream}, comm);
 }
 
 ups_status ups_mpi_points_nearest_with(ups_plan points, const ups_result_block *block,
-                                       const ups_query *query, MPI_Comm comm)
+                                       const ups_points_query *query, MPI_Comm comm)
 {
     return ask(points, (request){false, block, query}, comm);
 }
 
 ups_status ups_mpi_points_within(ups_plan points, const ups_result_block *block,
-                                 const ups_query *query, MPI_Comm comm)
+                                 const ups_points_query *query, MPI_Comm comm)
 {
     return ask(points, (request){true, block, query}, comm);
 }

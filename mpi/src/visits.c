@@ -38,12 +38,12 @@ static ups_status search(ups_mpi_call *call, const tour *it, const void *visitor
 {
     const ups_plan own = call->plan->children[UPS_OWN_SET];
     const inquiry *asked = &it->work.of.queries.asked;
-    ups_query query = {.queries = visitors,
-                       .count = count,
-                       .k = asked->wants == NEAREST ? asked->k : 0,
-                       .radius = &asked->reach,
-                       .stream = call->stream,
-                       .limit = &it->limit};
+    ups_points_query query = {.queries = visitors,
+                              .count = count,
+                              .k = asked->wants == NEAREST ? asked->k : 0,
+                              .radius = &asked->reach,
+                              .stream = call->stream,
+                              .limit = &it->limit};
     uint64_t total = count * query.k;
     if (asked->wants != NEAREST) {
         UPS_TRY(take_counts(call, found, count));

@@ -20,7 +20,7 @@ TEST(a_bad_descriptor_on_one_rank_fails_all)
     size_t before;
     size_t after;
     ups_plan plan = 1;
-    assert_ok(ups_plan_list(NULL, 0, &before));
+    assert_ok(ups_live_plans(NULL, 0, &before));
     assert_refused(ups_mpi_plan_scan(&plan, device, &(ups_scan_desc){IS_LAST ? 0 : UPS_U32}, WORLD),
                    UPS_ERROR_ARGUMENT, from_last(""));
     assert_int_equal(plan, 0);
@@ -45,7 +45,7 @@ TEST(a_bad_descriptor_on_one_rank_fails_all)
         UPS_ERROR_ARGUMENT, "reserved");
     assert_refused(ups_mpi_plan_scan(&plan, device, &(ups_scan_desc){UPS_U32}, MPI_COMM_NULL),
                    UPS_ERROR_ARGUMENT, "MPI_COMM_NULL");
-    assert_ok(ups_plan_list(NULL, 0, &after));
+    assert_ok(ups_live_plans(NULL, 0, &after));
     assert_int_equal(after, before);
 }
 
@@ -83,7 +83,8 @@ TEST(a_bad_argument_on_one_rank_fails_all_and_writes_nothing)
     assert_refused(ups_mpi_topk(topk, out, NULL, in, IS_LAST, 2, NULL, WORLD), UPS_ERROR_ARGUMENT,
                    "k is 2");
     assert_refused(ups_mpi_points_nearest_with(points, &(ups_result_block){out},
-                                               &(ups_query){.k = 1, .of_self = IS_LAST}, WORLD),
+                                               &(ups_points_query){.k = 1, .of_self = IS_LAST},
+                                               WORLD),
                    UPS_ERROR_ARGUMENT, "of_self");
     assert_refused(ups_scan(scan, out, in, 3, NULL), UPS_ERROR_HANDLE, "MPI scan");
     assert_untouched(out);
@@ -190,7 +191,7 @@ static ups_status use_the_others(ups_plan *plans, const arrays *it)
     int64_t offsets[2];
     const ups_result_block lists = {on_host(ROOM * sizeof(float)), .offsets = offsets,
                                     .room = ROOM};
-    const ups_query query = {heap, 1, .radius = &(double){0}, .limit = &(size_t){ROOM}};
+    const ups_points_query query = {heap, 1, .radius = &(double){0}, .limit = &(size_t){ROOM}};
     UPS_TRY(ups_mpi_plan_scan(&plans[0], device, &(ups_scan_desc){UPS_F32}, WORLD));
     UPS_TRY(ups_mpi_scan(plans[0], it->values, it->keys, ITEMS, NULL, WORLD));
     UPS_TRY(ups_mpi_plan_reduce(&plans[1], device, &(ups_reduce_desc){UPS_F32}, WORLD));

@@ -64,7 +64,7 @@ static void assert_alike(const void *got, const void *wanted, size_t bytes)
         assert_part(got, wanted, 0, bytes);
 }
 
-static void check_nearest(const twins *it, ups_query query, size_t pitch)
+static void check_nearest(const twins *it, ups_points_query query, size_t pitch)
 {
     const size_t items = query.count * (pitch ? pitch : query.k);
     const size_t counts = query.count * sizeof(int64_t);
@@ -82,7 +82,7 @@ static void check_nearest(const twins *it, ups_query query, size_t pitch)
     assert_alike(blocks[1].in_radius, blocks[0].in_radius, counts);
 }
 
-static void check_within(const twins *it, ups_query query, bool in_two_calls)
+static void check_within(const twins *it, ups_points_query query, bool in_two_calls)
 {
     const size_t offsets = (query.count + 1) * sizeof(int64_t);
     int64_t totals[2] = {0};
@@ -112,8 +112,9 @@ static void check_queries(const twins *it, cloud kind, size_t total, double radi
 {
     const char *whole = new_cloud(it, kind, total, 0);
     const slice mine = slice_of((split)random_below(SPLITS), total);
-    ups_query query = {slice_somewhere(mine, whole, it->point), mine.count};
-    check_within(it, (ups_query){query.queries, query.count, .radius = &radius}, random_below(2));
+    ups_points_query query = {slice_somewhere(mine, whole, it->point), mine.count};
+    check_within(it, (ups_points_query){query.queries, query.count, .radius = &radius},
+                 random_below(2));
     query.k = 1 + random_below(20);
     check_nearest(it, query, 0);
     query.radius = &radius;
@@ -165,7 +166,7 @@ TEST(equal_and_drifting_points_spread_evenly)
     twins it = new_twins((ups_points_desc){UPS_F32, 3});
     insert(&it, on_host(9000 * it.point), 9000, ALL_ON_LAST);
     assert_balanced(&it);
-    check_nearest(&it, (ups_query){on_host(it.point), 1, 3}, 0);
+    check_nearest(&it, (ups_points_query){on_host(it.point), 1, 3}, 0);
     for (int step = 0; step < 2; step++) {
         insert(&it, new_cloud(&it, UNIFORM, 12000, 2 * step), 12000, EVEN);
         assert_balanced(&it);
@@ -179,7 +180,7 @@ TEST(a_query_visits_only_the_ranks_that_can_matter)
     twins it = new_twins((ups_points_desc){UPS_F32, 3});
     insert(&it, new_cloud(&it, UNIFORM, POINTS, 0), POINTS, EVEN);
     bytes_sent();
-    check_nearest(&it, (ups_query){new_cloud(&it, UNIFORM, QUERIES, 0), QUERIES, K}, 0);
+    check_nearest(&it, (ups_points_query){new_cloud(&it, UNIFORM, QUERIES, 0), QUERIES, K}, 0);
     unsigned long all = bytes_sent();
     MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_UNSIGNED_LONG, MPI_SUM, WORLD);
     const size_t visits = all / (it.point + K * (it.real + 8));
@@ -193,7 +194,7 @@ TEST(queries_with_one_home_take_turns_there)
     set_setting("UPSWEEP_MPI_BUFFER", "100000");
     twins it = new_twins((ups_points_desc){UPS_F32, 3});
     insert(&it, new_cloud(&it, UNIFORM, POINTS, 0), POINTS, EVEN);
-    const ups_query query = {on_host(QUERIES * it.point), QUERIES, K};
+    const ups_points_query query = {on_host(QUERIES * it.point), QUERIES, K};
     const ups_result_block block = {on_host((size_t)QUERIES * K * 4),
                                     on_host((size_t)QUERIES * K * 8)};
     peak_bytes();
@@ -202,7 +203,7 @@ TEST(queries_with_one_home_take_turns_there)
     /* All at once, it would be a result's size for each rank, and one more. */
     const double results = (double)(peak_bytes() - before) / (QUERIES * K * 12);
     assert_true(results < fmin(ranks + 0.5, 5));
-    check_nearest(&it, (ups_query){query.queries, QUERIES, 3}, 0);
+    check_nearest(&it, (ups_points_query){query.queries, QUERIES, 3}, 0);
 }
 
 /* The ranks have as many points and as many queries, but the first one's points are a heap. */
@@ -219,7 +220,7 @@ TEST(long_lists_from_one_rank_take_turns_there)
     for (int i = QUERIES; i < ranks * QUERIES; i++)
         queries[i] = -9;
     insert(&it, (const char *)points, (size_t)ranks * POINTS, EVEN);
-    const ups_query query = {queries, (size_t)ranks * QUERIES, .radius = &(double){1}};
+    const ups_points_query query = {queries, (size_t)ranks * QUERIES, .radius = &(double){1}};
     const ups_result_block block = {on_host(ROOM * sizeof(float)), on_host(ROOM * sizeof(int64_t)),
                                     .offsets = on_host((query.count + 1) * 8), .room = ROOM};
     peak_bytes();
@@ -237,7 +238,7 @@ TEST(lists_without_room_fail_on_all_ranks)
     insert(&it, on_host(10 * it.point), 10, EVEN);
     int64_t *offsets = on_device(NULL, 2 * sizeof *offsets);
     const ups_result_block block = {on_device(NULL, 40), .offsets = offsets, .room = rank ? 10 : 9};
-    ups_query query = {on_host(it.point), 1, .radius = &(double){1}};
+    ups_points_query query = {on_host(it.point), 1, .radius = &(double){1}};
     assert_refused(ups_mpi_points_within(it.across, &block, &query, WORLD), UPS_ERROR_DATA,
                    ranks > 1 ? "rank 0: there are 10 neighbours" : "bad data");
     assert_holds(offsets, int64_t, 0, 10);

@@ -24,32 +24,32 @@ static ups_status hash_insert(run_args *run)
 {
     enum { REPLACES, OVERWRITES, KEYS, VALUES, COUNT_AT, WORKSPACE };
     return ups_hash_insert_with(run->plan,
-                                &(ups_hash_batch){.keys = run->at[KEYS],
-                                                  .values = run->at[VALUES],
-                                                  .count = run->size[KEYS],
-                                                  .stream = run->stream,
-                                                  .replaces = run->size[REPLACES],
-                                                  .overwrites = run->size[OVERWRITES],
-                                                  .count_at = run->at[COUNT_AT],
-                                                  .workspace = workspace_at(run, WORKSPACE)});
+                                &(ups_hash_insert_args){.keys = run->at[KEYS],
+                                                        .values = run->at[VALUES],
+                                                        .count = run->size[KEYS],
+                                                        .stream = run->stream,
+                                                        .replaces = run->size[REPLACES],
+                                                        .overwrites = run->size[OVERWRITES],
+                                                        .count_at = run->at[COUNT_AT],
+                                                        .workspace = workspace_at(run, WORKSPACE)});
 }
 
 static ups_status hash_find(run_args *run)
 {
     enum { KEYS, FOUND, VALUES, MISSING, COUNT_AT, HIDDEN };
-    return ups_hash_find_with(run->plan, &(ups_hash_query){.found = run->at[FOUND],
-                                                           .values = run->at[VALUES],
-                                                           .keys = run->at[KEYS],
-                                                           .count = run->size[KEYS],
-                                                           .stream = run->stream,
-                                                           .missing = run->at[MISSING],
-                                                           .count_at = run->at[COUNT_AT],
-                                                           .hidden = run->at[HIDDEN]});
+    return ups_hash_find_with(run->plan, &(ups_hash_find_args){.found = run->at[FOUND],
+                                                               .values = run->at[VALUES],
+                                                               .keys = run->at[KEYS],
+                                                               .count = run->size[KEYS],
+                                                               .stream = run->stream,
+                                                               .missing = run->at[MISSING],
+                                                               .count_at = run->at[COUNT_AT],
+                                                               .hidden = run->at[HIDDEN]});
 }
 
-static ups_status hash_erase(run_args *run)
+static ups_status hash_remove(run_args *run)
 {
-    return ups_hash_erase(run->plan, run->at[0], run->size[0], run->stream);
+    return ups_hash_remove(run->plan, run->at[0], run->size[0], run->stream);
 }
 
 static ups_status hash_reserve(run_args *run)
@@ -82,7 +82,7 @@ function hash_functions[] = {
     CALL(plan_hash, METH_VARARGS),
     RUN(hash_insert),
     RUN(hash_find),
-    RUN(hash_erase),
+    RUN(hash_remove),
     RUN(hash_reserve),
     RUN(hash_items),
     RUN(hash_size),

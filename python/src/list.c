@@ -4,7 +4,7 @@ static PyObject *plan_list_rank(PyObject *module, PyObject *args)
 {
     (void)module;
     ups_device *device;
-    ups_list_desc desc = {0};
+    ups_list_rank_desc desc = {0};
     Py_ssize_t value_bytes;
     Py_ssize_t capacity;
     int finds_head;
@@ -23,15 +23,15 @@ static PyObject *plan_list_rank(PyObject *module, PyObject *args)
 static ups_status list_rank(run_args *run)
 {
     enum { NEXT, HEAD, WORKSPACE, VALUES, RANKS, ORDER, VALUES_OUT };
-    const ups_list_args call = {.ranks = run->at[RANKS],
-                                .next = run->at[NEXT],
-                                .head = run->size[HEAD],
-                                .count = run->size[NEXT],
-                                .stream = run->stream,
-                                .values_out = run->at[VALUES_OUT],
-                                .values = run->at[VALUES],
-                                .order = run->at[ORDER],
-                                .workspace = workspace_at(run, WORKSPACE)};
+    const ups_list_rank_args call = {.ranks = run->at[RANKS],
+                                     .next = run->at[NEXT],
+                                     .head = run->size[HEAD],
+                                     .count = run->size[NEXT],
+                                     .stream = run->stream,
+                                     .values_out = run->at[VALUES_OUT],
+                                     .values = run->at[VALUES],
+                                     .order = run->at[ORDER],
+                                     .workspace = workspace_at(run, WORKSPACE)};
     return ups_list_rank_with(run->plan, &call);
 }
 

@@ -45,7 +45,7 @@ static PyObject *live_plans(PyObject *module, PyObject *unused)
 {
     (void)module, (void)unused;
     size_t count;
-    const ups_status status = ups_plan_list(NULL, 0, &count);
+    const ups_status status = ups_live_plans(NULL, 0, &count);
     return status == UPS_OK ? PyLong_FromSize_t(count) : none_or_raise(status);
 }
 

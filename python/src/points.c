@@ -65,7 +65,8 @@ static ups_status points_present(run_args *run)
     return ups_points_size(run->plan, NULL, &run->answer, run->stream);
 }
 
-typedef ups_status asker(ups_plan points, const ups_result_block *block, const ups_query *query);
+typedef ups_status asker(ups_plan points, const ups_result_block *block,
+                         const ups_points_query *query);
 
 /* An exception, such as that of a Ctrl-C, stops the search. */
 static ups_status report_progress(void *report, size_t done)
@@ -95,22 +96,22 @@ static ups_status run_query(asker *ask, run_args *run)
                                     .room = flags & COUNTED ? run->size[IDS] : 0,
                                     .total =
                                         run->at[OFFSETS] && !(flags & COUNTED) ? &total : NULL};
-    const ups_query query = {.queries = run->at[QUERIES],
-                             .count = run->size[COUNT],
-                             .k = run->size[K],
-                             .radius = run->at[RADIUS],
-                             .stream = run->stream,
-                             .of_self = flags & OF_SELF,
-                             .excludes_self = flags & EXCLUDES_SELF,
-                             .unordered = flags & UNORDERED,
-                             .counted = flags & COUNTED,
-                             .limit = &run->size[LIMIT],
-                             .weights = run->at[WEIGHTS],
-                             .cloud_offsets = run->at[CLOUD_OFFSETS],
-                             .query_offsets = run->at[QUERY_OFFSETS],
-                             .clouds = run->size[CLOUD_OFFSETS] - !!run->at[CLOUD_OFFSETS],
-                             .progress = report_progress,
-                             .context = run->at[REPORT]};
+    const ups_points_query query = {.queries = run->at[QUERIES],
+                                    .count = run->size[COUNT],
+                                    .k = run->size[K],
+                                    .radius = run->at[RADIUS],
+                                    .stream = run->stream,
+                                    .of_self = flags & OF_SELF,
+                                    .excludes_self = flags & EXCLUDES_SELF,
+                                    .unordered = flags & UNORDERED,
+                                    .counted = flags & COUNTED,
+                                    .limit = &run->size[LIMIT],
+                                    .weights = run->at[WEIGHTS],
+                                    .cloud_offsets = run->at[CLOUD_OFFSETS],
+                                    .query_offsets = run->at[QUERY_OFFSETS],
+                                    .clouds = run->size[CLOUD_OFFSETS] - !!run->at[CLOUD_OFFSETS],
+                                    .progress = report_progress,
+                                    .context = run->at[REPORT]};
     const ups_status status = ask(run->plan, &block, &query);
     run->answer = (size_t)total;
     return status;

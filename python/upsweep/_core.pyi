@@ -174,7 +174,7 @@ def plan_hash(device: Device, /, *desc: float) -> Plan: ...
 
 hash_insert: _Run
 hash_find: _Run
-hash_erase: _Run
+hash_remove: _Run
 hash_reserve: _Run
 hash_items: _Run
 hash_size: _Run

@@ -252,7 +252,7 @@ class HashTable(_Table):
     def remove(self, keys: Any) -> None:
         """Removes these keys, which may repeat or be absent."""
         library, like, array = self._take("keys", keys, self._key_type)
-        _core.hash_erase(self._plan, like.stream, array)
+        _core.hash_remove(self._plan, like.stream, array)
         _calls.settle(library, like, self._plan, False)
 
     def items(self) -> tuple[Any, Any]:

@@ -136,7 +136,7 @@ static ups_status add(ups_hash_call *call, const void *batch)
 static ups_status run_insert(ups_plan_base *base, const void *given)
 {
     ups_hash *hash = (ups_hash *)base;
-    const ups_hash_batch *batch = given;
+    const ups_hash_insert_args *batch = given;
     ups_hash_call call = {hash,
                           batch->stream,
                           true,
@@ -154,7 +154,7 @@ static ups_status run_insert(ups_plan_base *base, const void *given)
     return enter(&call, 0, add, batch);
 }
 
-ups_status ups_hash_insert_with(ups_plan table, const ups_hash_batch *batch)
+ups_status ups_hash_insert_with(ups_plan table, const ups_hash_insert_args *batch)
 {
     return ups_enter_run(table, "hash", "ups_hash_insert", run_insert, batch);
 }
@@ -162,19 +162,20 @@ ups_status ups_hash_insert_with(ups_plan table, const ups_hash_batch *batch)
 ups_status ups_hash_insert(ups_plan table, const void *keys, const void *values, size_t count,
                            ups_stream stream)
 {
-    return ups_hash_insert_with(table, &(ups_hash_batch){keys, values, count, .stream = stream});
+    return ups_hash_insert_with(table,
+                                &(ups_hash_insert_args){keys, values, count, .stream = stream});
 }
 
 ups_status ups_hash_build(ups_plan table, const void *keys, const void *values, size_t count,
                           ups_stream stream)
 {
-    return ups_hash_insert_with(table,
-                                &(ups_hash_batch){keys, values, count, stream, .replaces = true});
+    return ups_hash_insert_with(
+        table, &(ups_hash_insert_args){keys, values, count, stream, .replaces = true});
 }
 
 static ups_status find(ups_hash_call *call, const void *given)
 {
-    const ups_hash_query *query = given;
+    const ups_hash_find_args *query = given;
     ups_hash_step step = ups_hash_step_of(call);
     step.in = query->keys;
     step.values = query->values;
@@ -192,7 +193,7 @@ static ups_status find(ups_hash_call *call, const void *given)
 static ups_status run_find(ups_plan_base *base, const void *given)
 {
     ups_hash *hash = (ups_hash *)base;
-    const ups_hash_query *query = given;
+    const ups_hash_find_args *query = given;
     const size_t count = query->count;
     ups_hash_call call = {hash, query->stream, .count = count, .count_at = query->count_at};
     UPS_TRY(ups_check_reserved("query", query->reserved));
@@ -204,7 +205,7 @@ static ups_status run_find(ups_plan_base *base, const void *given)
     return enter(&call, 2, find, query);
 }
 
-ups_status ups_hash_find_with(ups_plan table, const ups_hash_query *query)
+ups_status ups_hash_find_with(ups_plan table, const ups_hash_find_args *query)
 {
     return ups_enter_run(table, "hash", "ups_hash_find", run_find, query);
 }
@@ -213,7 +214,7 @@ ups_status ups_hash_find(ups_plan table, uint8_t *found, void *values, const voi
                          size_t count, ups_stream stream)
 {
     return ups_hash_find_with(table,
-                              &(ups_hash_query){found, values, keys, count, .stream = stream});
+                              &(ups_hash_find_args){found, values, keys, count, .stream = stream});
 }
 
 /* The arguments of the calls that have no struct of their own. */
@@ -242,7 +243,7 @@ static ups_status run_erase(ups_plan_base *base, const void *given)
     return enter(&call, 0, erase, asked->keys);
 }
 
-ups_status ups_hash_erase(ups_plan table, const void *keys, size_t count, ups_stream stream)
+ups_status ups_hash_remove(ups_plan table, const void *keys, size_t count, ups_stream stream)
 {
     return ups_enter_run(table, "hash", __func__, run_erase,
                          &(request){stream, count, .keys = (void *)keys});

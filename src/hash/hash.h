@@ -97,7 +97,7 @@ void ups_hash_release(ups_hash *hash);
 
 /* insert.c */
 size_t ups_hash_workspace_size(const ups_plan_base *base, size_t count);
-ups_status ups_hash_add(ups_hash_call *call, const ups_hash_batch *batch);
+ups_status ups_hash_add(ups_hash_call *call, const ups_hash_insert_args *batch);
 ups_status ups_hash_list(ups_hash_call *call, void *keys, void *values, size_t size);
 
 #endif

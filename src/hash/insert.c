@@ -184,7 +184,7 @@ static ups_status add_sorted(ups_hash_call *call, ups_hash_step *step, const ups
 }
 
 /* Sorts the kept pairs and the new ones together, by their keys. */
-static ups_status sort_pairs(ups_hash_call *call, const ups_hash_batch *batch, size_t kept,
+static ups_status sort_pairs(ups_hash_call *call, const ups_hash_insert_args *batch, size_t kept,
                              void *scratch)
 {
     ups_hash *hash = call->hash;
@@ -212,7 +212,7 @@ static ups_status sort_pairs(ups_hash_call *call, const ups_hash_batch *batch, s
  * The buckets get room for every key that the batch could bring before the pairs change, so that a
  * lack of memory loses nothing.
  */
-static ups_status add_pairs(ups_hash_call *call, const ups_hash_batch *batch)
+static ups_status add_pairs(ups_hash_call *call, const ups_hash_insert_args *batch)
 {
     ups_hash *hash = call->hash;
     if (call->is_captured && !batch->replaces)
@@ -246,7 +246,7 @@ static ups_status add_pairs(ups_hash_call *call, const ups_hash_batch *batch)
     return settle(call, &step, count);
 }
 
-ups_status ups_hash_add(ups_hash_call *call, const ups_hash_batch *batch)
+ups_status ups_hash_add(ups_hash_call *call, const ups_hash_insert_args *batch)
 {
     ups_hash *hash = call->hash;
     const ups_hash_class *class = ups_hash_class_of(hash);

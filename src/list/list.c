@@ -73,8 +73,8 @@ static ups_status rank_levels(const ups_list_plan *plan, void *run, ups_list_ste
     return take(plan, run, &levels[0], UPS_LIST_FINISH);
 }
 
-ups_status ups_list_rank_in(const ups_list_plan *plan, const ups_list_args *args, char *scratch,
-                            void *run)
+ups_status ups_list_rank_in(const ups_list_plan *plan, const ups_list_rank_args *args,
+                            char *scratch, void *run)
 {
     const size_t count = args->count;
     const layout at = layout_for(plan, count);
@@ -120,7 +120,7 @@ static ups_status make_children(ups_list_plan *plan, bool finds_head)
 static ups_status init(ups_plan_base *base, const void *given)
 {
     ups_list_plan *plan = (ups_list_plan *)base;
-    const ups_list_desc *desc = given;
+    const ups_list_rank_desc *desc = given;
     UPS_TRY(ups_check_reserved("desc", desc->reserved));
     UPS_TRY(ups_resolve_counter(&plan->index, desc->index_type ? desc->index_type : UPS_I32,
                                 "index_type"));
@@ -138,12 +138,12 @@ static ups_status init(ups_plan_base *base, const void *given)
     return class_of(plan)->init ? class_of(plan)->init(plan) : UPS_OK;
 }
 
-ups_status ups_plan_list_rank(ups_plan *plan, ups_device *device, const ups_list_desc *desc)
+ups_status ups_plan_list_rank(ups_plan *plan, ups_device *device, const ups_list_rank_desc *desc)
 {
     return ups_enter_planning(plan, device, UPS_CLASS_FOR(device, ups_list), __func__, init, desc);
 }
 
-static ups_status check_arrays(const ups_list_plan *plan, const ups_list_args *args)
+static ups_status check_arrays(const ups_list_plan *plan, const ups_list_rank_args *args)
 {
     enum { RANKS, ORDER, VALUES_OUT, NEXT, VALUES };
     const size_t index_bytes = args->count * plan->index.size;
@@ -168,7 +168,7 @@ static ups_status check_arrays(const ups_list_plan *plan, const ups_list_args *a
 static ups_status run(ups_plan_base *base, const void *given)
 {
     ups_list_plan *plan = (ups_list_plan *)base;
-    const ups_list_args *args = given;
+    const ups_list_rank_args *args = given;
     UPS_TRY(ups_check_reserved("args", args->reserved));
     UPS_TRY(ups_check_count("count", args->count, base->item_size));
     if (plan->index.size == sizeof(int32_t) && args->count >= INT32_MAX)
@@ -183,7 +183,7 @@ static ups_status run(ups_plan_base *base, const void *given)
     return args->count > 0 ? class_of(plan)->run(plan, args) : UPS_OK;
 }
 
-ups_status ups_list_rank_with(ups_plan plan, const ups_list_args *args)
+ups_status ups_list_rank_with(ups_plan plan, const ups_list_rank_args *args)
 {
     return ups_enter_run(plan, "list rank", "ups_list_rank", run, args);
 }
@@ -191,5 +191,6 @@ ups_status ups_list_rank_with(ups_plan plan, const ups_list_args *args)
 ups_status ups_list_rank(ups_plan plan, void *ranks, const void *next, size_t head, size_t count,
                          ups_stream stream)
 {
-    return ups_list_rank_with(plan, &(ups_list_args){ranks, next, head, count, .stream = stream});
+    return ups_list_rank_with(plan,
+                              &(ups_list_rank_args){ranks, next, head, count, .stream = stream});
 }

@@ -72,7 +72,7 @@ static ups_status step(const ups_list_plan *plan, void *run, const ups_list_step
     return UPS_OK;
 }
 
-static ups_status run(ups_list_plan *plan, const ups_list_args *args)
+static ups_status run(ups_list_plan *plan, const ups_list_rank_args *args)
 {
     UPS_LOAN(loan);
     UPS_TRY(ups_borrow(&loan, &args->workspace, ups_list_workspace_size(&plan->base, args->count),

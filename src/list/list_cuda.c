@@ -32,7 +32,7 @@ static ups_status step(const ups_list_plan *list, void *run, const ups_list_step
     return launch(list, run, &top);
 }
 
-static ups_status run(ups_list_plan *list, const ups_list_args *args)
+static ups_status run(ups_list_plan *list, const ups_list_rank_args *args)
 {
     UPS_RUN(run);
     UPS_TRY(ups_run_begin(&run, &list->base, &((cuda_list *)list)->scratch, args->stream));

@@ -35,8 +35,8 @@ typedef struct ups_points_call {
     bool changes_set;
     bool stays_on_host; /* It needs no stream. */
     bool is_captured;
-    const ups_query *query; /* Of a search. */
-    void *own;              /* The back end's. */
+    const ups_points_query *query; /* Of a search. */
+    void *own;                     /* The back end's. */
 } ups_points_call;
 
 typedef ups_status ups_points_body(ups_points_call *call, const void *given);

@@ -225,7 +225,7 @@ static ups_status answer(ups_points_call *call, const void *given)
 }
 
 static ups_status ask(ups_plan points, const char *range, ups_aim aim,
-                      const ups_result_block *block, const ups_query *query)
+                      const ups_result_block *block, const ups_points_query *query)
 {
     if (!block || !query)
         return ups_fail(UPS_ERROR_ARGUMENT, "%s: `%s` is NULL", range, block ? "query" : "block");
@@ -238,22 +238,23 @@ ups_status ups_points_nearest(ups_plan points, const ups_result_block *block, co
                               size_t count, size_t k, ups_stream stream)
 {
     return ask(points, __func__, UPS_AIM_NEAREST, block,
-               &(ups_query){.queries = queries, .count = count, .k = k, .stream = stream});
+               &(ups_points_query){.queries = queries, .count = count, .k = k, .stream = stream});
 }
 
 ups_status ups_points_nearest_with(ups_plan points, const ups_result_block *block,
-                                   const ups_query *query)
+                                   const ups_points_query *query)
 {
     return ask(points, __func__, UPS_AIM_NEAREST, block, query);
 }
 
-ups_status ups_points_within(ups_plan points, const ups_result_block *block, const ups_query *query)
+ups_status ups_points_within(ups_plan points, const ups_result_block *block,
+                             const ups_points_query *query)
 {
     return ask(points, __func__, UPS_AIM_LIST, block, query);
 }
 
 ups_status ups_points_distances(ups_plan points, const ups_result_block *block,
-                                const ups_query *query)
+                                const ups_points_query *query)
 {
     return ask(points, __func__, UPS_AIM_DISTANCES, block, query);
 }

@@ -10,7 +10,7 @@ enum { SMALLEST_PART = 8 }; /* Points in a part, for each place in its row. */
 static ups_status check_uses(const ups_points *set, const request *asked)
 {
     const ups_result_block *block = asked->block;
-    const ups_query *query = asked->query;
+    const ups_points_query *query = asked->query;
     const bool is_nearest = asked->aim == UPS_AIM_NEAREST;
     const bool is_within = asked->aim == UPS_AIM_LIST;
     const bool searches = is_nearest || is_within;
@@ -77,7 +77,7 @@ static uint32_t parts_for(const ups_points *set, const ups_quest *quest)
 
 static ups_status draw_up(ups_quest *quest, const ups_points *set, const request *asked)
 {
-    const ups_query *query = asked->query;
+    const ups_points_query *query = asked->query;
     const ups_result_block *block = asked->block;
     const size_t limit = ups_min(query->limit ? *query->limit : SIZE_MAX, set->tree.count);
     const size_t columns = asked->aim == UPS_AIM_DISTANCES ? limit : query->k;
@@ -124,7 +124,7 @@ static ups_status find_arrays(ups_points_call *call, array *arrays, const ups_qu
                               const request *asked)
 {
     const ups_points *set = call->set;
-    const ups_query *query = asked->query;
+    const ups_points_query *query = asked->query;
     const ups_result_block *block = asked->block;
     const size_t count = quest->count;
     const size_t in_rows = count ? (count - 1) * quest->pitch + quest->columns : 0;

@@ -30,7 +30,7 @@ typedef struct array {
 typedef struct request {
     ups_aim aim; /* A list stands for any search within a radius. */
     const ups_result_block *block;
-    const ups_query *query;
+    const ups_points_query *query;
 } request;
 
 /* Checks the request, and gives its quest and its ARRAYS arrays, as far as they need no scratch. */

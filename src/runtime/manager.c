@@ -131,7 +131,7 @@ ups_status ups_plan_destroy(ups_plan plan)
     return UPS_OK;
 }
 
-ups_status ups_plan_list(ups_plan *plans, size_t room, size_t *count)
+ups_status ups_live_plans(ups_plan *plans, size_t room, size_t *count)
 {
     UPS_REQUIRE(count);
     if (room > 0)

@@ -248,8 +248,8 @@ ups_status ups_segmented(ups_plan plan, void *out, const void *in, size_t count,
                                                           .stream = stream});
 }
 
-ups_status ups_segmented_matrix(ups_plan plan, void *out, const void *in, size_t rows,
-                                size_t columns, ups_stream stream)
+ups_status ups_segmented_grid(ups_plan plan, void *out, const void *in, size_t rows, size_t columns,
+                              ups_stream stream)
 {
     return ups_segmented_with(
         plan,

@@ -42,7 +42,7 @@ static ups_status init_inverse(bwt_plan *plan)
 {
     ups_device *device = plan->text.base.device;
     const ups_sort_desc sort = {.type = UPS_U8, .index_type = UPS_U32, .capacity = 1};
-    const ups_list_desc list = {.value_bytes = 1, .finds_head = true, .capacity = 1};
+    const ups_list_rank_desc list = {.value_bytes = 1, .finds_head = true, .capacity = 1};
     UPS_TRY(ups_adopt_made(&plan->text, &plan->byte_sort,
                            ups_plan_sort(&plan->byte_sort, device, &sort)));
     return ups_adopt_made(&plan->text, &plan->ranking,
@@ -102,12 +102,12 @@ static ups_status inverse(ups_job *job, const void *given)
     UPS_TRY(ups_take_rows(job, UPS_STEP_link_rows, &step, count));
     if (count <= UPS_UNLINKED)
         return UPS_OK;
-    const ups_list_args list = {.next = step.links,
-                                .count = count - UPS_UNLINKED,
-                                .stream = job->stream,
-                                .values_out = step.out + UPS_UNLINKED,
-                                .values = step.column,
-                                .workspace = room};
+    const ups_list_rank_args list = {.next = step.links,
+                                     .count = count - UPS_UNLINKED,
+                                     .stream = job->stream,
+                                     .values_out = step.out + UPS_UNLINKED,
+                                     .values = step.column,
+                                     .workspace = room};
     const ups_status status = ups_list_rank_with(plan->ranking, &list);
     UPS_TRY(status == UPS_ERROR_DATA ? ups_fail_fault(UPS_FAULT_BWT) : status);
     return ups_take(job, UPS_STEP_explain_links, &step, 1, NULL, 0);

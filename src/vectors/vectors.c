@@ -231,7 +231,7 @@ size_t ups_vectors_scratch_bytes(const ups_points *set, const ups_quest *quest, 
 ups_status ups_vectors_hunt(ups_points_call *call, const ups_quest *quest)
 {
     const ups_vectors *vectors = call->set->vectors;
-    const ups_query *query = call->query;
+    const ups_points_query *query = call->query;
     ups_batch batch = {.shelf = vectors->shelf, .quest = *quest};
     /* The searches need a k above 0, unless they have no points. */
     if (quest->aim == UPS_AIM_NEAREST && quest->k == 0)

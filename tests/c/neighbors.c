@@ -145,16 +145,16 @@ static const void *read_result(result it)
 }
 
 /* Every query's neighbours in order. Other metrics than R^d's go by the set's own distances. */
-static neighbor *brute_force(const model *it, const ups_query *query, const ups_query *asked,
-                             size_t count, size_t *totals)
+static neighbor *brute_force(const model *it, const ups_points_query *query,
+                             const ups_points_query *asked, size_t count, size_t *totals)
 {
     const size_t dimensions = (size_t)it->desc.dimensions;
     const bool is_plain = it->desc.metric <= UPS_CHEBYSHEV && !it->desc.parts && !it->desc.distance;
     const result table = new_result(count * it->count, ups_type_size(it->desc.type));
-    assert_ok(
-        ups_points_distances(it->set, &(ups_result_block){table.at},
-                             &(ups_query){asked->queries, asked->count, .of_self = asked->of_self,
-                                          .weights = asked->weights}));
+    assert_ok(ups_points_distances(it->set, &(ups_result_block){table.at},
+                                   &(ups_points_query){asked->queries, asked->count,
+                                                       .of_self = asked->of_self,
+                                                       .weights = asked->weights}));
     const void *distances = read_result(table);
 
     neighbor *all = on_host(count * it->count * sizeof *all);
@@ -197,7 +197,7 @@ static void assert_match(const model *it, const void *distances, const void *ids
                  describe(it->set).summary);
 }
 
-static void assert_nearest(const model *it, const ups_query *query, const neighbor *all,
+static void assert_nearest(const model *it, const ups_points_query *query, const neighbor *all,
                            const size_t *totals, size_t count)
 {
     const size_t pitch = query->k + random_below(2) * 3;
@@ -225,7 +225,7 @@ static void assert_nearest(const model *it, const ups_query *query, const neighb
     }
 }
 
-static void assert_within(const model *it, ups_query query, const neighbor *all,
+static void assert_within(const model *it, ups_points_query query, const neighbor *all,
                           const size_t *totals, size_t count)
 {
     size_t total = 0;
@@ -268,11 +268,11 @@ static void assert_within(const model *it, ups_query query, const neighbor *all,
     assert_int_equal(offsets[count], total);
 }
 
-void assert_answers(const model *it, ups_query query)
+void assert_answers(const model *it, ups_points_query query)
 {
     const size_t count = query.count = query.of_self ? it->count : query.count;
     const size_t offset_bytes = (query.clouds + 1) * sizeof(int64_t);
-    ups_query asked = query;
+    ups_points_query asked = query;
     if (query.queries)
         asked.queries = typed(it, query.queries, count);
     if (query.cloud_offsets)

@@ -35,6 +35,6 @@ void remove_from(model *it, size_t count);
  * Asks for the nearest, and with a radius also for all within it, and compares every result with
  * brute force. The query's `queries` are doubles, and its offsets are on the host.
  */
-void assert_answers(const model *it, ups_query query);
+void assert_answers(const model *it, ups_points_query query);
 
 #endif

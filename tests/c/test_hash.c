@@ -80,7 +80,8 @@ static char *keys_for(const model *it, int how, size_t count)
     return keys;
 }
 
-static void add_to_model(model *it, const char *keys, const char *values, ups_hash_batch batch)
+static void add_to_model(model *it, const char *keys, const char *values,
+                         ups_hash_insert_args batch)
 {
     it->count = batch.replaces ? 0 : it->count;
     for (size_t i = 0; i < batch.count; i++)
@@ -103,7 +104,7 @@ static void add_to_model(model *it, const char *keys, const char *values, ups_ha
     qsort(it->pairs, it->count, sizeof(pair), by_key_and_age);
 }
 
-static void insert(model *it, int how, ups_hash_batch batch)
+static void insert(model *it, int how, ups_hash_insert_args batch)
 {
     const char *keys = keys_for(it, how, batch.count);
     const char *values = random_bytes(batch.count * it->value_size);
@@ -124,7 +125,7 @@ static void insert(model *it, int how, ups_hash_batch batch)
 static void erase(model *it, int how, size_t count)
 {
     const char *keys = keys_for(it, how, count);
-    assert_ok(ups_hash_erase(it->table, on_device(keys, count * it->key_size), count, NULL));
+    assert_ok(ups_hash_remove(it->table, on_device(keys, count * it->key_size), count, NULL));
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = word_at(keys, i, it->key_size) ^ it->sign;
         const size_t at = first_not_below(it, key, false);
@@ -200,9 +201,9 @@ static void check_series(ups_hash_desc desc, size_t largest, int calls)
             erase(&it, how, count);
         else
             insert(&it, how,
-                   (ups_hash_batch){.count = count,
-                                    .replaces = random_below(5) == 0,
-                                    .overwrites = is_map && random_below(3) == 0});
+                   (ups_hash_insert_args){.count = count,
+                                          .replaces = random_below(5) == 0,
+                                          .overwrites = is_map && random_below(3) == 0});
         if (random_below(8) == 0)
             assert_ok(ups_hash_reserve(it.table, it.count + random_below(largest), NULL));
         check_finds(&it);
@@ -261,8 +262,8 @@ TEST(hash_tables_of_long_builds)
         desc.seed = 1;
         model it = new_model(desc, COUNT + 99);
         for (int how = 0; how < SHAPES; how += i == 0 ? 1 : 3) {
-            insert(&it, how, (ups_hash_batch){.count = COUNT, .replaces = true});
-            insert(&it, how, (ups_hash_batch){.count = 99});
+            insert(&it, how, (ups_hash_insert_args){.count = COUNT, .replaces = true});
+            insert(&it, how, (ups_hash_insert_args){.count = 99});
             check_finds(&it);
             check_items(&it);
         }
@@ -276,7 +277,7 @@ TEST(hash_build_from_every_spread)
         const ups_hash_desc desc = {how % 2 ? UPS_U32 : UPS_I64, UPS_U32, .capacity = 3000,
                                     .fixed = true, .seed = random_bits()};
         model it = new_model(desc, 3000);
-        insert(&it, how, (ups_hash_batch){.count = 3000, .overwrites = how % 4 < 2});
+        insert(&it, how, (ups_hash_insert_args){.count = 3000, .overwrites = how % 4 < 2});
         check_finds(&it);
         check_items(&it);
         release_all();
@@ -300,7 +301,7 @@ TEST(hash_map_by_many_threads)
                 values[i] = first + i;
             }
             assert_ok(ups_hash_insert_with(
-                table, &(ups_hash_batch){keys, values, BATCH, .overwrites = true}));
+                table, &(ups_hash_insert_args){keys, values, BATCH, .overwrites = true}));
         }
         for (uint32_t i = 0; i < KEYS; i++)
             keys[i] = i;
@@ -310,7 +311,7 @@ TEST(hash_map_by_many_threads)
         assert_int_equal(size, KEYS);
         for (uint32_t i = 0; i < KEYS; i++)
             assert_int_equal(values[i], i + BATCH - fresh);
-        assert_ok(ups_hash_erase(table, keys, KEYS - 1, NULL));
+        assert_ok(ups_hash_remove(table, keys, KEYS - 1, NULL));
         assert_ok(ups_hash_items(table, keys, values, 1, NULL));
         assert_int_equal(keys[0], KEYS - 1);
     }

@@ -36,7 +36,8 @@ TEST(a_hidden_key_is_absent_and_leaves_no_gap_in_the_ids)
     const ups_plan table = hash_plan((ups_hash_desc){UPS_I32, .kind = UPS_HASH_IDS});
     uint8_t *found = on_device(NULL, 4);
     int32_t *ids = on_device(NULL, 4 * sizeof *ids);
-    ups_hash_query query = {found, ids, ARRAY(int32_t, 9, -1, 8, 7), 4, .hidden = &(int32_t){-1}};
+    ups_hash_find_args query = {found, ids, ARRAY(int32_t, 9, -1, 8, 7), 4,
+                                .hidden = &(int32_t){-1}};
     assert_ok(ups_hash_build(table, ARRAY(int32_t, 7, -1, 9, -1), NULL, 4, NULL));
     assert_ok(ups_hash_find_with(table, &query));
     assert_holds(found, uint8_t, 1, 0, 0, 1);
@@ -54,8 +55,8 @@ TEST(hash_reserves_no_key)
     const void *keys = ARRAY(uint32_t, 0, UINT32_MAX, 5);
     assert_int_equal(found_among(table, keys, 3), 0);
     assert_ok(ups_hash_insert(table, keys, ARRAY(uint32_t, 1, UINT32_MAX), 2, NULL));
-    const ups_hash_query query = {on_device(NULL, 3), on_device(NULL, 12), keys, 3,
-                                  .missing = &(uint32_t){9}};
+    const ups_hash_find_args query = {on_device(NULL, 3), on_device(NULL, 12), keys, 3,
+                                      .missing = &(uint32_t){9}};
     assert_ok(ups_hash_find_with(table, &query));
     assert_holds(query.found, uint8_t, 1, 1, 0);
     assert_holds(query.values, uint32_t, 1, UINT32_MAX, 9);
@@ -78,7 +79,7 @@ TEST(hash_keeps_the_key_that_looks_like_a_free_slot)
         assert_holds(value, uint32_t, round + 1);
         assert_int_equal(found_among(table, keys, COUNT), COUNT);
         assert_int_equal(size_of(table), COUNT);
-        assert_ok(ups_hash_erase(table, keys, COUNT, NULL));
+        assert_ok(ups_hash_remove(table, keys, COUNT, NULL));
         assert_int_equal(size_of(table), 0);
     }
 }
@@ -109,7 +110,7 @@ TEST(hash_keeps_the_first_of_keys_that_crowd_its_last_buckets)
     for (size_t count = COUNT; count > DISTINCT; count /= 16) {
         assert_ok(ups_hash_build(table, keys, values, count, NULL));
         assert_int_equal(size_of(table), DISTINCT);
-        assert_ok(ups_hash_erase(table, keys, DISTINCT / 2, NULL));
+        assert_ok(ups_hash_remove(table, keys, DISTINCT / 2, NULL));
         assert_int_equal(found_among(table, keys, DISTINCT), DISTINCT - DISTINCT / 2);
         assert_ok(ups_hash_insert(table, keys, values, COUNT / 16, NULL));
         assert_int_equal(size_of(table), DISTINCT);
@@ -121,7 +122,7 @@ TEST(hash_keeps_the_first_of_keys_that_crowd_its_last_buckets)
 TEST(hash_keeps_the_first_of_equal_keys)
 {
     const ups_plan table = hash_plan((ups_hash_desc){UPS_U32});
-    ups_hash_batch batch = {ARRAY(uint32_t, 7, 7, 7), ARRAY(uint32_t, 10, 20, 30), 3};
+    ups_hash_insert_args batch = {ARRAY(uint32_t, 7, 7, 7), ARRAY(uint32_t, 10, 20, 30), 3};
     void *value = on_device(NULL, 4);
     for (uint32_t wanted = 10; wanted <= 30; wanted += 20, batch.overwrites = true) {
         assert_ok(ups_hash_insert_with(table, &batch));
@@ -164,7 +165,7 @@ TEST(hash_erases_without_losing_room_or_doubling_keys)
         const uint32_t *keys = counting_from(first, COUNT);
         assert_ok(ups_hash_insert(table, keys, keys, COUNT, NULL));
         assert_int_equal(size_of(table), COUNT);
-        assert_ok(ups_hash_erase(table, keys, STEP, NULL));
+        assert_ok(ups_hash_remove(table, keys, STEP, NULL));
         assert_int_equal(found_among(table, keys, STEP), 0);
         assert_int_equal(found_among(table, keys, COUNT), COUNT - STEP);
     }
@@ -193,7 +194,8 @@ TEST(hash_takes_its_counts_from_memory)
         const ups_plan table = hash_plan((ups_hash_desc){UPS_U32, .kind = UPS_HASH_IDS});
         const uint64_t *counts = ARRAY(uint64_t, 2, 0, 99);
         const uint32_t *keys = counting_from(5, 90);
-        ups_hash_batch batch = {keys, NULL, 90, .replaces = round % 2, .count_at = counts + 1};
+        ups_hash_insert_args batch = {keys, NULL, 90, .replaces = round % 2,
+                                      .count_at = counts + 1};
         assert_ok(ups_hash_insert_with(table, &batch));
         batch.count_at = round / 2 ? counts : &(uint64_t){2};
         assert_ok(ups_hash_insert_with(table, &batch));
@@ -201,8 +203,8 @@ TEST(hash_takes_its_counts_from_memory)
         assert_fault(ups_hash_insert_with(table, &batch), table, "count");
         assert_ok(ups_hash_insert(table, keys + 50, NULL, 40, NULL));
         assert_int_equal(found_among(table, keys, 90), 42);
-        const ups_hash_query query = {NULL, ARRAY(int32_t, 7, 7, 7), keys + 49, 3,
-                                      .count_at = counts};
+        const ups_hash_find_args query = {NULL, ARRAY(int32_t, 7, 7, 7), keys + 49, 3,
+                                          .count_at = counts};
         assert_ok(ups_hash_find_with(table, &query));
         assert_holds(query.values, int32_t, -1, 2, 7);
     }
@@ -366,21 +368,23 @@ TEST(hash_refuses_bad_calls)
     assert_bad(ups_hash_build(map, out + 1, keys, 4, NULL), "aligned");
     assert_bad(ups_hash_build(map, keys, keys, SIZE_MAX, NULL), "limit");
     assert_bad(ups_hash_insert(ids, keys, keys, 4, NULL), "takes NULL");
-    assert_bad(ups_hash_insert_with(ids, &(ups_hash_batch){.overwrites = true}), "overwrites");
-    assert_bad(ups_hash_insert_with(multi, &(ups_hash_batch){.count_at = &(uint64_t){0}}),
+    assert_bad(ups_hash_insert_with(ids, &(ups_hash_insert_args){.overwrites = true}),
+               "overwrites");
+    assert_bad(ups_hash_insert_with(multi, &(ups_hash_insert_args){.count_at = &(uint64_t){0}}),
                "count_at");
-    assert_bad(ups_hash_insert_with(multi, &(ups_hash_batch){keys, keys, 4, .workspace = {out, 1}}),
-               "workspace");
+    assert_bad(
+        ups_hash_insert_with(multi, &(ups_hash_insert_args){keys, keys, 4, .workspace = {out, 1}}),
+        "workspace");
     assert_bad(ups_hash_find(map, NULL, out, out + 4, 4, NULL), "overlaps `keys`");
     assert_bad(ups_hash_find(map, (uint8_t *)out, out, keys, 4, NULL), "overlaps `values`");
     assert_bad(ups_hash_find(multi, NULL, out + 4, keys, 4, NULL), "aligned");
-    assert_bad(ups_hash_erase(ids, keys, 4, NULL), "erasing");
+    assert_bad(ups_hash_remove(ids, keys, 4, NULL), "erasing");
     assert_bad(ups_hash_items(map, out, out + 32, 3, NULL), "`room`");
     assert_bad(ups_hash_values(map, &values, &count), "not for a map");
     assert_bad(ups_hash_reserve(map, SIZE_MAX, NULL), "limit");
     if (on_gpu())
         assert_bad(ups_hash_build(map, &(uint32_t){1}, keys, 1, NULL), "host memory");
-    assert_refused(ups_hash_erase(scan_plan((ups_scan_desc){UPS_U32}), keys, 4, NULL),
+    assert_refused(ups_hash_remove(scan_plan((ups_scan_desc){UPS_U32}), keys, 4, NULL),
                    UPS_ERROR_HANDLE, "");
     assert_untouched(out);
     assert_int_equal(found_among(map, keys, 4), 4);

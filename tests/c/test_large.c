@@ -116,8 +116,8 @@ TEST(large_matrices_have_rows_and_columns_past_32_bits)
             by == UPS_ROWS ? "x != (uint8_t)(i + 1)" : "x != (uint8_t)(i / 65536 + 1)";
         uint64_t wrong;
         assert_ok(ups_map(fill, array, (const void *[]){&(uint8_t){1}}, count, NULL));
-        assert_ok(ups_segmented_matrix(segmented_scan_plan((ups_segmented_desc){UPS_U8, by}), array,
-                                       array, ROWS, COLUMNS, NULL));
+        assert_ok(ups_segmented_grid(segmented_scan_plan((ups_segmented_desc){UPS_U8, by}), array,
+                                     array, ROWS, COLUMNS, NULL));
         assert_ok(ups_reduce(reduce_plan((ups_reduce_desc){
                                  UPS_U8, UPS_U64, .code = &(ups_code){.transform = is_wrong}}),
                              &wrong, array, count, NULL));

@@ -2,7 +2,7 @@
 #include "support.h"
 
 DEFINE_PLAN_MAKER(hash_plan, ups_hash_desc, ups_plan_hash)
-DEFINE_PLAN_MAKER(list_plan, ups_list_desc, ups_plan_list_rank)
+DEFINE_PLAN_MAKER(list_plan, ups_list_rank_desc, ups_plan_list_rank)
 DEFINE_PLAN_MAKER(random_plan, ups_random_desc, ups_plan_random)
 
 static void need_gigabytes(size_t gigabytes)
@@ -58,7 +58,7 @@ TEST(large_list)
     void *next =
         array_of(UPS_I64, "i == 300000007 - 1000003 ? -1 : (i + 1000003) % 300000007", COUNT);
     void *ranks = array_of(UPS_I64, "-1", COUNT);
-    const ups_plan plan = list_plan((ups_list_desc){UPS_I64, .finds_head = true});
+    const ups_plan plan = list_plan((ups_list_rank_desc){UPS_I64, .finds_head = true});
     assert_ok(ups_list_rank(plan, ranks, next, 0, COUNT, NULL));
     assert_ok(ups_plan_check(plan, NULL));
     for (size_t rank = COUNT - 1; rank > 0; rank = rank / 3)

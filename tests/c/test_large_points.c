@@ -19,8 +19,8 @@ TEST(large_rows_and_lists_of_points)
     assert_ok(ups_points_insert(set, line, COUNT, NULL, NULL));
 
     int32_t last[K];
-    assert_ok(ups_points_nearest_with(set, &block,
-                                      &(ups_query){.count = COUNT, .k = K, .of_self = true}));
+    assert_ok(ups_points_nearest_with(
+        set, &block, &(ups_points_query){.count = COUNT, .k = K, .of_self = true}));
     assert_ok(ups_download(device, last, (int32_t *)block.ids + items - K, sizeof last, NULL));
     for (int j = 0; j < K; j++)
         assert_int_equal(last[j], COUNT - 1 - j);
@@ -31,7 +31,8 @@ TEST(large_rows_and_lists_of_points)
     assert_ok(ups_alloc(device, (void **)&block.offsets, (COUNT + 1) * sizeof total));
     assert_ok(ups_points_within(
         set, &block,
-        &(ups_query){.count = COUNT, .radius = &(double){32}, .of_self = true, .unordered = true}));
+        &(ups_points_query){
+            .count = COUNT, .radius = &(double){32}, .of_self = true, .unordered = true}));
     assert_int_equal(total, items - 32 * 33);
     assert_ok(
         ups_download(device, last, (int32_t *)block.ids + total - 33, 33 * sizeof *last, NULL));

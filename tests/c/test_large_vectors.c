@@ -29,10 +29,10 @@ TEST(large_sets_of_vectors)
     size_t reports = 0;
     const size_t held = describe(set).scratch_bytes;
     const ups_result_block block = {on_host(queries * 8), on_host(queries * 8)};
-    assert_ok(ups_points_nearest_with(set, &block,
-                                      &(ups_query){(char *)vectors + coordinates - queries * WIDTH,
-                                                   queries, 2, .progress = count_reports,
-                                                   .context = &reports}));
+    assert_ok(ups_points_nearest_with(
+        set, &block,
+        &(ups_points_query){(char *)vectors + coordinates - queries * WIDTH, queries, 2,
+                            .progress = count_reports, .context = &reports}));
     for (size_t q = 0; q < queries; q++) {
         assert_int_equal(((int32_t *)block.ids)[2 * q], COUNT - queries + q);
         assert_true(((float *)block.distances)[2 * q] == 0);

@@ -1,7 +1,7 @@
 /* List ranking. */
 #include "cuda_calls.h"
 
-DEFINE_PLAN_MAKER(list_plan, ups_list_desc, ups_plan_list_rank)
+DEFINE_PLAN_MAKER(list_plan, ups_list_rank_desc, ups_plan_list_rank)
 
 typedef enum course { SHUFFLED, FORWARD, BACKWARD, STRIDED, COURSES } course;
 
@@ -34,11 +34,12 @@ static void *narrowed(const int64_t *numbers, size_t count, size_t size)
     return items;
 }
 
-static ups_list_args args_for(ups_list_desc desc, const int64_t *next, int64_t head, size_t count)
+static ups_list_rank_args args_for(ups_list_rank_desc desc, const int64_t *next, int64_t head,
+                                   size_t count)
 {
     const size_t size = ups_type_size(desc.index_type);
     const size_t bytes = count * desc.value_bytes;
-    return (ups_list_args){
+    return (ups_list_rank_args){
         .ranks = often_shifted(size, NULL, count * size),
         .next = often_shifted(size, narrowed(next, count, size), count * size),
         .head = desc.finds_head ? 0 : (size_t)head,
@@ -49,14 +50,14 @@ static ups_list_args args_for(ups_list_desc desc, const int64_t *next, int64_t h
     };
 }
 
-static void check_list(ups_list_desc desc, course how, size_t count)
+static void check_list(ups_list_rank_desc desc, course how, size_t count)
 {
     const size_t size = ups_type_size(desc.index_type);
     const int64_t *order = order_for(how, count);
     int64_t *ranks = on_host(count * sizeof *ranks);
     for (size_t i = 0; i < count; i++)
         ranks[order[i]] = (int64_t)i;
-    ups_list_args args = args_for(desc, links_of(order, count), order[0], count);
+    ups_list_rank_args args = args_for(desc, links_of(order, count), order[0], count);
     const ups_plan plan = list_plan(desc);
     if (desc.value_bytes && random_below(2))
         args.ranks = NULL;
@@ -80,13 +81,13 @@ static void check_list(ups_list_desc desc, course how, size_t count)
 
 TEST(list_of_three_or_none)
 {
-    const ups_plan plan = list_plan((ups_list_desc){.value_bytes = 1});
-    const ups_list_args args = {on_device(NULL, 12),
-                                ARRAY(int32_t, -1, 2, 0),
-                                1,
-                                3,
-                                .values_out = on_device(NULL, 3),
-                                .values = on_device("cab", 3)};
+    const ups_plan plan = list_plan((ups_list_rank_desc){.value_bytes = 1});
+    const ups_list_rank_args args = {on_device(NULL, 12),
+                                     ARRAY(int32_t, -1, 2, 0),
+                                     1,
+                                     3,
+                                     .values_out = on_device(NULL, 3),
+                                     .values = on_device("cab", 3)};
     assert_ok(ups_list_rank_with(plan, &args));
     assert_holds(args.ranks, int32_t, 2, 0, 1);
     assert_holds(args.values_out, char, 'a', 'b', 'c');
@@ -100,14 +101,14 @@ TEST(list_of_every_length_and_course)
     for (size_t count = 1; count < 40000;
          count += 1 + random_below(on_gpu() ? 3 * count : count), round++)
         check_list(
-            (ups_list_desc){UPS_I32 + random_below(4), value_bytes[round % 5], round % 3 == 0},
+            (ups_list_rank_desc){UPS_I32 + random_below(4), value_bytes[round % 5], round % 3 == 0},
             round % COURSES, count);
-    check_list((ups_list_desc){UPS_I64, .finds_head = true}, SHUFFLED, 300007);
+    check_list((ups_list_rank_desc){UPS_I64, .finds_head = true}, SHUFFLED, 300007);
 }
 
 TEST(list_of_a_million)
 {
-    check_list((ups_list_desc){UPS_I32}, SHUFFLED, (1 << 20) + 3);
+    check_list((ups_list_rank_desc){UPS_I32}, SHUFFLED, (1 << 20) + 3);
 }
 
 TEST(list_that_is_not_whole_is_a_fault)
@@ -115,7 +116,7 @@ TEST(list_that_is_not_whole_is_a_fault)
     enum { LOOP, RING, SELF, SKIP, CUT, APART, BEYOND, NEGATIVE, STAR, NOISE, FLAWS };
     for (int round = 0; round < 3 * FLAWS; round++) {
         const size_t count = (size_t[]){8, 300, 9001}[round / FLAWS];
-        const ups_list_desc desc = {round % 3 ? UPS_I32 : UPS_U64, 4, round % 4 == 0};
+        const ups_list_rank_desc desc = {round % 3 ? UPS_I32 : UPS_U64, 4, round % 4 == 0};
         const int flaw = round % FLAWS;
         const int64_t *order = order_for(SHUFFLED, count);
         int64_t *next = links_of(order, count);
@@ -129,7 +130,7 @@ TEST(list_that_is_not_whole_is_a_fault)
             next[i] = flaw == STAR ? order[at] : (int64_t)random_below(count);
 
         const ups_plan plan = list_plan(desc);
-        const ups_list_args args = args_for(desc, next, order[0], count);
+        const ups_list_rank_args args = args_for(desc, next, order[0], count);
         assert_fault(ups_list_rank_with(plan, &args), plan, "cycle");
         assert_untouched(args.ranks);
         assert_untouched(args.order);
@@ -142,9 +143,9 @@ TEST(list_replays_in_a_graph)
 {
     enum { COUNT = 5000 };
     skip_unless(on_gpu());
-    const ups_list_desc desc = {UPS_I64, 8, true};
+    const ups_list_rank_desc desc = {UPS_I64, 8, true};
     const ups_plan plan = list_plan(desc);
-    ups_list_args args = args_for(desc, links_of(order_for(FORWARD, COUNT), COUNT), 0, COUNT);
+    ups_list_rank_args args = args_for(desc, links_of(order_for(FORWARD, COUNT), COUNT), 0, COUNT);
     args.stream = new_stream();
     size_t nodes;
     begin_capture(args.stream);
@@ -165,12 +166,12 @@ TEST(list_replays_in_a_graph)
 TEST(list_refuses_bad_descriptors_and_runs)
 {
     ups_plan plan;
-    assert_refused(ups_plan_list_rank(&plan, device, &(ups_list_desc){UPS_I16}), UPS_ERROR_ARGUMENT,
-                   "32- or 64-bit");
+    assert_refused(ups_plan_list_rank(&plan, device, &(ups_list_rank_desc){UPS_I16}),
+                   UPS_ERROR_ARGUMENT, "32- or 64-bit");
     char *memory = on_device(NULL, 96);
     const struct {
-        ups_list_desc desc;
-        ups_list_args args;
+        ups_list_rank_desc desc;
+        ups_list_rank_args args;
         const char *words;
     } cases[] = {
         {{0}, {memory, memory + 12, 0, 4}, "overlaps `next`"},

@@ -4,7 +4,7 @@
 static size_t live_plans(void)
 {
     size_t count;
-    assert_ok(ups_plan_list(NULL, 0, &count));
+    assert_ok(ups_live_plans(NULL, 0, &count));
     return count;
 }
 
@@ -28,7 +28,7 @@ TEST(plans_come_and_go_in_any_order)
     }
 
     ups_plan listed[SLOTS];
-    assert_ok(ups_plan_list(listed, SLOTS, &live));
+    assert_ok(ups_live_plans(listed, SLOTS, &live));
     for (size_t i = 0; i < live; i++) {
         assert_non_null(memmem(plans, sizeof plans, &listed[i], sizeof listed[i]));
         assert_ok(ups_plan_destroy(listed[i]));

@@ -27,7 +27,7 @@ static void ask_at_random(const model *it, cloud_kind kind)
     static const size_t ks[] = {0, 1, 1, 2, 7, 16, 16, 33, 100};
     const double radius = (double)random_below(4) * it->desc.dimensions * 0.25;
     const size_t limit = random_below(it->count + 9);
-    ups_query query = {.k = ks[random_below(COUNT_OF(ks))], .count = random_below(12)};
+    ups_points_query query = {.k = ks[random_below(COUNT_OF(ks))], .count = random_below(12)};
     query.queries = new_cloud(it, kind, query.count);
     query.radius = random_below(2) ? &radius : NULL;
     query.limit = random_below(4) ? NULL : &limit;
@@ -50,10 +50,10 @@ static void change_and_ask(ups_points_desc desc)
         ask_at_random(&it, kind);
         insert_into(&it, new_cloud(&it, kind, 100), 100);
         remove_from(&it, 10);
-        assert_answers(&it, (ups_query){.k = 3,
-                                        .radius = &(double){2},
-                                        .of_self = true,
-                                        .excludes_self = kind == CLOUD_GRID});
+        assert_answers(&it, (ups_points_query){.k = 3,
+                                               .radius = &(double){2},
+                                               .of_self = true,
+                                               .excludes_self = kind == CLOUD_GRID});
         release_all();
     }
 }
@@ -94,8 +94,9 @@ TEST(a_few_queries_share_the_points_out)
     model it = new_model(descs[LONG], 3000);
     insert_into(&it, new_cloud(&it, CLOUD_GRID, 3000), 3000);
     for (size_t i = 0; i < COUNT_OF(ks); i++)
-        assert_answers(&it, (ups_query){new_cloud(&it, CLOUD_GRID, 1), 1, ks[i],
-                                        i == 1 ? &(double){24} : NULL, .limit = &(size_t){2990}});
+        assert_answers(&it,
+                       (ups_points_query){new_cloud(&it, CLOUD_GRID, 1), 1, ks[i],
+                                          i == 1 ? &(double){24} : NULL, .limit = &(size_t){2990}});
 }
 
 TEST(point_sets_give_long_rows_and_lists)
@@ -105,13 +106,14 @@ TEST(point_sets_give_long_rows_and_lists)
         model it = new_model(descs[i], 8000);
         insert_into(&it, new_cloud(&it, i ? CLOUD_GRID : CLOUD_EVEN, 8000), 8000);
         for (size_t j = 0; j < COUNT_OF(ks); j++)
-            assert_answers(
-                &it, (ups_query){new_cloud(&it, CLOUD_EVEN, 2), 2, ks[j], j ? NULL : &(double){4}});
+            assert_answers(&it, (ups_points_query){new_cloud(&it, CLOUD_EVEN, 2), 2, ks[j],
+                                                   j ? NULL : &(double){4}});
     }
 }
 
 /* Batches are reordered, guess their bounds and share shortlists. Single queries do none of it. */
-static void assert_batch_is_as_singles(const model *it, ups_query batch, const double *queries)
+static void assert_batch_is_as_singles(const model *it, ups_points_query batch,
+                                       const double *queries)
 {
     const size_t count = batch.count = batch.of_self ? it->count : batch.count;
     const size_t bytes = batch.k * ups_type_size(it->desc.type);
@@ -125,8 +127,8 @@ static void assert_batch_is_as_singles(const model *it, ups_query batch, const d
         batch.queries = typed(it, queries, count);
     assert_ok(ups_points_nearest_with(it->set, &all, &batch));
     for (size_t q = 0; q < count; q += 1 + random_below(count / 100)) {
-        const ups_query single = {typed(it, queries + q * it->desc.dimensions, 1), 1, batch.k,
-                                  batch.radius, .limit = batch.limit};
+        const ups_points_query single = {typed(it, queries + q * it->desc.dimensions, 1), 1,
+                                         batch.k, batch.radius, .limit = batch.limit};
         assert_ok(ups_points_nearest_with(it->set, &one, &single));
         assert_memory_equal((char *)all.distances + q * bytes, one.distances, bytes);
         assert_memory_equal((char *)all.ids + q * id_bytes, one.ids, id_bytes);
@@ -145,20 +147,21 @@ TEST(point_sets_answer_a_batch_as_they_do_one_query)
         model it = new_model(descs[chosen[i]], count);
         insert_into(&it, new_cloud(&it, kind, count), count);
         const double *queries = new_cloud(&it, kind, count);
-        assert_answers(&it, (ups_query){queries, 2, 16});
-        assert_batch_is_as_singles(&it, (ups_query){.k = 16, .of_self = true}, it.points);
+        assert_answers(&it, (ups_points_query){queries, 2, 16});
+        assert_batch_is_as_singles(&it, (ups_points_query){.k = 16, .of_self = true}, it.points);
+        assert_batch_is_as_singles(&it,
+                                   (ups_points_query){.count = count,
+                                                      .k = i % 2 ? 1 : 40,
+                                                      .limit = &(size_t){count - i * 400}},
+                                   queries);
         assert_batch_is_as_singles(
-            &it,
-            (ups_query){.count = count, .k = i % 2 ? 1 : 40, .limit = &(size_t){count - i * 400}},
-            queries);
-        assert_batch_is_as_singles(
-            &it, (ups_query){.k = 5, .radius = &(double){0.3}, .of_self = true}, it.points);
+            &it, (ups_points_query){.k = 5, .radius = &(double){0.3}, .of_self = true}, it.points);
         release_all();
     }
 }
 
 /* A batch's lists, against the rows of its nearest within the same radius. */
-static void assert_lists_are_as_rows(const model *it, ups_query batch)
+static void assert_lists_are_as_rows(const model *it, ups_points_query batch)
 {
     enum { K = 100 };
     const size_t count = batch.count = it->count;
@@ -170,7 +173,7 @@ static void assert_lists_are_as_rows(const model *it, ups_query batch)
                                     .room = count * K};
     const ups_result_block loose = {
         .ids = on_host(count * K * sizeof(int32_t)), .offsets = lists.offsets, .room = lists.room};
-    ups_query unordered = batch;
+    ups_points_query unordered = batch;
     unordered.unordered = unordered.counted = true;
     assert_ok(ups_points_within(it->set, &lists, &batch));
     assert_ok(ups_points_within(it->set, &loose, &unordered));
@@ -204,13 +207,13 @@ TEST(point_sets_list_a_batch_within_a_radius)
         insert_into(&it, new_cloud(&it, CLOUD_EVEN, count), count);
         remove_from(&it, i * 50);
         const double radius = 5 * cbrt(neighbors[i] / (double)count);
-        assert_lists_are_as_rows(&it, (ups_query){.radius = &radius,
-                                                  .limit = &(size_t){count - i % 2 * 300},
-                                                  .of_self = true,
-                                                  .excludes_self = i > 0});
+        assert_lists_are_as_rows(&it, (ups_points_query){.radius = &radius,
+                                                         .limit = &(size_t){count - i % 2 * 300},
+                                                         .of_self = true,
+                                                         .excludes_self = i > 0});
         assert_lists_are_as_rows(
-            &it,
-            (ups_query){typed(&it, new_cloud(&it, CLOUD_EVEN, count), count), .radius = &radius});
+            &it, (ups_points_query){typed(&it, new_cloud(&it, CLOUD_EVEN, count), count),
+                                    .radius = &radius});
         release_all();
     }
 }
@@ -220,10 +223,10 @@ TEST(point_sets_match_themselves)
     for (cloud_kind kind = 0; kind < CLOUD_KINDS; kind++) {
         model it = new_model(descs[SOLID], 1300);
         insert_into(&it, new_cloud(&it, kind, 1300), 1300);
-        assert_answers(&it, (ups_query){.k = 9,
-                                        .radius = &(double){1.25},
-                                        .of_self = true,
-                                        .excludes_self = kind != CLOUD_EVEN});
+        assert_answers(&it, (ups_points_query){.k = 9,
+                                               .radius = &(double){1.25},
+                                               .of_self = true,
+                                               .excludes_self = kind != CLOUD_EVEN});
         release_all();
     }
 }
@@ -235,16 +238,17 @@ TEST(point_sets_keep_clouds_apart)
     for (int brute_force = 0; brute_force < 2; brute_force++) {
         model it = new_model((ups_points_desc){UPS_F32, 3, .brute_force = brute_force}, 600);
         insert_into(&it, new_cloud(&it, CLOUD_GRID, 600), 600);
-        ups_query query = {new_cloud(&it, CLOUD_EVEN, 30), 30,         4, .cloud_offsets = clouds,
-                           .query_offsets = queries,       .clouds = 5};
+        ups_points_query query = {
+            new_cloud(&it, CLOUD_EVEN, 30), 30,         4, .cloud_offsets = clouds,
+            .query_offsets = queries,       .clouds = 5};
         assert_answers(&it, query);
-        assert_answers(&it, (ups_query){.k = 40,
-                                        .radius = &(double){2},
-                                        .of_self = true,
-                                        .excludes_self = true,
-                                        .limit = &(size_t){500},
-                                        .cloud_offsets = clouds,
-                                        .clouds = 5});
+        assert_answers(&it, (ups_points_query){.k = 40,
+                                               .radius = &(double){2},
+                                               .of_self = true,
+                                               .excludes_self = true,
+                                               .limit = &(size_t){500},
+                                               .cloud_offsets = clouds,
+                                               .clouds = 5});
 
         const ups_result_block block = {.ids = on_device(NULL, 30 * 4 * sizeof(int32_t))};
         query.queries = typed(&it, query.queries, 30);
@@ -300,7 +304,8 @@ TEST(point_metrics_follow_their_formulas)
         for (int replaces = 0; replaces < 2 - !!it.desc.distance; replaces++) {
             const double *own = it.desc.weights ? it.desc.weights : (const double[]){1, 1, 1, 1};
             void *row = on_host(COUNT * sizeof(double));
-            ups_query asked = {typed(&it, query, 1), 1, .weights = replaces ? weights : NULL};
+            ups_points_query asked = {typed(&it, query, 1), 1,
+                                      .weights = replaces ? weights : NULL};
             assert_ok(ups_points_distances(it.set, &(ups_result_block){row}, &asked));
             for (size_t id = 0; id < COUNT; id++) {
                 const double wanted = pose_distance(i, query, it.points + id * it.desc.dimensions,
@@ -308,7 +313,7 @@ TEST(point_metrics_follow_their_formulas)
                 const double got = is_narrow ? ((float *)row)[id] : ((double *)row)[id];
                 assert_true(fabs(got - wanted) <= (is_narrow ? 1e-6 : 2e-15) * (wanted + 2));
             }
-            assert_answers(&it, (ups_query){query, 1, 10, .weights = asked.weights});
+            assert_answers(&it, (ups_points_query){query, 1, 10, .weights = asked.weights});
         }
     }
 }
@@ -322,7 +327,7 @@ TEST(point_metrics_have_the_same_bits_on_the_cpu)
     for (size_t i = SE2; i <= ARM; i++) {
         model it = new_model(descs[i], COUNT);
         const size_t bytes = COUNT * COUNT * ups_type_size(it.desc.type);
-        const ups_query all = {.count = COUNT, .of_self = true};
+        const ups_points_query all = {.count = COUNT, .of_self = true};
         const ups_result_block here = {on_host(bytes)};
         const ups_result_block there = {on_host(bytes)};
         const void *points = typed_on_host(&it, new_cloud(&it, CLOUD_EVEN, COUNT), COUNT);

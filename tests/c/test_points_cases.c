@@ -46,7 +46,7 @@ TEST(duplicate_points_go_by_id)
     assert_holds(nearest(line_of(points, 2 * HALF), 2, 3).ids, int32_t, HALF, HALF + 1, HALF + 2);
 
     const ups_result_block block = new_block(3);
-    const ups_query others = {.count = 3, .k = 1, .of_self = true, .excludes_self = true};
+    const ups_points_query others = {.count = 3, .k = 1, .of_self = true, .excludes_self = true};
     assert_ok(ups_points_nearest_with(line_of(points, 3), &block, &others));
     assert_holds(block.ids, int32_t, 1, 0, 0);
 }
@@ -57,7 +57,7 @@ TEST(points_on_a_radius_count_and_none_are_hidden)
     ups_result_block block = new_block(2);
     block.offsets = on_device(NULL, 2 * sizeof(int64_t));
     block.room = 2;
-    ups_query query = {&(float){0.25F}, 1, .radius = &(double){0.25}};
+    ups_points_query query = {&(float){0.25F}, 1, .radius = &(double){0.25}};
     assert_ok(ups_points_within(set, &block, &query));
     assert_holds(block.ids, int32_t, 0, 1);
 
@@ -81,8 +81,8 @@ TEST(points_on_a_radius_count_and_none_are_hidden)
     int64_t found;
     total = 0;
     block = (ups_result_block){.ids = on_device(NULL, 12), .counts = &found, .in_radius = &total};
-    assert_ok(
-        ups_points_nearest_with(set, &block, &(ups_query){query.queries, 1, 3, query.radius}));
+    assert_ok(ups_points_nearest_with(set, &block,
+                                      &(ups_points_query){query.queries, 1, 3, query.radius}));
     assert_holds(block.ids, int32_t, 9, 8, 7);
     assert_true(found == 3 && total == 10);
 }
@@ -124,7 +124,8 @@ TEST(points_are_found_across_an_emptied_region_and_not_after_a_clear)
     int64_t total = -1;
     const ups_result_block block = {.offsets = on_device(NULL, (COUNT + 1) * sizeof(int64_t)),
                                     .total = &total};
-    assert_ok(ups_points_within(set, &block, &(ups_query){points, COUNT, .radius = &(double){9}}));
+    assert_ok(
+        ups_points_within(set, &block, &(ups_points_query){points, COUNT, .radius = &(double){9}}));
     assert_true(total == 0);
 }
 
@@ -152,7 +153,7 @@ TEST(a_search_of_points_works_in_the_callers_memory)
     const size_t held = describe(set).scratch_bytes;
     ups_result_block block = new_block(2);
     size_t bytes = 0;
-    ups_query query = {(float[]){6, 1}, 2, 1, .workspace_size = &bytes};
+    ups_points_query query = {(float[]){6, 1}, 2, 1, .workspace_size = &bytes};
     assert_ok(ups_points_nearest_with(set, &block, &query));
     assert_untouched(block.ids);
     query.workspace_size = NULL;
@@ -184,7 +185,7 @@ TEST(queries_of_points_and_vectors_past_their_count_find_nothing)
     const void *queries[] = {(float[]){2, 1, 2}, (uint8_t[]){0, 1, 0, 1, 0, 0, 0, 1, 0}};
     for (size_t i = 0; i < COUNT_OF(sets); i++) {
         const ups_result_block block = new_block(3);
-        ups_query query = {queries[i], 3, 1, .count_at = ARRAY(uint64_t, 2)};
+        ups_points_query query = {queries[i], 3, 1, .count_at = ARRAY(uint64_t, 2)};
         assert_ok(ups_points_nearest_with(sets[i], &block, &query));
         assert_holds(block.ids, int32_t, 1, 0, -1);
         query.count_at = &(uint64_t){1};
@@ -246,7 +247,7 @@ TEST(point_sets_refuse_bad_queries)
     const float *queries = ARRAY(float, 0, 1);
     const struct {
         ups_result_block block;
-        ups_query query;
+        ups_points_query query;
         const char *words;
     } cases[] = {
         {block, {NULL, 2, 2}, "`queries` is NULL"},
@@ -268,8 +269,9 @@ TEST(point_sets_refuse_bad_queries)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(ups_points_nearest_with(set, &cases[i].block, &cases[i].query),
                        UPS_ERROR_ARGUMENT, cases[i].words);
-    assert_refused(ups_points_within(set, &block, &(ups_query){queries, 2, .radius = &(double){1}}),
-                   UPS_ERROR_ARGUMENT, "`offsets` is needed");
+    assert_refused(
+        ups_points_within(set, &block, &(ups_points_query){queries, 2, .radius = &(double){1}}),
+        UPS_ERROR_ARGUMENT, "`offsets` is needed");
     assert_refused(ups_points_insert(set, NULL, 1, NULL, NULL), UPS_ERROR_ARGUMENT, "NULL");
     assert_refused(ups_points_insert(set, queries, UPS_MAX_POINTS, NULL, NULL), UPS_ERROR_ARGUMENT,
                    "limit");
@@ -324,7 +326,7 @@ TEST(a_graph_refills_and_searches_a_point_set)
     const ups_plan set = points_plan((ups_points_desc){UPS_F32, 1, UPS_SQUARED, .capacity = COUNT});
     ups_stream stream = new_stream();
     const ups_result_block block = new_block(2);
-    const ups_query query = {ARRAY(float, 0), 1, 2, .stream = stream};
+    const ups_points_query query = {ARRAY(float, 0), 1, 2, .stream = stream};
     float *values = on_host(COUNT * sizeof *values);
     float *points = on_device(NULL, COUNT * sizeof *points);
     size_t nodes;
@@ -357,11 +359,11 @@ TEST(point_sets_report_faults_in_batches_that_threads_share)
     int64_t *offsets = memset(on_host(bytes), 0, bytes);
     const ups_result_block block = {
         .ids = on_device(NULL, sizeof(int32_t)), .offsets = on_device(offsets, bytes), .room = 1};
-    const ups_query query = {.count = COUNT,
-                             .radius = &(double){0},
-                             .of_self = true,
-                             .unordered = true,
-                             .counted = true};
+    const ups_points_query query = {.count = COUNT,
+                                    .radius = &(double){0},
+                                    .of_self = true,
+                                    .unordered = true,
+                                    .counted = true};
     assert_fault(ups_points_within(it.set, &block, &query), it.set, "offsets");
 
     int32_t *ids = (int32_t *)offsets;

@@ -192,10 +192,10 @@ TEST(segments_keep_nans_and_signed_zeros_to_themselves)
         const size_t rows = by == UPS_ROWS ? 3 : 2;
         void *ends = on_device(NULL, 6 * sizeof(float));
         void *places = on_device(NULL, 3 * sizeof(int64_t));
-        assert_ok(ups_segmented_matrix(
+        assert_ok(ups_segmented_grid(
             segmented_reduce_plan((ups_segmented_desc){UPS_F32, by, .op = UPS_MINMAX}), ends,
             by == UPS_ROWS ? in : turned, rows, 6 / rows, NULL));
-        assert_ok(ups_segmented_matrix(
+        assert_ok(ups_segmented_grid(
             segmented_reduce_plan((ups_segmented_desc){UPS_F32, by, .op = UPS_ARGMIN}), places,
             by == UPS_ROWS ? in : turned, rows, 6 / rows, NULL));
         const float *got = fetch(ends);
@@ -389,11 +389,11 @@ TEST(segments_refuse_what_the_host_can_see)
     const void *offsets = ARRAY(int64_t, 0, 4);
     assert_refused(ups_segmented(rows, array, array, 4, NULL, 0, NULL), UPS_ERROR_ARGUMENT,
                    "`count` is not for this plan");
-    assert_refused(ups_segmented_matrix(sums, array, array, 2, 2, NULL), UPS_ERROR_ARGUMENT,
+    assert_refused(ups_segmented_grid(sums, array, array, 2, 2, NULL), UPS_ERROR_ARGUMENT,
                    "`grid` is not for this plan");
-    assert_refused(ups_segmented_matrix(rows, array + 1, array, 2, 2, NULL), UPS_ERROR_ARGUMENT,
+    assert_refused(ups_segmented_grid(rows, array + 1, array, 2, 2, NULL), UPS_ERROR_ARGUMENT,
                    "overlaps");
-    assert_refused(ups_segmented_matrix(rows, array, array, SIZE_MAX / 2, 4, NULL),
+    assert_refused(ups_segmented_grid(rows, array, array, SIZE_MAX / 2, 4, NULL),
                    UPS_ERROR_ARGUMENT, "over the limit");
     assert_refused(ups_segmented_with(
                        rows, &(ups_segmented_args){array, array, .grid = {2, 3, .in_pitch = 2}}),

@@ -19,10 +19,11 @@ static void check_every_kind(ups_points_desc desc, size_t count, size_t queries)
         const size_t limit = count - random_below(300);
         const float distance = vector_distance(&it, asked, count - 1);
         const double radius = isnan(distance) ? 1 : distance;
-        assert_finds(&it, (ups_query){asked, queries, 1 + random_below(12)});
-        assert_finds(&it, (ups_query){asked, 1, 1});
-        assert_finds(&it, (ups_query){asked, 3, 1 + random_below(count / 12), .limit = &limit});
-        assert_finds(&it, (ups_query){asked, 2, 5, &radius});
+        assert_finds(&it, (ups_points_query){asked, queries, 1 + random_below(12)});
+        assert_finds(&it, (ups_points_query){asked, 1, 1});
+        assert_finds(&it,
+                     (ups_points_query){asked, 3, 1 + random_below(count / 12), .limit = &limit});
+        assert_finds(&it, (ups_points_query){asked, 2, 5, &radius});
         release_all();
     }
 }
@@ -81,9 +82,9 @@ TEST(vectors_without_sketches_for_many_queries)
     shelve(&it, new_vectors(&it, VECTORS_EVEN, 700), 700);
     for (size_t bands = 2; bands <= 4; bands *= 2) {
         const size_t count = 16 * bands * (size_t)info.processors + 1;
-        assert_finds(&it,
-                     (ups_query){new_vectors(&it, VECTORS_EVEN, count), count, 3, &(double){-9e4}});
-        assert_finds(&it, (ups_query){new_vectors(&it, VECTORS_EVEN, count), count, 5});
+        assert_finds(&it, (ups_points_query){new_vectors(&it, VECTORS_EVEN, count), count, 3,
+                                             &(double){-9e4}});
+        assert_finds(&it, (ups_points_query){new_vectors(&it, VECTORS_EVEN, count), count, 5});
     }
 }
 
@@ -94,8 +95,9 @@ TEST(vectors_join_themselves)
     shelve(&it, vectors, 600);
     shelve(&it, vectors, 100);
     discard(&it, 30);
-    assert_finds(&it, (ups_query){.k = 3, .of_self = true});
-    assert_finds(&it, (ups_query){.k = 2, &(double){0.4}, .of_self = true, .excludes_self = true});
+    assert_finds(&it, (ups_points_query){.k = 3, .of_self = true});
+    assert_finds(
+        &it, (ups_points_query){.k = 2, &(double){0.4}, .of_self = true, .excludes_self = true});
 }
 
 TEST(vectors_give_any_k_and_any_list)
@@ -103,16 +105,16 @@ TEST(vectors_give_any_k_and_any_list)
     enum { COUNT = 40000 };
     library it = new_library((ups_points_desc){UPS_U8, 33}, COUNT);
     const float *queries = new_vectors(&it, VECTORS_EVEN, 5);
-    assert_finds(&it, (ups_query){queries, 3, 2, &(double){50}});
+    assert_finds(&it, (ups_points_query){queries, 3, 2, &(double){50}});
     shelve(&it, queries, 1);
-    assert_finds(&it, (ups_query){queries, 3, 4});
+    assert_finds(&it, (ups_points_query){queries, 3, 4});
     shelve(&it, new_vectors(&it, VECTORS_EVEN, COUNT - 1), COUNT - 1);
-    assert_finds(&it, (ups_query){queries, 0, 4});
-    assert_finds(&it, (ups_query){queries, 3, 0});
-    assert_finds(&it, (ups_query){queries, 5, 1500});
-    assert_finds(&it, (ups_query){queries, 2, 700});
-    assert_finds(&it, (ups_query){queries, 1, 5000, .limit = &(size_t){9000}});
-    assert_finds(&it, (ups_query){queries, 2, 7, &(double){36}});
+    assert_finds(&it, (ups_points_query){queries, 0, 4});
+    assert_finds(&it, (ups_points_query){queries, 3, 0});
+    assert_finds(&it, (ups_points_query){queries, 5, 1500});
+    assert_finds(&it, (ups_points_query){queries, 2, 700});
+    assert_finds(&it, (ups_points_query){queries, 1, 5000, .limit = &(size_t){9000}});
+    assert_finds(&it, (ups_points_query){queries, 2, 7, &(double){36}});
 }
 
 /* Most sketches are redrawn, on a GPU in several stretches, and growth makes room for more. */
@@ -125,13 +127,13 @@ static void check_stretches(ups_points_desc desc)
     shelve(&it, vectors, EARLY);
     discard(&it, 500);
     assert_ok(ups_points_reserve(it.set, COUNT, NULL));
-    assert_finds(&it, (ups_query){queries, QUERIES, 20});
+    assert_finds(&it, (ups_points_query){queries, QUERIES, 20});
     shelve(&it, vectors + (size_t)EARLY * desc.dimensions, COUNT - EARLY);
     discard(&it, 500);
-    assert_finds(&it, (ups_query){queries, QUERIES, 300});
-    assert_finds(&it, (ups_query){queries, 1, 20, .limit = &(size_t){14000}});
+    assert_finds(&it, (ups_points_query){queries, QUERIES, 300});
+    assert_finds(&it, (ups_points_query){queries, 1, 20, .limit = &(size_t){14000}});
     const double radius = vector_distance(&it, queries, COUNT - 1);
-    assert_finds(&it, (ups_query){queries, 2, 20, isnan(radius) ? NULL : &radius});
+    assert_finds(&it, (ups_points_query){queries, 2, 20, isnan(radius) ? NULL : &radius});
 }
 
 TEST(vectors_are_searched_in_stretches)
@@ -151,8 +153,8 @@ TEST(vectors_in_an_unlucky_order)
     shelve(&it, vectors, COUNT);
     discard(&it, 2000);
     const float *queries = new_vectors(&it, VECTORS_EVEN, 9);
-    assert_finds(&it, (ups_query){queries, 9, 5});
-    assert_finds(&it, (ups_query){queries, 2, 5, .limit = &(size_t){4100}});
+    assert_finds(&it, (ups_points_query){queries, 9, 5});
+    assert_finds(&it, (ups_points_query){queries, 2, 5, .limit = &(size_t){4100}});
 }
 
 /* Some of the queries tie with more points than any list of candidates holds. */
@@ -164,20 +166,20 @@ TEST(vectors_with_many_duplicates)
     for (size_t i = (size_t)10 * WIDTH; i < (size_t)9000 * WIDTH; i++)
         vectors[i] = 30;
     shelve(&it, vectors, COUNT);
-    assert_finds(&it, (ups_query){vectors, QUERIES, 40});
+    assert_finds(&it, (ups_points_query){vectors, QUERIES, 40});
 }
 
 TEST(vectors_keep_to_their_clouds)
 {
     library it = new_library((ups_points_desc){UPS_U8, 33}, 1000);
     shelve(&it, new_vectors(&it, VECTORS_EVEN, 1000), 1000);
-    ups_query query = {new_vectors(&it, VECTORS_EVEN, 30),
-                       30,
-                       9,
-                       &(double){38},
-                       .clouds = 4,
-                       .cloud_offsets = (const int64_t[]){3, 8, 8, 700, 990},
-                       .query_offsets = (const int64_t[]){1, 4, 6, 6, 29}};
+    ups_points_query query = {new_vectors(&it, VECTORS_EVEN, 30),
+                              30,
+                              9,
+                              &(double){38},
+                              .clouds = 4,
+                              .cloud_offsets = (const int64_t[]){3, 8, 8, 700, 990},
+                              .query_offsets = (const int64_t[]){1, 4, 6, 6, 29}};
     assert_finds(&it, query);
     query.cloud_offsets = (const int64_t[]){3, 8, 7, 700, 1001};
     query.queries = encoded(&it, query.queries, 30);
@@ -221,7 +223,7 @@ static void check_strained(ups_points_desc desc)
     shelve(&it, vectors, COUNT);
     for (size_t i = 0; i < STRAINED; i++) {
         const double radius = vector_distance(&it, strained + i * width, 250 + i);
-        assert_finds(&it, (ups_query){strained + i * width, 1, 2, &radius});
+        assert_finds(&it, (ups_points_query){strained + i * width, 1, 2, &radius});
     }
 }
 

@@ -31,7 +31,7 @@ TEST(vectors_have_distances_to_all)
     const float *queries = new_vectors(&it, VECTORS_WILD, QUERIES);
     void *table = on_device(NULL, sizeof(float[QUERIES][PITCH]));
     assert_ok(ups_points_distances(it.set, &(ups_result_block){table, .pitch = PITCH},
-                                   &(ups_query){queries, QUERIES}));
+                                   &(ups_points_query){queries, QUERIES}));
     const float *got = fetch(table);
     for (size_t i = 0; i < (size_t)QUERIES * COUNT; i++) {
         const float wanted = vector_distance(&it, queries + i / COUNT * 17, i % COUNT);
@@ -106,14 +106,15 @@ TEST(vectors_get_a_tree_as_a_product_of_one_part)
         (ups_points_desc){UPS_F32, .parts = &(ups_metric_part){UPS_SQUARED, 24}, .part_count = 1});
     assert_non_null(strstr(describe(it.set).summary, "indexed"));
     shelve(&it, new_vectors(&it, VECTORS_CLUSTERED, 2000), 2000);
-    assert_finds(&it, (ups_query){it.vectors, 9, 5});
+    assert_finds(&it, (ups_points_query){it.vectors, 9, 5});
 }
 
 TEST(vectors_write_no_list_that_does_not_fit)
 {
     library it = new_library(of_bytes, 5);
     shelve(&it, new_vectors(&it, VECTORS_EVEN, 5), 5);
-    ups_query query = {.count = 5, .radius = &(double){1000}, .of_self = true, .unordered = true};
+    ups_points_query query = {
+        .count = 5, .radius = &(double){1000}, .of_self = true, .unordered = true};
     ups_result_block block = {
         .ids = on_device(NULL, 96), .offsets = on_device(NULL, 48), .room = 24};
     assert_fault(ups_points_within(it.set, &block, &query), it.set, "room");
@@ -155,8 +156,8 @@ TEST(vectors_report_progress_and_stop)
     const char *vectors = random_bytes((size_t)COUNT * 8 * 128);
     assert_ok(ups_points_insert(set, vectors, COUNT, NULL, NULL));
     size_t done = 0;
-    const ups_query query = {vectors, (size_t)COUNT * 8, 1, .progress = stop_at_once,
-                             .context = &done};
+    const ups_points_query query = {vectors, (size_t)COUNT * 8, 1, .progress = stop_at_once,
+                                    .context = &done};
     int32_t *ids = on_host(query.count * sizeof *ids);
     assert_refused(ups_points_nearest_with(set, &(ups_result_block){.ids = ids}, &query),
                    UPS_ERROR_DATA, "stopped");
@@ -191,7 +192,7 @@ static void check_graph(ups_points_desc desc)
                                      K, stream));
         assert_ok(ups_stream_wait(device, stream));
         assert_memory_equal(fetch(replayed), fetch(direct), sizeof(int32_t[QUERIES][K]));
-        assert_finds(&it, (ups_query){it.vectors, 2, K});
+        assert_finds(&it, (ups_points_query){it.vectors, 2, K});
     }
     destroy_graph(graph);
 }

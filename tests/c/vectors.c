@@ -157,7 +157,7 @@ static int by_measure_and_id(const void *a, const void *b)
 }
 
 /* Lists a query's neighbours, of which the `ordered` first are sure to be in order. */
-static size_t find_all(const library *it, const ups_query *query, const float *factors,
+static size_t find_all(const library *it, const ups_points_query *query, const float *factors,
                        size_t index, find *finds, size_t ordered)
 {
     const size_t width = (size_t)it->desc.dimensions;
@@ -208,10 +208,10 @@ static ups_result_block new_block(const library *it, size_t items)
                               often_shifted(id_size, NULL, items * id_size)};
 }
 
-void assert_finds(const library *it, ups_query query)
+void assert_finds(const library *it, ups_points_query query)
 {
     query.count = query.of_self ? it->count : query.count;
-    ups_query asked = query;
+    ups_points_query asked = query;
     asked.queries = query.of_self ? NULL : placed(it, query.queries, query.count);
     const size_t pitch = query.k + random_below(2);
     ups_result_block rows = new_block(it, query.count * pitch);

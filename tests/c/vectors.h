@@ -36,6 +36,6 @@ float vector_distance(const library *of, const float *query, size_t id);
  * Compares the nearest, and with a radius also all within it, with the formulas' answers.
  * The query's `queries` are floats, and its offsets are on the host.
  */
-void assert_finds(const library *it, ups_query query);
+void assert_finds(const library *it, ups_points_query query);
 
 #endif

@@ -143,7 +143,7 @@ TEST(other_calls_check_their_plan_size_and_pointers)
 static size_t live_plans(void)
 {
     size_t count;
-    assert_ok(ups_plan_list(NULL, 0, &count));
+    assert_ok(ups_live_plans(NULL, 0, &count));
     return count;
 }
 

@@ -18,7 +18,8 @@ static void make_plans(void)
         assert_ok(ups_plan_random(&plan, device, &draws[turn][i]));
         hold_plan(plan);
     }
-    assert_ok(ups_plan_list_rank(&plan, device, &(ups_list_desc){turn % 2 ? UPS_I64 : UPS_I32}));
+    assert_ok(
+        ups_plan_list_rank(&plan, device, &(ups_list_rank_desc){turn % 2 ? UPS_I64 : UPS_I32}));
     hold_plan(plan);
     if (turn % 2)
         return;

@@ -93,8 +93,8 @@ ENTRY(segmented_reduce_by_keys, USUAL_COUNT, .waits = true)
 
 static ups_status as_matrix(trial *t, size_t rows, size_t columns, size_t results)
 {
-    CALL(ups_segmented_matrix(t->plan, output(t, UPS_F32, results),
-                              noise(t, UPS_F32, rows * columns, 999), rows, columns, t->stream));
+    CALL(ups_segmented_grid(t->plan, output(t, UPS_F32, results),
+                            noise(t, UPS_F32, rows * columns, 999), rows, columns, t->stream));
     return UPS_OK;
 }
 
@@ -370,8 +370,8 @@ ENTRY(random_normals, USUAL_COUNT)
 
 ENTRY(list_rank, USUAL_COUNT)
 {
-    PLAN(ups_plan_list_rank, ups_list_desc, UPS_I32, 4, true, FEW);
-    const ups_list_args args = {
+    PLAN(ups_plan_list_rank, ups_list_rank_desc, UPS_I32, 4, true, FEW);
+    const ups_list_rank_args args = {
         output(t, UPS_I32, n), input(t, UPS_I32, n, LINKS, 0), 0, n, t->stream,
         output(t, UPS_U32, n), noise(t, UPS_U32, n, 0)};
     CALL(ups_list_rank_with(t->plan, &args));

@@ -10,7 +10,7 @@ static ups_status fill_table(trial *t, size_t n, ups_type key, ups_hash_kind kin
     CALL(ups_hash_insert(t->plan, noise(t, key, n, 2 * n), values, n, t->stream));
     CALL(ups_hash_insert(t->plan, noise(t, key, batch, 2 * n), values, batch, t->stream));
     if (kind == UPS_HASH_MAP)
-        CALL(ups_hash_erase(t->plan, noise(t, key, n / 9, 2 * n), n / 9, t->stream));
+        CALL(ups_hash_remove(t->plan, noise(t, key, n / 9, 2 * n), n / 9, t->stream));
     CALL(ups_hash_find(t->plan, output(t, UPS_U8, n),
                        output(t, kind == UPS_HASH_MULTI ? UPS_U64 : UPS_U32, n),
                        noise(t, key, n, 2 * n), n, t->stream));
@@ -106,9 +106,9 @@ static ups_status find_within(trial *t, cloud kind, size_t n, size_t queries, do
     const size_t room = queries * (n / 100 + 20);
     const ups_result_block lists = {output(t, UPS_F32, room), output(t, UPS_I32, room),
                                     .offsets = output(t, UPS_I64, queries + 1), .room = room};
-    ups_query query = {points_of(t, kind, queries), queries, 0, &radius, t->stream};
+    ups_points_query query = {points_of(t, kind, queries), queries, 0, &radius, t->stream};
     CALL(ups_points_within(t->plan, &lists, &query));
-    query = (ups_query){query.queries, 1, .stream = t->stream};
+    query = (ups_points_query){query.queries, 1, .stream = t->stream};
     CALL(ups_points_distances(t->plan, &(ups_result_block){output(t, UPS_F32, n)}, &query));
     return UPS_OK;
 }

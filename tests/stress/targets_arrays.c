@@ -409,14 +409,15 @@ TARGET(random)
 
 TARGET(list)
 {
-    const ups_list_desc desc = {OR_ZERO(a_counter()), OR_ZERO(a_few(20)), a_flag(), a_count()};
+    const ups_list_rank_desc desc = {OR_ZERO(a_counter()), OR_ZERO(a_few(20)), a_flag(), a_count()};
     MAKE(ups_plan_list_rank, &desc);
     const ups_type index = type_or(desc.index_type, UPS_I32);
     const size_t n = a_count();
     tried(ups_list_rank_with(
-        plan, &(ups_list_args){array(index, n), array_to(index, n, n), SELDOM(a_count()), n, NULL,
-                               cargo(n, desc.value_bytes, 0), cargo(n, desc.value_bytes, 0),
-                               OR_ZERO(array(index, n)), a_workspace(n)}));
+        plan,
+        &(ups_list_rank_args){array(index, n), array_to(index, n, n), SELDOM(a_count()), n, NULL,
+                              cargo(n, desc.value_bytes, 0), cargo(n, desc.value_bytes, 0),
+                              OR_ZERO(array(index, n)), a_workspace(n)}));
 }
 
 TARGET(tridiagonal)

@@ -15,7 +15,7 @@ static void use_table(const ups_hash_desc *desc)
         tried(ups_hash_reserve(plan, n, NULL));
         break;
     case 1:
-        tried(ups_hash_erase(plan, array(desc->key_type, n), n, NULL));
+        tried(ups_hash_remove(plan, array(desc->key_type, n), n, NULL));
         break;
     case 2:
         tried(ups_hash_size(plan, &size, NULL, NULL));
@@ -25,14 +25,15 @@ static void use_table(const ups_hash_desc *desc)
         break;
     case 3:
         tried(ups_hash_find_with(
-            plan,
-            &(ups_hash_query){bytes(n, 1), array(desc->kind == UPS_HASH_MULTI ? UPS_U64 : value, n),
-                              array(desc->key_type, n), n, NULL, OR_ZERO(host_array(UPS_U64, 1, 9)),
-                              a_count_at(n), OR_ZERO(host_array(desc->key_type, 1, 9))}));
+            plan, &(ups_hash_find_args){
+                      bytes(n, 1), array(desc->kind == UPS_HASH_MULTI ? UPS_U64 : value, n),
+                      array(desc->key_type, n), n, NULL, OR_ZERO(host_array(UPS_U64, 1, 9)),
+                      a_count_at(n), OR_ZERO(host_array(desc->key_type, 1, 9))}));
         break;
     default:
         tried(ups_hash_insert_with(
-            plan, &(ups_hash_batch){array(desc->key_type, n), has_values ? array(value, n) : NULL,
+            plan,
+            &(ups_hash_insert_args){array(desc->key_type, n), has_values ? array(value, n) : NULL,
                                     n, NULL, SELDOM(1), SELDOM(1), a_count_at(n), a_workspace(n)}));
     }
 }
@@ -65,14 +66,14 @@ static void search_set(const ups_points_desc *desc, size_t width, size_t ids)
     const unsigned aim = a_byte() % 3;
     const double radius = a_real();
     const size_t limit = a_count();
-    ups_query query = {.k = aim == NEAREST || rarely() ? a_count() : 0,
-                       .radius = aim == WITHIN || SELDOM(1) ? &radius : NULL,
-                       .of_self = SELDOM(1),
-                       .unordered = SELDOM(1),
-                       .counted = SELDOM(1),
-                       .limit = SELDOM(&limit),
-                       .weights = rarely() ? host_array(UPS_F64, UPS_MAX_WEIGHTS, 9) : NULL,
-                       .clouds = SELDOM(a_few(9))};
+    ups_points_query query = {.k = aim == NEAREST || rarely() ? a_count() : 0,
+                              .radius = aim == WITHIN || SELDOM(1) ? &radius : NULL,
+                              .of_self = SELDOM(1),
+                              .unordered = SELDOM(1),
+                              .counted = SELDOM(1),
+                              .limit = SELDOM(&limit),
+                              .weights = rarely() ? host_array(UPS_F64, UPS_MAX_WEIGHTS, 9) : NULL,
+                              .clouds = SELDOM(a_few(9))};
     const size_t n = query.count = query.of_self && !rarely() ? ids : a_count();
     if (fuzzes_the_cpu() && n <= UPS_MAX_POINTS && n * ids > MOST_PAIRS / width)
         return;

@@ -199,7 +199,7 @@ TEST(failures_between_launches_leave_a_table_that_must_be_built_anew)
     assert_ok(ups_plan_hash(&table, device, &(ups_hash_desc){UPS_U32, .capacity = 9, .seed = 8}));
     hold_plan(table);
     for (int overwrites = 0; overwrites < 2; overwrites++) {
-        const ups_hash_batch batch = {keys, keys, 3, .overwrites = overwrites};
+        const ups_hash_insert_args batch = {keys, keys, 3, .overwrites = overwrites};
         assert_ok(ups_hash_build(table, keys, keys, 1, NULL));
         const long before = read_books().launches;
         assert_ok(ups_hash_insert_with(table, &batch));

@@ -101,7 +101,7 @@ static void look_at_other_plans(void)
 {
     ups_plan plans[16];
     size_t live;
-    assert_ok(ups_plan_list(plans, COUNT_OF(plans), &live));
+    assert_ok(ups_live_plans(plans, COUNT_OF(plans), &live));
     for (size_t i = 0; i < live && i < COUNT_OF(plans); i++) {
         ups_plan_info info;
         const ups_status status = ups_plan_describe(plans[i], &info);
@@ -145,7 +145,7 @@ static void make_tables_or_list_them(size_t thread)
             assert_ok(ups_plan_hash(plans, device, &(ups_hash_desc){UPS_U32, .capacity = FEW}));
             assert_ok(ups_plan_destroy(plans[0]));
         } else {
-            assert_ok(ups_plan_list(plans, COUNT_OF(plans), &live));
+            assert_ok(ups_live_plans(plans, COUNT_OF(plans), &live));
             sched_yield();
         }
         for (size_t i = 0; i < live && i < COUNT_OF(plans); i++)
