@@ -238,8 +238,10 @@ static double seconds_per_call(const bench_case *row, const contender *who, benc
     do
         time_calls(row, who, job, calls);
     while (bench_now() < warm);
-    while (time_calls(row, who, job, calls) < BATCH_SECONDS)
+    double seconds;
+    while ((seconds = time_calls(row, who, job, calls)) < BATCH_SECONDS / 8)
         calls *= 2;
+    calls = (size_t)ceil((double)calls * BATCH_SECONDS / seconds);
     double batches[BATCHES];
     size_t count = 0;
     do
