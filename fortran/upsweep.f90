@@ -1,4 +1,4 @@
-! Upsweep's C API for Fortran 2008. Compile this file with your program; upsweep.h has the contracts.
+! Upsweep's C API for Fortran 2008. Compile this with your program; upsweep.h has the contracts.
 ! Arrays and scalars go as type(c_ptr), so that host and device addresses pass alike. Strings end
 ! with c_null_char.
 module upsweep
@@ -548,7 +548,8 @@ module upsweep
     integer(c_size_t) :: bytes = 0
     type(c_ptr) :: offsets = c_null_ptr
     integer(c_size_t) :: count = 0
-    type(c_ptr) :: stream = c_null_ptr, ends = c_null_ptr, out = c_null_ptr, out_offsets = c_null_ptr
+    type(c_ptr) :: stream = c_null_ptr, ends = c_null_ptr, out = c_null_ptr
+    type(c_ptr) :: out_offsets = c_null_ptr
     type(c_ptr) :: values_out = c_null_ptr, values = c_null_ptr
     type(ups_workspace) :: workspace
     integer(c_int64_t) :: reserved(8) = 0
@@ -954,7 +955,8 @@ module upsweep
       type(ups_search_desc), intent(in) :: desc
     end function
 
-    integer(c_int) function ups_search(plan, out, sorted, sorted_count, values, count, stream) bind(c)
+    integer(c_int) function ups_search(plan, out, sorted, sorted_count, values, count, &
+        stream) bind(c)
       import
       integer(ups_plan), value :: plan
       type(c_ptr), value :: out, sorted, values, stream
@@ -1212,14 +1214,16 @@ module upsweep
       integer(c_size_t), value :: count
     end function
 
-    integer(c_int) function ups_run_length_encode(plan, out, lengths, runs, in, count, stream) bind(c)
+    integer(c_int) function ups_run_length_encode(plan, out, lengths, runs, in, count, &
+        stream) bind(c)
       import
       integer(ups_plan), value :: plan
       type(c_ptr), value :: out, lengths, runs, in, stream
       integer(c_size_t), value :: count
     end function
 
-    integer(c_int) function ups_run_length_decode(plan, out, room, in, lengths, count, stream) bind(c)
+    integer(c_int) function ups_run_length_decode(plan, out, room, in, lengths, count, &
+        stream) bind(c)
       import
       integer(ups_plan), value :: plan
       type(c_ptr), value :: out, in, lengths, stream
@@ -1285,7 +1289,8 @@ module upsweep
       integer(c_size_t), value :: count
     end function
 
-    integer(c_int) function ups_points_read(points, coordinates, present, ids, count, stream) bind(c)
+    integer(c_int) function ups_points_read(points, coordinates, present, ids, count, &
+        stream) bind(c)
       import
       integer(ups_plan), value :: points
       type(c_ptr), value :: coordinates, present, ids, stream
@@ -1324,7 +1329,8 @@ module upsweep
       type(ups_tridiagonal_desc), intent(in) :: desc
     end function
 
-    integer(c_int) function ups_tridiagonal(plan, x, lower, diagonal, upper, rhs, size, systems, stream) bind(c)
+    integer(c_int) function ups_tridiagonal(plan, x, lower, diagonal, upper, rhs, size, systems, &
+        stream) bind(c)
       import
       integer(ups_plan), value :: plan
       type(c_ptr), value :: x, lower, diagonal, upper, rhs, stream
@@ -1460,7 +1466,8 @@ module upsweep
       type(ups_string_sort_desc), intent(in) :: desc
     end function
 
-    integer(c_int) function ups_string_sort(plan, indices, data, bytes, offsets, count, stream) bind(c)
+    integer(c_int) function ups_string_sort(plan, indices, data, bytes, offsets, count, &
+        stream) bind(c)
       import
       integer(ups_plan), value :: plan
       type(c_ptr), value :: indices, data, offsets, stream
