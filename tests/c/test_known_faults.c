@@ -27,7 +27,7 @@ TEST(known_a_huge_segment_before_many_tiny_ones)
                             NULL));
     const float *sums = fetch(out);
     for (size_t k = 0; k <= TINY_ONES; k++)
-        if (sums[k] != (k ? 1 : HUGE_ONE))
+        if (sums[k] != (float)(k ? 1 : HUGE_ONE))
             fail_msg("segment %zu sums to %g", k, sums[k]);
 }
 
