@@ -67,7 +67,7 @@ def test_fortran(prefix, tmp_path):
 
 
 def test_the_fortran_module_matches_the_headers(prefix, tmp_path):
-    module = (prefix / "include/upsweep.f90").read_text()
+    module = (prefix / "include/upsweep.f90").read_text().replace("&\n", "")
     assert set(re.findall(r"function (\w+)\(.*bind\(c\)", module)) == declared(prefix)
 
     types = re.findall(r"type, bind\(c\) :: (\w+)", module)
