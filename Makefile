@@ -62,7 +62,7 @@ lint:
 	scripts/lint
 
 bench:
-	@scripts/setup bench
+	@scripts/setup bench libopenblas-dev
 	scripts/bench "$${USER_ROWS:-*}"
 
 clean:

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_PEERS = 6, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
+enum { MOST_PEERS = 16, FEW_BATCHES = 3, WINDOWS = 64, WINDOW_VALUES = 2048 };
 enum { MOST_GROWTH = 4, SLACK_BYTES = 4096, LEAST_FILL_BYTES = 16 << 20 };
 
 #define BATCH_SECONDS 0.003
