@@ -169,8 +169,11 @@ TEST(sort_replays_in_a_graph)
         check_sort_by(sort_in_graph,
                       (trial){sort_of(UPS_SORT_SEGMENTS, desc), 130000, .cut = GIANTS});
     }
-    for (size_t k = 0; k < COUNT_OF(methods); k++)
-        check_sort_by(sort_in_graph, (trial){methods[k], SUMMED_KEYS});
+    for (size_t k = 0; k < COUNT_OF(methods); k++) {
+        trial roomy = {methods[k], SUMMED_KEYS};
+        roomy.desc.capacity = SUMMED_KEYS;
+        check_sort_by(sort_in_graph, roomy);
+    }
 }
 
 TEST(sort_small_mistakes_are_refused)
