@@ -221,7 +221,14 @@ static void UPS_V(down)(void *sums, const ups_product_piece *given)
     size_t row = packs ? UPS_V(packed_down)(sums, piece) : apart * piece.streams;
     for (; row + UPS_ROWS_AT_ONCE <= piece.panel.rows; row += UPS_ROWS_AT_ONCE)
         UPS_V(rows_down)(sums, row, UPS_ROWS_AT_ONCE, 1, piece);
-    for (; row < piece.panel.rows; row++)
+    /* Each pass loads and stores every sum, so the rest go together too. */
+    for (; row + 4 <= piece.panel.rows; row += 4)
+        UPS_V(rows_down)(sums, row, 4, 1, piece);
+    if (row + 3 == piece.panel.rows)
+        UPS_V(rows_down)(sums, row, 3, 1, piece);
+    else if (row + 2 == piece.panel.rows)
+        UPS_V(rows_down)(sums, row, 2, 1, piece);
+    else if (row < piece.panel.rows)
         UPS_V(rows_down)(sums, row, 1, 1, piece);
 }
 
