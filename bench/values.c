@@ -38,9 +38,10 @@ static double normal_of(uint64_t bits)
 
 void bench_fill(void *values, ups_type type, size_t count, bench_data data)
 {
+    const size_t size = ups_type_size(type);
 #pragma omp parallel for
     for (size_t i = 0; i < count; i++) {
-        const uint64_t bits = bits_of(data, i, count, 8 * ups_type_size(type));
+        const uint64_t bits = bits_of(data, i, count, 8 * size);
         if (data == BENCH_NORMAL && type == UPS_F64)
             ((double *)values)[i] = normal_of(bits);
         else if (data == BENCH_NORMAL && type == UPS_F32)
@@ -51,11 +52,11 @@ void bench_fill(void *values, ups_type type, size_t count, bench_data data)
             ((float *)values)[i] = (float)(bits >> 40) * 0x1p-24F;
         else if (type == UPS_F16)
             ((uint16_t *)values)[i] = (uint16_t)(0x400 + (bits >> 54));
-        else if (ups_type_size(type) == 8)
+        else if (size == 8)
             ((uint64_t *)values)[i] = bits;
-        else if (ups_type_size(type) == 4)
+        else if (size == 4)
             ((uint32_t *)values)[i] = (uint32_t)(bits >> 32);
-        else if (ups_type_size(type) == 2)
+        else if (size == 2)
             ((uint16_t *)values)[i] = (uint16_t)(bits >> 48);
         else
             ((uint8_t *)values)[i] = (uint8_t)(bits >> 56);
