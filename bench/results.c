@@ -76,7 +76,7 @@ void results_end_row(const contender *field, size_t count)
     if (isfinite(best_peer) && best_peer > 0)
         printf(" ratio %.2f", best_peer / field->seconds);
     putchar('\n');
-    fflush(stdout);
+    fflush(NULL); /* A run that is stopped keeps its rows. */
 }
 
 void results_close(void)
