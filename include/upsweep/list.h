@@ -42,8 +42,7 @@ UPS_API ups_status ups_plan_list_rank(ups_plan *plan, ups_device *device,
  * ups_plan_check), and then nothing is written: a link out of range, a cycle, or a node left out.
  *
  * The arrays are on the plan's device, and no output overlaps another array. On a GPU the work is
- * queued on `stream` and not awaited. On the CPU a run without workspace memory allocates its
- * scratch, whatever the capacity.
+ * queued on `stream` and not awaited.
  *
  * @return UPS_ERROR_ARGUMENT if `head` is not a node, unless there are none.
  */

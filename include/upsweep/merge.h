@@ -84,7 +84,7 @@ UPS_API ups_status ups_plan_merge_sort(ups_plan *plan, ups_device *device,
  * Writes the keys of `in` to `out` in the comparator's order.
  *
  * Each output is its own input, or overlaps nothing. On a GPU the work is queued on `stream` and
- * not awaited. On the CPU a run without workspace memory allocates its scratch.
+ * not awaited.
  */
 UPS_API ups_status ups_merge_sort(ups_plan plan, void *out, const void *in, size_t count,
                                   ups_stream stream);

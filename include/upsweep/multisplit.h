@@ -64,8 +64,7 @@ UPS_API ups_status ups_plan_multisplit(ups_plan *plan, ups_device *device,
  * last bucket, so every output is still complete.
  *
  * The arrays are on the plan's device. Each output is its own input, or overlaps nothing. On a GPU
- * the work is queued on `stream` and not awaited. On the CPU a run without workspace memory
- * allocates its scratch, whatever the capacity.
+ * the work is queued on `stream` and not awaited.
  *
  * @return UPS_ERROR_ARGUMENT for a count that the offsets or the indices cannot hold.
  */

@@ -36,11 +36,14 @@ typedef struct ups_allocator {
  * With `memory` or `allocator` the plan never grows, and a run of any size can be captured.
  * Without them, a plan whose scratch is large, such as a sort's or a scatter's, allocates more for
  * graphs in its first capture, and again in a larger one.
+ *
+ * A CPU plan reserves nothing for its capacity. One that sorts, splits, ranks, takes a top k or
+ * works on a text keeps the scratch of its largest run. Others free theirs after each.
  */
 typedef struct ups_workspace {
     void *memory; /**< On the device, aligned to 16 bytes. Its contents do not matter. */
     size_t bytes; /**< At least ups_plan_workspace_size. */
-    const ups_allocator *allocator; /**< Asked only for runs beyond the plan's capacity. */
+    const ups_allocator *allocator; /**< A GPU asks it only for runs beyond the capacity. */
 } ups_workspace;
 
 typedef struct ups_plan_info {
@@ -48,7 +51,7 @@ typedef struct ups_plan_info {
     ups_device *device;   /**< Valid while the plan lives. */
     ups_type out_type;    /**< With the default filled in. */
     ups_type accumulator; /**< Likewise. */
-    size_t capacity;      /**< The most items that a run takes without allocating. */
+    size_t capacity;      /**< The most items that a GPU run takes without allocating. */
     size_t scratch_bytes; /**< Device memory that the plan holds now. */
     bool compiled;        /**< Making it ran a compiler: it was neither built in nor cached. */
     char summary[256];    /**< The operation, algorithm and tile shape, in one line. */

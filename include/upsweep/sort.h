@@ -60,8 +60,7 @@ UPS_API ups_status ups_plan_sort(ups_plan *plan, ups_device *device, const ups_s
  * Writes the keys of `in` to `out` in order.
  *
  * Each output is its own input, or overlaps nothing. Bad offsets are a fault, and then nothing is
- * written. On a GPU the work is queued on `stream` and not awaited. On the CPU a run
- * without workspace memory allocates its scratch, whatever the capacity.
+ * written. On a GPU the work is queued on `stream` and not awaited.
  */
 UPS_API ups_status ups_sort(ups_plan plan, void *out, const void *in, size_t count,
                             ups_stream stream);

@@ -3,8 +3,7 @@
  *
  * Bytes compare as unsigned numbers, 0 is a byte like any other, and a proper prefix comes first.
  * Arrays are on the plan's device, and outputs overlap nothing unless a call says so. On a GPU the
- * work is queued on `stream` and not awaited. On the CPU a run without workspace memory allocates
- * its scratch, whatever the capacity.
+ * work is queued on `stream` and not awaited.
  */
 #ifndef UPSWEEP_TEXT_H
 #define UPSWEEP_TEXT_H

@@ -47,7 +47,7 @@ UPS_API ups_status ups_plan_topk(ups_plan *plan, ups_device *device, const ups_t
  * which is NULL for a plan without an `index_type`.
  *
  * The arrays are on the plan's device, and do not overlap. On a GPU the work is queued on `stream`
- * and not awaited. On the CPU a long run without workspace memory allocates its scratch.
+ * and not awaited.
  */
 UPS_API ups_status ups_topk(ups_plan plan, void *out, void *indices, const void *in, size_t count,
                             size_t k, ups_stream stream);

@@ -75,8 +75,8 @@ static ups_status step(const ups_list_plan *plan, void *run, const ups_list_step
 static ups_status run(ups_list_plan *plan, const ups_list_rank_args *args)
 {
     UPS_LOAN(loan);
-    UPS_TRY(ups_borrow(&loan, &args->workspace, ups_list_workspace_size(&plan->base, args->count),
-                       args->stream));
+    UPS_TRY(ups_borrow_kept(&loan, &plan->base, &args->workspace,
+                            ups_list_workspace_size(&plan->base, args->count), args->stream));
     return ups_list_rank_in(plan, args, loan.memory, NULL);
 }
 

@@ -167,7 +167,8 @@ static ups_status run_sort(ups_merge_plan *merge, const ups_merge_args *args)
     size_t count;
     UPS_TRY(ups_cpu_count(&count, args->a_count, args->a_count_at));
     UPS_LOAN(loan);
-    UPS_TRY(ups_borrow(&loan, &args->workspace, layout_for(plan, count).end, args->stream));
+    UPS_TRY(ups_borrow_kept(&loan, &merge->base, &args->workspace, layout_for(plan, count).end,
+                            args->stream));
     return count > 0 ? sort_in(plan, args, count, loan.memory) : UPS_OK;
 }
 

@@ -66,7 +66,7 @@ static ups_status run(ups_multisplit_plan *plan, const ups_multisplit_args *give
     else
         bytes = ups_multisplit_workspace_size(&plan->base, args.count);
     UPS_LOAN(loan);
-    UPS_TRY(ups_borrow(&loan, &args.workspace, bytes, args.stream));
+    UPS_TRY(ups_borrow_kept(&loan, &plan->base, &args.workspace, bytes, args.stream));
 
     uint64_t fault = UPS_FAULT_NONE;
     const void *keys;

@@ -16,6 +16,7 @@ void ups_plan_release(ups_plan_base *plan)
     ups_plan_destroy(plan->youngest_child);
     plan->class->destroy(plan);
     ups_device_close(plan->device);
+    free(plan->host_scratch.memory);
     free(plan);
 }
 

@@ -19,6 +19,13 @@ typedef struct ups_plan_class {
     size_t (*workspace_size)(const ups_plan_base *plan, size_t count);
 } ups_plan_class;
 
+/* What a CPU plan keeps between runs, and lends to one at a time; see cpu/loan.h. */
+typedef struct ups_host_scratch {
+    atomic_bool is_lent;
+    char *memory;
+    size_t bytes;
+} ups_host_scratch;
+
 struct ups_plan_base {
     const ups_plan_class *class;
     atomic_int users; /* The manager, and each call in progress. */
@@ -28,6 +35,7 @@ struct ups_plan_base {
     size_t item_size; /* The widest that a run reads or writes `count` of. */
     atomic_size_t capacity;
     atomic_size_t scratch_bytes;
+    ups_host_scratch host_scratch;
     _Atomic uint64_t *fault; /* Host memory that kernels write a ups_fault to, or NULL. */
     bool compiled;
     ups_plan_base *parent; /* Of a child plan. */

@@ -174,7 +174,7 @@ static ups_status run(ups_sort_plan *plan, const ups_sort_args *args, ups_bucket
     while (given->memory && at.end + LINE > given->bytes)
         at = layout_for(plan, count, at.threads - 1);
     UPS_LOAN(loan);
-    UPS_TRY(ups_borrow(&loan, given, at.end + LINE, args->stream));
+    UPS_TRY(ups_borrow_kept(&loan, &plan->base, given, at.end + LINE, args->stream));
     return sort_in(cpu, args, count, cuts, at, loan.memory, buckets);
 }
 

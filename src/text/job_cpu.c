@@ -34,9 +34,9 @@ static ups_status take(ups_job *job, ups_text_step step, const void *arguments, 
 static ups_status run(ups_text_plan *plan, const ups_request *request)
 {
     UPS_LOAN(loan);
-    UPS_TRY(ups_borrow(&loan, request->workspace,
-                       plan->base.class->workspace_size(&plan->base, request->count),
-                       request->stream));
+    UPS_TRY(ups_borrow_kept(&loan, &plan->base, request->workspace,
+                            plan->base.class->workspace_size(&plan->base, request->count),
+                            request->stream));
     uint64_t fault = UPS_FAULT_NONE;
     ups_job job = {
         .plan = plan,

@@ -104,7 +104,7 @@ static ups_status run(ups_topk_plan *plan, const ups_topk_args *args)
                         "ups_topk_workspace_size",
                         given->bytes, bytes);
     UPS_LOAN(loan);
-    UPS_TRY(ups_borrow(&loan, given, bytes, args->stream));
+    UPS_TRY(ups_borrow_kept(&loan, &plan->base, given, bytes, args->stream));
     return run_in(&all, loan.memory);
 }
 

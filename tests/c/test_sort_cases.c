@@ -101,6 +101,26 @@ TEST(sort_many_keys_in_a_workspace_of_about_one_copy)
     }
 }
 
+TEST(sort_on_the_cpu_keeps_the_scratch_of_its_largest_run)
+{
+    skip_unless(!on_gpu());
+    enum { MOST = 300000 };
+    static const size_t counts[] = {100000, MOST, 50000, 100, MOST};
+    const ups_plan plan = sort_plan((ups_sort_desc){UPS_U64});
+    uint64_t *in = on_device(random_bytes(MOST * sizeof *in), MOST * sizeof *in);
+    uint64_t *out = on_device(NULL, MOST * sizeof *out);
+    assert_int_equal(describe(plan).scratch_bytes, 0);
+    for (size_t k = 0, largest = 0; k < COUNT_OF(counts); k++) {
+        assert_ok(ups_sort(plan, out, in, counts[k], NULL));
+        for (size_t i = 1; i < counts[k]; i++)
+            assert_true(out[i - 1] < out[i]);
+        size_t bytes;
+        largest = counts[k] > largest ? counts[k] : largest;
+        assert_ok(ups_plan_workspace_size(plan, largest, &bytes));
+        assert_int_equal(describe(plan).scratch_bytes, bytes);
+    }
+}
+
 TEST(sort_scratch_on_the_cpu_is_about_one_copy_and_never_falls)
 {
     skip_unless(!on_gpu());
