@@ -63,7 +63,7 @@ UPS_INLINE void copy_item(char *to, const char *from, size_t bytes)
 
 UPS_INLINE size_t visited(shape is, visit items, size_t k)
 {
-    return items.first + (is.listed ? items.list[k] : k);
+    return is.listed ? items.list[k] : k;
 }
 
 /* A prefetch cannot fault, so the index needs no check. */
@@ -93,7 +93,14 @@ UPS_INLINE bool move_item(shape is, const ups_move *move, size_t i)
 
 UPS_INLINE bool move_items(shape is, const ups_move_job *job, visit items)
 {
-    const ups_move move = *job->move; /* A copy, which no item's bytes can alias. */
+    /* A copy, which no item's bytes can alias. Starting it at `first` spares the loops an add. */
+    ups_move move = *job->move;
+    move.indices = (const char *)move.indices + items.first * is.index_bytes;
+    if (is.scatters)
+        move.in += items.first * is.item_bytes;
+    else
+        move.out += items.first * is.item_bytes;
+
     bool good = true;
     size_t k = 0;
     if (job->prefetches) {
