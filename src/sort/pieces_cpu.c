@@ -300,9 +300,17 @@ static bool sort_in_cache(const ups_sort_job *job, char *arena, ups_piece piece)
     return true;
 }
 
+/* Keys that one thread would have to deal and then sort repay a team sooner. */
+static size_t fewest_shared(const ups_key_format *format)
+{
+    const size_t size = format->size;
+    const bool is_quick = size == 1 || (ups_sorts_codes(format) && size <= sizeof(uint32_t));
+    return is_quick ? UPS_FEWEST_SHARED : UPS_FEWEST_SHARED / 2;
+}
+
 void ups_sort_piece(const ups_sort_job *job, ups_team team, ups_piece piece)
 {
-    if (piece.count < UPS_FEWEST_SHARED)
+    if (piece.count < fewest_shared(&job->format))
         team.threads = 1;
     ups_pass work = {.job = job, .team = team, .piece = piece};
     const int digits = digits_for(&work);

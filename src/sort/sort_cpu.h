@@ -26,7 +26,7 @@ enum {
     /* An arena has room for each key of its longest leaf, which is at least this, and padding. */
     UPS_FEWEST_DEALT = 4096,
     UPS_ARENA_PADDING = 512,
-    /* One thread sorts fewer than this sooner than a team can deal them. */
+    /* One thread sorts fewer short, bare keys than this sooner than a team can deal them. */
     UPS_FEWEST_SHARED = 1 << 16,
     /* Segments of up to UPS_SHORT_KEYS are sorted together, in batches. */
     UPS_SHORT_KEYS = 16,

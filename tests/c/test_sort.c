@@ -73,6 +73,12 @@ TEST(sort_small_arrays_of_every_type)
     check_types(1, 5000, 3);
 }
 
+/* On the CPU a team takes some kinds of key at these counts, and one thread the others. */
+TEST(sort_middling_arrays_of_every_type)
+{
+    check_types(32768, 65536, 1);
+}
+
 TEST(sort_many_keys_of_every_type)
 {
     check_types(140000, 160000, 1);
