@@ -271,6 +271,7 @@ static void time_row(const bench_case *row)
     const ups_type type = info.out_type == UPS_STRUCT ? row->type : info.out_type;
     const bench_job wanted = job_on(row, type, bench.checking);
     bench_check(row->run(checker, &wanted));
+    bench_check(ups_plan_destroy(checker));
 
     uint64_t host_result[UPS_MAX_STRUCT_BYTES / 8];
     bench_job job = job_on(row, type, bench.timed);
@@ -297,7 +298,6 @@ static void time_row(const bench_case *row)
         field[i].seconds = seconds_per_call(row, &field[i], &job);
     field[count - 1].seconds *= (double)copies;
     results_end_row(field, count);
-    bench_check(ups_plan_destroy(checker));
     bench_check(ups_plan_destroy(field[0].plan));
 }
 
