@@ -17,7 +17,8 @@ UPS_INLINE uint64_t bits_at(const char *key, size_t size)
     return size == 4 ? *(const uint32_t *)key : *(const uint64_t *)key;
 }
 
-UPS_INLINE bool precedes_in_order(const ups_merge_job *job, const char *x, const char *y)
+/* Not UPS_INLINE: these are called through pointers, which GCC cannot inline at -Og. */
+static inline bool precedes_in_order(const ups_merge_job *job, const char *x, const char *y)
 {
     const ups_ordering *order = job->order;
     return ups_ordinal_64(bits_at(x, job->format.key_size), *order) <
@@ -25,7 +26,7 @@ UPS_INLINE bool precedes_in_order(const ups_merge_job *job, const char *x, const
 }
 
 /* The job's `order` points to the bits to flip. */
-UPS_INLINE bool precedes_flipped(const ups_merge_job *job, const char *x, const char *y)
+static inline bool precedes_flipped(const ups_merge_job *job, const char *x, const char *y)
 {
     const uint64_t flip = *(const uint64_t *)job->order;
     return (bits_at(x, job->format.key_size) ^ flip) < (bits_at(y, job->format.key_size) ^ flip);

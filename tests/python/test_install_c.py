@@ -46,6 +46,8 @@ def test_cmake(prefix, source, tmp_path, how):
     options = [f"-DHOW={how}", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DUPSWEEP_SOURCE={source}"]
     if how in ("subdirectory", "fetch"):
         options += ["-DUPSWEEP_AVX=OFF", "-DCMAKE_BUILD_TYPE=Debug"]  # Quicker to build.
+    if how == "subdirectory":
+        options.append("-DCMAKE_C_FLAGS=-Og")  # A parent may ask for it, and it limits inlining.
     if how == "fetch":
         options.append("-DUPSWEEP_CUDA=OFF")  # The CPU-only library must build too.
     run("cmake", "-S", ROOT / "tests/consumer", "-B", tmp_path, *options)
