@@ -26,9 +26,11 @@ release:
 	  -DCMAKE_TARGET_MESSAGES=OFF
 	@$(BUILD) build/release
 
-# The tests, the wheel and the installation compile the same objects, so they share them.
+# The tests, the wheel and the installation compile the same objects, so they share them, which
+# takes one generator: Ninja would name the sources by other paths.
 # pytest leaves cores idle, so the sanitizers' build starts beside it; its second call shows errors.
 test: export CMAKE_C_COMPILER_LAUNCHER := ccache
+test: export CMAKE_GENERATOR := Unix Makefiles
 test: export CCACHE_DIR := $(CURDIR)/build/ccache
 test: export CCACHE_BASEDIR := $(CURDIR)
 test: export CCACHE_IGNOREOPTIONS := -Werror

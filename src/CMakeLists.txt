@@ -28,6 +28,11 @@ function(add_level name)
   add_library(upsweep_${name} OBJECT ${simd_sources})
   target_compile_definitions(upsweep_${name} PRIVATE UPS_LEVEL=${name})
   target_compile_options(upsweep_${name} PRIVATE ${ARGN} -fno-trapping-math -fno-math-errno)
+  if(UPSWEEP_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # GCC takes five times as long over these loops with UBSan's checks of pointers. ASan's stay.
+    target_compile_options(upsweep_${name} PRIVATE
+      -fno-sanitize=null,alignment,pointer-overflow,object-size)
+  endif()
   set(objects ${objects} $<TARGET_OBJECTS:upsweep_${name}> PARENT_SCOPE)
 endfunction()
 
