@@ -235,6 +235,7 @@ bool ups_deal_buckets(ups_sort_job job, ups_team team, ups_piece piece, const up
     size_t bounds[mask + 2];
     deal(&work, (ups_scale){.cells = mask + 1, .is_digit = true}, bounds, true, false);
     for (size_t k = 0; buckets->offsets && k < buckets->count; k++)
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): the mask covers every bucket.
         ups_set_word(buckets->offsets, k, bounds[k], buckets->offset_size);
     return true;
 }
