@@ -22,7 +22,7 @@ UPS_INLINE uint64_t value_at(const void *values, size_t i, size_t size)
            : size == 2 ? (void *)&half
            : size == 4 ? (void *)&word
                        : &wide,
-           (const char *)values + i * size, size);
+           (const char *)values + i * size, size < sizeof wide ? size : sizeof wide);
     return size == 1 ? byte : size == 2 ? half : size == 4 ? word : wide;
 }
 

@@ -45,9 +45,9 @@ def test_static_linking_through_pkg_config(prefix, tmp_path):
 def test_cmake(prefix, source, tmp_path, how):
     options = [f"-DHOW={how}", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DUPSWEEP_SOURCE={source}"]
     if how in ("subdirectory", "fetch"):
-        options += ["-DUPSWEEP_AVX=OFF", "-DCMAKE_BUILD_TYPE=Debug"]  # Quicker to build.
-    if how == "subdirectory":
-        options.append("-DCMAKE_C_FLAGS=-Og")  # A parent may ask for it, and it limits inlining.
+        # Debug builds are quicker, and GCC inlines less and warns of more in them.
+        options += ["-DUPSWEEP_AVX=OFF", "-DCMAKE_BUILD_TYPE=Debug", "-DUPSWEEP_WERROR=ON"]
+        options.append(f"-DCMAKE_C_FLAGS_DEBUG={'-O0' if how == 'subdirectory' else '-Og'}")
     if how == "fetch":
         options.append("-DUPSWEEP_CUDA=OFF")  # The CPU-only library must build too.
     run("cmake", "-S", ROOT / "tests/consumer", "-B", tmp_path, *options)

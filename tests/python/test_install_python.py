@@ -9,7 +9,8 @@ from support import ROOT, examples_in, run
 
 @pytest.fixture
 def python(tmp_path, monkeypatch):
-    monkeypatch.setenv("CMAKE_ARGS", "-DUPSWEEP_AVX=OFF")  # Quicker to build, as is this:
+    # These are quicker to build.
+    monkeypatch.setenv("CMAKE_ARGS", "-DUPSWEEP_AVX=OFF -DCMAKE_C_FLAGS_DEBUG=-O0")
     monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "Debug")
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     return tmp_path / "venv/bin/python"

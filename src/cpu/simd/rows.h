@@ -27,8 +27,10 @@ UPS_INLINE void UPS_NAME(join_tall)(ups_rows rows, const UPS_IN_T *in, UPS_OUT_T
             sums[row + 1] = UPS_V(combine)(sums[row], UPS_V(load)(in + row * rows.in_stride + i));
         }
         memcpy(carries + i, sums + tall, sizeof *sums);
+        if (!writes)
+            continue;
 #pragma GCC unroll 4
-        for (int row = 0; writes && row < tall; row++) {
+        for (int row = 0; row < tall; row++) {
             const UPS_V(vector) result = rows.exclusive ? sums[row] : sums[row + 1];
             if (i * sizeof *out % 64 == 0)
                 ups_prefetch_to_write(out + (row + tall) * rows.out_stride + i);
