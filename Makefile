@@ -26,12 +26,14 @@ release:
 	  -DCMAKE_TARGET_MESSAGES=OFF
 	@$(BUILD) build/release
 
-# The tests, the wheel and the installation compile the same objects, so they share them, which
-# takes one generator: Ninja would name the sources by other paths.
-# pytest leaves cores idle, so the sanitizers' build starts beside it; its second call shows errors.
+# The tests, the wheel and the installation compile the same objects, so they share them. That takes
+# one generator and one name for the compiler, where pip would choose its own.
+# pytest leaves cores idle, so the sanitizers run beside it.
+test: export CC := $(CC)
 test: export CMAKE_C_COMPILER_LAUNCHER := ccache
 test: export CMAKE_GENERATOR := Unix Makefiles
 test: export CCACHE_DIR := $(CURDIR)/build/ccache
+test: export CCACHE_DEPEND := 1
 test: export CCACHE_BASEDIR := $(CURDIR)
 test: export CCACHE_IGNOREOPTIONS := -Werror
 test:
@@ -44,10 +46,10 @@ test:
 	  -DCMAKE_C_FLAGS="-O1 -g1" -DUPSWEEP_TEST_CACHE="$$PWD/build/test/cache"
 	$(VENV)/pip install --quiet -Cbuild-dir=build/wheel .
 	$(VENV)/pip install --quiet --no-build-isolation ./mpi
-	nice -n 19 $(BUILD) build/sanitize >/dev/null 2>&1 & \
-	  UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest; status=$$?; wait; exit $$status
-	$(BUILD) build/sanitize
-	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure
+	($(BUILD) build/sanitize && ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure) \
+	  >build/sanitize/log 2>&1 & \
+	  OMP_WAIT_POLICY=passive UPSWEEP_CACHE_DIR="$$PWD/build/test/cache" $(VENV)/pytest; python=$$?; \
+	  wait $$!; sanitizers=$$?; cat build/sanitize/log; exit $$((python | sanitizers))
 
 test-large:
 	@scripts/setup test

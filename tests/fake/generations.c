@@ -23,11 +23,16 @@ static bool compiles(void *context)
     return fake_gpu.chip < 120 ? !fake_gpu.loaded_ptx : fake_gpu.chip == 120 || fake_gpu.loaded_ptx;
 }
 
-void for_every_generation(void (*make_plans)(void))
+void for_chip(int chip, void (*make_plans)(void))
 {
     skip_unless(passes_in_child(finds_nvrtc, NULL));
-    const int chips[] = {75, 80, 90, 120, 990};
+    if (!passes_in_child(compiles, &(attempt){chip, make_plans}))
+        fail_msg("a kernel failed for sm_%d", chip);
+}
+
+void for_every_generation(void (*make_plans)(void))
+{
+    const int chips[] = {75, 80, 90, 120};
     for (size_t i = 0; i < COUNT_OF(chips); i++)
-        if (!passes_in_child(compiles, &(attempt){chips[i], make_plans}))
-            fail_msg("a kernel failed for sm_%d", chips[i]);
+        for_chip(chips[i], make_plans);
 }

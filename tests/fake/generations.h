@@ -4,7 +4,8 @@
 
 #include "../c/support.h"
 
-/* Calls `make_plans` once for each chip, in a child in which `device` is that chip. */
+/* Calls `make_plans` in a child in which `device` is that chip. */
+void for_chip(int chip, void (*make_plans)(void));
 void for_every_generation(void (*make_plans)(void));
 
 #endif

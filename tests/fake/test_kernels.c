@@ -44,3 +44,8 @@ TEST(scans_reductions_and_maps_compile)
 {
     for_every_generation(make_plans);
 }
+
+TEST(a_chip_newer_than_nvrtc_gets_ptx)
+{
+    for_chip(990, make_plans);
+}
